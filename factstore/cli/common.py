@@ -1,0 +1,91 @@
+"""The options, output and errors that all commands share."""
+
+import functools
+import io
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from factstore.errors import FactStoreError
+from factstore.places import store_path
+from factstore.rendering import as_json, as_text
+from factstore.store import FactStore
+from factstore.text.normalise import printable
+
+PARTLY_DONE = 3
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="factstore-memory")
+def main() -> None:
+    """Project memory for AI agents that can show its evidence.
+
+    \b
+    Examples:
+      factstore extract session.jsonl     learn from a transcript
+      factstore recall "how do we deploy?"
+      factstore why 7kq2m9xw4d            the words that a fact rests on
+
+    Exit status: 0 done, 1 error, 2 usage, 3 partly done.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # cron's locale may not have every character
+            stream.reconfigure(errors="backslashreplace")
+
+
+def say(text: str) -> None:
+    """To stderr, which is for all but results."""
+    click.echo(printable(text), err=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One command's store and output."""
+
+    db: str | None
+    scope: str
+    json: bool
+
+    def open(self, *, create: bool = False, write: bool = False) -> FactStore:
+        """Where there is no store and none is to be created, an empty one stands in."""
+        path = store_path(self.db)
+        if create or path.exists():
+            store = FactStore(path, scope=self.scope, read_only=not (create or write))
+        else:
+            say(f"There is no store at {path} yet. `factstore extract` or `remember` creates it.")
+            store = FactStore(":memory:", scope=self.scope)
+        return click.get_current_context().with_resource(store)
+
+    def show(self, result: object, *, empty: str = "") -> None:
+        if text := as_json(result) if self.json else printable(as_text(result)):
+            click.echo(text)
+        elif empty:
+            say(empty)
+
+
+def command(*examples: str, group: click.Group = main) -> Callable[[Callable[..., None]], click.Command]:
+    """Makes a command of a function that takes a Call first."""
+
+    def register(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def run(db: str | None, scope: str, json: bool, **arguments: Any) -> None:
+            try:
+                function(Call(db, scope, json), **arguments)
+            except FactStoreError as error:
+                raise click.ClickException(printable(str(error))) from error
+
+        epilog = "\b\nExamples:\n" + "\n".join(f"  factstore {example}" for example in examples)
+        made = group.command(function.__name__.strip("_"), epilog=epilog)(run)
+        made.params += [
+            click.Option(
+                ["--db"], metavar="PATH", help="The store. Default: FACTSTORE_DB, else this project's."
+            ),
+            click.Option(["--scope"], default="default", metavar="NAME", help="A namespace in the store."),
+            click.Option(["--json"], is_flag=True, help="Print the result as JSON."),
+        ]
+        return made
+
+    return register

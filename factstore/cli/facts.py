@@ -1,0 +1,63 @@
+"""Commands that write and read facts."""
+
+from typing import Any
+
+import click
+
+from factstore.cli.common import Call, command
+
+section = click.option("--section", help="Such as Decisions or Constraints, in any letter case.")
+
+
+@command('remember "Invoices are never deleted" --section constraints')
+@click.argument("content", metavar="TEXT")
+@section
+def remember(call: Call, **arguments: Any) -> None:
+    """Store a fact. Saying it again reinforces it."""
+    call.show(call.open(create=True).remember(**arguments))
+
+
+@command('supersede 7kq2m9xw4d "Deploys are on Thursdays"')
+@click.argument("id")
+@click.argument("content", metavar="TEXT")
+@section
+def supersede(call: Call, **arguments: Any) -> None:
+    """Replace a fact. The old one is kept as its earlier version."""
+    call.show(call.open(write=True).supersede(**arguments))
+
+
+@command("archive 7kq2m9xw4d")
+@click.argument("id")
+def archive(call: Call, id: str) -> None:
+    """Retire a fact that no longer holds."""
+    call.show(call.open(write=True).archive(id))
+
+
+@command("get 7kq2m9xw4d --json")
+@click.argument("id")
+def get(call: Call, id: str) -> None:
+    """Show one fact."""
+    call.show(call.open().get(id))
+
+
+@command("why 7kq2m9xw4d")
+@click.argument("id")
+def why(call: Call, id: str) -> None:
+    """Show the words that a fact rests on, and its other versions."""
+    call.show(call.open().why(id))
+
+
+@command("facts", "facts --section decisions --status all")
+@section
+@click.option("--status", type=click.Choice(["active", "superseded", "archived", "all"]), default="active")
+def facts(call: Call, **arguments: Any) -> None:
+    """List the facts, oldest first."""
+    call.show(call.open().facts(**arguments), empty="No facts.")
+
+
+@command('recall "can I drop old invoices?"')
+@click.argument("query")
+@click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
+def recall(call: Call, **arguments: Any) -> None:
+    """Find the facts that bear on a query, best first."""
+    call.show(call.open().recall(**arguments), empty="No fact matches.")

@@ -1,0 +1,17 @@
+"""Every error that factstore raises. A message is one line that names the cause and the remedy."""
+
+
+class FactStoreError(Exception):
+    """The base of all of factstore's errors."""
+
+
+class Refusal(FactStoreError):
+    """A change names no stored fact, or makes no sense. Nothing of it was written."""
+
+
+class TranscriptError(FactStoreError):
+    """A file or a list of messages cannot be read as a conversation."""
+
+
+class UnfinishedTranscript(TranscriptError):
+    """The file is empty or breaks off, as one does while its agent is writing it."""

@@ -1,0 +1,1 @@
+"""From pending messages to checked facts and episodes."""

@@ -1,0 +1,126 @@
+"""Works off a session's pending messages: by a model, window by window, or else by the rules."""
+
+from factstore.extraction import leases, prompts, rules
+from factstore.extraction.apply import check_all
+from factstore.extraction.context import Context
+from factstore.extraction.parsing import Parsed, Unusable, read_actions
+from factstore.extraction.window import Window, cut, pieces_of, surround
+from factstore.models.base import ModelError
+from factstore.records import RULES
+from factstore.storage import work
+from factstore.storage.database import Tx
+from factstore.storage.work import Job
+
+MOST_TRIES = 5  # a window is halved from its second failure on, and parked at this one
+MOST_FAILURES_IN_A_ROW = 5  # of untried windows; then the fault is the model's, and the run stops
+_LEAST_ROOM = 100  # tokens
+_SLOW_WINDOW = 1000  # tokens; a smaller window that is late says that the model is down
+
+
+def learn(context: Context, session: str) -> None:
+    """Each window is tried once in a run, in order. No lock is held while the model reads."""
+    sections = context.settings.sections
+    free, reply_tokens = context.room(prompts.for_window(Window(session, [], [], []), sections))
+    room = max(free * 2 // 3, _LEAST_ROOM)  # the rest is for the stored facts and the earlier talk
+    while context.chain.live and context.failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+        with context.db.write() as tx:
+            claimed = _claim(context, tx, session, room)
+        if claimed is None:
+            return
+        job, window = claimed
+        with context.holding(job):
+            try:
+                parsed = context.chain.ask(prompts.for_window(window, sections), reply_tokens, read_actions)
+            except Unusable as error:
+                _settle(context, job, window, error.parsed)
+            except ModelError as error:
+                if error.fault == "too-long" and room > _LEAST_ROOM:
+                    room = max(min(room // 2, window.tokens), _LEAST_ROOM)
+                    _give_back(context, job)
+                else:
+                    _fail(context, job, window, error)
+            else:
+                _settle(context, job, window, parsed)
+        context.progress(len(window.pieces))
+
+
+def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Window] | None:
+    while True:
+        jobs = [job for job in work.of_session(tx, session) if job.kind == "window"]
+        job = next((job for job in jobs if not job.parked and job.run != context.run), None)
+        if job is None or any(map(leases.is_held, jobs)):
+            return None
+        pieces, rest = cut(tx, job, room)
+        if rest:
+            work.split(tx, job, *rest)
+        if any(piece.spoken and piece.text.strip() for piece in pieces):
+            leases.hold(tx, job, context.run, context.chain.longest_wait)
+            return job, surround(tx, job, pieces, room)
+        work.remove(tx, job.id)
+
+
+def _settle(context: Context, job: Job, window: Window, parsed: Parsed) -> None:
+    """A reply's changes and its window's being done commit together."""
+    checked = check_all(parsed.actions, window)
+    with context.db.write() as tx:
+        if (held := leases.release(tx, job, context.run)) is None:
+            context.notes.append(f"Another run took over a window of session {job.session}.")
+            return
+        applier = context.applier(tx, parsed.model, job.session)
+        applier.apply(checked)
+        applier.reject_lines(parsed.invalid)
+        if parsed.failure:
+            _count_try(context, tx, held, window, parsed.failure, halve=parsed.cut_off)
+        else:
+            work.remove(tx, job.id)
+        if parsed.actions or not parsed.failure:
+            context.failures_in_a_row = 0
+
+
+def _fail(context: Context, job: Job, window: Window, error: ModelError) -> None:
+    with context.db.write() as tx:
+        if (held := leases.release(tx, job, context.run)) is None:
+            return
+        if error.fault in ("refused", "too-long"):
+            _count_try(context, tx, held, window, str(error), halve=False)
+            return
+        work.change(tx, job.id, error=str(error))  # an outage is no fault of the window's
+        if error.fault == "late" and window.tokens > _SLOW_WINDOW and (middle := window.middle()):
+            work.split(tx, held, *middle)
+
+
+def _give_back(context: Context, job: Job) -> None:
+    with context.db.write() as tx:
+        if leases.release(tx, job, context.run):
+            work.change(tx, job.id, run=None)
+
+
+def _count_try(context: Context, tx: Tx, job: Job, window: Window, failure: str, *, halve: bool) -> None:
+    context.failures_in_a_row += job.tries == 0
+    tries = job.tries + 1
+    work.change(tx, job.id, tries=tries, error=failure, parked=tries >= MOST_TRIES)
+    if tries >= MOST_TRIES:
+        fate = f"is parked after {tries} tries; `extract --retry` takes it up again"
+    else:
+        fate = "stays pending"
+        if (halve or tries > 1) and (middle := window.middle()) and (failed := work.get(tx, job.id)):
+            work.split(tx, failed, *middle)
+    context.errors.append(f"{failure} A window of session {job.session} {fate}.")
+
+
+def learn_by_rules(context: Context) -> None:
+    """The messages stay pending, for a model to read later."""
+    with context.db.read() as tx:
+        jobs = work.uncovered(tx, "window")
+    for job in jobs:
+        with context.db.read() as tx:
+            typed = [p for p in pieces_of(tx, job) if p.message.role == "user" and p.message.id > job.covered]
+        checked = [
+            ruled
+            for piece in typed
+            for ruled in check_all(rules.propose(piece.text), Window(job.session, [], [piece], []))
+        ]
+        with context.db.write() as tx:
+            if work.get(tx, job.id) == job and not leases.is_held(job):
+                context.applier(tx, RULES, job.session).apply(checked)
+                work.change(tx, job.id, covered=job.last)

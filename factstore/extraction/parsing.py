@@ -1,0 +1,138 @@
+"""Reading what models really send. Nothing is repaired: a cut-off line could mend into a false fact."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from factstore.actions import Action
+from factstore.models.base import ModelError, Reply
+from factstore.text.normalise import shorten, storable
+
+_LONGEST_REPLY = 1_000_000  # characters
+_MOST_ITEMS = 500
+_THOUGHT = "think|thinking|thought|reasoning"
+_LANDMARK = re.compile(rf"""\{{(?=\s*(?:["']|$))|<(/?)(?:{_THOUGHT})>""", re.IGNORECASE)
+_END_OF_THOUGHT = re.compile(rf"</(?:{_THOUGHT})>", re.IGNORECASE)
+_USAGE_NOTICE = re.compile(
+    r"quota|credits?\b|usage limit|rate.limit|limit (?:reached|exceeded)|(?:hit|reached) your|billing",
+    re.IGNORECASE,
+)
+_ADAPTERS = {action.__name__.lower(): TypeAdapter(action) for action in get_args(Action)}
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass(slots=True)
+class Scanned:
+    objects: list[dict[str, Any]] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    cut_off: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    model: str
+    actions: list[Action]
+    invalid: list[tuple[str, str]]  # a line, and what is wrong with it
+    failure: str | None  # why the reply does not settle its window
+    cut_off: bool
+
+
+class Unusable(ModelError):
+    def __init__(self, parsed: Parsed) -> None:
+        super().__init__(parsed.failure or "", "refused")
+        self.parsed = parsed
+
+
+def scan(reply: Reply) -> Scanned:
+    """The JSON objects in a reply, outside its thinking."""
+    text, found, at = storable(reply.text).rstrip(), Scanned(), 0
+    while landmark := _LANDMARK.search(text, at):
+        if len(text) > _LONGEST_REPLY or len(found.objects) + len(found.broken) > _MOST_ITEMS:
+            raise ModelError(f"{reply.model} sent far more than was asked for.", "refused")
+        at = landmark.end()
+        if landmark[1]:  # some chat templates open the thought for the model
+            found = Scanned()
+        elif landmark[0] != "{":
+            end = _END_OF_THOUGHT.search(text, at)
+            found.cut_off, at = not end, end.end() if end else len(text)
+        else:
+            try:
+                value, at = _DECODER.raw_decode(text, landmark.start())
+            except (ValueError, RecursionError):
+                found.broken.append(text[landmark.start() :].partition("\n")[0])
+                found.cut_off = not _closes(text[landmark.start() :])
+            else:
+                found.objects += _unwrapped(value)
+                found.cut_off = _left_open(text[: landmark.start()], text[at:])
+    found.cut_off |= reply.cut_off
+    if not found.objects and len(text) < 400 and not found.broken and _USAGE_NOTICE.search(text):
+        raise ModelError(f"{reply.model} answered with a notice: {shorten(text, 200)!r}", "notice")
+    return found
+
+
+def _closes(broken: str) -> bool:
+    """Whether an object that does not parse is malformed, and not unfinished."""
+    return any(line.rstrip(" ,]`").endswith("}") for line in broken.split("\n"))
+
+
+def _left_open(before: str, after: str) -> bool:
+    """Whether an object is the last of an array that never closes."""
+    return before.rstrip().endswith(("[", ",")) and after.strip() in ("", ",") and "[" in before
+
+
+def _unwrapped(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """`{"actions": […]}` stands for its items."""
+    lists = [item for item in value.values() if isinstance(item, list)] if "type" not in value else []
+    inner = [item for items in lists for item in items if isinstance(item, dict)]
+    return inner if inner and "title" not in value else [value]
+
+
+def read_actions(reply: Reply) -> Parsed:
+    """Raises Unusable if nothing in the reply is an action."""
+    found = scan(reply)
+    actions: list[Action] = []
+    invalid = [(line, "the line is not valid JSON") for line in found.broken]
+    said_none = False
+    for value in found.objects:
+        type_ = str(value.get("type", "")).strip().lower()
+        line = json.dumps(value, ensure_ascii=False)
+        if type_ == "none":
+            said_none = True
+        elif type_ in _ADAPTERS:
+            given = {
+                key: storable(str(v)) if isinstance(v, str | int) else v for key, v in value.items() if v
+            }
+            try:
+                actions.append(_ADAPTERS[type_].validate_python(given))
+            except ValidationError as error:
+                problem = error.errors()[0]
+                invalid.append((line, f"its `{problem['loc'][0]}` is missing or not text"))
+        elif type_ or "content" in value:
+            invalid.append((line, "its `type` is not an action"))
+    failure = None
+    if found.cut_off:
+        failure = f"The reply of {reply.model} was cut off."
+    elif not actions and not said_none:
+        said = shorten(storable(reply.text), 100)
+        failure = f"The reply of {reply.model} " + (f"holds no action: {said!r}" if said else "was empty.")
+    parsed = Parsed(reply.model, list(dict.fromkeys(actions)), invalid, failure, found.cut_off)
+    if failure and not actions:
+        raise Unusable(parsed)
+    return parsed
+
+
+def read_episode(reply: Reply) -> tuple[str, str]:
+    """A title and a narrative."""
+    for value in scan(reply).objects:
+        title, narrative = value.get("title"), value.get("narrative")
+        if (
+            isinstance(title, str)
+            and isinstance(narrative, str)
+            and title.strip(" .…")
+            and narrative.strip(" .…")
+        ):
+            return shorten(storable(title), 120), shorten(storable(narrative), 2000)
+    raise ModelError(f"The reply of {reply.model} holds no title and narrative.", "refused")

@@ -1,0 +1,92 @@
+"""Stores entries in batches, each batch together with the work that it leaves pending."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from factstore.records import SPEECH, now
+from factstore.storage import messages, sessions, work
+from factstore.storage.database import Database, Tx
+from factstore.text.normalise import storable
+from factstore.transcripts.entry import Entry
+
+# A batch bounds both memory and how long other writers wait.
+_BATCH_ENTRIES = 2000
+_BATCH_CHARACTERS = 4_000_000
+
+Row = dict[str, Any]
+
+
+class Writer:
+    def __init__(self, db: Database, agent: str, *, from_file: bool) -> None:
+        self.added = 0
+        self.sessions: dict[str, None] = {}
+        self._db, self._agent, self._from_file = db, agent, from_file
+
+    def write(self, entries: Iterable[Entry]) -> None:
+        for batch in _batches(entries):
+            with self._db.read() as tx:
+                known = messages.known(tx, batch.keys())
+            rows = [
+                self._row(e) for key, e in batch.items() if key not in known or known[key].size < len(e.text)
+            ]
+            if rows:
+                with self._db.write() as tx:
+                    self._store(tx, rows, batch)
+
+    def _store(self, tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> None:
+        known = messages.known(tx, [row["key"] for row in rows])  # again, now that no one else can write
+        for row in rows:
+            if (old := known.get(row["key"])) and old.size < row["size"]:
+                messages.rewrite(tx, old.id, row["text"], row["size"])
+                work.enqueue(tx, old.session, old.id, old.id, after=old.id, spoken=_is_spoken(row))
+        for session, group in groupby(
+            (row for row in rows if row["key"] not in known), lambda r: r["session"]
+        ):
+            new = list(group)
+            cwd = next((storable(cwd) for row in new if (cwd := batch[row["key"]].cwd)), None)
+            times = [row["said_at"] for row in new]
+            sessions.extend(tx, session, times, agent=self._agent, cwd=cwd, from_file=self._from_file)
+            before = messages.last_id(tx, session)
+            ids = messages.add(tx, new)
+            work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=any(map(_is_spoken, new)))
+            self.added += len(new)
+            self.sessions[session] = None
+
+    def _row(self, entry: Entry) -> Row:
+        return {
+            "session": storable(entry.session or ""),
+            "key": entry.key,
+            "message_id": entry.message_id and storable(entry.message_id),
+            "kind": entry.kind,
+            "subagent": entry.subagent,
+            "name": entry.name and storable(entry.name),
+            "said_at": entry.said_at or now(),
+            "branch": entry.branch and storable(entry.branch),
+            "failed": entry.failed,
+            "files": [storable(file) for file in entry.files] or None,
+            "size": len(entry.text),
+            "text": storable(entry.text).strip(),
+        }
+
+
+def _is_spoken(row: Row) -> bool:
+    return row["kind"] in SPEECH and not row["subagent"]
+
+
+def _batches(entries: Iterable[Entry]) -> Iterator[dict[str, Entry]]:
+    """By key. Of two entries with one key, the longer is the later state of that message."""
+    batch: dict[str, Entry] = {}
+    size = 0
+    for entry in entries:
+        key = entry.key or ""
+        if key not in batch:
+            batch[key] = entry
+        elif len(batch[key].text) < len(entry.text):
+            batch[key] = batch[key]._replace(text=entry.text)
+        size += len(entry.text)
+        if len(batch) >= _BATCH_ENTRIES or size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch

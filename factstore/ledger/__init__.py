@@ -1,0 +1,1 @@
+"""The only writer of facts and edges. Every change is an appended event."""

@@ -1,0 +1,252 @@
+"""The plain values that factstore stores and returns."""
+
+import secrets
+import threading
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Literal, TypeVar
+
+Status = Literal["active", "superseded", "archived"]
+Role = Literal["user", "assistant", "tool", "system"]
+Verb = Literal["state", "supersede", "archive", "connect"]
+Verdict = Literal["applied", "held", "rejected"]
+Kind = Literal[
+    "prompt",  # a person typed it as a turn
+    "answer",  # a person's other words: an answer, a refusal, a command's arguments
+    "prose",  # the assistant's visible text
+    "plan",  # the assistant's plan, which the user approved
+    "call",  # a tool call
+    "result",  # a tool's output
+    "injected",  # the harness wrote it: system text, reminders, summaries, remembered context
+]
+ROLES: dict[Kind, Role] = {
+    "prompt": "user",
+    "answer": "user",
+    "prose": "assistant",
+    "plan": "assistant",
+    "call": "tool",
+    "result": "tool",
+    "injected": "system",
+}
+SPEECH: tuple[Kind, ...] = ("prompt", "answer", "prose", "plan")  # all that can be evidence
+
+RULES = "rules"  # the author of what the built-in rules propose
+TEMPLATE = "template"  # the author of an episode that no model wrote
+
+T = TypeVar("T")
+
+
+class Results(list[T]):
+    """A list of records."""
+
+
+def new_id() -> str:
+    """Short enough to type, and without vowels or look-alikes, so that a model copies it right."""
+    return "".join(secrets.choice("23456789bcdfghjkmnpqrstvwxz") for _ in range(10))
+
+
+_clock = threading.Lock()
+_latest = datetime.min.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    """The time, strictly later at each call, so that a coarse clock cannot reorder two writes."""
+    global _latest
+    with _clock:
+        _latest = max(datetime.now(UTC), _latest + timedelta(microseconds=1))
+        return _latest
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One self-contained line. Its text never changes: a correction is a new fact."""
+
+    id: str
+    content: str
+    section: str
+    status: Status
+    reinforcements: int
+    said_at: datetime  # of its latest evidence
+    created_at: datetime
+    superseded_by: str | None
+    confidence: float = field(compare=False)
+
+    def __repr__(self) -> str:
+        return f"<Fact {self.id} {self.status} {self.content!r}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The words that support a change, who said them and when."""
+
+    quote: str
+    role: Role
+    session: str
+    said_at: datetime
+    branch: str | None
+    message: int
+    start: int  # of the quote, in the message's text
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One entry of the ledger. `subject` is a fact or an edge; `object` is the fact it supersedes."""
+
+    id: int
+    run: str
+    verb: Verb
+    subject: str
+    object: str | None
+    author: str | None  # a model, the rules, or None for a direct call
+    session: str | None
+    said_at: datetime
+    recorded_at: datetime
+    evidence: Evidence | None
+
+
+@dataclass(frozen=True, slots=True)
+class Why:
+    """A fact with all that happened to it, and all its versions, oldest first."""
+
+    fact: Fact
+    events: list[Event]
+    versions: list[Fact]
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A relation between two facts."""
+
+    source: str
+    target: str
+    relation: str
+    description: str
+    reinforcements: int
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """The story of one session."""
+
+    session: str
+    title: str
+    narrative: str
+    author: str  # a model's name, or "template"
+    started_at: datetime
+    ended_at: datetime
+    facts: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str
+    agent: str
+    cwd: str | None
+    started_at: datetime
+    ended_at: datetime
+    user_messages: int
+    tool_calls: int
+    files_changed: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: int
+    message_id: str | None  # as the transcript or the caller gave it
+    session: str
+    role: Role
+    kind: Kind
+    text: str
+    name: str | None  # of the speaker or the tool
+    said_at: datetime
+    branch: str | None
+    failed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """An action that a model or the rules proposed, and what became of it."""
+
+    type: str
+    content: str
+    quote: str
+    verdict: Verdict
+    reason: str
+    fact: str | None
+    author: str
+    session: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One write from outside: an extraction, or a direct call such as `remember`."""
+
+    id: str
+    kind: str
+    model: str | None
+    started_at: datetime
+    finished_at: datetime | None
+    errors: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Ingested:
+    """What `ingest` did."""
+
+    messages: int  # new ones
+    sessions: list[str]  # those that gained messages
+    errors: list[str]  # lines that could not be read
+    unknown_records: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What `extract` did. A model's failure is in `errors`, and its work stays `pending`."""
+
+    run: str
+    model: str
+    messages: int
+    model_calls: int
+    added: int
+    reinforced: int
+    superseded: int
+    archived: int
+    connected: int
+    held: int
+    rejected: int
+    episodes: int
+    pending: int  # stretches of conversation that no model has read, parked ones included
+    parked: int
+    errors: list[str]
+    notes: list[str]  # worth knowing, but nothing was left undone
+    proposals: list[Proposal] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    """Pending work that has failed."""
+
+    session: str
+    kind: str
+    tries: int
+    parked: bool
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoreStatus:
+    """The answer to "is it working?"."""
+
+    path: str
+    scope: str
+    facts: int
+    superseded: int
+    archived: int
+    edges: int
+    episodes: int
+    sessions: int
+    messages: int
+    pending: int
+    parked: int
+    troubles: list[Trouble]
+    last_run: Run | None

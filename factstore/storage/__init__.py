@@ -1,0 +1,1 @@
+"""All of the SQL. Each function takes a transaction that is bound to one scope."""

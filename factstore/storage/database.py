@@ -1,0 +1,157 @@
+"""Opening a store, and the one way to begin a transaction."""
+
+import os
+import sqlite3
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, inspect, select, text
+from sqlalchemy.exc import DBAPIError
+
+from factstore.errors import FactStoreError
+from factstore.storage import sqlite
+from factstore.storage.schema import REVISION, VERSION_TABLE
+
+Condition = ColumnElement[bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Tx:
+    """A transaction whose statements cannot leave its scope."""
+
+    connection: Connection
+    scope: str
+
+    def select(self, table: Table, *columns: Any) -> Select[Any]:
+        return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
+
+    def all(self, query: Select[Any]) -> list[Any]:
+        return list(self.connection.execute(query))
+
+    def first(self, query: Select[Any]) -> Any:
+        return self.connection.execute(query).first()
+
+    def count(self, table: Table, *where: Condition) -> int:
+        return int(self.connection.execute(self.select(table, func.count()).where(*where)).scalar_one())
+
+    def insert(self, table: Table, /, **values: Any) -> Any:
+        """Returns the first column of the new row's primary key."""
+        key: Any = self.connection.execute(
+            table.insert(), {"scope": self.scope, **values}
+        ).inserted_primary_key
+        return key[0]
+
+    def update(self, table: Table, /, *where: Condition, **values: Any) -> int:
+        statement = table.update().where(table.c.scope == self.scope, *where).values(values)
+        return self.connection.execute(statement).rowcount
+
+    def delete(self, table: Table, *where: Condition) -> int:
+        return self.connection.execute(table.delete().where(table.c.scope == self.scope, *where)).rowcount
+
+
+class StoreFile:
+    """The connections to one store, shared by its scopes. `None` is a store that lasts until closed."""
+
+    def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
+        self._folder = None
+        if path is None:
+            self._folder = tempfile.TemporaryDirectory(prefix="factstore-")
+            path = Path(self._folder.name, "memory.db")
+        self.path = path
+        self.read_only = read_only
+        self._closed = False
+        self._process = os.getpid()
+        self._writer = threading.Lock()  # threads queue here, where SQLite would have them poll
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where the parent cannot be read)
+            raise FactStoreError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
+        if not read_only:
+            sqlite.create_file(path)
+        self.engine = sqlite.open_engine(path, read_only=read_only)
+        try:
+            self._bring_up_to_date()
+        except BaseException:
+            self.close()
+            raise
+
+    def _bring_up_to_date(self) -> None:
+        with self.transaction(write=False) as connection:
+            revision = self._revision(connection)
+        if self.read_only:
+            if revision != REVISION:
+                raise FactStoreError(f"{self.path} is empty or out of date. Open it for writing once.")
+            return
+        with self._explained():
+            sqlite.use_wal(self.engine)
+        if revision != REVISION:
+            from factstore.storage.migrate import upgrade
+
+            with self.transaction(write=True) as connection:
+                upgrade(connection)
+
+    def _revision(self, connection: Connection) -> str | None:
+        """Looks before anything is written, so that a file which is not ours stays untouched."""
+        tables = inspect(connection).get_table_names()
+        if not tables:
+            return None
+        if VERSION_TABLE not in tables:
+            raise FactStoreError(f"{self.path} is another program's database. Choose another path.")
+        revision = str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
+        if not (revision.isdigit() and int(revision) <= int(REVISION)):
+            raise FactStoreError(
+                f"{self.path} was written by a newer factstore (format {revision}). Upgrade factstore."
+            )
+        return revision
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            raise sqlite.explain(getattr(error, "orig", error), self.path) from error
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Connection]:
+        if self._closed:
+            raise FactStoreError(f"The store {self.path} is closed. Open it again.")
+        if write and self.read_only:
+            raise FactStoreError(f"The store {self.path} is open for reading only. Leave out read_only.")
+        if self._process != os.getpid():  # a forked child must not use its parent's connections
+            self._process, self._writer = os.getpid(), threading.Lock()
+            self.engine.dispose(close=False)
+        with self._explained(), self._writer if write else nullcontext(), self.engine.connect() as connection:
+            sqlite.begin(connection, write=write)
+            yield connection
+            connection.commit()
+
+    def close(self) -> None:
+        self._closed = True
+        self.engine.dispose()
+        if self._folder:
+            self._folder.cleanup()
+
+
+@dataclass(frozen=True, slots=True)
+class Database:
+    """One scope of a store: the handle that features are given."""
+
+    file: StoreFile
+    scope: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.scope, str) or not self.scope.strip() or not self.scope.isprintable():
+            raise FactStoreError(f"{self.scope!r} cannot be a scope. Use a line of text, such as 'user-42'.")
+
+    @contextmanager
+    def read(self) -> Iterator[Tx]:
+        with self.file.transaction(write=False) as connection:
+            yield Tx(connection, self.scope)
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        with self.file.transaction(write=True) as connection:
+            yield Tx(connection, self.scope)

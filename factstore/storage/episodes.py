@@ -1,0 +1,38 @@
+from collections import defaultdict
+
+from factstore.records import TEMPLATE, Episode, Results
+from factstore.storage.database import Tx
+from factstore.storage.schema import episodes, events, sessions
+
+
+def listed(tx: Tx) -> Results[Episode]:
+    """Newest first, each with the facts that its session gave evidence for."""
+    taught: dict[str, dict[str, None]] = defaultdict(dict)
+    stated = tx.select(events, events.c.session, events.c.subject).where(events.c.verb == "state")
+    for session, fact in tx.all(stated.where(events.c.session.is_not(None)).order_by(events.c.id)):
+        taught[session][fact] = None
+    query = (
+        tx.select(episodes, episodes, sessions.c.started_at, sessions.c.ended_at)
+        .join(sessions, (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episodes.c.session))
+        .order_by(sessions.c.ended_at.desc(), sessions.c.id)
+    )
+    return Results(
+        Episode(r.session, r.title, r.narrative, r.author, r.started_at, r.ended_at, list(taught[r.session]))
+        for r in tx.all(query)
+    )
+
+
+def count(tx: Tx) -> int:
+    return tx.count(episodes)
+
+
+def narrated(tx: Tx, session: str) -> int:
+    """How many of the session's spoken messages a model has told the story of."""
+    by_model = (episodes.c.session == session) & (episodes.c.author != TEMPLATE)
+    row = tx.first(tx.select(episodes, episodes.c.covers).where(by_model))
+    return row.covers if row else 0
+
+
+def put(tx: Tx, session: str, *, title: str, narrative: str, author: str, covers: int) -> None:
+    tx.delete(episodes, episodes.c.session == session)
+    tx.insert(episodes, session=session, title=title, narrative=narrative, author=author, covers=covers)

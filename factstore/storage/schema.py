@@ -1,0 +1,199 @@
+"""The tables as the newest migration leaves them. A test holds the two together."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+REVISION = "0001"
+VERSION_TABLE = "factstore_version"
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+class Time(TypeDecorator[datetime]):
+    """An instant as microseconds since 1970, which every database compares alike."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + value * _MICROSECOND
+
+
+metadata = MetaData()
+
+
+def _required(name: str, type_: Any) -> Column[Any]:
+    return Column(name, type_, nullable=False)
+
+
+def _numbered(name: str, serial: str, *items: Any) -> Table:
+    """A table whose rows are numbered in order of arrival, across scopes. Numbers are never reused."""
+    number = Column(serial, BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    return Table(name, metadata, number, _required("scope", Text), *items, sqlite_autoincrement=True)
+
+
+def _keyed(name: str, key: str, *items: Any) -> Table:
+    keys = [Column(column, Text, primary_key=True) for column in ("scope", key)]
+    return Table(name, metadata, *keys, *items)
+
+
+facts = _numbered(
+    "facts",
+    "number",
+    _required("id", Text),
+    _required("key", Text),  # equal for the same text
+    _required("family", Text),  # shared by all versions of a fact
+    _required("content", Text),
+    _required("section", Text),
+    _required("created_at", Time),
+    # The fold of the fact's events, cached:
+    _required("status", Text),
+    _required("reinforcements", Integer),
+    _required("said_at", Time),
+    Column("superseded_by", Text),
+    Index("facts_id", "scope", "id", unique=True),
+    Index("facts_key", "scope", "key", unique=True),
+    Index("facts_family", "scope", "family"),
+)
+
+edges = _keyed(
+    "edges",
+    "id",
+    _required("source", Text),
+    _required("target", Text),
+    _required("relation", Text),
+    _required("description", Text),
+)
+
+events = _numbered(
+    "events",
+    "id",
+    _required("run", Text),
+    _required("verb", Text),
+    _required("subject", Text),
+    Column("object", Text),
+    Column("author", Text),
+    Column("session", Text),
+    _required("said_at", Time),
+    _required("recorded_at", Time),
+    Index("events_subject", "scope", "subject"),
+    Index("events_session", "scope", "session"),
+)
+
+evidence = Table(
+    "evidence",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("event", BigInteger, primary_key=True),
+    _required("message", BigInteger),
+    _required("start", Integer),
+    _required("quote", Text),
+    _required("role", Text),
+    Column("branch", Text),
+    Index("evidence_message", "scope", "message"),
+)
+
+sessions = _keyed(
+    "sessions",
+    "id",
+    _required("agent", Text),
+    Column("cwd", Text),
+    _required("from_file", Boolean),
+    _required("started_at", Time),
+    _required("ended_at", Time),
+)
+
+messages = _numbered(
+    "messages",
+    "id",
+    _required("session", Text),
+    _required("key", Text),  # survives moves and forks
+    Column("message_id", Text),
+    _required("kind", Text),
+    _required("subagent", Boolean),
+    Column("name", Text),
+    _required("said_at", Time),
+    Column("branch", Text),
+    _required("failed", Boolean),
+    Column("files", JSON(none_as_null=True)),
+    _required("size", Integer),  # as read, which tells when a message has grown
+    _required("text", Text),
+    Index("messages_key", "scope", "key", unique=True),
+    Index("messages_session", "scope", "session", "id"),
+)
+
+episodes = _keyed(
+    "episodes",
+    "session",
+    _required("title", Text),
+    _required("narrative", Text),
+    _required("author", Text),
+    _required("covers", Integer),  # how many spoken messages it tells of
+)
+
+runs = _keyed(
+    "runs",
+    "id",
+    _required("kind", Text),
+    Column("model", Text),
+    _required("started_at", Time),
+    Column("finished_at", Time),
+    _required("errors", JSON),
+    Index("runs_kind", "scope", "kind", "started_at"),
+)
+
+proposals = _numbered(
+    "proposals",
+    "id",
+    _required("run", Text),
+    Column("session", Text),
+    _required("author", Text),
+    _required("type", Text),
+    _required("content", Text),
+    _required("quote", Text),
+    _required("verdict", Text),
+    _required("reason", Text),
+    Column("fact", Text),
+    Index("proposals_run", "scope", "run"),
+)
+
+work = _numbered(
+    "work",
+    "id",
+    _required("kind", Text),
+    _required("session", Text),
+    # From character `start` of message `first` to character `stop` (NULL: the end) of message `last`.
+    _required("first", BigInteger),
+    _required("start", Integer),
+    _required("last", BigInteger),
+    Column("stop", Integer),
+    _required("covered", BigInteger),  # the last message that the rules or the template have seen
+    _required("queued_at", Time),
+    _required("tries", Integer),
+    Column("error", Text),
+    _required("parked", Boolean),
+    Column("run", Text),  # the last one to claim it
+    Column("holder", Text),  # the machine and process that claim it now
+    Column("held_until", Time),
+    Index("work_session", "scope", "session"),
+)
+
+state = _keyed("state", "key", _required("value", JSON))

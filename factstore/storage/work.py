@@ -1,0 +1,121 @@
+"""The queue of all that is pending."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Select, func
+
+from factstore.records import Trouble, now
+from factstore.storage.database import Condition, Tx
+from factstore.storage.messages import SHOWN
+from factstore.storage.schema import messages, sessions, work
+
+JobKind = Literal["window", "episode"]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A row of the `work` table, which says what the fields mean."""
+
+    id: int
+    kind: JobKind
+    session: str
+    first: int
+    start: int
+    last: int
+    stop: int | None
+    covered: int
+    queued_at: datetime
+    tries: int
+    error: str | None
+    parked: bool
+    run: str | None
+    holder: str | None
+    held_until: datetime | None
+
+
+def _select(tx: Tx, *where: Condition) -> Select[Any]:
+    return tx.select(work, *(work.c[field.name] for field in fields(Job))).where(*where)
+
+
+def _jobs(tx: Tx, *where: Condition) -> list[Job]:
+    return [Job(*row) for row in tx.all(_select(tx, *where).order_by(work.c.first, work.c.start))]
+
+
+def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, spoken: bool) -> None:
+    """Queue new messages. They join the untouched tail that ends at message `after`, if there is one."""
+    fresh = {"start": 0, "covered": 0, "tries": 0, "parked": False, "queued_at": now()}
+    mine = work.c.session == session
+    tail = (work.c.last == after) & work.c.stop.is_(None) & (work.c.tries == 0) & work.c.holder.is_(None)
+    joined = tx.update(work, mine, work.c.kind == "window", tail, last=last)
+    if not spoken:
+        return
+    if not joined:
+        tx.insert(work, kind="window", session=session, first=first, last=last, **fresh)
+    if not tx.update(work, mine, work.c.kind == "episode", last=last, tries=0, parked=False, error=None):
+        tx.insert(work, kind="episode", session=session, first=0, last=last, **fresh)
+
+
+def get(tx: Tx, id: int) -> Job | None:
+    return next(iter(_jobs(tx, work.c.id == id)), None)
+
+
+def of_session(tx: Tx, session: str) -> list[Job]:
+    return _jobs(tx, work.c.session == session)
+
+
+def uncovered(tx: Tx, kind: JobKind) -> list[Job]:
+    """Jobs with messages that the rules or the template have not seen."""
+    return _jobs(tx, work.c.kind == kind, work.c.covered < work.c.last)
+
+
+def waiting(tx: Tx, kind: JobKind) -> list[tuple[str, int]]:
+    """Sessions that have such work, oldest first, with roughly how many messages it spans."""
+    query = (
+        tx.select(work, work.c.session, func.sum(work.c.last - work.c.first + 1))
+        .join(sessions, (sessions.c.scope == work.c.scope) & (sessions.c.id == work.c.session))
+        .where(work.c.kind == kind, ~work.c.parked)
+        .group_by(work.c.session, sessions.c.ended_at)
+        .order_by(sessions.c.ended_at, func.min(work.c.id))
+    )
+    return [(session, size) for session, size in tx.all(query)]
+
+
+def pending_messages(tx: Tx) -> int:
+    within = messages.c.id.between(work.c.first, work.c.last) & (messages.c.session == work.c.session)
+    query = tx.select(work, func.count(messages.c.id.distinct())).where(work.c.kind == "window", SHOWN)
+    return tx.connection.scalar(query.join(messages, (messages.c.scope == work.c.scope) & within)) or 0
+
+
+def pending(tx: Tx) -> int:
+    return tx.count(work, work.c.kind == "window")
+
+
+def parked(tx: Tx) -> int:
+    return tx.count(work, work.c.kind == "window", work.c.parked)
+
+
+def troubles(tx: Tx) -> list[Trouble]:
+    failed = _jobs(tx, work.c.error.is_not(None))
+    return [Trouble(job.session, job.kind, job.tries, job.parked, job.error or "") for job in failed]
+
+
+def change(tx: Tx, id: int, **values: Any) -> None:
+    tx.update(work, work.c.id == id, **values)
+
+
+def split(tx: Tx, job: Job, message: int, offset: int) -> None:
+    """End the job before character `offset` of `message`, and queue the rest as a job of its own."""
+    rest = {**asdict(job), "first": message, "start": offset, "holder": None, "held_until": None}
+    del rest["id"]
+    tx.insert(work, **rest)
+    change(tx, job.id, last=message if offset else message - 1, stop=offset or None)
+
+
+def remove(tx: Tx, id: int) -> None:
+    tx.delete(work, work.c.id == id)
+
+
+def unpark(tx: Tx) -> None:
+    tx.update(work, work.c.parked, parked=False, tries=0)

@@ -1,0 +1,36 @@
+"""Token estimates, and fitting text into a number of tokens."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def tokens(text: str) -> int:
+    """A cautious estimate: 3.3 ASCII characters a token, and a token for any other character."""
+    plain = len(text.encode("ascii", "ignore"))
+    return plain * 10 // 33 + len(text) - plain + 1
+
+
+def fit(items: Iterable[T], budget: int, text: Callable[[T], str]) -> list[T]:
+    """The leading items whose texts fit into `budget` tokens together."""
+    taken = []
+    for item in items:
+        budget -= tokens(text(item))
+        if budget < 0:
+            break
+        taken.append(item)
+    return taken
+
+
+def head(text: str, budget: int) -> str:
+    """The start of `text` within `budget` tokens, ending at the most natural break near there."""
+    end = min(len(text), max(1, budget * 33 // 10))
+    while end > 1 and (cost := tokens(text[:end])) > budget:
+        end = max(1, min(end - 1, end * budget // cost))
+    if end == len(text):
+        return text
+    for gap in ("\n\n", "\n", ". ", "。", " "):
+        if (at := text.rfind(gap, end // 2, end)) > 0:
+            return text[: at + len(gap)]
+    return text[:end]

@@ -1,0 +1,44 @@
+import hashlib
+import re
+import unicodedata
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def storable(text: str) -> str:
+    """Without what a database refuses (NUL, lone surrogates), and with one kind of line end."""
+    if not text.isascii():
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", "").replace("\r\n", "\n")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, width: int) -> str:
+    """One line of at most `width` characters, cut between words where there are any."""
+    text = one_line(text[: width * 8])
+    if len(text) <= width:
+        return text
+    space = text.rfind(" ", width // 2, width)
+    return text[: space if space > 0 else width - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """Control characters spelled out, so that stored text cannot drive a terminal."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def digest(*parts: object) -> str:
+    joined = "\x1f".join(map(str, parts))
+    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+def sameness(content: str) -> str:
+    """Equal for texts that differ only in case, spacing and final punctuation."""
+    return digest(one_line(unicodedata.normalize("NFC", content).casefold()).rstrip(" .!?;:,…。！？"))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

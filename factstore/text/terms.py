@@ -1,0 +1,46 @@
+"""Text as search terms. The full-text index holds these, so a change here needs a migration."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
+_WORD = re.compile(
+    r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0e7f]+(?:\+\+|#)?|[\u2600-\u27bf\U0001f300-\U0001faff]"
+)
+_RUNS = re.compile(f"([{_UNSPACED}]+)")
+_PARTS = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_LONGEST_WORD = 80  # longer runs are encoded data
+
+STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be because been before being but by can could d did
+    do does doing don for from had has have he her here him his how i if in into is it its just let ll m may
+    me might more most must my no nor not now of on once one only or other our out over own please re s same
+    shall she should so some such t than that the their them then there these they this those through to too
+    up us ve very was we were what when where which while who whom why will with would you your""".split()  # noqa: SIM905
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def _expand(word: str) -> str:
+    """A word's terms: an identifier whole and in its parts, and unspaced scripts as pairs."""
+    found: list[str] = []
+    for n, run in enumerate(_RUNS.split(word) if not word.isascii() else [word]):
+        if n % 2:
+            found += [a + b for a, b in pairwise(run)] or [run]
+        elif len(run) <= _LONGEST_WORD:
+            run = _ACCENTS.sub("", unicodedata.normalize("NFKD", run))
+            parts = [p.casefold() for p in _PARTS.split(run.replace("++", "pp").replace("#", "sharp")) if p]
+            found += ["".join(parts), *parts] if len(parts) > 1 else parts
+    return " ".join(found)
+
+
+def terms(text: str) -> list[str]:
+    return " ".join(map(_expand, _WORD.findall(text))).split()
+
+
+def keywords(text: str) -> list[str]:
+    """The terms that carry meaning, in order, repeats included."""
+    return [term for term in terms(text) if term not in STOP_WORDS]

@@ -1,0 +1,173 @@
+"""Claude Code's session files: JSONL, in which role `user` is often not a person."""
+
+import re
+from collections.abc import Iterator
+
+from factstore.records import Kind
+from factstore.text.markup import cut_elements
+from factstore.text.normalise import digest
+from factstore.transcripts.entry import (
+    Entry,
+    Record,
+    as_record,
+    as_records,
+    as_string,
+    as_time,
+    call_text,
+    text_of,
+)
+from factstore.transcripts.source import Source
+
+AGENT = "claude-code"
+
+_BOOKKEEPING = (
+    *("summary", "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode"),
+    *("ai-title", "custom-title", "agent-name", "pr-link"),
+)
+_HARNESS = (
+    *("<command-", "<local-command-", "<bash-", "<task-notification", "<teammate-message"),
+    *("[Request interrupted", "Operation stopped by hook"),
+)
+_PLAN = "Implement the following plan:"
+_REFUSAL = "The user doesn't want to proceed with this tool use"
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
+_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+
+
+def recognises(source: Source) -> bool:
+    if any({"sessionId", "uuid"} <= record.keys() and "type" in record for record in source.head):
+        return True
+    return bool(source.head) and all(record.get("type") in _BOOKKEEPING for record in source.head)
+
+
+def read(source: Source) -> Iterator[Entry]:
+    calls: dict[str, Record] = {}
+    queue = _Queue()
+    for record in source.records():
+        type_ = as_string(record.get("type"))
+        if type_ == "queue-operation":
+            queue.follow(record)
+        elif type_ == "attachment":
+            yield from _stamped(record, _attachment(as_record(record.get("attachment")), queue))
+        elif type_ in ("user", "assistant"):
+            yield from queue.release()
+            yield from _stamped(
+                record, _user(record, calls) if type_ == "user" else _assistant(record, calls)
+            )
+        elif type_ not in (*_BOOKKEEPING, "system", "progress"):
+            source.unknown[type_] += 1
+    if not queue.attachments_follow:
+        yield from queue.release()
+
+
+def _stamped(record: Record, entries: Iterator[Entry]) -> Iterator[Entry]:
+    uuid = as_string(as_record(record.get("forkedFrom")).get("messageUuid") or record.get("uuid"))
+    branch = as_string(record.get("gitBranch"))
+    for n, entry in enumerate(entries):
+        yield Entry(
+            entry.kind,
+            entry.text,
+            key=digest(uuid or record.get("timestamp"), n, entry.text[:200]),
+            session=as_string(record.get("sessionId")) or None,
+            said_at=as_time(record.get("timestamp")),
+            message_id=uuid or None,
+            name=entry.name,
+            cwd=as_string(record.get("cwd")) or None,
+            branch=branch if branch not in ("", "HEAD") else None,
+            failed=entry.failed,
+            files=entry.files,
+            subagent=bool(record.get("isSidechain")),
+        )
+
+
+class _Queue:
+    """Prompts typed while the assistant works. Older versions record them nowhere else."""
+
+    def __init__(self) -> None:
+        self.attachments_follow = False
+        self._waiting: list[Record] = []
+        self._taken: list[Record] = []
+
+    def follow(self, record: Record) -> None:
+        operation = record.get("operation")
+        if operation == "enqueue":
+            self._waiting.append(record)
+        elif operation == "popAll":  # taken back for editing
+            self._waiting.clear()
+        elif self._waiting:
+            queued = self._waiting.pop(0)
+            if operation == "remove":  # after `dequeue` it recurs as a user record
+                self._taken.append(queued)
+
+    def recurred(self, text: str) -> None:
+        self._taken = [record for record in self._taken if text_of(record.get("content")) != text]
+
+    def release(self) -> Iterator[Entry]:
+        taken, self._taken = self._taken, []
+        for record in taken:
+            text = text_of(record.get("content"))
+            if not text.lstrip().startswith((*_HARNESS, "/")):
+                yield from _stamped(record, iter([Entry("answer", text)]))
+
+
+def _attachment(attachment: Record, queue: _Queue) -> Iterator[Entry]:
+    queue.attachments_follow = True
+    if attachment.get("type") == "queued_command":
+        text = text_of(attachment.get("prompt"))
+        queue.recurred(text)
+        yield from _typed(text) if attachment.get("commandMode") == "prompt" else [Entry("injected", text)]
+    elif attachment.get("type") in ("hook_additional_context", "hook_success"):
+        yield Entry("injected", text_of(attachment.get("content")))
+
+
+def _assistant(record: Record, calls: dict[str, Record]) -> Iterator[Entry]:
+    message = as_record(record.get("message"))
+    kind: Kind = "injected" if message.get("model") == "<synthetic>" else "prose"
+    yield Entry(kind, text_of(message.get("content")))
+    for block in as_records(message.get("content")):
+        if block.get("type") == "tool_use":
+            calls[as_string(block.get("id"))] = block
+            yield Entry("call", call_text(as_record(block.get("input"))), name=as_string(block.get("name")))
+
+
+def _user(record: Record, calls: dict[str, Record]) -> Iterator[Entry]:
+    content = as_record(record.get("message")).get("content")
+    for block in as_records(content):
+        if block.get("type") == "tool_result":
+            yield from _result(record, block, calls.pop(as_string(block.get("tool_use_id")), {}))
+    by_person = as_record(record.get("origin")).get("kind", "human") == "human"
+    if by_person and not any(record.get(sign) for sign in ("isMeta", "isSidechain", "isCompactSummary")):
+        yield from _typed(text_of(content))
+    else:
+        yield Entry("injected", text_of(content))
+
+
+def _typed(text: str) -> Iterator[Entry]:
+    text, injected = cut_elements(text, "system-reminder", "ide_opened_file", "ide_selection")
+    yield Entry("injected", injected)
+    if text.startswith(_HARNESS):
+        yield Entry("injected", text)
+        if text.startswith("<command-") and (arguments := _COMMAND_ARGUMENTS.search(text)):
+            yield Entry("answer", arguments[1].strip())
+    else:
+        yield Entry("plan" if text.startswith(_PLAN) else "prompt", text)
+
+
+def _result(record: Record, block: Record, call: Record) -> Iterator[Entry]:
+    name, arguments = as_string(call.get("name")), as_record(call.get("input"))
+    text, failed = text_of(block.get("content")), bool(block.get("is_error"))
+    path = as_string(arguments.get("file_path") or arguments.get("notebook_path"))
+    files = (path,) if path and name in _EDIT_TOOLS and not failed else ()
+    yield Entry("result", text, name=name, failed=failed, files=files)
+    if failed and text.startswith(_REFUSAL):
+        said = text.partition("the user said:\n")[2].partition("\n\nNote: The user's next message")[0]
+        if not said.startswith("The user wants to clarify"):
+            yield Entry("answer", cut_elements(said, "system-reminder")[0])
+    elif name == "AskUserQuestion":
+        for question, answer in as_record(as_record(record.get("toolUseResult")).get("answers")).items():
+            yield Entry("prose", question)
+            yield Entry("answer", text_of(answer))
+    elif name == "ExitPlanMode" and not failed:
+        yield Entry(
+            "plan", as_string(as_record(record.get("toolUseResult")).get("plan") or arguments.get("plan"))
+        )

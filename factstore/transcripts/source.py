@@ -1,0 +1,89 @@
+"""Bytes as lines of text, or as JSON records."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from factstore.errors import TranscriptError, UnfinishedTranscript
+from factstore.transcripts.entry import Record, as_records
+
+LONGEST_LINE = 64_000_000  # characters; real lines reach 400,000
+LARGEST_DOCUMENT = 500_000_000  # bytes of a file that is one JSON value, and cannot be streamed
+_HEAD = 30  # lines or records that a format is recognised by
+_TOO_DEEP = "nested too deeply (the limit is about 900 levels)"
+
+
+class Source:
+    """One file. It notes the lines that it cannot read, and readers note the records they do not know."""
+
+    def __init__(self, name: str, stream: io.BufferedReader | io.BytesIO) -> None:
+        self.name = name
+        self.errors: list[str] = []
+        self.unknown: Counter[str] = Counter()
+        encoding = json.detect_encoding(stream.read(4))
+        self._text = io.TextIOWrapper(stream, encoding, errors="replace")
+        self._text.seek(0)
+        self.start = self._text.read(20_000).lstrip()
+        self._document: list[Record] | None = None
+        if not self.start:
+            raise UnfinishedTranscript(f"{name} is empty. Name a file that holds a conversation.")
+        if self.start.startswith(("{", "[")) and not self._has_a_record_a_line():
+            self._document = self._read_document()
+        self.head = list(islice(self.records(), _HEAD)) if self._document or "{" in self.start else []
+        self.errors.clear()
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered, and with their line ends."""
+        self._text.seek(0)
+        for number, line in enumerate(iter(lambda: self._text.readline(LONGEST_LINE), ""), 1):
+            if len(line) == LONGEST_LINE:
+                raise TranscriptError(
+                    f"{self.name}, line {number}: longer than the limit of {LONGEST_LINE:,} characters. "
+                    "Shorten or remove that line."
+                )
+            yield number, line
+
+    def records(self) -> Iterator[Record]:
+        if self._document is not None:
+            yield from self._document
+            return
+        for number, line in self.lines():
+            try:
+                value = json.loads(line.lstrip("\ufeff\0"), strict=False)
+            except RecursionError:
+                self.errors.append(f"{self.name}, line {number}: {_TOO_DEEP}; the line was skipped.")
+            except ValueError:
+                if line.endswith("\n") and line.strip("\ufeff\0 \t\n"):  # else blank, or still being written
+                    self.errors.append(f"{self.name}, line {number}: not valid JSON; the line was skipped.")
+            else:
+                yield from _records_in(value)
+
+    def _has_a_record_a_line(self) -> bool:
+        """Not only the first line is tried, since it may be the corrupt one."""
+        if self.start.startswith("["):
+            return False
+        self._text.seek(0)
+        lines = [self._text.readline(LONGEST_LINE) for _ in range(5)]
+        return any(line.startswith("{") and line.rstrip().endswith("}") for line in lines)
+
+    def _read_document(self) -> list[Record]:
+        if self._text.buffer.seek(0, io.SEEK_END) > LARGEST_DOCUMENT:
+            raise TranscriptError(
+                f"{self.name} is one JSON value of over {LARGEST_DOCUMENT:,} bytes. Split it, or use JSONL."
+            )
+        self._text.seek(0)
+        try:
+            return _records_in(json.loads(self._text.read(), strict=False))
+        except RecursionError as error:
+            raise TranscriptError(f"{self.name} is {_TOO_DEEP}. It is no conversation.") from error
+        except ValueError as error:
+            raise UnfinishedTranscript(
+                f"{self.name} is not valid JSON ({error}). If it is still being written, try again."
+            ) from error
+
+
+def _records_in(value: Any) -> list[Record]:
+    return as_records(value if isinstance(value, list) else [value])

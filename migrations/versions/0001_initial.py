@@ -1,0 +1,173 @@
+"""Format 1. Times are microseconds since 1970, in UTC."""
+
+from alembic import op
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Integer, Text
+
+revision = "0001"
+down_revision = None
+
+SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "facts",
+        Column("number", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("id", Text, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("family", Text, nullable=False),
+        Column("content", Text, nullable=False),
+        Column("section", Text, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
+        Column("status", Text, nullable=False),
+        Column("reinforcements", Integer, nullable=False),
+        Column("said_at", BigInteger, nullable=False),
+        Column("superseded_by", Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("facts_family", "facts", ["scope", "family"])
+    op.create_index("facts_id", "facts", ["scope", "id"], unique=True)
+    op.create_index("facts_key", "facts", ["scope", "key"], unique=True)
+
+    op.create_table(
+        "edges",
+        Column("scope", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("source", Text, nullable=False),
+        Column("target", Text, nullable=False),
+        Column("relation", Text, nullable=False),
+        Column("description", Text, nullable=False),
+    )
+
+    op.create_table(
+        "events",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("run", Text, nullable=False),
+        Column("verb", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("object", Text),
+        Column("author", Text),
+        Column("session", Text),
+        Column("said_at", BigInteger, nullable=False),
+        Column("recorded_at", BigInteger, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("events_session", "events", ["scope", "session"])
+    op.create_index("events_subject", "events", ["scope", "subject"])
+
+    op.create_table(
+        "evidence",
+        Column("scope", Text, primary_key=True),
+        Column("event", BigInteger, primary_key=True),
+        Column("message", BigInteger, nullable=False),
+        Column("start", Integer, nullable=False),
+        Column("quote", Text, nullable=False),
+        Column("role", Text, nullable=False),
+        Column("branch", Text),
+    )
+    op.create_index("evidence_message", "evidence", ["scope", "message"])
+
+    op.create_table(
+        "sessions",
+        Column("scope", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("agent", Text, nullable=False),
+        Column("cwd", Text),
+        Column("from_file", Boolean, nullable=False),
+        Column("started_at", BigInteger, nullable=False),
+        Column("ended_at", BigInteger, nullable=False),
+    )
+
+    op.create_table(
+        "messages",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("session", Text, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("message_id", Text),
+        Column("kind", Text, nullable=False),
+        Column("subagent", Boolean, nullable=False),
+        Column("name", Text),
+        Column("said_at", BigInteger, nullable=False),
+        Column("branch", Text),
+        Column("failed", Boolean, nullable=False),
+        Column("files", JSON),
+        Column("size", Integer, nullable=False),
+        Column("text", Text, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("messages_key", "messages", ["scope", "key"], unique=True)
+    op.create_index("messages_session", "messages", ["scope", "session", "id"])
+
+    op.create_table(
+        "episodes",
+        Column("scope", Text, primary_key=True),
+        Column("session", Text, primary_key=True),
+        Column("title", Text, nullable=False),
+        Column("narrative", Text, nullable=False),
+        Column("author", Text, nullable=False),
+        Column("covers", Integer, nullable=False),
+    )
+
+    op.create_table(
+        "runs",
+        Column("scope", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("model", Text),
+        Column("started_at", BigInteger, nullable=False),
+        Column("finished_at", BigInteger),
+        Column("errors", JSON, nullable=False),
+    )
+    op.create_index("runs_kind", "runs", ["scope", "kind", "started_at"])
+
+    op.create_table(
+        "proposals",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("run", Text, nullable=False),
+        Column("session", Text),
+        Column("author", Text, nullable=False),
+        Column("type", Text, nullable=False),
+        Column("content", Text, nullable=False),
+        Column("quote", Text, nullable=False),
+        Column("verdict", Text, nullable=False),
+        Column("reason", Text, nullable=False),
+        Column("fact", Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("proposals_run", "proposals", ["scope", "run"])
+
+    op.create_table(
+        "work",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("session", Text, nullable=False),
+        Column("first", BigInteger, nullable=False),
+        Column("start", Integer, nullable=False),
+        Column("last", BigInteger, nullable=False),
+        Column("stop", Integer),
+        Column("covered", BigInteger, nullable=False),
+        Column("queued_at", BigInteger, nullable=False),
+        Column("tries", Integer, nullable=False),
+        Column("error", Text),
+        Column("parked", Boolean, nullable=False),
+        Column("run", Text),
+        Column("holder", Text),
+        Column("held_until", BigInteger),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("work_session", "work", ["scope", "session"])
+
+    op.create_table(
+        "state",
+        Column("scope", Text, primary_key=True),
+        Column("key", Text, primary_key=True),
+        Column("value", JSON, nullable=False),
+    )
+
+    for name in ("facts", "messages"):
+        op.execute(f"CREATE VIRTUAL TABLE {name}_text USING fts5(terms, content='', tokenize='porter ascii')")
