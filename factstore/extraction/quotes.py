@@ -40,7 +40,7 @@ def letters(text: str) -> str:
 
 def locate(quote: str, speech: Sequence[Piece]) -> Span | None:
     """Where the quote was said: best by the user, and then the latest time."""
-    pieces = sorted(speech[::-1], key=lambda piece: piece.message.role != "user")
+    pieces = sorted(speech, key=lambda piece: (piece.message.role != "user", -piece.message.id, -piece.start))
     whole = _find(quote, pieces)
     parts = [part for part in _ELLIPSIS.split(quote) if letters(part)]
     if whole or len(parts) < 2:

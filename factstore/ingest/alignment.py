@@ -6,7 +6,7 @@ Such a key is `fingerprint:session:n`, for the nth message like it in that sessi
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import chain
+from itertools import chain, takewhile
 
 from factstore.records import new_id
 from factstore.storage import messages
@@ -69,13 +69,24 @@ def _beyond(stored: list[str], entries: Iterator[Entry]) -> Iterator[Entry]:
 
 
 def _unmatched(stored: list[str], entries: list[Entry]) -> Iterator[Entry]:
+    """Within the overlap only what was never stored is new, such as a summary. After it, all is."""
     spoken = [n for n, entry in enumerate(entries) if entry.kind != "injected"]
     marks = [_fingerprint(entries[n]) for n in spoken]
-    joined = next((n for n in range(min(len(stored), len(marks)), 0, -1) if stored[-n:] == marks[:n]), 0)
-    old = set(spoken[:joined])
-    if not joined:
-        blocks = SequenceMatcher(None, stored, marks, autojunk=False).get_matching_blocks()
-        while blocks and blocks[-1].size < 2:  # one message alike, such as a second "yes", is no overlap
-            blocks.pop()
-        old = {n for _, start, size in blocks for n in spoken[start : start + size]}
+    known = set(stored)
+    old = {spoken[n] for n in range(_overlap(stored, marks)) if marks[n] in known}
     return (entry for n, entry in enumerate(entries) if n not in old)
+
+
+def _overlap(stored: list[str], marks: list[str]) -> int:
+    """Where in `marks` the overlap ends. One message alike, such as a second "yes", is no overlap."""
+    known = set(stored)
+
+    def run(end: int) -> int:
+        pairs = zip(reversed(stored), (marks[n] for n in reversed(range(end))), strict=False)
+        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+    ends = [n + 1 for n, mark in enumerate(marks) if mark == stored[-1] and (n == 0 or marks[n - 1] in known)]
+    if ends:
+        return max(ends, key=run)
+    blocks = SequenceMatcher(None, stored, marks, autojunk=False).get_matching_blocks()
+    return max((start + size for _, start, size in blocks if size > 1), default=0)

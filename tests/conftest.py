@@ -1,0 +1,104 @@
+import json
+import os
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from factstore import FactStore
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+OUTSIDE = dict(os.environ)
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """No test sees the real home, keys or Ollama: its address is a port that is ours, and closed."""
+    for name in os.environ.keys() - {"PATH", "TMPDIR", "SYSTEMROOT"}:
+        if not name.startswith("PYTEST"):
+            monkeypatch.delenv(name)
+    for name in ("home", "project"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHONUTF8", "1")
+    monkeypatch.chdir(tmp_path / "project")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{closed.getsockname()[1]}")
+        yield tmp_path / "home"
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def store(db):
+    with FactStore(db) as store:
+        yield store
+
+
+@pytest.fixture
+def data():
+    if "FACTSTORE_TEST_DATA" not in OUTSIDE:
+        pytest.skip("needs the evaluation data: set FACTSTORE_TEST_DATA (see docs/benchmarks.md)")
+    return Path(OUTSIDE["FACTSTORE_TEST_DATA"])
+
+
+@pytest.fixture
+def real_ollama(monkeypatch):
+    if "FACTSTORE_TEST_OLLAMA" not in OUTSIDE:
+        pytest.skip("needs a real Ollama: run scripts/with-ollama make test")
+    monkeypatch.setenv("OLLAMA_HOST", OUTSIDE["FACTSTORE_TEST_OLLAMA"])
+    return f"http://{OUTSIDE['FACTSTORE_TEST_OLLAMA']}"
+
+
+@pytest.fixture
+def serve():
+    """Starts a loopback server. `answer(path, body)` gives (status, JSON[, headers]), or None to hang up."""
+    servers = []
+
+    def start(answer):
+        class Handler(BaseHTTPRequestHandler):
+            def respond(self):
+                body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "null")
+                server.requests.append((self.path, body, self.headers))
+                if (answered := answer(self.path, body)) is None:
+                    return
+                status, value, *headers = answered
+                payload = value if isinstance(value, bytes) else json.dumps(value).encode()
+                self.send_response(status)
+                for header in {"content-type": "application/json", **dict(*headers)}.items():
+                    self.send_header(*header)
+                self.send_header("content-length", str(len(payload)))
+                self.end_headers()
+                self.wfile.write(payload)
+
+            do_GET = do_POST = respond
+
+            def log_message(self, *_):
+                pass
+
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

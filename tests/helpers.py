@@ -1,0 +1,127 @@
+"""Builders of conversations, transcripts and replies."""
+
+import json
+import re
+import subprocess
+import sys
+
+from click.testing import CliRunner
+
+from factstore.cli import main
+
+NOTHING = '{"type":"none"}'
+EPISODE = '{"title":"A title","narrative":"What happened."}'
+
+
+def user(content, day=None, **more):
+    return {
+        "role": "user",
+        "content": content,
+        **({"timestamp": f"2026-03-{day:02}T10:00:00Z"} if day else {}),
+        **more,
+    }
+
+
+def assistant(content, day=None, **more):
+    return {**user(content, day, **more), "role": "assistant"}
+
+
+def action(type_, **fields):
+    return json.dumps({"type": type_, **fields})
+
+
+def observe(content, quote=None, section="Decisions"):
+    return action("observe", section=section, content=content, quote=quote or content)
+
+
+def contents(facts):
+    return [fact.content for fact in facts]
+
+
+def is_episode(messages):
+    return '"narrative"' in messages[0]["content"]
+
+
+def conversation(prompt):
+    return prompt.partition("<conversation>")[2]
+
+
+def shown_facts(prompt):
+    return {content: id for id, content in re.findall(r"^(\w{10}) \| .+ \| [\d-]+ \| (.+)$", prompt, re.M)}
+
+
+class Model:
+    """Narrates any session, and answers windows with `reply`: a text, or a function of the prompt."""
+
+    def __init__(self, reply=NOTHING):
+        self.reply, self.windows, self.episodes = reply, [], []
+
+    def __call__(self, messages):
+        prompt = messages[-1]["content"]
+        if is_episode(messages):
+            self.episodes.append(prompt)
+            return EPISODE
+        self.windows.append(prompt)
+        return self.reply(prompt) if callable(self.reply) else self.reply
+
+
+def note_services(prompt):
+    """A faithful reader of what `services` says."""
+    return (
+        "\n".join(map(observe, re.findall(r"Service \w+ listens on port \d+\.", conversation(prompt))))
+        or NOTHING
+    )
+
+
+def services(count, padding=0, start=0):
+    filler = " Some words that hold nothing." * padding
+    return [user(f"Service s{n} listens on port {8000 + n}.{filler}") for n in range(start, start + count)]
+
+
+def claude(n, type_, content, session="s1", **more):
+    """One record of a Claude Code transcript."""
+    return {
+        "type": type_,
+        "uuid": f"uuid-{n}",
+        "parentUuid": None,
+        "sessionId": session,
+        "cwd": "/code/shop",
+        "gitBranch": "main",
+        "timestamp": f"2026-03-01T10:{n // 60:02}:{n % 60:02}Z",
+        "message": {"role": type_, "content": content},
+        **more,
+    }
+
+
+def tool_use(id, name, **arguments):
+    return [{"type": "tool_use", "id": id, "name": name, "input": arguments}]
+
+
+def tool_result(id, content, failed=False):
+    return [{"type": "tool_result", "tool_use_id": id, "content": content, "is_error": failed}]
+
+
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def write_jsonl(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(jsonl(records))
+    return path
+
+
+def cli(*arguments, input=None):
+    return CliRunner().invoke(main, [str(a) for a in arguments], input=input, catch_exceptions=False)
+
+
+def cli_json(*arguments):
+    return json.loads(cli(*arguments, "--json").stdout)
+
+
+def python(code, *arguments, **options):
+    """A real second process, which can import these helpers."""
+    preamble = f"import sys; sys.path.insert(0, {__file__.rpartition('helpers')[0]!r})\n"
+    return subprocess.Popen(
+        [sys.executable, "-c", preamble + code, *map(str, arguments)], text=True, **options
+    )

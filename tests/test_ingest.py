@@ -1,0 +1,105 @@
+import json
+
+import pytest
+from helpers import Model, assistant, claude, tool_result, tool_use, user, write_jsonl
+
+from factstore import FactStoreError
+
+REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+
+
+def shown(store):
+    model = Model()
+    store.extract(model)
+    return "\n".join(model.windows)
+
+
+def test_claude_code_tells_people_from_the_harness(store, tmp_path):
+    queued = {"type": "queue-operation", "sessionId": "s1", "timestamp": "2026-03-01T10:00:09Z"}
+    records = [
+        {"type": "file-history-snapshot"},
+        claude(1, "user", "<system-reminder>HARNESS one</system-reminder>Fix the cart"),
+        claude(2, "user", "HARNESS two", isMeta=True),
+        claude(3, "user", "<command-name>/go</command-name><command-args>keep commits small</command-args>"),
+        claude(
+            4, "assistant", [{"type": "thinking", "thinking": "HARNESS"}, {"type": "text", "text": "On it"}]
+        ),
+        claude(5, "assistant", tool_use("a", "Edit", file_path="/code/shop/cart.py")),
+        claude(6, "user", tool_result("a", "HARNESS three")),
+        claude(7, "assistant", tool_use("b", "Write", file_path="/code/shop/refused.py")),
+        claude(8, "user", tool_result("b", REFUSAL + "No new files", failed=True)),
+        {**queued, "operation": "enqueue", "content": "And be quick"},
+        {**queued, "operation": "remove"},
+        claude(10, "user", "HARNESS four", isCompactSummary=True),
+        claude(11, "user", "HARNESS five", isSidechain=True),
+        claude(12, "assistant", "HARNESS six", isSidechain=True),
+        {"type": "hologram"},
+    ]
+    ingested = store.ingest(write_jsonl(tmp_path / "s.jsonl", records))
+    assert ingested.unknown_records == {"hologram": 1}
+    (session,) = store.sessions()
+    assert (session.id, session.agent, session.cwd) == ("s1", "claude-code", "/code/shop")
+    assert (session.user_messages, session.tool_calls, session.files_changed) == (
+        1,
+        2,
+        ["/code/shop/cart.py"],
+    )
+    prompt = shown(store)
+    assert "HARNESS" not in prompt
+    for words in ("Fix the cart", "keep commits small", "No new files", "And be quick"):
+        assert f"[user, 2026-03-01]\n{words}" in prompt
+    assert "[tool call] Edit: /code/shop/cart.py" in prompt
+
+
+def test_moved_grown_and_forked_transcripts_add_only_what_is_new(store, tmp_path):
+    records = [claude(1, "user", "yes"), claude(2, "assistant", "ok"), claude(3, "user", "yes")]
+    fork = [{**record, "sessionId": "fork"} for record in [*records, claude(4, "user", "other")]]
+    states = [records[:2], records[:2], records, fork]
+    assert [store.ingest(write_jsonl(tmp_path / f"{n}", r)).messages for n, r in enumerate(states)] == [
+        2,
+        0,
+        1,
+        1,
+    ]
+
+
+HISTORY = [user("one"), assistant("ok"), user("yes"), assistant("two"), user("three"), assistant("four")]
+
+
+@pytest.mark.parametrize(
+    ("resent", "new"),
+    [
+        (HISTORY, 0),
+        (HISTORY[:3], 0),
+        (HISTORY[2:5], 0),
+        ([*HISTORY, user("yes"), assistant("ok")], 2),
+        ([*HISTORY[-1:], user("five")], 1),
+        ([user("Summary so far"), *HISTORY[4:], user("five")], 2),
+        ([{"role": "system", "content": "It is Tuesday"}, *HISTORY[2:], user("five")], 2),
+        ([*HISTORY[:5], assistant("four, regenerated")], 1),
+        ([user("yes"), assistant("five")], 2),
+    ],
+)
+def test_a_resent_list_adds_only_its_new_part(store, resent, new):
+    store.ingest(HISTORY, session="s")
+    assert store.ingest(resent, session="s").messages == new
+    assert store.ingest(resent, session="s").messages == 0
+
+
+def test_append_takes_all_as_new(store):
+    assert [store.ingest([user("yes")], session="s", append=True).messages for _ in range(2)] == [1, 1]
+
+
+def test_list_files_are_known_by_their_content(store, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"messages": HISTORY[:4]}, indent=2))
+    assert store.ingest(tmp_path / "a.json").messages == 4
+    assert store.ingest(write_jsonl(tmp_path / "b.jsonl", HISTORY[1:])).messages == 2
+    assert len(store.sessions()) == 1
+    assert store.ingest([HISTORY[0], assistant("another chat")]).messages == 2
+    assert len(store.sessions()) == 2
+
+
+def test_a_list_with_something_else_in_it_is_refused_whole(store):
+    with pytest.raises(FactStoreError, match="Message 2"):
+        store.ingest([user("fine"), "not a message"], session="s")
+    assert store.sessions() == []

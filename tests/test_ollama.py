@@ -1,0 +1,127 @@
+import json
+import threading
+import time
+
+import pytest
+from helpers import Model, cli, contents, note_services, services, user
+
+from factstore.models.base import ModelError, Request
+from factstore.models.ollama import Ollama, address
+
+CATALOGUE = [
+    {"name": "tiny:1b", "size": 1e9},
+    {"name": "mid:8b", "size": 5e9},
+    {"name": "huge:70b", "size": 40e9},
+    {"name": "embed:latest", "size": 9e9},
+    {"name": "far:cloud", "size": 9e9},
+    {"name": "alias:latest", "size": 9e9, "remote_host": "https://example.com"},
+]
+
+
+@pytest.fixture
+def ollama(serve, monkeypatch):
+    def answer(path, body):
+        if path in ("/api/tags", "/api/ps"):
+            return 200, {"models": CATALOGUE if path == "/api/tags" else server.loaded}
+        if body["model"] not in [model["name"] for model in CATALOGUE]:
+            return 404, {"error": "model not found"}
+        if path == "/api/show":
+            can = "embedding" if "embed" in body["model"] else "completion"
+            return 200, {"capabilities": [can], "model_info": {"llama.context_length": 4096}}
+        if server.faults:
+            return server.faults.pop(0)
+        return 200, {"message": {"content": Model(note_services)(body["messages"])}, "done_reason": "stop"}
+
+    server = serve(answer)
+    server.loaded, server.faults = [], []
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    return server
+
+
+def test_a_prompt_is_never_truncated_or_proxied(store, ollama, serve, monkeypatch):
+    proxy = serve(lambda *_: (502, {}))
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    store.ingest(services(1), session="s")
+    assert store.extract("mid:8b").added == 1
+    chat = ollama.requests[-1][1]
+    assert (chat["truncate"], chat["shift"], chat["options"]["num_ctx"], proxy.requests) == (
+        False,
+        False,
+        4096,
+        [],
+    )
+
+
+def test_auto_prefers_the_model_used_before_then_a_loaded_one_then_a_sensible_one(store, ollama):
+    assert store.extract().model == "ollama:mid:8b"
+    ollama.loaded = [{"name": "far:cloud"}, {"name": "huge:70b"}]
+    assert store.extract().model == "ollama:huge:70b"
+    store.ingest(services(1), session="s")
+    store.extract("ollama:tiny:1b")
+    assert store.extract().model == "ollama:tiny:1b"
+
+
+def test_passing_faults_are_retried_a_few_times(store, ollama):
+    store.ingest(services(1), session="s")
+    ollama.faults = [(503, {"error": "busy"})] * 4
+    assert "busy" in store.extract().errors[0]
+    assert len(ollama.faults) == 1
+    assert store.extract().added == 1
+
+
+def test_a_window_that_is_too_long_is_cut_smaller(store, ollama):
+    store.ingest(services(4, padding=30), session="s")
+    ollama.faults = [(400, {"error": "the input length exceeds the context length"})]
+    report = store.extract()
+    assert (report.added, report.pending, report.errors) == (4, 0, [])
+
+
+def test_only_stop_is_a_whole_reply(store, ollama):
+    store.ingest(services(1), session="s")
+    ollama.faults = [(200, {"message": {"content": '{"type":"none"}'}, "done_reason": "length"})]
+    assert store.extract().pending == 1
+
+
+def test_an_unknown_model_is_named(db, ollama):
+    done = cli("extract", "-", "--db", db, "--model", "nope", input=json.dumps([user("Hello there")]))
+    assert (done.exit_code, done.stderr) == (
+        3,
+        "Ollama has no model 'nope'. Get it with `ollama pull nope`.\n",
+    )
+
+
+def test_a_named_model_that_is_down_is_an_error_and_the_rules_stand_in(store):
+    store.ingest([user("Never deploy on Fridays")], session="s")
+    report = store.extract("ollama:mid:8b")
+    assert "ollama serve" in report.errors[0]
+    assert (contents(store.facts()), report.pending, report.episodes) == (["Never deploy on Fridays"], 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("given", "url"),
+    [
+        ("", "http://127.0.0.1:11434"),
+        (":9", "http://127.0.0.1:9"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        ("[::1]", "http://[::1]:11434"),
+        ("https://example.com/llm/", "https://example.com:443/llm"),
+    ],
+)
+def test_ollama_host(monkeypatch, given, url):
+    monkeypatch.setenv("OLLAMA_HOST", given)
+    assert address() == url
+
+
+def test_the_real_server_refuses_a_prompt_that_does_not_fit(real_ollama):
+    request = Request([user("word " * 3000)], 10, time.monotonic() + 300, threading.Event())
+    with pytest.raises(ModelError) as raised:
+        Ollama("smol360", 2000).complete(request)
+    assert raised.value.fault == "too-long"
+
+
+def test_the_real_small_model_invents_no_fact(store, real_ollama):
+    store.ingest([user("Good morning.")], session="s")
+    report = store.extract(context_tokens=2000)
+    assert (report.model, report.model_calls > 0, store.facts()) == ("ollama:smol360:latest", True, [])
+    assert all("reply of" in error for error in report.errors)
+    assert len(store.episodes()) == 1
