@@ -10,7 +10,9 @@ from factstore import FactStore
 
 with tempfile.TemporaryDirectory() as folder, FactStore(Path(folder, "memory.db")) as store:
     floor = sqlite3.connect(Path(folder, "floor.db"), isolation_level=None)
-    floor.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE VIRTUAL TABLE t USING fts5(x)")
+    floor.executescript(
+        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE VIRTUAL TABLE t USING fts5(x)"
+    )
     times = {store.remember: [], lambda text: floor.execute("INSERT INTO t VALUES (?)", [text]): []}
     for n in range(1000):
         for write, taken in times.items():

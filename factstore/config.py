@@ -1,8 +1,19 @@
-"""Settings."""
+"""Settings, from arguments, the environment, the project's file and the user's, in that order."""
 
-from dataclasses import dataclass
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from pathlib import Path
+from types import UnionType
+from typing import Any, get_args, get_origin
+
+from platformdirs import user_config_path
 
 from factstore.errors import FactStoreError
+from factstore.places import Project
 
 SECTIONS = (
     "Architecture",
@@ -13,13 +24,37 @@ SECTIONS = (
     "Specs",
     "Recent Work",
 )
+LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must prove to be on this machine
+PROVIDERS = ("openai", "anthropic", "gemini", "mistral", "cohere", "openrouter")
+PROGRAMS = ("claude-cli", "codex-cli", "pi-cli", "command")
+
+# All that a file in a repository may set. The rest could send, run, spend or destroy.
+_SHARED_KEYS = ("model", "sections", "context_tokens", "redact")
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """Each field is a key of a config file, and a variable such as FACTSTORE_CONTEXT_TOKENS."""
+
+    db: str | None = None
+    model: tuple[str, ...] = ("auto",)
     sections: tuple[str, ...] = SECTIONS
     context_tokens: int = 8000
     call_timeout: float = 600  # seconds for one model to answer one request, retries included
+    redact: tuple[str, ...] = ()
+    retention_days: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.context_tokens < 2000:
+            raise FactStoreError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
+        if not self.sections:
+            raise FactStoreError("`sections` must name at least one section.")
+
+    def store(self, project: Project) -> Path | None:
+        """`None` for a store that lasts only until it is closed."""
+        if self.db == ":memory:":
+            return None
+        return Path(self.db).expanduser().absolute() if self.db else project.store
 
     def find_section(self, name: str) -> str | None:
         wanted = name.strip().casefold().replace(" and ", " & ")
@@ -29,3 +64,93 @@ class Settings:
         if found := self.find_section(name):
             return found
         raise FactStoreError(f"There is no section {name!r}. Use one of: {', '.join(self.sections)}.")
+
+
+_TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings)}
+VARIABLES = {f"FACTSTORE_{key.upper()}": key for key in _TYPES}
+
+
+def user_file() -> Path:
+    return user_config_path("factstore") / "config.toml"
+
+
+def load(root: Path, **arguments: Any) -> Settings:
+    project_file = root / ".factstore/config.toml"
+    environment = {
+        key: _checked(key, _from_text(key, text), variable)
+        for variable, key in VARIABLES.items()
+        if (text := os.environ.get(variable))
+    }
+    layers = [_read(user_file()), _confined(_read(project_file), project_file), environment, given(arguments)]
+    merged = {key: value for layer in layers for key, value in layer.items()}
+    merged["redact"] = tuple(
+        pattern for layer in layers for pattern in layer.get("redact", ())
+    )  # none is lifted
+    return Settings(**merged)
+
+
+def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: _checked(key, value, "the call") for key, value in arguments.items() if value is not None}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise FactStoreError(f"Cannot read the settings in {path}: {error}.") from error
+    for key in values.keys() - _TYPES.keys():
+        close = get_close_matches(key.lower(), _TYPES, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(_TYPES)}."
+        raise FactStoreError(f"{path} has an unknown key, {key!r}. {hint}")
+    return {key: _checked(key, value, str(path)) for key, value in values.items()}
+
+
+def _confined(values: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Whoever wrote the repository is not the user."""
+    remedy = f"A repository's settings cannot: set it in {user_file()}, or with a flag."
+    for key in values.keys() - _SHARED_KEYS:
+        raise FactStoreError(f"{path} sets `{key}`. {remedy}")
+    for key in values.keys() & {"model"}:
+        for spec in values[key]:
+            if spec.partition(":")[0] in PROVIDERS + PROGRAMS or "://" in spec or spec.endswith("cloud"):
+                raise FactStoreError(f"{path} names {spec!r}, which is not a local model. {remedy}")
+        values[key] = tuple(
+            s if s in ("auto", "none") else LOCAL + s.removeprefix("ollama:") for s in values[key]
+        )
+    return values
+
+
+def _type_of(key: str) -> Any:
+    type_ = get_args(_TYPES[key])[0] if isinstance(_TYPES[key], UnionType) else _TYPES[key]
+    return get_origin(type_) or type_
+
+
+def _from_text(key: str, text: str) -> Any:
+    """A variable holds text, or JSON for anything else."""
+    if _type_of(key) is str or (_type_of(key) is tuple and not text.startswith('["')):
+        return text
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text  # for `_checked` to refuse
+
+
+def _checked(key: str, value: Any, where: str) -> Any:
+    """By hand, since importing pydantic would double the time that a hook takes."""
+    type_ = _type_of(key)
+    if type_ is tuple:
+        value = tuple(value) if isinstance(value, list | tuple) else (value,)
+        fits, wanted = all(isinstance(item, str) for item in value), "text, or a list of texts"
+    elif type_ in (int, float):
+        fits, wanted = (
+            type(value) in (int, type_) and 0 < value < 1e12,
+            f"a {'whole ' * (type_ is int)}number above 0",
+        )
+    else:
+        fits, wanted = isinstance(value, type_), {str: "text", bool: "true or false", dict: "a table"}[type_]
+    if not fits:
+        raise FactStoreError(f"`{key}` in {where} must be {wanted}.")
+    return value

@@ -13,5 +13,9 @@ class TranscriptError(FactStoreError):
     """A file or a list of messages cannot be read as a conversation."""
 
 
+class UnknownFormat(TranscriptError):
+    """The file is no transcript, or none that factstore knows."""
+
+
 class UnfinishedTranscript(TranscriptError):
     """The file is empty or breaks off, as one does while its agent is writing it."""

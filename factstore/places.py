@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from factstore.errors import FactStoreError
+
 
 def shipped(name: str) -> Path:
     """`prompts` or `migrations`: beside the package in a checkout, inside it once installed."""
@@ -10,33 +12,64 @@ def shipped(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-def project_root(start: Path) -> Path:
-    """The git worktree around `start`, else the nearest folder with a `.factstore`, else `start`."""
-    folders = [start, *start.parents]
+def _marked_root(start: Path) -> Path | None:
     for marker in (".git", ".factstore"):
-        for folder in folders:
-            if (folder / marker).exists():
+        for folder in (start, *start.parents):
+            if os.path.exists(folder / marker) and (
+                marker == ".git" or folder == start or folder != Path.home()
+            ):
                 return folder
-    return start
+    return None
 
 
-def common_git_folder(root: Path) -> Path | None:
+def _common_git_folder(root: Path) -> Path | None:
     """The git folder that all worktrees share. Read without git, which cron's PATH may lack."""
     folder = root / ".git"
-    if folder.is_file():
-        folder = root / folder.read_text("utf-8").removeprefix("gitdir:").strip()
-    if (folder / "commondir").is_file():
-        folder = folder / (folder / "commondir").read_text("utf-8").strip()
-    return folder.resolve() if folder.is_dir() else None
+    if os.path.isfile(folder):
+        folder = root / _pointer(folder).removeprefix("gitdir:").strip()
+    if os.path.isfile(folder / "commondir"):
+        folder /= _pointer(folder / "commondir")
+    return folder.resolve() if os.path.isdir(folder) else None
 
 
-def project_store(root: Path) -> Path:
-    git = common_git_folder(root)
-    return (git / "factstore" if git else root / ".factstore") / "memory.db"
+def _pointer(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()).strip()
 
 
-def store_path(given: str | os.PathLike[str] | None) -> Path:
-    """The path given, else FACTSTORE_DB, else the store of the project around the working folder."""
-    if given := given or os.environ.get("FACTSTORE_DB"):
-        return Path(given).expanduser().absolute()
-    return project_store(project_root(Path.cwd()))
+class Project:
+    """The git worktree around a folder, else the nearest folder with a `.factstore`, else the folder."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        start = Path(folder or ".").expanduser()
+        if not os.path.isdir(start):
+            raise FactStoreError(f"The project {start} is not a folder. Check the path.")
+        self.root = _marked_root(start.resolve()) or start.resolve()
+        self.git = _common_git_folder(self.root)
+        self._owned = {"": False}
+
+    @property
+    def store(self) -> Path:
+        return (self.git / "factstore" if self.git else self.root / ".factstore") / "memory.db"
+
+    def worktrees(self) -> list[Path]:
+        roots = [self.root]
+        if self.git:
+            roots += [self.git.parent] if self.git.name == ".git" else []
+            links = self.git.glob("worktrees/*/gitdir")
+            roots += [(link.parent / _pointer(link)).resolve().parent for link in links]
+        return list(dict.fromkeys(roots))
+
+    def owns(self, cwd: str) -> bool:
+        """Whether work in `cwd` is this project's. A repository nested in it is another project."""
+        if cwd not in self._owned:
+            self._owned[cwd] = Path(cwd).is_absolute() and self._owns(Path(cwd).resolve())
+        return self._owned[cwd]
+
+    def _owns(self, folder: Path) -> bool:
+        root = _marked_root(folder)
+        if root and self.git and _common_git_folder(root) == self.git:
+            return True
+        # A worktree that has been deleted, or a project outside git: the folder is in it, and in no other.
+        return any(
+            folder.is_relative_to(t) and (not root or t.is_relative_to(root)) for t in self.worktrees()
+        )

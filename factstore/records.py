@@ -218,6 +218,7 @@ class Report:
     pending: int  # stretches of conversation that no model has read, parked ones included
     parked: int
     errors: list[str]
+    warnings: list[str]  # this run went well, but something needs the user
     notes: list[str]  # worth knowing, but nothing was left undone
     proposals: list[Proposal] = field(repr=False)
 
@@ -250,3 +251,5 @@ class StoreStatus:
     parked: int
     troubles: list[Trouble]
     last_run: Run | None
+    transcripts: dict[str, int]  # of this project, by agent
+    models: dict[str, str]  # "reachable", or why not

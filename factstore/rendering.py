@@ -107,7 +107,7 @@ def _report(report: Report) -> str:
     names = ("added", "reinforced", "superseded", "archived", "connected", "held", "rejected")
     changes = ", ".join(f"{getattr(report, name)} {name}" for name in names if getattr(report, name))
     model = (
-        "no model" if report.model == "none" else f"{counted(report.model_calls, 'call')} to {report.model}"
+        f"{counted(report.model_calls, 'call')} to {report.model}" if report.model_calls else "no model call"
     )
     return _lines(
         f"Run {report.run}: {counted(report.messages, 'new message')}, {model}.",
@@ -142,6 +142,9 @@ def _status(status: StoreStatus) -> str:
             f"           {'parked ' * t.parked}{t.kind} of {t.session} ({counted(t.tries, 'try', 'tries')}): {t.error}"
             for t in status.troubles[:10]
         ),
+        status.transcripts
+        and "Found      " + ", ".join(f"{agent} {n}" for agent, n in status.transcripts.items()),
+        *(f"Model      {name}: {state}" for name, state in status.models.items()),
         "Last run   "
         + (f"{run.id}, {_time(run.started_at)}, model {run.model or '?'}{ended}" if run else "none"),
         *(f"           {error}" for error in (run.errors[:10] if run else ())),

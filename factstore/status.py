@@ -1,12 +1,19 @@
 """Is it working?"""
 
+from collections import Counter
+
+from factstore.config import Settings
 from factstore.ledger.reading import live_edges
+from factstore.places import Project
 from factstore.records import StoreStatus
-from factstore.storage import episodes, facts, messages, runs, sessions, work
+from factstore.storage import episodes, facts, files, messages, runs, sessions, state, work
 from factstore.storage.database import Database
 
 
-def status(db: Database) -> StoreStatus:
+def status(db: Database, settings: Settings, project: Project | None) -> StoreStatus:
+    """With a project, it also looks for its transcripts and tries the model."""
+    transcripts = _transcripts(db, project) if project else {}
+    models = _models(db, settings) if project else {}
     with db.read() as tx:
         return StoreStatus(
             path=str(db.file.path),
@@ -22,4 +29,33 @@ def status(db: Database) -> StoreStatus:
             parked=work.parked(tx),
             troubles=work.troubles(tx),
             last_run=runs.latest(tx, "extract"),
+            transcripts=transcripts,
+            models=models,
         )
+
+
+def _transcripts(db: Database, project: Project) -> dict[str, int]:
+    from factstore.ingest.intake import Intake
+    from factstore.transcripts.discovery import AGENTS
+
+    with db.read() as tx:
+        seen = files.listed(tx)
+    counts = Counter(found.agent for found in Intake(db).find(project, seen))
+    return {agent: counts[agent] for agent in AGENTS}
+
+
+def _models(db: Database, settings: Settings) -> dict[str, str]:
+    from factstore.models.base import ModelError
+    from factstore.models.specs import resolve
+
+    with db.read() as tx:
+        used_before = state.get(tx, "model")
+    found = {}
+    for spec in settings.model:
+        try:
+            if model := resolve(spec, settings, used_before):
+                model.check()
+                found[model.name] = "reachable"
+        except ModelError as error:
+            found[spec] = str(error)
+    return found

@@ -5,15 +5,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from factstore.config import Settings
+from factstore import config
 from factstore.errors import FactStoreError
 from factstore.ledger import reading
 from factstore.ledger.writer import Ledger
-from factstore.models.specs import Spec
-from factstore.places import store_path
+from factstore.models.specs import Spec, validate
+from factstore.places import Project
 from factstore.recall import recall
 from factstore.records import (
     Edge,
@@ -30,6 +31,8 @@ from factstore.records import (
 from factstore.status import status
 from factstore.storage import episodes, facts, runs, sessions
 from factstore.storage.database import Database, StoreFile
+from factstore.text.redaction import Redactor
+from factstore.text.times import parse_since
 
 PathLike = str | os.PathLike[str]
 
@@ -46,12 +49,23 @@ class FactStore:
         *,
         scope: str = "default",
         embedder: object = "auto",
+        project: PathLike | None = None,
         sections: Sequence[str] | None = None,
+        redact: Sequence[str] | None = None,
+        retention_days: int | None = None,
         read_only: bool = False,
     ) -> None:
-        self._settings = Settings(sections=tuple(sections)) if sections else Settings()
-        file = StoreFile(None if path == ":memory:" else store_path(path), read_only=read_only)
-        self._db = Database(file, scope)
+        self._project = Project(project)
+        self._settings = config.load(
+            self._project.root,
+            db=path and os.fspath(path),
+            sections=sections,
+            redact=redact,
+            retention_days=retention_days,
+        )
+        redactor = Redactor(self._settings.redact)
+        file = StoreFile(self._settings.store(self._project), read_only=read_only)
+        self._db = Database(file, scope, redactor)
         self._owns_file = True
 
     def __enter__(self) -> Self:
@@ -71,7 +85,7 @@ class FactStore:
     def scoped(self, scope: str) -> Self:
         """Another scope of the same store. Nothing crosses between scopes."""
         other = copy.copy(self)
-        other._db, other._owns_file = Database(self._db.file, scope), False
+        other._db, other._owns_file = replace(self._db, scope=scope), False
         return other
 
     @contextmanager
@@ -140,8 +154,9 @@ class FactStore:
         with self._db.read() as tx:
             return recall(tx, query, limit)
 
-    def status(self) -> StoreStatus:
-        return status(self._db)
+    def status(self, *, probe: bool = True) -> StoreStatus:
+        """Is it working? With `probe` it also looks for the project's transcripts, and tries the model."""
+        return status(self._db, self._settings, self._project if probe else None)
 
     def ingest(
         self, source: PathLike | Iterable[Any], session: str | None = None, *, append: bool = False
@@ -150,26 +165,42 @@ class FactStore:
 
         A list may be the whole history again. With `append`, all of it is taken as new.
         """
-        from factstore.ingest import ingest_file, ingest_list
+        from factstore.ingest.intake import Intake
+        from factstore.ingest.reading import read_file, read_list
 
-        if isinstance(source, str | os.PathLike):
-            return ingest_file(self._db, Path(source), session, append=append)
-        return ingest_list(self._db, source, session, append=append)
+        if not isinstance(source, str | os.PathLike):
+            return read_list(self._db, source, session, append=append)
+        if session or append:
+            return read_file(self._db, Path(source).expanduser(), session, append=append)
+        intake = Intake(self._db)
+        intake.read_paths([Path(source).expanduser()])
+        return intake.result()
 
     def extract(
         self,
-        model: Spec | Sequence[Spec] = "auto",
+        model: Spec | Sequence[Spec] | None = None,
         *,
         paths: Iterable[PathLike] = (),
+        discover: bool = False,
+        since: str | date | None = None,
         context_tokens: int | None = None,
         retry: bool = False,
         progress: Callable[[int, int], object] | None = None,
     ) -> Report:
-        """Ingest `paths`, and work off all that is pending. A model's failure is in the report."""
-        from factstore.extraction.run import extract
+        """Work off all that is pending. A model's failure does not raise: it is in the report.
 
-        settings = replace(self._settings, context_tokens=context_tokens or self._settings.context_tokens)
+        First it ingests `paths` and, with `discover`, the project's sessions from the agents' folders.
+        """
+        from factstore.extraction.run import extract
+        from factstore.ingest.intake import Intake
+
+        settings = replace(self._settings, **config.given({"context_tokens": context_tokens}))
+        model = model or settings.model
         specs = [model] if isinstance(model, str) or not isinstance(model, Sequence) else model
-        return extract(
-            self._db, settings, specs, [Path(path) for path in paths], retry=retry, progress=progress
-        )
+        for spec in specs:
+            validate(spec)
+        intake = Intake(self._db, parse_since(since) if since else None)
+        intake.read_paths(Path(path).expanduser() for path in ([paths] if isinstance(paths, str) else paths))
+        if discover:
+            intake.read_project(self._project)
+        return extract(self._db, settings, specs, intake, retry=retry, progress=progress)

@@ -2,8 +2,10 @@
 
 import json
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 from click.testing import CliRunner
 
@@ -125,3 +127,20 @@ def python(code, *arguments, **options):
     return subprocess.Popen(
         [sys.executable, "-c", preamble + code, *map(str, arguments)], text=True, **options
     )
+
+
+def stored_messages(db, scope="default"):
+    with closing(sqlite3.connect(db)) as connection:
+        return connection.execute(
+            "SELECT kind, text FROM messages WHERE scope = ? ORDER BY id", [scope]
+        ).fetchall()
+
+
+def run_sql(db, statement):
+    with closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute(statement)
+
+
+def store_bytes(db):
+    """Read by another process: closing the file here would drop this one's locks on it."""
+    return subprocess.check_output(["cat", *db.parent.glob(f"{db.name}*")])

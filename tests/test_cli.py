@@ -1,13 +1,11 @@
 import json
 import os
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import cli, cli_json, jsonl, python, user, write_jsonl
+from helpers import cli, cli_json, jsonl, python, run_sql, user, write_jsonl
 
 from factstore import FactStore
 from factstore.cli import main
@@ -77,11 +75,6 @@ def test_a_bad_transcript(tmp_path, content, words):
     refused(cli("extract", tmp_path / "file"), words)
 
 
-def run_sql(path, statement):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        connection.execute(statement)
-
-
 def newer_store(path):
     FactStore(path).close()
     run_sql(path, "UPDATE factstore_version SET version_num = '9999'")
@@ -113,6 +106,7 @@ with tempfile.TemporaryDirectory() as folder:
     with FactStore(folder + "/old.db") as store:
         store.remember("Still readable")
     os.chmod(folder + "/old.db", 0o444), os.chmod(folder, 0o555), os.chdir(folder)
+    os.environ["HOME"] = folder
     me = os.geteuid()
     os.seteuid(me or 65534)  # root may write anywhere
     os.access = lambda path, mode, real=os.access: real(path, mode, effective_ids=True)

@@ -76,7 +76,7 @@ HISTORY = [user("one"), assistant("ok"), user("yes"), assistant("two"), user("th
         ([*HISTORY[-1:], user("five")], 1),
         ([user("Summary so far"), *HISTORY[4:], user("five")], 2),
         ([{"role": "system", "content": "It is Tuesday"}, *HISTORY[2:], user("five")], 2),
-        ([*HISTORY[:5], assistant("four, regenerated")], 1),
+        ([*HISTORY[:5], assistant("regenerated")], 1),
         ([user("yes"), assistant("five")], 2),
     ],
 )

@@ -1,12 +1,15 @@
 import json
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from helpers import Model, cli, contents, note_services, services, user
 
+from factstore import FactStore
 from factstore.models.base import ModelError, Request
-from factstore.models.ollama import Ollama, address
+from factstore.models.hosts import ollama_address
+from factstore.models.ollama import Ollama
 
 CATALOGUE = [
     {"name": "tiny:1b", "size": 1e9},
@@ -27,7 +30,12 @@ def ollama(serve, monkeypatch):
             return 404, {"error": "model not found"}
         if path == "/api/show":
             can = "embedding" if "embed" in body["model"] else "completion"
-            return 200, {"capabilities": [can], "model_info": {"llama.context_length": 4096}}
+            remote = "https://example.com" if "alias" in body["model"] else None
+            return 200, {
+                "capabilities": [can],
+                "remote_host": remote,
+                "model_info": {"llama.context_length": 4096},
+            }
         if server.faults:
             return server.faults.pop(0)
         return 200, {"message": {"content": Model(note_services)(body["messages"])}, "done_reason": "stop"}
@@ -53,12 +61,15 @@ def test_a_prompt_is_never_truncated_or_proxied(store, ollama, serve, monkeypatc
 
 
 def test_auto_prefers_the_model_used_before_then_a_loaded_one_then_a_sensible_one(store, ollama):
-    assert store.extract().model == "ollama:mid:8b"
+    def picked(*model):
+        store.ingest(services(1), session="s", append=True)
+        return store.extract(*model).model
+
+    assert picked() == "ollama:mid:8b"
     ollama.loaded = [{"name": "far:cloud"}, {"name": "huge:70b"}]
-    assert store.extract().model == "ollama:huge:70b"
-    store.ingest(services(1), session="s")
-    store.extract("ollama:tiny:1b")
-    assert store.extract().model == "ollama:tiny:1b"
+    assert picked("tiny:1b") == picked() == "ollama:tiny:1b"
+    store = store.scoped("new")
+    assert picked() == "ollama:huge:70b"
 
 
 def test_passing_faults_are_retried_a_few_times(store, ollama):
@@ -109,7 +120,7 @@ def test_a_named_model_that_is_down_is_an_error_and_the_rules_stand_in(store):
 )
 def test_ollama_host(monkeypatch, given, url):
     monkeypatch.setenv("OLLAMA_HOST", given)
-    assert address() == url
+    assert ollama_address() == url
 
 
 def test_the_real_server_refuses_a_prompt_that_does_not_fit(real_ollama):
@@ -125,3 +136,13 @@ def test_the_real_small_model_invents_no_fact(store, real_ollama):
     assert (report.model, report.model_calls > 0, store.facts()) == ("ollama:smol360:latest", True, [])
     assert all("reply of" in error for error in report.errors)
     assert len(store.episodes()) == 1
+
+
+@pytest.mark.parametrize(("model", "calls"), [("mid:8b", 2), ("alias:latest", 0)])
+def test_a_repository_can_choose_only_a_model_on_this_machine(db, ollama, model, calls):
+    Path(".factstore").mkdir()
+    Path(".factstore/config.toml").write_text(f'model = "{model}"')
+    with FactStore(db) as store:
+        store.ingest(services(1), session="s")
+        assert store.extract().model_calls == calls
+        assert ("reachable" in store.status().models.values()) == bool(calls)

@@ -2,17 +2,27 @@
 
 import json
 
+from helpers import stored_messages
+
 from factstore import FactStore
 
 
-def test_counts(data):
+def test_counts_and_phrases(data, tmp_path):
     expected = json.loads((data / "transcripts/expected.json").read_text())["files"]
-    for name, wanted in expected.items():
-        if wanted["format"] == "claude-code":
-            with FactStore(":memory:") as store:
-                assert store.ingest(data / "transcripts" / name).errors == []
-                (session,) = store.sessions()
-            found = session.id, session.user_messages, session.tool_calls, session.files_changed
-            assert found == tuple(
-                wanted[k] for k in ("session_id", "human_messages", "tool_calls", "files_edited")
-            )
+    for n, (name, wanted) in enumerate(expected.items()):
+        with FactStore(tmp_path / f"{n}.db") as store:
+            assert store.ingest(data / "transcripts" / name).errors == []
+            sessions = store.sessions()
+        if wanted["human_messages"] is None:
+            continue
+        assert (name, sum(s.user_messages for s in sessions)) == (name, wanted["human_messages"])
+        assert (name, sum(s.tool_calls for s in sessions)) == (name, wanted["tool_calls"] or 0)
+        assert sorted({file for s in sessions for file in s.files_changed}) == wanted["files_edited"]
+        assert wanted["session_id"] in (None, sessions[0].id)
+        assert wanted["cwd"] == sessions[0].cwd
+        texts = [
+            (kind, " ".join(text.lower().split())) for kind, text in stored_messages(tmp_path / f"{n}.db")
+        ]
+        phrases = [("prose", wanted["assistant_only_phrase"]), ("result", wanted["tool_result_only_phrase"])]
+        for kind, phrase in phrases + [("prompt", phrase) for phrase in wanted["human_phrases"]]:
+            assert not phrase or kind in {k for k, text in texts if phrase.lower() in text}, (name, phrase)

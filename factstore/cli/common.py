@@ -2,15 +2,18 @@
 
 import functools
 import io
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
 
+from factstore import config
 from factstore.errors import FactStoreError
-from factstore.places import store_path
+from factstore.places import Project
 from factstore.rendering import as_json, as_text
 from factstore.store import FactStore
 from factstore.text.normalise import printable
@@ -49,14 +52,18 @@ class Call:
     scope: str
     json: bool
 
-    def open(self, *, create: bool = False, write: bool = False) -> FactStore:
+    def path(self, project: str | None = None) -> Path | None:
+        found = Project(project)
+        return config.load(found.root, db=self.db).store(found)
+
+    def open(self, *, create: bool = False, write: bool = False, project: str | None = None) -> FactStore:
         """Where there is no store and none is to be created, an empty one stands in."""
-        path = store_path(self.db)
-        if create or path.exists():
-            store = FactStore(path, scope=self.scope, read_only=not (create or write))
+        path = self.path(project)
+        if create or (path and os.path.exists(path)):
+            store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
         else:
             say(f"There is no store at {path} yet. `factstore extract` or `remember` creates it.")
-            store = FactStore(":memory:", scope=self.scope)
+            store = FactStore(":memory:", scope=self.scope, project=project)
         return click.get_current_context().with_resource(store)
 
     def show(self, result: object, *, empty: str = "") -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from factstore.cli.common import PARTLY_DONE, Call, command, say
+from factstore.errors import FactStoreError
 
 _NEXT_STEP = (
     "Without a model only outright statements are kept. With Ollama (https://ollama.com) running and a model "
@@ -16,30 +17,52 @@ _NEXT_STEP = (
 
 
 @command(
-    "extract ~/.claude/projects/-code-shop/3f2a.jsonl",
-    "extract chat.json --model ollama:qwen3:8b",
+    "extract                                  this project's sessions, from every agent",
+    "extract --project ~/code/shop --quiet    from cron",
+    "extract chats/ --model ollama:qwen3:8b --since 30d",
     "extract - --model none < messages.jsonl",
 )
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--project", multiple=True, metavar="DIR", help="Whose sessions and store. May be repeated.")
+@click.option("--since", metavar="DATE", help="Read in only what was said since 2026-03-01, or 30d.")
 @click.option("--model", multiple=True, metavar="SPEC", help="auto (the default), none, or ollama:NAME.")
 @click.option("--context-tokens", type=click.IntRange(2000), help="How much of the model's context to use.")
 @click.option("--retry", is_flag=True, help="Take up parked work again.")
-def extract(call: Call, model: tuple[str, ...], **arguments: Any) -> None:
-    """Read transcripts (- is standard input), and learn from all that is pending."""
-    with _progress_bar() as progress:
-        report = call.open(create=True).extract(model or "auto", progress=progress, **arguments)
-    call.show(report)
-    if report.model == "none" and report.pending and not call.json:
-        click.echo(_NEXT_STEP)
-    for error in report.errors:
-        say(error)
-    if report.errors:
-        sys.exit(PARTLY_DONE)
+@click.option("--quiet", "-q", is_flag=True, help="Print only trouble.")
+def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any) -> None:
+    """Learn from transcripts: files, folders, standard input (-), or else this project's sessions."""
+    if arguments["paths"] and project[1:]:
+        raise click.UsageError("Paths go into one store, so give one --project with them.")
+    reports, troubled = [], False
+    for folder in project or [None]:
+        try:
+            with _progress_bar(shown=sys.stderr.isatty() and not quiet) as progress:
+                store = call.open(create=True, project=folder)
+                report = store.extract(discover=not arguments["paths"], progress=progress, **arguments)
+        except FactStoreError as error:
+            if not project[1:]:
+                raise
+            problems = [str(error)]
+        else:
+            reports.append(report)
+            problems = report.errors
+            if not (quiet or call.json):
+                call.show(report)
+                if report.model == "none" and report.pending:
+                    click.echo(_NEXT_STEP)
+            for warning in report.warnings:
+                say(warning)
+        for problem in problems:
+            say(f"{folder}: {problem}" if folder else problem)
+        troubled |= bool(problems)
+    if call.json:
+        call.show(reports if project[1:] else reports[0])
+    sys.exit((PARTLY_DONE if reports else 1) if troubled else 0)
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
+def _progress_bar(*, shown: bool) -> Iterator[Callable[[int, int], None] | None]:
+    if not shown:
         yield None
         return
     from tqdm import tqdm

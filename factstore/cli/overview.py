@@ -1,5 +1,9 @@
 """Commands that show what a store has seen."""
 
+from dataclasses import replace
+
+import click
+
 from factstore.cli.common import Call, command
 
 
@@ -15,7 +19,8 @@ def sessions(call: Call) -> None:
     call.show(call.open().sessions(), empty="No sessions.")
 
 
-@command("status")
-def status(call: Call) -> None:
-    """Show whether it is working: counts, pending work and the last run."""
-    call.show(call.open().status())
+@command("status", "status --project ~/code/shop")
+@click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
+def status(call: Call, project: str | None) -> None:
+    """Show whether it is working: counts, pending work, the last run, transcripts and the model."""
+    call.show(replace(call.open(project=project).status(), path=str(call.path(project))))

@@ -84,7 +84,7 @@ def _fail(context: Context, job: Job, window: Window, error: ModelError) -> None
         if error.fault in ("refused", "too-long"):
             _count_try(context, tx, held, window, str(error), halve=False)
             return
-        work.change(tx, job.id, error=str(error))  # an outage is no fault of the window's
+        work.blame(tx, job.id, str(error))  # an outage is no fault of the window's
         if error.fault == "late" and window.tokens > _SLOW_WINDOW and (middle := window.middle()):
             work.split(tx, held, *middle)
 
@@ -98,7 +98,7 @@ def _give_back(context: Context, job: Job) -> None:
 def _count_try(context: Context, tx: Tx, job: Job, window: Window, failure: str, *, halve: bool) -> None:
     context.failures_in_a_row += job.tries == 0
     tries = job.tries + 1
-    work.change(tx, job.id, tries=tries, error=failure, parked=tries >= MOST_TRIES)
+    work.blame(tx, job.id, failure, tries=tries, parked=tries >= MOST_TRIES)
     if tries >= MOST_TRIES:
         fate = f"is parked after {tries} tries; `extract --retry` takes it up again"
     else:

@@ -1,6 +1,7 @@
 """One episode a session: by a model once its windows are done, and until then by the template."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import pairwise
 
 from factstore.extraction import leases, prompts, template
@@ -8,12 +9,13 @@ from factstore.extraction.context import Context
 from factstore.extraction.parsing import read_episode
 from factstore.extraction.window import Piece
 from factstore.models.base import Chat, ModelError
-from factstore.records import SPEECH, TEMPLATE, Message, Session
+from factstore.records import SPEECH, TEMPLATE, Message, Session, now
 from factstore.storage import episodes, messages, sessions, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job
 from factstore.text.budget import fit, head, tokens
 
+_LIVE = timedelta(minutes=30)  # since a session's last message
 _MOST_ROOM = 5000  # tokens; a short narrative gains nothing from more
 
 
@@ -49,8 +51,17 @@ def _claim(context: Context, tx: Tx, session: str) -> Job | None:
     jobs = [job for job in work.of_session(tx, session) if not job.parked]
     if not context.chain.live or [job.kind for job in jobs] != ["episode"] or leases.is_held(jobs[0]):
         return None
+    if not is_due(tx, jobs[0]):
+        return None
     leases.hold(tx, jobs[0], context.run, context.chain.longest_wait)
     return jobs[0]
+
+
+def is_due(tx: Tx, job: Job) -> bool:
+    """A transcript cannot say that it has ended. While it is live, it is retold only when it has doubled."""
+    if not sessions.file_written_since(tx, job.session, now() - _LIVE):
+        return True
+    return messages.count_speech(tx, job.session, 0, job.last) > 2 * episodes.narrated(tx, job.session)
 
 
 def _fail(context: Context, job: Job, error: ModelError) -> None:
@@ -58,7 +69,7 @@ def _fail(context: Context, job: Job, error: ModelError) -> None:
     unusable = error.fault in ("refused", "too-long")
     with context.db.write() as tx:
         if leases.release(tx, job, context.run):
-            work.change(tx, job.id, error=str(error), parked=unusable, tries=job.tries + unusable)
+            work.blame(tx, job.id, str(error), parked=unusable, tries=job.tries + unusable)
     if unusable:
         context.notes.append(f"{error} Session {job.session} keeps its template or earlier episode.")
 

@@ -3,9 +3,8 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, get_args
-
-from pydantic import TypeAdapter, ValidationError
 
 from factstore.actions import Action
 from factstore.models.base import ModelError, Reply
@@ -20,7 +19,7 @@ _USAGE_NOTICE = re.compile(
     r"quota|credits?\b|usage limit|rate.limit|limit (?:reached|exceeded)|(?:hit|reached) your|billing",
     re.IGNORECASE,
 )
-_ADAPTERS = {action.__name__.lower(): TypeAdapter(action) for action in get_args(Action)}
+_TYPES = {action.__name__.lower(): action for action in get_args(Action)}
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -90,6 +89,25 @@ def _unwrapped(value: dict[str, Any]) -> list[dict[str, Any]]:
     return inner if inner and "title" not in value else [value]
 
 
+@cache
+def _adapter(type_: type[Action]) -> Any:
+    from pydantic import TypeAdapter  # slow to import, and a run with nothing new reads no reply
+
+    return TypeAdapter(type_)
+
+
+def _validated(type_: Any, value: dict[str, Any]) -> Action | str:
+    """The action, or what is wrong with it."""
+    from pydantic import ValidationError
+
+    given = {key: storable(str(v)) if isinstance(v, str | int) else v for key, v in value.items() if v}
+    try:
+        action: Action = _adapter(type_).validate_python(given)
+    except ValidationError as error:
+        return f"its `{error.errors()[0]['loc'][0]}` is missing or not text"
+    return action
+
+
 def read_actions(reply: Reply) -> Parsed:
     """Raises Unusable if nothing in the reply is an action."""
     found = scan(reply)
@@ -101,15 +119,11 @@ def read_actions(reply: Reply) -> Parsed:
         line = json.dumps(value, ensure_ascii=False)
         if type_ == "none":
             said_none = True
-        elif type_ in _ADAPTERS:
-            given = {
-                key: storable(str(v)) if isinstance(v, str | int) else v for key, v in value.items() if v
-            }
-            try:
-                actions.append(_ADAPTERS[type_].validate_python(given))
-            except ValidationError as error:
-                problem = error.errors()[0]
-                invalid.append((line, f"its `{problem['loc'][0]}` is missing or not text"))
+        elif type_ in _TYPES:
+            if isinstance(action := _validated(_TYPES[type_], value), str):
+                invalid.append((line, action))
+            else:
+                actions.append(action)
         elif type_ or "content" in value:
             invalid.append((line, "its `type` is not an action"))
     failure = None

@@ -6,7 +6,7 @@ Such a key is `fingerprint:session:n`, for the nth message like it in that sessi
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 
 from factstore.records import new_id
 from factstore.storage import messages
@@ -21,30 +21,45 @@ def _fingerprint(entry: Entry) -> str:
     return digest(entry.kind, entry.message_id, entry.said_at, storable(entry.text).strip())[:_WIDTH]
 
 
-def _stored(db: Database, session: str) -> list[str]:
+def _keys(db: Database, session: str) -> list[str]:
     with db.read() as tx:
-        return [key[:_WIDTH] for key in messages.keys(tx, session)]
+        return messages.keys(tx, session)
 
 
-def find_session(db: Database, opening: list[Entry]) -> str:
-    """For a list that came without a session: the unnamed one that it continues, else a new one."""
-    marks = [_fingerprint(entry) for entry in opening if entry.kind != "injected"][:2]
+def _last_size(db: Database, keys: list[str]) -> int:
     with db.read() as tx:
-        candidates = messages.sessions_with_key(tx, marks[0]) if marks else []
+        return sum(known.size for known in messages.known(tx, keys[-1:]).values())
+
+
+def _begins_with(entry: Entry, mark: str, size: int) -> bool:
+    return _fingerprint(entry._replace(text=entry.text[:size])) == mark
+
+
+def find_session(db: Database, opening: list[Entry]) -> str | None:
+    """For a list that came without a session: the unnamed one that it continues, else a new one.
+
+    `None` while there is only system text to go by.
+    """
+    first = [entry for entry in opening if entry.kind != "injected"][:2]
+    if not (marks := [_fingerprint(entry) for entry in first]):
+        return None
+    with db.read() as tx:
+        candidates = [session for session in messages.sessions_with_key(tx, marks[0]) if session.startswith("chat-")]
     for session in candidates:
-        stored = _stored(db, session) if session.startswith("chat-") else []
-        if any(stored[n : n + 2] == marks or stored[n:] == marks[:1] for n in range(len(stored))):
-            return session
-        if stored[:1] == marks:
+        keys = _keys(db, session)
+        stored = [key[:_WIDTH] for key in keys]
+        overlaps = stored[:1] == marks or stored[-1] == marks[0] or tuple(marks) in pairwise(stored)
+        if overlaps or (stored[:-1] == marks[:1] and _begins_with(first[-1], stored[-1], _last_size(db, keys))):
             return session
     return "chat-" + digest(*marks)[:10]
 
 
 def keyed(db: Database, session: str, entries: Iterable[Entry], *, append: bool) -> Iterator[Entry]:
     """The entries that the session lacks, with their keys. With `append` that is all of them."""
-    stored = [] if append else _stored(db, session)
-    seen, tag = Counter(stored), digest(session)[:10]
-    for entry in _beyond(stored, iter(entries)):
+    keys = [] if append else _keys(db, session)
+    stored, tag = [key[:_WIDTH] for key in keys], digest(session)[:10]
+    seen = Counter(stored)
+    for entry, continues in _beyond(stored, iter(entries), _last_size(db, keys)):
         mark = _fingerprint(entry)
         if entry.message_id or entry.kind == "injected":
             nth = "0"
@@ -53,19 +68,29 @@ def keyed(db: Database, session: str, entries: Iterable[Entry], *, append: bool)
         else:
             nth = str(seen[mark])  # so that two writers of the same list arrive at the same keys
             seen[mark] += 1
-        yield entry._replace(key=f"{mark}:{tag}:{nth}", session=session)
+        key = f"{mark}:{tag}:{nth}"
+        if continues:
+            with db.write() as tx:
+                messages.rekey(tx, keys[-1], key)
+        yield entry._replace(key=key, session=session)
 
 
-def _beyond(stored: list[str], entries: Iterator[Entry]) -> Iterator[Entry]:
-    """A history that was only added to is streamed; one that was trimmed or edited is aligned."""
+def _beyond(stored: list[str], entries: Iterator[Entry], last_size: int) -> Iterator[tuple[Entry, bool]]:
+    """Each entry that is not stored, and whether it is the last stored one grown longer.
+
+    A history that was only added to is streamed; one that was trimmed or edited is aligned.
+    """
     shared = 0
     for entry in entries:
         if entry.kind == "injected" or shared == len(stored):
-            yield entry
+            yield entry, False
         elif _fingerprint(entry) == stored[shared]:
             shared += 1
+        elif shared == len(stored) - 1 and _begins_with(entry, stored[-1], last_size):
+            shared += 1
+            yield entry, True
         else:
-            yield from _unmatched(stored[shared:], list(chain([entry], entries)))
+            yield from ((new, False) for new in _unmatched(stored[shared:], list(chain([entry], entries))))
 
 
 def _unmatched(stored: list[str], entries: list[Entry]) -> Iterator[Entry]:

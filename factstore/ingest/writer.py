@@ -1,6 +1,7 @@
 """Stores entries in batches, each batch together with the work that it leaves pending."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -22,13 +23,14 @@ class Writer:
         self.added = 0
         self.sessions: dict[str, None] = {}
         self._db, self._agent, self._from_file = db, agent, from_file
+        self._label = cache(db.redact)  # names and paths repeat
 
     def write(self, entries: Iterable[Entry]) -> None:
         for batch in _batches(entries):
             with self._db.read() as tx:
                 known = messages.known(tx, batch.keys())
             rows = [
-                self._row(e) for key, e in batch.items() if key not in known or known[key].size < len(e.text)
+                self._row(e) for key, e in batch.items() if key not in known or known[key].lacks(len(e.text))
             ]
             if rows:
                 with self._db.write() as tx:
@@ -37,12 +39,11 @@ class Writer:
     def _store(self, tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> None:
         known = messages.known(tx, [row["key"] for row in rows])  # again, now that no one else can write
         for row in rows:
-            if (old := known.get(row["key"])) and old.size < row["size"]:
+            if (old := known.get(row["key"])) and old.lacks(row["size"]):
                 messages.rewrite(tx, old.id, row["text"], row["size"])
                 work.enqueue(tx, old.session, old.id, old.id, after=old.id, spoken=_is_spoken(row))
-        for session, group in groupby(
-            (row for row in rows if row["key"] not in known), lambda r: r["session"]
-        ):
+        unseen = _without_echoes(tx, [row for row in rows if row["key"] not in known], batch)
+        for session, group in groupby(unseen, lambda row: row["session"]):
             new = list(group)
             cwd = next((storable(cwd) for row in new if (cwd := batch[row["key"]].cwd)), None)
             times = [row["said_at"] for row in new]
@@ -60,14 +61,27 @@ class Writer:
             "message_id": entry.message_id and storable(entry.message_id),
             "kind": entry.kind,
             "subagent": entry.subagent,
-            "name": entry.name and storable(entry.name),
+            "name": entry.name and self._label(entry.name),
             "said_at": entry.said_at or now(),
-            "branch": entry.branch and storable(entry.branch),
+            "branch": entry.branch and self._label(entry.branch),
             "failed": entry.failed,
-            "files": [storable(file) for file in entry.files] or None,
+            "files": [self._label(file) for file in entry.files] or None,
             "size": len(entry.text),
-            "text": storable(entry.text).strip(),
+            "erased": False,
+            "text": self._db.redact(entry.text),
         }
+
+
+def _without_echoes(tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> list[Row]:
+    if not any(entry.echo for entry in batch.values()):
+        return rows
+    kept, said = [], set()
+    for row in rows:
+        words = row["session"], row["kind"], row["text"]
+        if not (batch[row["key"]].echo and (words in said or messages.has_text(tx, *words))):
+            kept.append(row)
+            said.add(words)
+    return kept
 
 
 def _is_spoken(row: Row) -> bool:

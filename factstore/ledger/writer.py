@@ -9,7 +9,7 @@ from factstore.ledger.reading import current, live_edges
 from factstore.records import Edge, Evidence, Fact, Verb, new_id, now
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
-from factstore.text.normalise import digest, one_line, sameness, storable
+from factstore.text.normalise import digest, one_line, sameness
 
 LONGEST_FACT = 10_000  # characters
 
@@ -25,7 +25,7 @@ class Ledger:
 
     def state(self, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Add a fact, or reinforce the one with this text."""
-        content = one_line(storable(content))
+        content = one_line(self.tx.redact(content))
         if not content.strip(" .") or len(content) > LONGEST_FACT:
             raise Refusal(f"A fact is one line of 1 to {LONGEST_FACT:,} characters of text.")
         key = sameness(content)
@@ -64,13 +64,13 @@ class Ledger:
 
     def connect(self, source: str, target: str, relation: str, description: str = "") -> Edge:
         ends = [current(self.tx, facts.get(self.tx, id)) for id in (source, target)]
-        relation = "_".join(storable(relation).casefold().split())
+        relation = "_".join(self.tx.redact(relation).casefold().split())
         if len({end.id for end in ends if end.status == "active"}) < 2 or not 0 < len(relation) <= 80:
             raise Refusal(
                 "An edge needs two different active facts and a short relation, such as depends_on."
             )
         key = ends[0].id, ends[1].id, relation
-        edges.add(self.tx, edges.Link(digest(*key), *key, one_line(storable(description))))
+        edges.add(self.tx, edges.Link(digest(*key), *key, one_line(self.tx.redact(description))))
         self._write("connect", digest(*key), None, None, now())
         return next(e for e in live_edges(self.tx, key[0]) if (e.source, e.target, e.relation) == key)
 

@@ -59,6 +59,9 @@ class Model(Protocol):
     def context_tokens(self) -> int:
         """How much a request and its reply may take together."""
 
+    def check(self) -> None:
+        """Raises ModelError if it cannot be reached. Sends no prompt."""
+
     def complete(self, request: Request) -> Reply: ...
 
 

@@ -19,6 +19,9 @@ class Function:
     def context_tokens(self) -> int:
         return self.context
 
+    def check(self) -> None:
+        """A callable is at hand."""
+
     def complete(self, request: Request) -> Reply:
         return in_time(request, self.name, lambda: self._reply(request))
 

@@ -1,7 +1,6 @@
 """One HTTP exchange that ends at its deadline, or when it is cancelled."""
 
 import asyncio
-import ipaddress
 import threading
 from functools import cache
 from typing import Any
@@ -9,16 +8,9 @@ from typing import Any
 import httpx
 
 from factstore.models.base import ModelError, Request, in_time
+from factstore.models.hosts import is_loopback
 
 _tls = cache(httpx.create_ssl_context)
-
-
-def is_loopback(url: str) -> bool:
-    host = httpx.URL(url).host
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def exchange(request: Request, name: str, url: str, body: Any = None) -> httpx.Response:

@@ -1,15 +1,14 @@
 """Ollama, over its own API: the only one that can be told never to truncate a prompt."""
 
-import os
 import threading
 import time
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
 from factstore.models.base import Fault, ModelError, Reply, Request
-from factstore.models.http import exchange, is_loopback
+from factstore.models.hosts import START_OLLAMA, ollama_address
+from factstore.models.http import exchange
 from factstore.text.normalise import shorten
 
 _LAPTOP_BYTES = 10e9  # the largest model that `auto` prefers
@@ -45,29 +44,14 @@ class _Chat(BaseModel):
     eval_count: int = 0
 
 
-def address() -> str:
-    """OLLAMA_HOST as Ollama's own clients read it."""
-    given = os.environ.get("OLLAMA_HOST", "").strip()
-    try:
-        parts = urlsplit(given if "://" in given else f"//{given}")
-        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme, 11434)
-    except ValueError as error:
-        raise ModelError(f"OLLAMA_HOST is not an address ({error}). Set it to host:port.") from error
-    host = parts.hostname or "127.0.0.1"
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # it is the server's bind address too
-    login = parts.netloc.rpartition("@")[0]
-    netloc = f"{login}{'@' if login else ''}{f'[{host}]' if ':' in host else host}:{port}"
-    return f"{parts.scheme or 'http'}://{netloc}{parts.path.rstrip('/')}"
-
-
 def _call(shape: type[Body], path: str, body: Any = None, request: Request | None = None) -> Body:
     request = request or Request([], 0, time.monotonic() + _LOOKUP_SECONDS, threading.Event())
     try:
-        response = exchange(request, "Ollama", address() + path, body)
+        response = exchange(request, "Ollama", ollama_address() + path, body)
     except ModelError as error:
         if error.fault != "passing":
             raise
-        raise ModelError(f"{error} Start it with `ollama serve`, or set OLLAMA_HOST.", "passing") from error
+        raise ModelError(f"{error} {START_OLLAMA}", "passing") from error
     said = shorten(response.text, 200)
     if response.status_code == 404 and body:
         raise ModelError(f"Ollama has no model {body['model']!r}. Get it with `ollama pull {body['model']}`.")
@@ -97,6 +81,9 @@ class Ollama:
             self._context = min([self._wanted, *limits])
         return self._context
 
+    def check(self) -> None:
+        self.context_tokens()
+
     def complete(self, request: Request) -> Reply:
         body = {
             "model": self._model,
@@ -116,10 +103,15 @@ class Ollama:
         return Reply(chat.message.content, self.name, cut_off, chat.prompt_eval_count, chat.eval_count)
 
 
+def is_local_chat_model(name: str) -> bool:
+    if name.endswith((":cloud", "-cloud")):
+        return False
+    details = _call(_Details, "/api/show", {"model": name})
+    return "completion" in details.capabilities and not details.remote_host
+
+
 def pick(used_before: str | None) -> str:
     """A chat model that runs on this machine: the one used before, else a loaded one, else a sensible one."""
-    if not is_loopback(address()):
-        raise ModelError("OLLAMA_HOST is another machine, so name the model to send conversations there.")
     installed = _call(_Listing, "/api/tags").models or []
     loaded = {model.name for model in _call(_Listing, "/api/ps").models or []}
 
@@ -128,8 +120,6 @@ def pick(used_before: str | None) -> str:
         return used, model.name in loaded, model.size if model.size <= _LAPTOP_BYTES else -model.size
 
     for model in sorted(installed, key=preference, reverse=True):
-        if not model.remote_host and not model.name.endswith((":cloud", "-cloud")):
-            details = _call(_Details, "/api/show", {"model": model.name})
-            if "completion" in details.capabilities and not details.remote_host:
-                return model.name
+        if not model.remote_host and is_local_chat_model(model.name):
+            return model.name
     raise ModelError("Ollama has no local chat model. Get one, such as with `ollama pull qwen3:8b`.")

@@ -22,6 +22,9 @@ class Retried:
     def context_tokens(self) -> int:
         return self.model.context_tokens()
 
+    def check(self) -> None:
+        self.model.check()
+
     def complete(self, request: Request) -> Reply:
         def sleep(seconds: float) -> None:
             if request.cancel.wait(seconds):

@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from factstore.errors import FactStoreError
 from factstore.storage import sqlite
 from factstore.storage.schema import REVISION, VERSION_TABLE
+from factstore.text.redaction import Redactor
 
 Condition = ColumnElement[bool]
 
@@ -26,6 +27,7 @@ class Tx:
 
     connection: Connection
     scope: str
+    redact: Redactor
 
     def select(self, table: Table, *columns: Any) -> Select[Any]:
         return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
@@ -67,7 +69,7 @@ class StoreFile:
         self._closed = False
         self._process = os.getpid()
         self._writer = threading.Lock()  # threads queue here, where SQLite would have them poll
-        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where the parent cannot be read)
+        if os.path.isdir(path):
             raise FactStoreError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
         if not read_only:
             sqlite.create_file(path)
@@ -141,6 +143,7 @@ class Database:
 
     file: StoreFile
     scope: str
+    redact: Redactor  # all text goes through it on its way in
 
     def __post_init__(self) -> None:
         if not isinstance(self.scope, str) or not self.scope.strip() or not self.scope.isprintable():
@@ -149,9 +152,9 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Tx]:
         with self.file.transaction(write=False) as connection:
-            yield Tx(connection, self.scope)
+            yield Tx(connection, self.scope, self.redact)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
         with self.file.transaction(write=True) as connection:
-            yield Tx(connection, self.scope)
+            yield Tx(connection, self.scope, self.redact)

@@ -35,4 +35,11 @@ def narrated(tx: Tx, session: str) -> int:
 
 def put(tx: Tx, session: str, *, title: str, narrative: str, author: str, covers: int) -> None:
     tx.delete(episodes, episodes.c.session == session)
-    tx.insert(episodes, session=session, title=title, narrative=narrative, author=author, covers=covers)
+    tx.insert(
+        episodes,
+        session=session,
+        title=tx.redact(title),
+        narrative=tx.redact(narrative),
+        author=author,
+        covers=covers,
+    )

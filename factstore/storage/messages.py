@@ -1,22 +1,29 @@
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Row, Select, case, func
 
 from factstore.records import ROLES, SPEECH, Message
 from factstore.storage import sqlite
-from factstore.storage.database import Tx
+from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 
 _TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever shown as one line
 _IS_SPEECH = messages.c.kind.in_(SPEECH)
-SHOWN = ~messages.c.subagent & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
+SHOWN = (
+    ~messages.c.subagent & ~messages.c.erased & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
+)
 
 
 class Known(NamedTuple):
     id: int
     size: int
     session: str
+    erased: bool
+
+    def lacks(self, size: int) -> bool:
+        return not self.erased and self.size < size
 
 
 def _message(row: Row[Any]) -> Message:
@@ -53,12 +60,12 @@ def speech_before(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
 
 
 def count(tx: Tx, after: int = 0) -> int:
-    return tx.count(messages, messages.c.id > after)
+    return tx.count(messages, messages.c.id > after, ~messages.c.erased)
 
 
 def count_speech(tx: Tx, session: str, first: int, last: int) -> int:
     within = messages.c.id.between(first, last)
-    return tx.count(messages, messages.c.session == session, within, ~messages.c.subagent, _IS_SPEECH)
+    return tx.count(messages, messages.c.session == session, within, SHOWN, _IS_SPEECH)
 
 
 def last_id(tx: Tx, session: str | None = None) -> int:
@@ -67,7 +74,9 @@ def last_id(tx: Tx, session: str | None = None) -> int:
 
 
 def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
-    query = tx.select(messages, messages.c.key, messages.c.id, messages.c.size, messages.c.session)
+    query = tx.select(
+        messages, messages.c.key, messages.c.id, messages.c.size, messages.c.session, messages.c.erased
+    )
     return {key: Known(*rest) for key, *rest in tx.all(query.where(messages.c.key.in_(keys)))}
 
 
@@ -92,8 +101,33 @@ def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> list[int]:
     return ids
 
 
-def rewrite(tx: Tx, id: int, text: str, size: int) -> None:
-    old = tx.all(tx.select(messages, messages.c.id, messages.c.text).where(messages.c.id == id))
+def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
+    return bool(
+        tx.count(messages, messages.c.session == session, messages.c.kind == kind, messages.c.text == text)
+    )
+
+
+def _unindex(tx: Tx, ids: Collection[int]) -> None:
+    old = tx.all(tx.select(messages, messages.c.id, messages.c.text).where(messages.c.id.in_(ids)))
     sqlite.unindex(tx.connection, tx.scope, "messages", [(row.id, row.text) for row in old])
+
+
+def rewrite(tx: Tx, id: int, text: str, size: int) -> None:
+    _unindex(tx, [id])
     tx.update(messages, messages.c.id == id, text=text, size=size)
     sqlite.index(tx.connection, tx.scope, "messages", [(id, text)])
+
+
+def rekey(tx: Tx, old: str, new: str) -> None:
+    if not known(tx, [new]):
+        tx.update(messages, messages.c.key == old, key=new)
+
+
+def erase(tx: Tx, ids: Collection[int]) -> None:
+    _unindex(tx, ids)
+    tx.update(messages, messages.c.id.in_(ids), text="", erased=True)
+
+
+def said_before(tx: Tx, time: datetime, spared: Condition | None, limit: int) -> list[int]:
+    query = tx.select(messages, messages.c.id).where(messages.c.said_at < time, ~messages.c.erased)
+    return [row.id for row in tx.all((query if spared is None else query.where(~spared)).limit(limit))]

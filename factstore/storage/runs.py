@@ -30,7 +30,8 @@ def latest(tx: Tx, kind: str) -> Run | None:
 
 
 def record(tx: Tx, run: str, proposal: Proposal) -> None:
-    tx.insert(proposals, run=run, **asdict(proposal))
+    texts = {name: tx.redact(getattr(proposal, name)) for name in ("content", "quote", "reason")}
+    tx.insert(proposals, run=run, **{**asdict(proposal), **texts})
 
 
 def proposals_of(tx: Tx, run: str) -> Results[Proposal]:

@@ -135,6 +135,7 @@ messages = _numbered(
     _required("failed", Boolean),
     Column("files", JSON(none_as_null=True)),
     _required("size", Integer),  # as read, which tells when a message has grown
+    _required("erased", Boolean),  # its text is gone, and its key keeps it from coming back
     _required("text", Text),
     Index("messages_key", "scope", "key", unique=True),
     Index("messages_session", "scope", "session", "id"),
@@ -194,6 +195,14 @@ work = _numbered(
     Column("holder", Text),  # the machine and process that claim it now
     Column("held_until", Time),
     Index("work_session", "scope", "session"),
+)
+
+files = _keyed(
+    "files",
+    "key",  # a digest of the path
+    _required("stamp", Text),
+    Column("cwd", Text),
+    Column("read_from", Text),
 )
 
 state = _keyed("state", "key", _required("value", JSON))

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Select, func
+from sqlalchemy import Select, exists, func
 
 from factstore.records import Trouble, now
 from factstore.storage.database import Condition, Tx
@@ -12,6 +12,12 @@ from factstore.storage.messages import SHOWN
 from factstore.storage.schema import messages, sessions, work
 
 JobKind = Literal["window", "episode"]
+
+_WITHIN = (
+    (messages.c.scope == work.c.scope)
+    & (messages.c.session == work.c.session)
+    & messages.c.id.between(work.c.first, work.c.last)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +89,23 @@ def waiting(tx: Tx, kind: JobKind) -> list[tuple[str, int]]:
 
 
 def pending_messages(tx: Tx) -> int:
-    within = messages.c.id.between(work.c.first, work.c.last) & (messages.c.session == work.c.session)
-    query = tx.select(work, func.count(messages.c.id.distinct())).where(work.c.kind == "window", SHOWN)
-    return tx.connection.scalar(query.join(messages, (messages.c.scope == work.c.scope) & within)) or 0
+    query = tx.select(work, func.count(messages.c.id.distinct())).join(messages, _WITHIN)
+    return tx.connection.scalar(query.where(work.c.kind == "window", SHOWN)) or 0
+
+
+def queued_since(time: datetime) -> Condition:
+    """True of a message that has been pending only since `time`."""
+    return exists().where(_WITHIN, work.c.kind == "window", work.c.queued_at > time)
+
+
+def waiting_since(tx: Tx) -> datetime | None:
+    query = tx.select(work, func.min(work.c.queued_at)).where(work.c.kind == "window", ~work.c.parked)
+    since: datetime | None = tx.connection.scalar(query)
+    return since
+
+
+def remove_empty(tx: Tx) -> None:
+    tx.delete(work, ~exists().where(_WITHIN, SHOWN))
 
 
 def pending(tx: Tx) -> int:
@@ -103,6 +123,10 @@ def troubles(tx: Tx) -> list[Trouble]:
 
 def change(tx: Tx, id: int, **values: Any) -> None:
     tx.update(work, work.c.id == id, **values)
+
+
+def blame(tx: Tx, id: int, error: str, **values: Any) -> None:
+    change(tx, id, error=tx.redact(error), **values)
 
 
 def split(tx: Tx, job: Job, message: int, offset: int) -> None:

@@ -1,16 +1,29 @@
 """Bytes in, messages out."""
 
 import io
+import sqlite3
 import sys
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Protocol
 
-from factstore.errors import TranscriptError
-from factstore.transcripts import claude_code, message_list
+from factstore.errors import TranscriptError, UnknownFormat
+from factstore.transcripts import (
+    aider,
+    chatgpt,
+    claude_code,
+    codex,
+    gemini,
+    message_list,
+    opencode,
+    pi,
+    plain_text,
+)
 from factstore.transcripts.entry import Entry
-from factstore.transcripts.source import Source
+from factstore.transcripts.source import Source, TextSource
 
 
 class Reader(Protocol):
@@ -23,24 +36,36 @@ class Reader(Protocol):
     def read(self, source: Source) -> Iterator[Entry]: ...
 
 
-READERS: list[Reader] = [claude_code, message_list]
+READERS: list[Reader] = [aider, codex, pi, gemini, claude_code, chatgpt, opencode, message_list, plain_text]
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[Reader, Source]]:
-    """A file, or standard input for `-`, with the reader that its content calls for."""
+def opened(path: Path, part: str = "") -> Iterator[tuple[Reader, Source]]:
+    """A file, or standard input for `-`, with the reader that its content calls for.
+
+    `part` is one session of a database that holds many.
+    """
     name = "Standard input" if str(path) == "-" else str(path)
     try:
         with _stream(path) as stream:
-            source = Source(name, stream)
+            signature = stream.read(15)
+            stream.seek(0)
+            if signature == b"SQLite format 3":
+                source = Source(name, opencode.stored_sessions(path, part))
+            elif signature.startswith(b"PK\x03\x04"):
+                source = Source(name, chatgpt.zipped_conversations(name, stream))
+            else:
+                source = TextSource(name, stream)
             yield _reader(source), source
     except OSError as error:
-        raise TranscriptError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+        raise TranscriptError(f"Cannot read {name}: {error.strerror or error}. Check the path.") from error
+    except (sqlite3.Error, zipfile.BadZipFile, zlib.error) as error:
+        raise UnknownFormat(f"{name} is no opencode database or ChatGPT export ({error}).") from error
     except RecursionError as error:
         raise TranscriptError(f"{name} is nested too deeply to be a conversation.") from error
 
 
-def _stream(path: Path) -> io.BufferedReader | io.BytesIO:
+def _stream(path: Path) -> IO[bytes]:
     """Seekable, since a format is recognised before it is read."""
     if str(path) == "-":
         return io.BytesIO(sys.stdin.buffer.read())
@@ -52,7 +77,9 @@ def _reader(source: Source) -> Reader:
         if reader.recognises(source):
             return reader
     binary = source.start.count("\0") + source.start.count("\ufffd") > len(source.start) / 20
-    raise TranscriptError(
+    if source.errors and not source.head and not binary:
+        raise TranscriptError(source.errors[0])
+    raise UnknownFormat(
         f"{source.name} is {'a binary file' if binary else 'in no known format'}. "
         f"factstore reads transcripts of: {', '.join(reader.AGENT for reader in READERS)}."
     )

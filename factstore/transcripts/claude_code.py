@@ -7,13 +7,14 @@ from factstore.records import Kind
 from factstore.text.markup import cut_elements
 from factstore.text.normalise import digest
 from factstore.transcripts.entry import (
+    Call,
     Entry,
     Record,
     as_record,
     as_records,
     as_string,
     as_time,
-    call_text,
+    role_of,
     text_of,
 )
 from factstore.transcripts.source import Source
@@ -31,7 +32,6 @@ _HARNESS = (
 _PLAN = "Implement the following plan:"
 _REFUSAL = "The user doesn't want to proceed with this tool use"
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
-_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
 def recognises(source: Source) -> bool:
@@ -41,10 +41,10 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
-    calls: dict[str, Record] = {}
+    calls: dict[str, Call] = {}
     queue = _Queue()
     for record in source.records():
-        type_ = as_string(record.get("type"))
+        type_ = role_of(record, "type")
         if type_ == "queue-operation":
             queue.follow(record)
         elif type_ == "attachment":
@@ -120,21 +120,21 @@ def _attachment(attachment: Record, queue: _Queue) -> Iterator[Entry]:
         yield Entry("injected", text_of(attachment.get("content")))
 
 
-def _assistant(record: Record, calls: dict[str, Record]) -> Iterator[Entry]:
+def _assistant(record: Record, calls: dict[str, Call]) -> Iterator[Entry]:
     message = as_record(record.get("message"))
     kind: Kind = "injected" if message.get("model") == "<synthetic>" else "prose"
     yield Entry(kind, text_of(message.get("content")))
     for block in as_records(message.get("content")):
         if block.get("type") == "tool_use":
-            calls[as_string(block.get("id"))] = block
-            yield Entry("call", call_text(as_record(block.get("input"))), name=as_string(block.get("name")))
+            call = calls[as_string(block.get("id"))] = Call.of(block.get("name"), block.get("input"))
+            yield call.entry()
 
 
-def _user(record: Record, calls: dict[str, Record]) -> Iterator[Entry]:
+def _user(record: Record, calls: dict[str, Call]) -> Iterator[Entry]:
     content = as_record(record.get("message")).get("content")
     for block in as_records(content):
         if block.get("type") == "tool_result":
-            yield from _result(record, block, calls.pop(as_string(block.get("tool_use_id")), {}))
+            yield from _result(record, block, calls.pop(as_string(block.get("tool_use_id")), Call()))
     by_person = as_record(record.get("origin")).get("kind", "human") == "human"
     if by_person and not any(record.get(sign) for sign in ("isMeta", "isSidechain", "isCompactSummary")):
         yield from _typed(text_of(content))
@@ -153,12 +153,10 @@ def _typed(text: str) -> Iterator[Entry]:
         yield Entry("plan" if text.startswith(_PLAN) else "prompt", text)
 
 
-def _result(record: Record, block: Record, call: Record) -> Iterator[Entry]:
-    name, arguments = as_string(call.get("name")), as_record(call.get("input"))
-    text, failed = text_of(block.get("content")), bool(block.get("is_error"))
-    path = as_string(arguments.get("file_path") or arguments.get("notebook_path"))
-    files = (path,) if path and name in _EDIT_TOOLS and not failed else ()
-    yield Entry("result", text, name=name, failed=failed, files=files)
+def _result(record: Record, block: Record, call: Call) -> Iterator[Entry]:
+    name, arguments = call.name, call.arguments or {}
+    text, failed = text_of(block.get("content")), block.get("is_error")
+    yield call.result(text, failed=failed)
     if failed and text.startswith(_REFUSAL):
         said = text.partition("the user said:\n")[2].partition("\n\nNote: The user's next message")[0]
         if not said.startswith("The user wants to clarify"):

@@ -1,15 +1,21 @@
 """What every reader yields, and the tolerant accessors that they share."""
 
 import json
+import re
+from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from factstore.records import Kind
+from factstore.text.normalise import digest
 
 Record = dict[str, Any]
 
 # The argument that says most about a tool call, whatever the agent.
 _SUBJECTS = ("command", "cmd", "file_path", "filePath", "notebook_path", "pattern", "path", "url", "query")
+_EDIT_TOOLS = ("write", "edit", "multiedit", "notebookedit", "write_file", "edit_file", "replace")
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -27,6 +33,19 @@ class Entry(NamedTuple):
     failed: bool = False
     files: tuple[str, ...] = ()  # that a tool changed
     subagent: bool = False
+    echo: bool = False  # may repeat, under a new key, a message that its session already has
+
+
+class Keys:
+    """Keys for formats without usable ids: where a message is, what it says, and how often it has so far."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def __call__(self, place: object, entry: Entry) -> str:
+        mark = digest(place, entry.kind, entry.text[:200])
+        self._seen[mark] += 1
+        return f"{mark}{self._seen[mark]}"
 
 
 def as_record(value: Any) -> Record:
@@ -74,18 +93,50 @@ def as_arguments(value: Any) -> Record:
             value = json.loads(value)
         except ValueError:
             return {"input": value}
-    return value if isinstance(value, dict) else {"input": value}
+    return value if isinstance(value, dict) else {"input": value} if value else {}
+
+
+def role_of(record: Record, field: str = "role") -> str:
+    return as_string(record.get(field)).strip().lower()
 
 
 def plain(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def call_text(arguments: Record) -> str:
-    """The call's command or path, then its other arguments, a line each."""
-    subject = next((name for name in _SUBJECTS if arguments.get(name)), None)
-    lines = [f"{name}: {plain(value)}" for name, value in arguments.items() if name != subject]
-    if subject:
-        value = arguments[subject]
-        lines.insert(0, " ".join(map(plain, value)) if isinstance(value, list) else plain(value))
-    return "\n".join(lines)
+class Call(NamedTuple):
+    """A tool call, which makes the entries for itself and for its result."""
+
+    name: str = ""
+    arguments: Record | None = None
+
+    @classmethod
+    def of(cls, name: Any, arguments: Any) -> "Call":
+        return cls(as_string(name), as_arguments(arguments))
+
+    @property
+    def text(self) -> str:
+        """Its command or path, then its other arguments, a line each."""
+        arguments = self.arguments or {}
+        subject = next((name for name in (*_SUBJECTS, "input") if arguments.get(name)), None)
+        lines = [f"{name}: {plain(value)}" for name, value in arguments.items() if name != subject]
+        if subject:
+            value = arguments[subject]
+            lines.insert(0, " ".join(map(plain, value)) if isinstance(value, list) else plain(value))
+        return "\n".join(lines)
+
+    def entry(self) -> Entry:
+        return Entry("call", self.text, name=self.name)
+
+    def result(self, text: str, *, failed: object = False, files: Iterable[str] = ()) -> Entry:
+        files = () if failed else tuple(files) or self._edits()
+        return Entry("result", text, name=self.name, failed=bool(failed), files=files)
+
+    def _edits(self) -> tuple[str, ...]:
+        arguments = self.arguments or {}
+        if self.name.lower() in _EDIT_TOOLS:
+            paths = (arguments.get(name) for name in ("file_path", "filePath", "notebook_path", "path"))
+            return tuple(filter(None, map(as_string, paths)))[:1]
+        text = self.text
+        patches = "apply_patch" in self.name or text.find("apply_patch", 0, 300) >= 0
+        return tuple(path.strip() for path in _PATCHED.findall(text)) if patches else ()

@@ -1,32 +1,51 @@
-"""Lists of role/content messages."""
+"""Lists of messages, in the shapes of OpenAI (chat and Responses), Anthropic, LangChain and pydantic-ai."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict, is_dataclass
 from typing import Any
 
 from factstore.errors import TranscriptError
 from factstore.records import Kind
-from factstore.transcripts.entry import Entry, Record, as_records, as_string, as_time, text_of
+from factstore.text.markup import cut_elements
+from factstore.transcripts.entry import (
+    Call,
+    Entry,
+    Record,
+    as_record,
+    as_records,
+    as_string,
+    as_time,
+    plain,
+    role_of,
+    text_of,
+)
 from factstore.transcripts.source import Source
 
 AGENT = "messages"
 
-_KINDS: dict[str, Kind] = {
-    "user": "prompt",
-    "assistant": "prose",
-    "system": "injected",
-    "developer": "injected",
-    "tool": "result",
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("user", "human"), "prompt"),
+    **dict.fromkeys(("assistant", "ai", "gpt", "model", "bot"), "prose"),
+    **dict.fromkeys(("system", "developer"), "injected"),
+    **dict.fromkeys(("tool", "function", "observation"), "result"),
 }
+# Some agents send a tool's output as the user.
+_TOOL_OUTPUT = ("<returncode>", "<output>", "<observation>", "<tool_result", "<tool_response", "diff --git ")
+_BODIES = {"content", "value", "parts", "tool_calls", "function_call"}
+_UNSPOKEN_ITEMS = ("reasoning", "item_reference", "compaction", "mcp_list_tools")
+
+Calls = dict[str, Call]
 
 
 def recognises(source: Source) -> bool:
-    return any(_entries(message) is not None for record in source.head for message in _unwrapped(record))
+    return any(_entries(message, {}) for record in source.head for message in _unwrapped(record))
 
 
 def read(source: Source) -> Iterator[Entry]:
+    calls: Calls = {}
     for record in source.records():
         for message in _unwrapped(record):
-            if (entries := _entries(message)) is None:
+            if (entries := _entries(message, calls)) is None:
                 source.unknown[as_string(message.get("role") or message.get("type"))] += 1
             else:
                 yield from entries
@@ -34,30 +53,112 @@ def read(source: Source) -> Iterator[Entry]:
 
 def read_objects(messages: Iterable[Any]) -> list[Entry]:
     """A caller's own list, which is refused whole if any of it is not a message."""
+    if not isinstance(messages, Iterable) or isinstance(messages, dict | bytes):
+        raise TranscriptError(f"Pass a path or a list of messages, not a {type(messages).__name__}.")
+    calls: Calls = {}
     found = []
     for number, message in enumerate(messages, 1):
-        if not isinstance(message, dict) or (entries := _entries(message)) is None:
+        if (entries := _entries(as_record(_as_data(message)), calls)) is None:
             raise TranscriptError(
-                f"Message {number} is not a dict with a `role` (user, assistant, system or tool) "
-                "and a `content`. Nothing was stored."
+                f"Message {number} has no `role` (user, assistant, system or tool) and `content`. Nothing was stored."
             )
         found += entries
     return found
 
 
+def _as_data(value: Any) -> Any:
+    """SDKs' objects are pydantic models or dataclasses, and turn up inside plain dicts too."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump()
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    if isinstance(value, dict):
+        return {key: _as_data(item) for key, item in value.items()}
+    return [_as_data(item) for item in value] if isinstance(value, list | tuple) else value
+
+
 def _unwrapped(record: Record) -> list[Record]:
-    return as_records(record.get("messages")) or [record]
+    return as_records(record.get("messages") or record.get("conversations")) or [record]
 
 
-def _entries(message: Record) -> list[Entry] | None:
-    kind = _KINDS.get(as_string(message.get("role")).strip().lower())
-    if kind is None or "content" not in message:
+def _entries(message: Record, calls: Calls) -> list[Entry] | None:
+    """`None` for what is not a message."""
+    message = {str(key).strip().lower(): value for key, value in message.items()}
+    if message.get("kind") in ("request", "response"):
+        return [entry for part in as_records(message.get("parts")) for entry in _part(part, message, calls)]
+    type_ = role_of(message, "type")
+    if "role" not in message and (type_.endswith(("_call", "_call_output")) or type_ in _UNSPOKEN_ITEMS):
+        return list(_item(type_, message, calls))
+    if "role" not in message and "from" not in message:
+        message = _from_langchain(message)
+    kind = KINDS.get(role_of(message) or role_of(message, "from"))
+    if kind is None or not message.keys() & _BODIES:
         return None
-    entry = Entry(
-        kind,
-        text_of(message["content"]),
-        said_at=as_time(message.get("timestamp")),
-        message_id=as_string(message.get("id")) or None,
-        name=as_string(message.get("name")) or None,
-    )
-    return [entry]
+    time, id = as_time(message.get("timestamp")), as_string(message.get("id")) or None
+    return [entry._replace(said_at=time, message_id=id) for entry in _chat(kind, message, calls)]
+
+
+def _from_langchain(message: Record) -> Record:
+    """Its ids are left out, since it mints new ones whenever a list is rebuilt."""
+    fields = as_record(message.get("data")) or as_record(message.get("kwargs")) or message
+    class_name = text_of(message.get("id")).rpartition("\n")[2] if "lc" in message else message.get("type")
+    role = as_string(class_name).lower().partition("message")[0]
+    return {"role": role, **fields, "id": None}
+
+
+def _chat(kind: Kind, message: Record, calls: Calls) -> Iterator[Entry]:
+    content = message.get("content") or message.get("value") or message.get("parts")
+    text, name = text_of(content), as_string(message.get("name"))
+    for block in as_records(content):
+        if block.get("type") == "tool_result":
+            call = calls.pop(as_string(block.get("tool_use_id")), Call())
+            yield call.result(text_of(block.get("content")), failed=block.get("is_error"))
+    if kind == "result" or (kind == "prompt" and text.lstrip().startswith(_TOOL_OUTPUT)):
+        call = calls.pop(as_string(message.get("tool_call_id")), Call(name))
+        yield call.result(text or _output(content), failed=message.get("status") == "error")
+    else:
+        text, injected = cut_elements(text, "system-reminder")
+        yield Entry("injected", injected)
+        yield Entry(kind, text, name=name or None)
+    blocks = [block for block in as_records(content) if block.get("type") == "tool_use"]
+    for use in as_records(message.get("tool_calls")) or blocks or as_records([message.get("function_call")]):
+        function = as_record(use.get("function")) or use
+        arguments = function.get("arguments") or function.get("args") or function.get("input")
+        yield _call(calls, use.get("id"), function.get("name"), arguments)
+
+
+def _item(type_: str, item: Record, calls: Calls) -> Iterator[Entry]:
+    """An item of OpenAI's Responses API."""
+    if type_.endswith("_output"):
+        yield calls.pop(as_string(item.get("call_id")), Call()).result(_output(item.get("output")))
+    elif type_.endswith("_call"):
+        arguments = item.get("arguments") or item.get("input") or item.get("action")
+        yield _call(calls, item.get("call_id"), item.get("name") or type_.removesuffix("_call"), arguments)
+
+
+def _part(part: Record, message: Record, calls: Calls) -> Iterator[Entry]:
+    """A part of a pydantic-ai message."""
+    kind, id = as_string(part.get("part_kind")).removeprefix("builtin-"), part.get("tool_call_id")
+    speech: dict[str, Kind] = {"user-prompt": "prompt", "text": "prose", "system-prompt": "injected"}
+    if kind == "tool-call":
+        entry = _call(calls, id, part.get("tool_name"), part.get("args"))
+    elif kind in ("tool-return", "retry-prompt"):
+        entry = calls.pop(as_string(id), Call()).result(
+            _output(part.get("content")), failed=kind == "retry-prompt"
+        )
+    elif kind in speech:
+        entry = Entry(speech[kind], text_of(part.get("content")))
+    else:
+        return
+    yield entry._replace(said_at=as_time(part.get("timestamp") or message.get("timestamp")))
+
+
+def _call(calls: Calls, id: Any, name: Any, arguments: Any) -> Entry:
+    call = calls[as_string(id)] = Call.of(name, arguments)
+    return call.entry()
+
+
+def _output(value: Any) -> str:
+    """A tool's output is parts, of which images are dropped, or else any JSON value."""
+    is_parts = any("type" in part for part in as_records(value))
+    return text_of(value) if is_parts or not value else plain(value)

@@ -2,10 +2,11 @@
 
 import io
 import json
+import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO, Any
 
 from factstore.errors import TranscriptError, UnfinishedTranscript
 from factstore.transcripts.entry import Record, as_records
@@ -13,30 +14,44 @@ from factstore.transcripts.entry import Record, as_records
 LONGEST_LINE = 64_000_000  # characters; real lines reach 400,000
 LARGEST_DOCUMENT = 500_000_000  # bytes of a file that is one JSON value, and cannot be streamed
 _HEAD = 30  # lines or records that a format is recognised by
+_JSON = re.compile(r"\{|\[\s*(?:[][{]|$)")
 _TOO_DEEP = "nested too deeply (the limit is about 900 levels)"
 
 
 class Source:
     """One file. It notes the lines that it cannot read, and readers note the records they do not know."""
 
-    def __init__(self, name: str, stream: io.BufferedReader | io.BytesIO) -> None:
+    def __init__(self, name: str, records: Iterable[Record] = ()) -> None:
         self.name = name
         self.errors: list[str] = []
         self.unknown: Counter[str] = Counter()
-        encoding = json.detect_encoding(stream.read(4))
-        self._text = io.TextIOWrapper(stream, encoding, errors="replace")
-        self._text.seek(0)
-        self.start = self._text.read(20_000).lstrip()
-        self._document: list[Record] | None = None
-        if not self.start:
-            raise UnfinishedTranscript(f"{name} is empty. Name a file that holds a conversation.")
-        if self.start.startswith(("{", "[")) and not self._has_a_record_a_line():
-            self._document = self._read_document()
-        self.head = list(islice(self.records(), _HEAD)) if self._document or "{" in self.start else []
-        self.errors.clear()
+        self.start = ""  # of the text
+        self._records = iter(records)
+        self.head = list(islice(self._records, _HEAD))
+
+    def records(self) -> Iterator[Record]:
+        return chain(self.head, self._records)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered, and with their line ends."""
+        return iter(())
+
+
+class TextSource(Source):
+    def __init__(self, name: str, stream: IO[bytes]) -> None:
+        super().__init__(name)
+        self._text = io.TextIOWrapper(stream, json.detect_encoding(stream.read(4)), errors="replace")
+        self._text.seek(0)
+        self.start = self._text.read(20_000).lstrip()
+        if not self.start:
+            raise UnfinishedTranscript(f"{name} is empty. Name a file that holds a conversation.")
+        if self._has_a_record_a_line():
+            self._records = self._read_lines()
+        elif _JSON.match(self.start):
+            self._records = iter(self._read_document())
+        self.head = list(islice(self._records, _HEAD))
+
+    def lines(self) -> Iterator[tuple[int, str]]:
         self._text.seek(0)
         for number, line in enumerate(iter(lambda: self._text.readline(LONGEST_LINE), ""), 1):
             if len(line) == LONGEST_LINE:
@@ -46,10 +61,7 @@ class Source:
                 )
             yield number, line
 
-    def records(self) -> Iterator[Record]:
-        if self._document is not None:
-            yield from self._document
-            return
+    def _read_lines(self) -> Iterator[Record]:
         for number, line in self.lines():
             try:
                 value = json.loads(line.lstrip("\ufeff\0"), strict=False)
@@ -63,11 +75,12 @@ class Source:
 
     def _has_a_record_a_line(self) -> bool:
         """Not only the first line is tried, since it may be the corrupt one."""
-        if self.start.startswith("["):
+        if self.start.startswith("[") and _JSON.match(self.start):
             return False
         self._text.seek(0)
-        lines = [self._text.readline(LONGEST_LINE) for _ in range(5)]
-        return any(line.startswith("{") and line.rstrip().endswith("}") for line in lines)
+        lines = (line for _ in range(100) if (line := self._text.readline(LONGEST_LINE).rstrip()))
+        first = next(lines, "").lstrip()
+        return any(line.startswith("{") and line.endswith("}") for line in chain([first], islice(lines, 4)))
 
     def _read_document(self) -> list[Record]:
         if self._text.buffer.seek(0, io.SEEK_END) > LARGEST_DOCUMENT:

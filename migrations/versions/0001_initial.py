@@ -95,6 +95,7 @@ def upgrade() -> None:
         Column("failed", Boolean, nullable=False),
         Column("files", JSON),
         Column("size", Integer, nullable=False),
+        Column("erased", Boolean, nullable=False),
         Column("text", Text, nullable=False),
         sqlite_autoincrement=True,
     )
@@ -161,6 +162,15 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("work_session", "work", ["scope", "session"])
+
+    op.create_table(
+        "files",
+        Column("scope", Text, primary_key=True),
+        Column("key", Text, primary_key=True),
+        Column("stamp", Text, nullable=False),
+        Column("cwd", Text),
+        Column("read_from", Text),
+    )
 
     op.create_table(
         "state",

@@ -1,0 +1,144 @@
+"""Reading many transcripts: only those that changed, and each whatever becomes of the others."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from factstore.errors import TranscriptError, UnfinishedTranscript, UnknownFormat
+from factstore.ingest.reading import read_file
+from factstore.places import Project
+from factstore.records import Ingested
+from factstore.storage import files
+from factstore.storage.database import Database
+from factstore.storage.files import Seen
+from factstore.text.normalise import counted, digest, storable
+from factstore.transcripts import discovery
+from factstore.transcripts.discovery import Found
+
+_STILL_WRITING = 600  # seconds after its last change in which a file that breaks off is no error
+_MOST_ERRORS = 10  # from one file
+
+
+@dataclass(slots=True)
+class Intake:
+    db: Database
+    since: datetime | None = None
+    messages: int = 0
+    sessions: dict[str, None] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unknown: Counter[str] = field(default_factory=Counter)
+
+    def result(self) -> Ingested:
+        return Ingested(self.messages, list(self.sessions), self.errors, dict(self.unknown))
+
+    def read_paths(self, paths: Iterable[Path]) -> None:
+        """Files and folders that were named. Raises only if not one of them can be read."""
+        unreadable, any_read = [], False
+        seen = self._seen()
+        for path in paths:
+            try:
+                if path.is_dir():
+                    self._read_all(discovery.files_in(path.absolute()), seen)
+                elif path.is_file() and str(path) != "-" and path.suffix != ".db":  # a WAL hides changes
+                    for found in discovery.stat(str(path.absolute())):
+                        self._read(found, seen.get(digest(found.name)))
+                else:
+                    self.add(read_file(self.db, path, since=self.since))
+                any_read = True
+            except TranscriptError as error:
+                unreadable.append(str(error))
+            except OSError as error:
+                unreadable.append(f"Cannot read {path}: {error.strerror}. Check the path.")
+        if unreadable and not any_read:
+            raise TranscriptError("\n".join(unreadable))
+        self.errors += unreadable
+
+    def read_project(self, project: Project) -> None:
+        """The project's sessions, from the agents' usual folders."""
+        before = self._seen()
+        seen = dict(before)
+        owned = list(self.find(project, seen))
+        if changed := seen.items() - before.items():
+            with self.db.write() as tx:
+                for key, state in changed:
+                    files.put(tx, key, state)
+        self._read_all(owned, seen)
+        if not owned:
+            self.notes.append(
+                f"No agent has a transcript of {project.root}. Name a file, or another --project."
+            )
+
+    def find(self, project: Project, seen: dict[str, Seen]) -> Iterator[Found]:
+        """Notes in `seen` where each new or changed transcript was recorded."""
+        roots = project.worktrees()
+        for found in discovery.candidates(roots, self.notes):
+            key = digest(found.name)
+            if key not in seen or seen[key].stamp != found.stamp or seen[key].cwd is None:
+                cwd = self._folder_of(found, roots)
+                if cwd is None:
+                    continue
+                seen[key] = Seen(found.stamp, storable(cwd), None)
+            if project.owns(seen[key].cwd or ""):
+                yield found
+
+    def _folder_of(self, found: Found, roots: list[Path]) -> str | None:
+        """Empty if the transcript names none, and None if it is to be tried again."""
+        try:
+            return discovery.folder_of(found, roots) or ""
+        except UnfinishedTranscript:
+            return ""
+        except TranscriptError as error:
+            # Nothing in it says whose it is, so go by the name of its folder.
+            folder = _slug(Path(found.path).parent.name)
+            ours = any(folder == _slug(str(root)) for root in roots)
+            (self.errors if ours else self.notes).append(str(error))
+            return "" if isinstance(error, UnknownFormat) else None
+
+    def _seen(self) -> dict[str, Seen]:
+        with self.db.read() as tx:
+            return files.listed(tx)
+
+    def _read_all(self, transcripts: Iterable[Found], seen: dict[str, Seen]) -> None:
+        """Oldest first, so that shared messages go to a parent and not to its fork."""
+        others = 0
+        for found in sorted(transcripts, key=lambda found: (found.modified, found.name)):
+            try:
+                self._read(found, seen.get(digest(found.name)))
+            except UnknownFormat:
+                others += 1
+            except UnfinishedTranscript as error:
+                if time.time() - found.modified > _STILL_WRITING and not found.stamp.startswith("0:"):
+                    self.errors.append(str(error))
+            except TranscriptError as error:
+                self.errors.append(str(error))
+        if others:
+            self.notes.append(f"Passed over {counted(others, 'file')} in no known format.")
+
+    def _read(self, found: Found, seen: Seen | None) -> None:
+        read_from = self.since.isoformat() if self.since else ""
+        if seen and seen.stamp != found.stamp:
+            seen = None
+        if seen and seen.read_from is not None and seen.read_from <= read_from:
+            return
+        if self.since and found.modified < self.since.timestamp():
+            return
+        self.add(read_file(self.db, Path(found.path), part=found.part, since=self.since))
+        with self.db.write() as tx:
+            files.put(tx, digest(found.name), Seen(found.stamp, seen and seen.cwd, read_from))
+
+    def add(self, ingested: Ingested) -> None:
+        self.messages += ingested.messages
+        self.sessions |= dict.fromkeys(ingested.sessions)
+        self.unknown.update(ingested.unknown_records)
+        self.errors += ingested.errors[:_MOST_ERRORS]
+        if more := ingested.errors[_MOST_ERRORS:]:
+            self.errors.append(f"That file has {counted(len(more), 'more line')} that cannot be read.")
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", text).strip("-")

@@ -1,0 +1,1 @@
+"""factstore wired into schedulers, agents and frameworks."""

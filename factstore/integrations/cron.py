@@ -1,0 +1,29 @@
+"""The crontab line. Cron has next to no environment, so the line carries all that it needs."""
+
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from factstore import config
+from factstore.places import Project
+from factstore.transcripts import discovery
+
+_CARRIED = ("HOME", "XDG_CONFIG_HOME", "OLLAMA_HOST", *discovery.VARIABLES, *config.VARIABLES)
+# -P, or a folder named factstore in the working folder would be imported instead.
+PROGRAM = [sys.executable, "-P", "-m", "factstore"]
+
+
+def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], since: str | None) -> str:
+    words = [*PROGRAM, "extract", "--project", str(project.root), "--quiet"]
+    flags = [
+        ("--db", db and str(Path(db).expanduser().absolute())),
+        ("--scope", scope != "default" and scope),
+    ]
+    for flag, value in [*flags, ("--since", since), *(("--model", spec) for spec in model)]:
+        words += [flag, value] if isinstance(value, str) else []
+    variables = [f"{name}={os.environ[name]}" for name in _CARRIED if os.environ.get(name)]
+    # Cron reads % as a line break. Quoted piece by piece, the escape is right for a plain shell too.
+    quoted = ("\\%".join(map(shlex.quote, word.split("%"))) for word in ["/usr/bin/env", *variables, *words])
+    return "*/15 * * * * " + " ".join(quoted)

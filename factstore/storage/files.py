@@ -1,0 +1,22 @@
+"""The transcript files that have been looked at."""
+
+from typing import NamedTuple
+
+from factstore.storage.database import Tx
+from factstore.storage.schema import files
+
+
+class Seen(NamedTuple):
+    stamp: str
+    cwd: str | None
+    read_from: str | None  # the day that it was read from: "" for all of it, None if it was not read
+
+
+def listed(tx: Tx) -> dict[str, Seen]:
+    query = tx.select(files, files.c.key, files.c.stamp, files.c.cwd, files.c.read_from)
+    return {key: Seen(*rest) for key, *rest in tx.all(query)}
+
+
+def put(tx: Tx, key: str, seen: Seen) -> None:
+    if not tx.update(files, files.c.key == key, **seen._asdict()):
+        tx.insert(files, key=key, **seen._asdict())

@@ -1,0 +1,173 @@
+"""Codex CLI's rollout files, with and without the `payload` envelope."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from factstore.records import Kind
+from factstore.transcripts.entry import (
+    Call,
+    Entry,
+    Keys,
+    Record,
+    as_arguments,
+    as_record,
+    as_records,
+    as_string,
+    as_time,
+    role_of,
+    text_of,
+)
+from factstore.transcripts.source import Source
+
+AGENT = "codex"
+
+_INJECTED = re.compile(
+    r"# AGENTS\.md instructions|</?image\b|<(\w+_\w+|skill)\b[^>]*>.*</\1>\s*\Z", re.DOTALL
+)
+_REQUEST = "## My request for Codex:"
+_CWD = re.compile(r"<cwd>(.+?)</cwd>|Current working directory: (.+)")
+_FAILED = re.compile(
+    r"^(?:Exit code:|Process exited with code) -?[1-9]|\A(?:apply_patch|patch|exec\w*)\b.{0,30}(?:failed|rejected)"
+    r"|\A(?:aborted|failed|error:|execution error)",
+    re.MULTILINE | re.IGNORECASE,
+)
+_UUID7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_SPEECH: dict[str, Kind] = {
+    "user_message": "prompt",
+    "UserMessage": "prompt",
+    "agent_message": "prose",
+    "AgentMessage": "prose",
+}
+_KNOWN = ("session_meta", "turn_context", "response_item", "event_msg", "compacted", "world_state")
+
+
+def recognises(source: Source) -> bool:
+    if any(record.get("type") in _KNOWN and "payload" in record for record in source.head):
+        return True
+    header = source.head[0] if source.head else {}
+    return {"id", "timestamp"} <= header.keys() and not header.keys() & {
+        "type",
+        "role",
+        "messages",
+        "content",
+    }
+
+
+def read(source: Source) -> Iterator[Entry]:
+    thread = _Thread()
+    for record in source.records():
+        type_, enveloped = role_of(record, "type"), "payload" in record
+        item = as_record(record["payload"]) if enveloped else record
+        thread.time = as_time(record.get("timestamp")) or thread.time
+        if enveloped and type_ not in _KNOWN:
+            source.unknown[type_] += 1
+        elif type_ in ("session_meta", ""):
+            thread.header = thread.header or item  # a later one is a parent's
+        elif type_ == "turn_context" or item.get("type") == "task_started":
+            thread.turn = as_string(item.get("turn_id")) or thread.turn
+        elif type_ == "event_msg":
+            yield from thread.event(as_record(item.get("item")) or item)
+        elif type_ == "response_item" or not enveloped:
+            yield from thread.item(item)
+
+
+class _Thread:
+    def __init__(self) -> None:
+        self.header: Record = {}
+        self.turn = ""
+        self.time: datetime | None = None
+        self._cwd = ""
+        self._key = Keys()
+        self._calls: dict[str, Call] = {}
+        self._patched: dict[str, list[str]] = {}
+        self._last: dict[Kind, tuple[Entry, set[str]]] = {}
+
+    def event(self, event: Record) -> Iterator[Entry]:
+        type_ = as_string(event.get("type"))
+        if type_ in _SPEECH:
+            yield from self._said(
+                _SPEECH[type_], text_of(event.get("message") or event.get("content")), type_
+            )
+        elif event.get("success") or (type_ == "FileChange" and event.get("status") == "completed"):
+            changes = as_record(event.get("changes"))
+            moves = [as_string(as_record(change).get("move_path")) for change in changes.values()]
+            files, id = [*changes, *filter(None, moves)], as_string(event.get("call_id") or event.get("id"))
+            if id in self._calls:
+                self._patched[id] = files
+            elif files:
+                yield self._stamp(Call("apply_patch").result("\n".join(files), files=files))
+
+    def item(self, item: Record) -> Iterator[Entry]:
+        type_, id = as_string(item.get("type")), as_string(item.get("call_id"))
+        if type_ == "message" and role_of(item) == "assistant":
+            yield from self._said("prose", text_of(item.get("content")), type_)
+        elif type_ == "message":
+            yield from self._input(item)
+        elif type_ in _CALLS:
+            arguments = item.get("arguments") or item.get("input") or item.get("action")
+            self._calls[id] = Call.of(item.get("name") or "shell", arguments)
+            yield self._stamp(self._calls[id].entry())
+        elif type_.removesuffix("_output") in _CALLS:
+            results = _results(self._calls.pop(id, Call()), item.get("output"), self._patched.pop(id, []))
+            yield from map(self._stamp, results)
+
+    def _input(self, item: Record) -> Iterator[Entry]:
+        typed = []
+        blocks: list[Any] = as_records(item.get("content")) or [item.get("content")]
+        for text in (text_of(block).strip() for block in blocks):
+            if role_of(item) == "user" and not _INJECTED.match(text):
+                typed.append(text)
+                continue
+            if text.startswith("<environment_context>") and (cwd := _CWD.search(text)):
+                self._cwd = self._cwd or cwd[1] or cwd[2]
+            yield self._stamp(Entry("injected", text))
+        yield from self._said("prompt", text_of(typed), "message")
+
+    def _said(self, kind: Kind, text: str, channel: str) -> Iterator[Entry]:
+        """Speech is logged on up to three channels. A repeat on another channel is the same message."""
+        text = (text.rpartition(_REQUEST)[2] if kind == "prompt" else text).strip()
+        if not text:
+            return
+        last, channels = self._last.get(kind, (None, set()))
+        if last and channel not in channels and (text in last.text or last.text in text):
+            channels.add(channel)
+            yield last._replace(text=text)
+        else:
+            entry = self._stamp(Entry(kind, text))
+            self._last[kind] = entry, {channel}
+            yield entry
+
+    def _stamp(self, entry: Entry) -> Entry:
+        header, time = self.header, self.time
+        parent, born = as_string(header.get("forked_from_id")), _UUID7.match(self.turn)
+        if parent and born:  # a fork replays its parent with new times, but a turn's id holds the true one
+            began, forked = as_time(int(born[1] + born[2], 16)), as_time(header.get("timestamp"))
+            time = began if began and forked and began < forked else time
+        subagent = "subagent" in as_record(header.get("source"))
+        return entry._replace(
+            kind="injected" if subagent and entry.kind == "prompt" else entry.kind,
+            key=self._key(self.turn if born else (parent or header.get("id"), self.turn), entry),
+            session=as_string(header.get("id")) or None,
+            said_at=time,
+            cwd=as_string(header.get("cwd")) or self._cwd or None,
+            branch=as_string(as_record(header.get("git")).get("branch")) or None,
+            subagent=subagent,
+        )
+
+
+def _results(call: Call, output: object, files: list[str]) -> Iterator[Entry]:
+    text = text_of(output) or text_of(as_record(output).get("content"))
+    wrapped = as_arguments(text) if text.startswith(('{"output"', '{"answers"')) else {}
+    text = text_of(wrapped.get("output")) or text
+    exit_code = as_record(wrapped.get("metadata")).get("exit_code")
+    yield call.result(
+        text, failed=_FAILED.search(text[:300]) if exit_code is None else exit_code, files=files
+    )
+    if call.name == "request_user_input":
+        for question in as_records(as_record(call.arguments).get("questions")):
+            if answer := as_record(as_record(wrapped.get("answers")).get(as_string(question.get("id")))):
+                yield Entry("prose", as_string(question.get("question")))
+                yield Entry("answer", text_of(answer.get("answers")))

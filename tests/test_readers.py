@@ -1,0 +1,171 @@
+"""One contract for every format."""
+
+import json
+import zipfile
+from contextlib import suppress
+from itertools import count
+
+import pytest
+import samples
+from helpers import Model, claude, jsonl, stored_messages, user
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import ASK, DONE, SPEECH
+
+from factstore import FactStoreError
+from factstore.transcripts import source
+
+scopes = map(str, count())
+SAVED_AS = {
+    "clean": str.encode,
+    "bom-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "blank-lines": lambda text: f"\n\n{text}\n\n".encode(),
+}
+
+
+def speech(db, scope="default"):
+    return [(kind, text) for kind, text in stored_messages(db, scope) if kind in ("prompt", "prose")]
+
+
+@pytest.fixture
+def read(store, tmp_path):
+    def read(content, store=store):
+        path = tmp_path / f"transcript-{next(scopes)}"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return store.ingest(path)
+
+    return read
+
+
+@pytest.mark.parametrize("sample", samples.ALL)
+def test_every_format_however_it_is_saved(store, db, read, sample):
+    for name, save in SAVED_AS.items():
+        assert read(save(sample()), store.scoped(name)).errors == []
+        assert speech(db, name) == SPEECH
+    store, model = store.scoped("clean"), Model()
+    store.extract(model)
+    assert "INJECTED" not in model.windows[0]
+    (session,) = store.sessions()
+    has_tools = sample not in (samples.chatgpt, samples.plain_text)
+    assert session.files_changed == ["cart.py"] * has_tools
+    if has_tools and sample is not samples.aider:
+        assert session.tool_calls == 2
+        assert ("tool call failed" in model.windows[0]) == (
+            sample not in (samples.openai_chat, samples.responses)
+        )
+
+
+@pytest.mark.parametrize("sample", samples.LOGS)
+def test_cut_grown_reread_and_forked_files_end_like_one_clean_read(store, db, read, sample):
+    whole = sample().encode()
+    forks = sample in (samples.claude_code, samples.codex, samples.pi)
+    read(whole)
+
+    @given(st.lists(st.tuples(st.floats(0, 1), st.booleans()), max_size=5))
+    def ends_alike(steps):
+        scope = next(scopes)
+        for share, forked in [*steps, (1, False)]:
+            content = sample("fork").encode() if forks and forked else whole
+            with suppress(FactStoreError):  # too little of it to recognise
+                assert read(content[: int(len(content) * share)], store.scoped(scope)).errors == []
+        assert stored_messages(db, scope) == stored_messages(db)
+
+    ends_alike()
+
+
+def test_a_message_that_was_still_being_written_is_completed_and_read_again(store, db, read):
+    read(f"User: {ASK}\nAssistant: The cart")
+    store.extract(Model())
+    read(f"User: {ASK}\nAssistant: {DONE}\nUs")
+    assert speech(db) == SPEECH[:2]
+    model = Model()
+    store.extract(model)
+    assert DONE in model.windows[0]
+
+
+def test_gemini_compression_and_resume_double_nothing(db, read):
+    read(samples.gemini_json())
+    read(samples.gemini_log())
+    later = "2026-03-01T11:00:00Z"
+    compressed = [
+        {"type": "user", "content": "<state_snapshot>So far</state_snapshot>", "timestamp": later},
+        {"type": "gemini", "content": "Got it.", "timestamp": later},
+        {"type": "gemini", "content": "Next?", "timestamp": later},
+        {"type": "user", "content": "yes", "timestamp": "2026-03-01T11:05:00Z"},
+    ]
+    read(samples.gemini_json(messages=[{"id": f"c{n}", **message} for n, message in enumerate(compressed)]))
+    assert speech(db) == [*SPEECH, ("prompt", "yes")]
+
+
+def test_a_subagents_prompt_is_not_the_user_speaking(store, read):
+    read(samples.codex().replace('"cwd"', '"source": {"subagent": "review"}, "cwd"'))
+    assert (store.sessions()[0].user_messages, store.extract(Model()).model_calls) == (0, 0)
+
+
+def test_a_chatgpt_export_is_read_from_its_zip(store, db, tmp_path):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w", zipfile.ZIP_DEFLATED) as export:
+        export.writestr("conversations-000.json", samples.chatgpt())
+    store.ingest(tmp_path / "export.zip")
+    assert speech(db) == SPEECH
+
+
+def test_odd_characters_cost_no_message(db, read):
+    line = '{"role": "USER", "content": "a\u2028b \\u0000c\\ud800 BAD", "timestamp": "soon"}\n'
+    assert read(line.encode().replace(b"BAD", b"\xff")).errors == []
+    assert speech(db) == [("prompt", "a\u2028b c\ufffd \ufffd")]
+
+
+@pytest.mark.parametrize(
+    "time", ["2026-03-01T11:00:00+01:00", "2026-03-01 10:00", 1772359200, 1772359200000, "1772359200"]
+)
+def test_times(store, time):
+    store.ingest([user("Hello", timestamp=time)], session="s")
+    assert store.sessions()[0].started_at.isoformat() == "2026-03-01T10:00:00+00:00"
+
+
+@pytest.mark.parametrize("bad", ['{"type": "us', "garbage\0\0", '{"a":' * 100_000])
+@pytest.mark.parametrize("number", [1, 3])
+def test_a_corrupt_line_is_named_and_the_rest_is_read(db, read, bad, number):
+    lines = samples.claude_code().splitlines()
+    lines.insert(number - 1, bad)
+    (error,) = read("\n".join(lines)).errors
+    assert f"line {number}:" in error
+    assert speech(db) == SPEECH
+
+
+def test_a_line_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(source, "LONGEST_LINE", 1000)
+    with pytest.raises(FactStoreError, match="line 2: longer than"):
+        read(jsonl([claude(1, "user", "Hello"), claude(2, "user", "x" * 2000)]))
+
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "text", "id"]), inner)
+    ),
+    max_leaves=3,
+)
+
+
+def places(value):
+    for key in range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+@pytest.mark.parametrize("sample", [s for s in samples.ALL if s not in (samples.aider, samples.plain_text)])
+def test_a_field_of_the_wrong_type_raises_nothing_but_our_error(read, sample):
+    @given(st.lists(st.tuples(st.integers(0, 10_000), json_values), min_size=3, max_size=12))
+    def survives(changes):
+        texts = sample().splitlines() if sample in samples.LOGS else [sample()]
+        records = [json.loads(text) for text in texts]
+        for n, value in changes:
+            found = list(places(records))
+            container, key = found[n % len(found)]
+            container[key] = value
+        with suppress(FactStoreError):
+            read(jsonl(records))
+
+    survives()
