@@ -3,8 +3,8 @@
 import json
 import os
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from types import UnionType
@@ -13,7 +13,7 @@ from typing import Any, get_args, get_origin
 from platformdirs import user_config_path
 
 from factstore.errors import FactStoreError
-from factstore.places import Project
+from factstore.places import Project, global_store
 
 SECTIONS = (
     "Architecture",
@@ -24,12 +24,13 @@ SECTIONS = (
     "Specs",
     "Recent Work",
 )
+GLOBAL = ":global:"  # as a path, the user's global store
 LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must prove to be on this machine
 PROVIDERS = ("openai", "anthropic", "gemini", "mistral", "cohere", "openrouter")
 PROGRAMS = ("claude-cli", "codex-cli", "pi-cli", "command")
 
 # All that a file in a repository may set. The rest could send, run, spend or destroy.
-_SHARED_KEYS = ("model", "sections", "context_tokens", "redact")
+_SHARED_KEYS = ("model", "episode_model", "sections", "context_tokens", "ceilings", "redact")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +39,28 @@ class Settings:
 
     db: str | None = None
     model: tuple[str, ...] = ("auto",)
+    episode_model: tuple[str, ...] = ()
     sections: tuple[str, ...] = SECTIONS
     context_tokens: int = 8000
+    parallel: int = 1
     call_timeout: float = 600  # seconds for one model to answer one request, retries included
+    chain_timeout: float | None = None  # for all the models of a chain together
+    timeout: float | None = None  # for a run
+    max_calls: int | None = None
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    prices: dict[str, dict[str, float]] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict, repr=False)  # keys and addresses, for cron
+    global_memory: bool = False
+    ceilings: dict[str, int] = field(default_factory=dict)
     redact: tuple[str, ...] = ()
     retention_days: int | None = None
 
     def __post_init__(self) -> None:
         if self.context_tokens < 2000:
             raise FactStoreError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
+        for name in self.ceilings:
+            self.section(name)
         if not self.sections:
             raise FactStoreError("`sections` must name at least one section.")
 
@@ -54,6 +68,8 @@ class Settings:
         """`None` for a store that lasts only until it is closed."""
         if self.db == ":memory:":
             return None
+        if self.db == GLOBAL:
+            return global_store()
         return Path(self.db).expanduser().absolute() if self.db else project.store
 
     def find_section(self, name: str) -> str | None:
@@ -66,8 +82,20 @@ class Settings:
         raise FactStoreError(f"There is no section {name!r}. Use one of: {', '.join(self.sections)}.")
 
 
-_TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings)}
+_TYPES: dict[str, Any] = {each.name: each.type for each in fields(Settings)}
 VARIABLES = {f"FACTSTORE_{key.upper()}": key for key in _TYPES}
+
+
+_TABLES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "env": (lambda value: isinstance(value, str), "a table of texts"),
+    "ceilings": (lambda value: type(value) is int and value >= 0, "a table of sections and whole numbers"),
+    "prices": (
+        lambda value: (
+            isinstance(value, dict) and all(type(value.get(k)) in (int, float) for k in ("input", "output"))
+        ),
+        'a table such as "openai:NAME" = { input = 0.1, output = 0.4 }, in dollars a million tokens',
+    ),
+}
 
 
 def user_file() -> Path:
@@ -101,10 +129,6 @@ def _read(path: Path) -> dict[str, Any]:
         return {}
     except (OSError, ValueError, RecursionError) as error:
         raise FactStoreError(f"Cannot read the settings in {path}: {error}.") from error
-    for key in values.keys() - _TYPES.keys():
-        close = get_close_matches(key.lower(), _TYPES, 1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(_TYPES)}."
-        raise FactStoreError(f"{path} has an unknown key, {key!r}. {hint}")
     return {key: _checked(key, value, str(path)) for key, value in values.items()}
 
 
@@ -113,7 +137,7 @@ def _confined(values: dict[str, Any], path: Path) -> dict[str, Any]:
     remedy = f"A repository's settings cannot: set it in {user_file()}, or with a flag."
     for key in values.keys() - _SHARED_KEYS:
         raise FactStoreError(f"{path} sets `{key}`. {remedy}")
-    for key in values.keys() & {"model"}:
+    for key in values.keys() & {"model", "episode_model"}:
         for spec in values[key]:
             if spec.partition(":")[0] in PROVIDERS + PROGRAMS or "://" in spec or spec.endswith("cloud"):
                 raise FactStoreError(f"{path} names {spec!r}, which is not a local model. {remedy}")
@@ -140,6 +164,10 @@ def _from_text(key: str, text: str) -> Any:
 
 def _checked(key: str, value: Any, where: str) -> Any:
     """By hand, since importing pydantic would double the time that a hook takes."""
+    if key not in _TYPES:
+        close = get_close_matches(key.lower(), _TYPES, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(_TYPES)}."
+        raise FactStoreError(f"{key!r} in {where} is not a setting. {hint}")
     type_ = _type_of(key)
     if type_ is tuple:
         value = tuple(value) if isinstance(value, list | tuple) else (value,)
@@ -151,6 +179,9 @@ def _checked(key: str, value: Any, where: str) -> Any:
         )
     else:
         fits, wanted = isinstance(value, type_), {str: "text", bool: "true or false", dict: "a table"}[type_]
+    if fits and type_ is dict:
+        holds, wanted = _TABLES[key]
+        fits = all(map(holds, value.values()))
     if not fits:
         raise FactStoreError(f"`{key}` in {where} must be {wanted}.")
     return value

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 from factstore.errors import FactStoreError
 
 
@@ -10,6 +12,10 @@ def shipped(name: str) -> Path:
     """`prompts` or `migrations`: beside the package in a checkout, inside it once installed."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def global_store() -> Path:
+    return user_data_path("factstore") / "global.db"
 
 
 def _marked_root(start: Path) -> Path | None:
@@ -43,7 +49,8 @@ class Project:
         start = Path(folder or ".").expanduser()
         if not os.path.isdir(start):
             raise FactStoreError(f"The project {start} is not a folder. Check the path.")
-        self.root = _marked_root(start.resolve()) or start.resolve()
+        marked = _marked_root(start.resolve())
+        self.root, self.is_certain = marked or start.resolve(), bool(marked or folder)
         self.git = _common_git_folder(self.root)
         self._owned = {"": False}
 

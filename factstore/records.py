@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeVar
 
-Status = Literal["active", "superseded", "archived"]
+Status = Literal["active", "superseded", "archived", "undone", "forgotten"]
+LISTED: tuple[Status, ...] = ("active", "superseded", "archived")  # only `why` shows the other two
 Role = Literal["user", "assistant", "tool", "system"]
-Verb = Literal["state", "supersede", "archive", "connect"]
+Verb = Literal[
+    "state", "supersede", "archive", "unarchive", "pin", "unpin", "conflict", "reconcile", "forget", "connect"
+]
 Verdict = Literal["applied", "held", "rejected"]
 Kind = Literal[
     "prompt",  # a person typed it as a turn
@@ -30,6 +33,7 @@ ROLES: dict[Kind, Role] = {
 }
 SPEECH: tuple[Kind, ...] = ("prompt", "answer", "prose", "plan")  # all that can be evidence
 
+BLANK = "█"  # stands for each character that was forgotten
 RULES = "rules"  # the author of what the built-in rules propose
 TEMPLATE = "template"  # the author of an episode that no model wrote
 
@@ -68,8 +72,12 @@ class Fact:
     reinforcements: int
     said_at: datetime  # of its latest evidence
     created_at: datetime
-    superseded_by: str | None
-    confidence: float = field(compare=False)
+    superseded_by: str | None = None
+    pinned: bool = False
+    conflicts: tuple[str, ...] = ()  # active facts that seem to contradict it
+    confidence: float = field(default=1.0, compare=False)
+    score: float | None = field(default=None, compare=False)  # in a recall
+    via: str | None = field(default=None, compare=False)  # how it was reached, if not directly
 
     def __repr__(self) -> str:
         return f"<Fact {self.id} {self.status} {self.content!r}>"
@@ -102,6 +110,7 @@ class Event:
     said_at: datetime
     recorded_at: datetime
     evidence: Evidence | None
+    undone_by: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +120,7 @@ class Why:
     fact: Fact
     events: list[Event]
     versions: list[Fact]
+    projects: list[str]  # that support a global fact
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,12 +177,16 @@ class Message:
 class Proposal:
     """An action that a model or the rules proposed, and what became of it."""
 
+    id: int
+    run: str
     type: str
+    target: str | None  # the fact that it names
+    section: str
     content: str
     quote: str
     verdict: Verdict
     reason: str
-    fact: str | None
+    fact: str | None  # that it made or changed
     author: str
     session: str | None
 
@@ -187,6 +201,58 @@ class Run:
     started_at: datetime
     finished_at: datetime | None
     errors: list[str]
+    model_calls: int | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None  # in US dollars, where the price is known
+    undone_by: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    verb: str
+    fact: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class RunDiff:
+    run: Run
+    changes: list[Change]
+    stopped: list[Proposal]  # held or rejected
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    run: str  # of the undoing itself
+    reverted: int  # events
+    requeued: int  # windows
+    kept: list[str]  # what could not be reverted, and why
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    run: str
+    facts: list[str]
+    unfinished: list[str]  # where the text may still be
+
+
+@dataclass(frozen=True, slots=True)
+class ToReview:
+    id: str
+    kind: Literal["held", "conflict", "stale"]
+    content: str
+    reason: str
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    """A request that a dry run would have sent."""
+
+    model: str
+    tokens: int
+    messages: list[dict[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -215,12 +281,18 @@ class Report:
     held: int
     rejected: int
     episodes: int
+    promoted: int  # to the global store
+    input_tokens: int
+    output_tokens: int
+    cost: float | None  # in US dollars, where the price is known
     pending: int  # stretches of conversation that no model has read, parked ones included
     parked: int
     errors: list[str]
     warnings: list[str]  # this run went well, but something needs the user
     notes: list[str]  # worth knowing, but nothing was left undone
     proposals: list[Proposal] = field(repr=False)
+    planned: list[Planned] = field(default_factory=list, repr=False)  # by a dry run
+    suggested: list[Fact] = field(default_factory=list, repr=False)  # for archiving, by `prune`
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,6 +321,9 @@ class StoreStatus:
     messages: int
     pending: int
     parked: int
+    held: int
+    conflicts: int
+    extracting: bool
     troubles: list[Trouble]
     last_run: Run | None
     transcripts: dict[str, int]  # of this project, by agent

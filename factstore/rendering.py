@@ -8,9 +8,36 @@ from functools import singledispatch
 from textwrap import indent
 from typing import Any
 
-from factstore.records import Edge, Episode, Event, Fact, Proposal, Report, Session, StoreStatus, Why
+from factstore.records import (
+    Edge,
+    Episode,
+    Event,
+    Fact,
+    Forgotten,
+    Proposal,
+    Report,
+    Run,
+    RunDiff,
+    Session,
+    StoreStatus,
+    ToReview,
+    Undone,
+    Why,
+)
 from factstore.text.normalise import counted, one_line, shorten
 
+_VERBS = {
+    "state": "stated",
+    "archive": "archived",
+    "unarchive": "unarchived",
+    "pin": "pinned",
+    "unpin": "unpinned",
+    "supersede": "{} set against {}",
+    "conflict": "{} seen to conflict with {}",
+    "forget": "forgotten",
+    "reconcile": "{} found to agree with {}",
+}
+_SIGNS = {"add": "+", "reinforce": "=", "supersede": "-", "archive": "-", "forget": "-"}
 _MOST_LISTED = 30  # changes in a report
 
 
@@ -46,6 +73,8 @@ def _list(values: Iterable[object]) -> str:
 @as_text.register
 def _fact(fact: Fact) -> str:
     marks = [f"×{fact.reinforcements}"] if fact.reinforcements > 1 else []
+    marks += ["pinned"] * fact.pinned + [f"conflicts with {id}" for id in fact.conflicts]
+    marks += [f"via {fact.via}"] if fact.via else []
     if fact.status != "active":
         marks.append(f"superseded by {fact.superseded_by}" if fact.superseded_by else fact.status)
     return f"{fact.id}  [{fact.section}] {fact.content}" + (f"  ({', '.join(marks)})" if marks else "")
@@ -53,21 +82,26 @@ def _fact(fact: Fact) -> str:
 
 @as_text.register
 def _event(event: Event) -> str:
-    what = {"state": "stated", "archive": "archived", "connect": "connected"}.get(event.verb)
-    what = what or f"{event.subject} set against {event.object}"
+    what = _VERBS[event.verb].format(event.subject, event.object)
+    what += f" (undone by run {event.undone_by})" if event.undone_by else ""
     if not (proof := event.evidence):
         return f"{_time(event.said_at)}  {what} directly (run {event.run})"
     branch = f", branch {proof.branch}" if proof.branch else ""
     return _lines(
         f"{_time(event.said_at)}  {what} in session {proof.session}{branch} ({event.author}, run {event.run})",
-        event.verb != "supersede" and f'    {proof.role}: "{one_line(proof.quote)}"',
+        not event.object and f'    {proof.role}: "{one_line(proof.quote)}"',
     )
 
 
 @as_text.register
 def _why(why: Why) -> str:
     versions = ["Versions, oldest first:", indent(as_text(why.versions), "  ")] if why.versions[1:] else []
-    return _lines(as_text(why.fact), *(indent(as_text(event), "  ") for event in why.events), *versions)
+    return _lines(
+        as_text(why.fact),
+        *(indent(as_text(event), "  ") for event in why.events),
+        *versions,
+        why.projects and f"Supported by: {', '.join(why.projects)}",
+    )
 
 
 @as_text.register
@@ -98,25 +132,82 @@ def _session(session: Session) -> str:
 def _proposal(proposal: Proposal) -> str:
     outcome = proposal.fact if proposal.verdict == "applied" else proposal.verdict
     reason = "" if proposal.reason == "new" else f"  ({proposal.reason})"
-    return f"{outcome:<10}  {shorten(proposal.content, 300)}{reason}"
+    return f"{outcome:<10}  {shorten(proposal.content, 300) or f'{proposal.type} {proposal.target}'}{reason}"
+
+
+def _spent(run: Report | Run) -> str:
+    cost = f", ${run.cost:.4f}" if run.cost else ""
+    return f"{run.input_tokens or 0:,} tokens in, {run.output_tokens or 0:,} out{cost}"
 
 
 @as_text.register
 def _report(report: Report) -> str:
+    if not report.run:
+        return _dry_run(report)
     applied = [proposal for proposal in report.proposals if proposal.verdict == "applied"]
-    names = ("added", "reinforced", "superseded", "archived", "connected", "held", "rejected")
+    names = ("added", "reinforced", "superseded", "archived", "connected", "held", "rejected", "promoted")
     changes = ", ".join(f"{getattr(report, name)} {name}" for name in names if getattr(report, name))
-    model = (
-        f"{counted(report.model_calls, 'call')} to {report.model}" if report.model_calls else "no model call"
-    )
+    calls = f"{counted(report.model_calls, 'call')} to {report.model} ({_spent(report)})"
     return _lines(
-        f"Run {report.run}: {counted(report.messages, 'new message')}, {model}.",
+        f"Run {report.run}: {counted(report.messages, 'new message')}, {calls if report.model_calls else 'no model call'}.",
         *(f"  {as_text(proposal)}" for proposal in applied[:_MOST_LISTED]),
         applied[_MOST_LISTED:] and f"  and {len(applied) - _MOST_LISTED} more",
         f"Facts: {changes or 'no change'}. {counted(report.episodes, 'episode')} written.",
+        report.held and "`factstore review` lists what is held.",
         report.pending and f"Waiting for a model: {_pending(report.pending, report.parked)}.",
+        report.suggested and "Suggested for archiving:\n" + indent(as_text(report.suggested), "  "),
         *report.notes,
     )
+
+
+def _dry_run(report: Report) -> str:
+    """Each distinct set of instructions is shown once."""
+    shown: dict[str, None] = {}
+    for n, request in enumerate(report.planned, 1):
+        instructions, data = (message["content"] for message in request.messages)
+        shown[f"=== Request {n} to {request.model}, about {request.tokens:,} tokens ==="] = None
+        shown |= dict.fromkeys([instructions, f"{data}\n=== End of request {n} ==="])
+    sent = f"{counted(len(report.planned), 'request')} to {report.model}: about {_spent(report)}"
+    summary = (
+        f"Dry run: {counted(report.messages, 'new message')}, and {sent if report.planned else 'no request'}."
+    )
+    return _lines(*shown, f"{summary} Nothing was stored or sent.", *report.notes)
+
+
+@as_text.register
+def _run(run: Run) -> str:
+    calls = f"  {counted(run.model_calls, 'call')} to {run.model}, {_spent(run)}" if run.model_calls else ""
+    marks = [f"undone by {run.undone_by}"] * bool(run.undone_by) + [counted(len(run.errors), "error")] * bool(
+        run.errors
+    )
+    return f"{run.id}  {_time(run.started_at)}  {run.kind}{calls}" + (
+        f"  ({', '.join(marks)})" if marks else ""
+    )
+
+
+@as_text.register
+def _diff(diff: RunDiff) -> str:
+    changes = (f"{_SIGNS.get(c.verb, '~')} {c.verb:<10} {c.fact}  {c.content}" for c in diff.changes)
+    return _lines(as_text(diff.run), *changes, *(f"! {as_text(p)}" for p in diff.stopped), *diff.run.errors)
+
+
+@as_text.register
+def _undone(undone: Undone) -> str:
+    again = f" {counted(undone.requeued, 'window')} will be read again." if undone.requeued else ""
+    return _lines(f"Reverted {counted(undone.reverted, 'change')}.{again}", *undone.kept)
+
+
+@as_text.register
+def _forgotten(forgotten: Forgotten) -> str:
+    return f"Forgot {counted(len(forgotten.facts), 'fact')}" + (
+        ", but not every trace." if forgotten.unfinished else "."
+    )
+
+
+@as_text.register
+def _to_review(item: ToReview) -> str:
+    quote = item.quote and f'  quote: "{shorten(item.quote, 300)}"'
+    return _lines(f"{item.id}  [{item.kind}] {item.content}", f"  why: {item.reason}", quote)
 
 
 def _pending(pending: int, parked: int) -> str:
@@ -130,13 +221,14 @@ def _pending(pending: int, parked: int) -> str:
 @as_text.register
 def _status(status: StoreStatus) -> str:
     run = status.last_run
-    ended = "" if not run or run.finished_at else ", not finished"
+    ended = "" if not run or run.finished_at else ", running" if status.extracting else ", not finished"
     return _lines(
         f"Store      {status.path} (scope {status.scope})",
         f"Facts      {status.facts:,} active, {status.superseded:,} superseded, {status.archived:,} archived; "
         + counted(status.edges, "edge"),
         f"Sessions   {status.sessions:,}, with {counted(status.messages, 'message')} and "
         + counted(status.episodes, "episode"),
+        f"Review     {status.held:,} held, {counted(status.conflicts, 'conflict')}",
         f"Pending    {_pending(status.pending, status.parked) if status.pending else 'nothing'}",
         *(
             f"           {'parked ' * t.parked}{t.kind} of {t.session} ({counted(t.tries, 'try', 'tries')}): {t.error}"

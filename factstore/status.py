@@ -3,10 +3,11 @@
 from collections import Counter
 
 from factstore.config import Settings
+from factstore.extraction.leases import is_extracting
 from factstore.ledger.reading import live_edges
 from factstore.places import Project
 from factstore.records import StoreStatus
-from factstore.storage import episodes, facts, files, messages, runs, sessions, state, work
+from factstore.storage import episodes, facts, files, messages, proposals, runs, sessions, state, work
 from factstore.storage.database import Database
 
 
@@ -27,6 +28,9 @@ def status(db: Database, settings: Settings, project: Project | None) -> StoreSt
             messages=messages.count(tx),
             pending=work.pending(tx),
             parked=work.parked(tx),
+            held=len(proposals.held(tx)),
+            conflicts=facts.count_conflicts(tx),
+            extracting=is_extracting(tx),
             troubles=work.troubles(tx),
             last_run=runs.latest(tx, "extract"),
             transcripts=transcripts,
@@ -57,5 +61,5 @@ def _models(db: Database, settings: Settings) -> dict[str, str]:
                 model.check()
                 found[model.name] = "reachable"
         except ModelError as error:
-            found[spec] = str(error)
+            found[spec.split()[0]] = db.redact(str(error))
     return found

@@ -2,37 +2,44 @@
 
 import copy
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Self
 
 from factstore import config
-from factstore.errors import FactStoreError
+from factstore.curation.runs import Runs
+from factstore.extraction.leases import is_extracting
 from factstore.ledger import reading
 from factstore.ledger.writer import Ledger
-from factstore.models.specs import Spec, validate
+from factstore.models import specs
+from factstore.models.specs import Spec
 from factstore.places import Project
 from factstore.recall import recall
 from factstore.records import (
     Edge,
     Episode,
     Fact,
+    Forgotten,
     Ingested,
     Report,
     Results,
     Session,
-    Status,
     StoreStatus,
+    Undone,
     Why,
 )
 from factstore.status import status
 from factstore.storage import episodes, facts, runs, sessions
 from factstore.storage.database import Database, StoreFile
 from factstore.text.redaction import Redactor
-from factstore.text.times import parse_since
+from factstore.text.times import parse_since, parse_until
+
+if TYPE_CHECKING:
+    from factstore.curation.review import Review
 
 PathLike = str | os.PathLike[str]
 
@@ -40,7 +47,8 @@ PathLike = str | os.PathLike[str]
 class FactStore:
     """A project's memory. Safe to share between threads, and its file between processes.
 
-    Without a path it is this project's store. `":memory:"` is a store that lasts until it is closed.
+    Without a path it is this project's store. `":memory:"` is a store that lasts until it is closed, and
+    `":global:"` is the user's global one. `settings` are the keys of the config file, such as `sections`.
     """
 
     def __init__(
@@ -50,19 +58,11 @@ class FactStore:
         scope: str = "default",
         embedder: object = "auto",
         project: PathLike | None = None,
-        sections: Sequence[str] | None = None,
-        redact: Sequence[str] | None = None,
-        retention_days: int | None = None,
         read_only: bool = False,
+        **settings: Any,
     ) -> None:
         self._project = Project(project)
-        self._settings = config.load(
-            self._project.root,
-            db=path and os.fspath(path),
-            sections=sections,
-            redact=redact,
-            retention_days=retention_days,
-        )
+        self._settings = config.load(self._project.root, db=path and os.fspath(path), **settings)
         redactor = Redactor(self._settings.redact)
         file = StoreFile(self._settings.store(self._project), read_only=read_only)
         self._db = Database(file, scope, redactor)
@@ -108,7 +108,44 @@ class FactStore:
     def archive(self, id: str) -> Fact:
         """Retire a fact that no longer holds. It is kept, and comes back if it is said again."""
         with self._ledger("archive") as ledger:
-            return ledger.archive(id)
+            return ledger.mark("archive", id)
+
+    def unarchive(self, id: str) -> Fact:
+        with self._ledger("unarchive") as ledger:
+            return ledger.mark("unarchive", id)
+
+    def pin(self, id: str) -> Fact:
+        """A pinned fact does not decay, is always in the context, and no model retires it."""
+        with self._ledger("pin") as ledger:
+            return ledger.mark("pin", id)
+
+    def unpin(self, id: str) -> Fact:
+        with self._ledger("unpin") as ledger:
+            return ledger.mark("unpin", id)
+
+    def undo(self, run: str | None = None, *, session: str | None = None, redo: bool = False) -> Undone:
+        """Revert a run, or all that a session taught. With `redo`, its windows are pending again."""
+        from factstore.curation.undo import undo
+
+        return undo(self._db, run, session, redo=redo)
+
+    def forget(self, id: str | None = None, *, session: str | None = None) -> Forgotten:
+        """Remove a fact's text, or a whole session, from the file. This cannot be undone."""
+        from factstore.curation.forget import forget
+
+        return forget(self._db, id, session)
+
+    @property
+    def review(self) -> "Review":
+        """What waits for a person: `list`, `accept` and `reject`."""
+        from factstore.curation.review import Review
+
+        return Review(self._db, self._settings, self._project)
+
+    @property
+    def runs(self) -> Runs:
+        """The writes so far: `list` and `show`."""
+        return Runs(self._db)
 
     def connect(self, source: str, target: str, relation: str, description: str = "") -> Edge:
         """Relate two active facts. Doing so again reinforces the edge."""
@@ -120,14 +157,15 @@ class FactStore:
             return facts.get(tx, id)
 
     def facts(
-        self, section: str | None = None, *, status: Status | Literal["all"] = "active"
+        self, section: str | None = None, *, status: str = "active", as_of: str | date | None = None
     ) -> Results[Fact]:
-        """Oldest first."""
-        if status not in ("all", *get_args(Status)):
-            raise FactStoreError(f"There is no status {status!r}. Use active, superseded, archived or all.")
+        """Oldest first. `status` may be "all". With `as_of`, what was believed at that date."""
+        statuses, section = facts.statuses(status), section and self._settings.section(section)
         with self._db.read() as tx:
-            statuses = get_args(Status) if status == "all" else [status]
-            return facts.listed(tx, statuses, section and self._settings.section(section))
+            if as_of is None:
+                return facts.listed(tx, statuses, section)
+            believed = reading.as_of(tx, parse_until(as_of))
+            return Results(f for f in believed if f.status in statuses and section in (None, f.section))
 
     def why(self, id: str) -> Why:
         """The words that a fact rests on, who said them and when, and its other versions."""
@@ -138,6 +176,11 @@ class FactStore:
         """The edges between active facts, or only those of one fact."""
         with self._db.read() as tx:
             return reading.live_edges(tx, id)
+
+    def neighbours(self, id: str, depth: int = 1) -> Results[Fact]:
+        """The facts within `depth` edges of one, nearest first."""
+        with self._db.read() as tx:
+            return reading.neighbours(tx, id, depth)
 
     def episodes(self) -> Results[Episode]:
         """Newest first."""
@@ -183,24 +226,47 @@ class FactStore:
         paths: Iterable[PathLike] = (),
         discover: bool = False,
         since: str | date | None = None,
-        context_tokens: int | None = None,
         retry: bool = False,
+        dry_run: bool = False,
+        episode_model: Spec | Sequence[Spec] | None = None,
+        cancel: threading.Event | None = None,
         progress: Callable[[int, int], object] | None = None,
+        **settings: Any,
     ) -> Report:
         """Work off all that is pending. A model's failure does not raise: it is in the report.
 
         First it ingests `paths` and, with `discover`, the project's sessions from the agents' folders.
+        Setting `cancel` ends it from another thread. `settings`, such as `max_cost`, hold for this run.
         """
-        from factstore.extraction.run import extract
-        from factstore.ingest.intake import Intake
+        from factstore.extraction.run import Order, extract
 
-        settings = replace(self._settings, **config.given({"context_tokens": context_tokens}))
-        model = model or settings.model
-        specs = [model] if isinstance(model, str) or not isinstance(model, Sequence) else model
-        for spec in specs:
-            validate(spec)
-        intake = Intake(self._db, parse_since(since) if since else None)
-        intake.read_paths(Path(path).expanduser() for path in ([paths] if isinstance(paths, str) else paths))
-        if discover:
-            intake.read_project(self._project)
-        return extract(self._db, settings, specs, intake, retry=retry, progress=progress)
+        order = Order(
+            models=specs.listed(model or self._settings.model),
+            episode_models=specs.listed(episode_model or self._settings.episode_model),
+            paths=[Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)],
+            project=self._project,
+            discover=discover,
+            since=parse_since(since) if since else None,
+            retry=retry,
+            dry_run=dry_run,
+            progress=progress,
+        )
+        return extract(self._db, replace(self._settings, **config.given(settings)), order, cancel)
+
+    @property
+    def extracting(self) -> bool:
+        """Whether an extraction is running on this scope, in any process."""
+        with self._db.read() as tx:
+            return is_extracting(tx)
+
+    def prune(
+        self,
+        section: str | None = None,
+        ceiling: int | None = None,
+        *,
+        model: Spec | Sequence[Spec] | None = None,
+    ) -> Report:
+        """Bring sections back to their ceilings: those of the settings, or the one given. With no model it only suggests."""
+        from factstore.extraction.run import prune
+
+        return prune(self._db, self._settings, specs.listed(model or self._settings.model), section, ceiling)

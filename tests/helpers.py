@@ -10,9 +10,11 @@ from contextlib import closing
 from click.testing import CliRunner
 
 from factstore.cli import main
+from factstore.testing import ScriptedModel
+
+Model = ScriptedModel
 
 NOTHING = '{"type":"none"}'
-EPISODE = '{"title":"A title","narrative":"What happened."}'
 
 
 def user(content, day=None, **more):
@@ -40,31 +42,12 @@ def contents(facts):
     return [fact.content for fact in facts]
 
 
-def is_episode(messages):
-    return '"narrative"' in messages[0]["content"]
-
-
 def conversation(prompt):
     return prompt.partition("<conversation>")[2]
 
 
 def shown_facts(prompt):
     return {content: id for id, content in re.findall(r"^(\w{10}) \| .+ \| [\d-]+ \| (.+)$", prompt, re.M)}
-
-
-class Model:
-    """Narrates any session, and answers windows with `reply`: a text, or a function of the prompt."""
-
-    def __init__(self, reply=NOTHING):
-        self.reply, self.windows, self.episodes = reply, [], []
-
-    def __call__(self, messages):
-        prompt = messages[-1]["content"]
-        if is_episode(messages):
-            self.episodes.append(prompt)
-            return EPISODE
-        self.windows.append(prompt)
-        return self.reply(prompt) if callable(self.reply) else self.reply
 
 
 def note_services(prompt):

@@ -160,7 +160,7 @@ def test_the_newest_work_goes_before_a_backlog(store):
         store.ingest([user(f"Day {day}", day)], session=str(day))
     model = Model()
     store.extract(model)
-    assert "Day 9" in model.windows[0]
+    assert "Day 9" in model.prompts[0]
 
 
 def test_a_live_session_is_retold_rarely_and_once_more_when_it_is_quiet(store, db):
@@ -168,7 +168,7 @@ def test_a_live_session_is_retold_rarely_and_once_more_when_it_is_quiet(store, d
     for turns in range(1, 11):
         path = claude_session("s", "/x", *map(str, range(turns)), timestamp=datetime.now(UTC).isoformat())
         store.extract(model, paths=[path])
-    assert (len(model.windows), len(model.episodes)) == (10, 3)
+    assert (len(model.prompts), len(model.episode_prompts)) == (10, 3)
     run_sql(db, "UPDATE sessions SET ended_at = ended_at - 3600e6")
     assert [store.extract(model).episodes for _ in range(2)] == [1, 0]
 

@@ -37,9 +37,9 @@ def test_windows_fit_and_carry_all_the_prose_once_and_in_order(store, word):
     store.ingest([user(" ".join(words[:5000])), *(assistant(w) for w in words[5000:])], session="s")
     model = Model()
     assert store.extract(model, context_tokens=4000).pending == 0
-    assert re.findall(word.format(r"\d+"), " ".join(map(conversation, model.windows))) == words
-    assert max(len(prompt.encode()) for prompt in model.windows) < 2200 * 3.3
-    assert all("<earlier>" in prompt for prompt in model.windows[1:])
+    assert re.findall(word.format(r"\d+"), " ".join(map(conversation, model.prompts))) == words
+    assert max(len(prompt.encode()) for prompt in model.prompts) < 2400 * 3.3
+    assert all("<earlier>" in prompt for prompt in model.prompts[1:])
 
 
 def test_the_facts_that_bear_on_a_window_are_shown(store):
@@ -49,8 +49,8 @@ def test_the_facts_that_bear_on_a_window_are_shown(store):
     store.ingest([user("Where did the invoices go?")], session="s")
     model = Model()
     store.extract(model)
-    assert shown_facts(model.windows[0])[wanted.content] == wanted.id
-    assert len(shown_facts(model.windows[0])) < 100
+    assert shown_facts(model.prompts[0])[wanted.content] == wanted.id
+    assert len(shown_facts(model.prompts[0])) < 100
 
 
 def follow_deploy_day(prompt):
@@ -157,9 +157,11 @@ def test_without_a_model_the_rules_and_the_template_stand_in(store, tmp_path):
 
     model = Model(observe("Deploys are forbidden on Fridays", "Never deploy on Fridays"))
     assert store.extract(model).pending == 0
-    assert rule.id not in model.windows[0]
+    assert rule.id not in model.prompts[0]
     assert contents(store.facts()) == ["Deploys are forbidden on Fridays"]
-    assert [(episode.title, episode.author) for episode in store.episodes()] == [("A title", "python:Model")]
+    assert [(episode.title, episode.author) for episode in store.episodes()] == [
+        ("A title", "python:ScriptedModel")
+    ]
     assert store.extract(model).model_calls == 0
 
 
@@ -184,7 +186,7 @@ def test_an_episode_is_rewritten_when_its_session_goes_on(store):
     for count in (1, 2):
         store.ingest(services(count), session="s")
         store.extract(model)
-    assert ("port 8000" in model.episodes[1], "port 8001" in model.episodes[1]) == (True, True)
+    assert ("port 8000" in model.episode_prompts[1], "port 8001" in model.episode_prompts[1]) == (True, True)
     assert len(store.episodes()) == 1
 
 

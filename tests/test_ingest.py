@@ -11,7 +11,7 @@ REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how 
 def shown(store):
     model = Model()
     store.extract(model)
-    return "\n".join(model.windows)
+    return "\n".join(model.prompts)
 
 
 def test_claude_code_tells_people_from_the_harness(store, tmp_path):

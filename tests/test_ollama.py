@@ -7,6 +7,7 @@ import pytest
 from helpers import Model, cli, contents, note_services, services, user
 
 from factstore import FactStore
+from factstore.config import Settings
 from factstore.models.base import ModelError, Request
 from factstore.models.hosts import ollama_address
 from factstore.models.ollama import Ollama
@@ -126,7 +127,7 @@ def test_ollama_host(monkeypatch, given, url):
 def test_the_real_server_refuses_a_prompt_that_does_not_fit(real_ollama):
     request = Request([user("word " * 3000)], 10, time.monotonic() + 300, threading.Event())
     with pytest.raises(ModelError) as raised:
-        Ollama("smol360", 2000).complete(request)
+        Ollama("ollama:smol360", Settings(context_tokens=2000)).complete(request)
     assert raised.value.fault == "too-long"
 
 

@@ -41,7 +41,7 @@ def test_a_kill_between_the_reply_and_the_commit_loses_and_doubles_nothing(store
     assert (len(store.facts()), store.status().pending) == (1, 1)
     model = Model(note_services)
     assert store.extract(model).pending == 0
-    assert len(model.windows) == 1
+    assert len(model.prompts) == 1
     assert [len(store.why(fact.id).events) for fact in store.facts()] == [1, 1]
 
 

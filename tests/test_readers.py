@@ -45,13 +45,13 @@ def test_every_format_however_it_is_saved(store, db, read, sample):
         assert speech(db, name) == SPEECH
     store, model = store.scoped("clean"), Model()
     store.extract(model)
-    assert "INJECTED" not in model.windows[0]
+    assert "INJECTED" not in model.prompts[0]
     (session,) = store.sessions()
     has_tools = sample not in (samples.chatgpt, samples.plain_text)
     assert session.files_changed == ["cart.py"] * has_tools
     if has_tools and sample is not samples.aider:
         assert session.tool_calls == 2
-        assert ("tool call failed" in model.windows[0]) == (
+        assert ("tool call failed" in model.prompts[0]) == (
             sample not in (samples.openai_chat, samples.responses)
         )
 
@@ -81,7 +81,7 @@ def test_a_message_that_was_still_being_written_is_completed_and_read_again(stor
     assert speech(db) == SPEECH[:2]
     model = Model()
     store.extract(model)
-    assert DONE in model.windows[0]
+    assert DONE in model.prompts[0]
 
 
 def test_gemini_compression_and_resume_double_nothing(db, read):

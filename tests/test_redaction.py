@@ -72,6 +72,6 @@ def test_a_secret_is_in_no_byte_of_the_store_and_in_no_request(db, tmp_path):
         assert contents(store.facts()) == ["Always push with [REDACTED] to [REDACTED]"]
         store.extract(lambda _: f"Bad key {key}")
         store.extract(model)
-        everything = store_bytes(db).lower() + repr(model.windows + model.episodes).lower().encode()
+        everything = store_bytes(db).lower() + repr(model.prompts + model.episode_prompts).lower().encode()
     assert SECRET[-10:].lower().encode() not in everything
     assert b"acme-1234" not in everything

@@ -47,7 +47,7 @@ def test_actions_are_found(store, reply):
     ],
 )
 def test_failure_is_never_nothing_to_remember(store, reply):
-    report = store.extract(Model(reply))
+    report = store.extract(lambda _: reply)
     assert report.errors
     assert (report.pending, store.facts()) == (1, [])
     assert (store.extract(Model(A)).pending, contents(store.facts())) == (0, [ONE])

@@ -78,19 +78,20 @@ def command(*examples: str, group: click.Group = main) -> Callable[[Callable[...
 
     def register(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
-        def run(db: str | None, scope: str, json: bool, **arguments: Any) -> None:
+        def run(db: str | None, scope: str, json: bool, is_global: bool, **arguments: Any) -> None:
             try:
-                function(Call(db, scope, json), **arguments)
+                function(Call(config.GLOBAL if is_global else db, scope, json), **arguments)
             except FactStoreError as error:
                 raise click.ClickException(printable(str(error))) from error
 
         epilog = "\b\nExamples:\n" + "\n".join(f"  factstore {example}" for example in examples)
-        made = group.command(function.__name__.strip("_"), epilog=epilog)(run)
+        made = group.command(function.__name__.strip("_").replace("_", "-"), epilog=epilog)(run)
         made.params += [
             click.Option(
                 ["--db"], metavar="PATH", help="The store. Default: FACTSTORE_DB, else this project's."
             ),
             click.Option(["--scope"], default="default", metavar="NAME", help="A namespace in the store."),
+            click.Option(["--global", "is_global"], is_flag=True, help="Use your global store."),
             click.Option(["--json"], is_flag=True, help="Print the result as JSON."),
         ]
         return made

@@ -1,6 +1,9 @@
 """The command that learns from transcripts."""
 
+import logging
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,11 +12,13 @@ import click
 
 from factstore.cli.common import PARTLY_DONE, Call, command, say
 from factstore.errors import FactStoreError
+from factstore.models.specs import suggestions
 
-_NEXT_STEP = (
-    "Without a model only outright statements are kept. With Ollama (https://ollama.com) running and a model "
-    "pulled, `factstore extract` reads the rest."
+MODEL_HELP = (
+    "auto (the default), none, ollama:NAME, openai:NAME, anthropic:NAME, claude-cli:NAME, command:ARGV and more. "
+    "Repeat it for a fallback."
 )
+POSITIVE = click.FloatRange(0, min_open=True)
 
 
 @command(
@@ -25,7 +30,19 @@ _NEXT_STEP = (
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--project", multiple=True, metavar="DIR", help="Whose sessions and store. May be repeated.")
 @click.option("--since", metavar="DATE", help="Read in only what was said since 2026-03-01, or 30d.")
-@click.option("--model", multiple=True, metavar="SPEC", help="auto (the default), none, or ollama:NAME.")
+@click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
+@click.option("--episode-model", multiple=True, metavar="SPEC", help="For episodes. Default: the same.")
+@click.option("--dry-run", is_flag=True, help="Show what would be sent, to whom, and its size.")
+@click.option("--max-calls", type=click.IntRange(1), help="Stop after so many model calls.")
+@click.option(
+    "--max-tokens", type=click.IntRange(1), help="Stop after so many. Default for a paid model: 500,000."
+)
+@click.option("--max-cost", type=POSITIVE, metavar="USD", help="Stop at this cost.")
+@click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="Stop the run after this long.")
+@click.option(
+    "--call-timeout", type=POSITIVE, metavar="SECONDS", help="For one model to answer. Default: 600."
+)
+@click.option("--parallel", type=click.IntRange(1, 64), help="Sessions to read side by side. Default: 1.")
 @click.option("--context-tokens", type=click.IntRange(2000), help="How much of the model's context to use.")
 @click.option("--retry", is_flag=True, help="Take up parked work again.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only trouble.")
@@ -33,12 +50,17 @@ def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any)
     """Learn from transcripts: files, folders, standard input (-), or else this project's sessions."""
     if arguments["paths"] and project[1:]:
         raise click.UsageError("Paths go into one store, so give one --project with them.")
+    context = click.get_current_context()
+    cancel = context.with_resource(_cancelled_by_signals())
+    context.with_resource(_warnings_shown(logging.ERROR if quiet else logging.WARNING))
     reports, troubled = [], False
     for folder in project or [None]:
         try:
             with _progress_bar(shown=sys.stderr.isatty() and not quiet) as progress:
-                store = call.open(create=True, project=folder)
-                report = store.extract(discover=not arguments["paths"], progress=progress, **arguments)
+                store = call.open(create=not arguments["dry_run"], project=folder)
+                report = store.extract(
+                    discover=not arguments["paths"], cancel=cancel, progress=progress, **arguments
+                )
         except FactStoreError as error:
             if not project[1:]:
                 raise
@@ -49,15 +71,50 @@ def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any)
             if not (quiet or call.json):
                 call.show(report)
                 if report.model == "none" and report.pending:
-                    click.echo(_NEXT_STEP)
-            for warning in report.warnings:
-                say(warning)
+                    click.echo(_next_step())
         for problem in problems:
             say(f"{folder}: {problem}" if folder else problem)
         troubled |= bool(problems)
     if call.json:
         call.show(reports if project[1:] else reports[0])
     sys.exit((PARTLY_DONE if reports else 1) if troubled else 0)
+
+
+def _next_step() -> str:
+    ways = [
+        "run Ollama (https://ollama.com) with a model pulled",
+        *(f"add --model {spec}" for spec in suggestions()),
+    ]
+    return f"Without a model only outright statements are kept. To read the rest, {', or '.join(ways)}."
+
+
+@contextmanager
+def _cancelled_by_signals() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM ends the run cleanly, and the second at once."""
+    cancel = threading.Event()
+
+    def stop(*_: object) -> None:
+        if cancel.is_set():
+            raise KeyboardInterrupt
+        cancel.set()
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield cancel
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _warnings_shown(level: int) -> Iterator[None]:
+    handler, log = logging.StreamHandler(), logging.getLogger("factstore")
+    handler.setLevel(level)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 @contextmanager

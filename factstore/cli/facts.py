@@ -50,6 +50,7 @@ def why(call: Call, id: str) -> None:
 @command("facts", "facts --section decisions --status all")
 @section
 @click.option("--status", type=click.Choice(["active", "superseded", "archived", "all"]), default="active")
+@click.option("--as-of", metavar="DATE", help="What was believed at that date.")
 def facts(call: Call, **arguments: Any) -> None:
     """List the facts, oldest first."""
     call.show(call.open().facts(**arguments), empty="No facts.")
@@ -61,3 +62,28 @@ def facts(call: Call, **arguments: Any) -> None:
 def recall(call: Call, **arguments: Any) -> None:
     """Find the facts that bear on a query, best first."""
     call.show(call.open().recall(**arguments), empty="No fact matches.")
+
+
+@command('connect 7kq2m9xw4d p3vn8t2bzc depends_on --description "for its order data"')
+@click.argument("source")
+@click.argument("target")
+@click.argument("relation")
+@click.option("--description", default="")
+def connect(call: Call, **arguments: Any) -> None:
+    """Relate two facts."""
+    call.show(call.open(write=True).connect(**arguments))
+
+
+@command("edges", "edges 7kq2m9xw4d")
+@click.argument("id", required=False)
+def edges(call: Call, id: str | None) -> None:
+    """List the edges between facts, or those of one fact."""
+    call.show(call.open().edges(id), empty="No edges.")
+
+
+@command("neighbours 7kq2m9xw4d --depth 2")
+@click.argument("id")
+@click.option("--depth", type=click.IntRange(1), default=1)
+def neighbours(call: Call, **arguments: Any) -> None:
+    """List the facts that are connected to one."""
+    call.show(call.open().neighbours(**arguments), empty="No fact is connected to it.")

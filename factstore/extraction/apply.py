@@ -2,21 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede, type_of
 from factstore.config import Settings
-from factstore.errors import Refusal
+from factstore.extraction.changes import Changes, Outcome
 from factstore.extraction.checks import Ruling, check
 from factstore.extraction.window import Window
 from factstore.ledger.writer import Ledger
-from factstore.records import RULES, Evidence, Fact, Proposal
-from factstore.storage import events, facts, runs
-from factstore.text.claims import share, stems
+from factstore.records import Evidence, Proposal
+from factstore.storage import facts, proposals
+from factstore.text.likeness import compare
 from factstore.text.normalise import sameness, shorten
 
 Checked = list[tuple[Action, Ruling]]
-Outcome = tuple[str | None, str, str | None]  # what it counts as in the report, why, and the fact
 
 
 def check_all(actions: Iterable[Action], window: Window) -> Checked:
@@ -25,108 +24,113 @@ def check_all(actions: Iterable[Action], window: Window) -> Checked:
     return sorted(checked, key=lambda pair: (e.message, e.start) if (e := pair[1].evidence) else (1 << 62, 0))
 
 
-@dataclass(slots=True)
+def action_of(proposal: Proposal) -> Action:
+    """Of a held proposal, which is never a `connect`."""
+    target = proposal.target or ""
+    actions: dict[str, Action] = {
+        "observe": Observe(proposal.content, proposal.section),
+        "supersede": Supersede(target, proposal.content, proposal.section),
+        "reinforce": Reinforce(target),
+        "archive": Archive(target),
+    }
+    return actions[proposal.type]
+
+
 class Applier:
     """Applies the actions of one reply, in its ledger's transaction, and records every verdict."""
 
-    ledger: Ledger
-    settings: Settings
-    counts: Counter[str] = field(default_factory=Counter)
-    _replaced: set[str] = field(default_factory=set)
+    def __init__(self, ledger: Ledger, settings: Settings, counts: Counter[str] | None = None) -> None:
+        self.ledger, self.settings = ledger, settings
+        self.counts = Counter() if counts is None else counts
+        self.changes = Changes(ledger, settings)
 
     def apply(self, checked: Checked) -> None:
         for action, ruling in checked:
-            outcome: Outcome = (ruling.verdict, ruling.reason, None)
-            if ruling.verdict == "applied":
-                try:
-                    outcome = self._change(action, ruling.evidence)
-                except Refusal as refusal:
-                    ruling, outcome = replace(ruling, verdict="rejected"), ("rejected", str(refusal), None)
-            self._record(type_of(action), _content(action), getattr(action, "quote", ""), ruling, outcome)
+            if isinstance(action, Supersede) and ruling.verdict != "rejected":
+                action, ruling = self._aimed(action, ruling)
+            twins = self._held_twins(action) if ruling.verdict != "rejected" else []
+            elsewhere = [twin for twin in twins if twin.session != self.ledger.session]
+            if ruling.verdict == "held" and twins and not elsewhere:
+                continue  # held already, by an earlier try at this window
+            outcome = Outcome(ruling.verdict, ruling.reason)
+            if ruling.verdict == "applied" or elsewhere:
+                outcome = self.changes.make(action, ruling.evidence)
+                for twin in twins:
+                    self.release(twin, "another session said the same" if twin in elsewhere else "said again")
+            self._record(action, ruling.evidence, outcome)
+
+    def release(self, proposal: Proposal, reason: str) -> Outcome:
+        """Apply a proposal that was held."""
+        outcome = self.changes.make(action_of(proposal), proposals.evidence_of(self.ledger.tx, proposal))
+        verdict, reason = (
+            ("rejected", outcome.reason) if outcome.counts_as == "rejected" else ("applied", reason)
+        )
+        proposals.change(self.ledger.tx, proposal.id, verdict=verdict, reason=reason, fact=outcome.fact)
+        return outcome
 
     def reject_lines(self, invalid: Iterable[tuple[str, str]]) -> None:
         for line, reason in invalid:
-            self._record("invalid", line, "", Ruling("rejected"), ("rejected", reason, None))
+            self._record(Observe(line), None, Outcome("rejected", reason), "invalid")
 
-    def _record(self, type_: str, content: str, quote: str, ruling: Ruling, outcome: Outcome) -> None:
-        count, reason, fact = outcome
-        self.counts.update([count] if count else [])
-        quote = ruling.evidence.quote if ruling.evidence else shorten(quote, 1000)
-        author, session = self.ledger.author or "", self.ledger.session
-        proposal = Proposal(
-            type_, shorten(content, 1000), quote, ruling.verdict, reason, fact, author, session
+    def _aimed(self, action: Supersede, ruling: Ruling) -> tuple[Action, Ruling]:
+        """The new text can stand even where the old fact must be left alone."""
+        pinned = facts.get(self.ledger.tx, action.id, hidden=True).pinned
+        if ruling.verdict != "applied" or not (ruling.misaimed or pinned):
+            return action, ruling
+        self.apply([(Observe(action.content, action.section, action.quote), ruling)])
+        reason = "the fact that it would replace " + (
+            "is pinned" if pinned else "seems to be about something else"
         )
-        runs.record(self.ledger.tx, self.ledger.run, proposal)
+        return action, replace(ruling, verdict="held", reason=reason)
 
-    def _change(self, action: Action, evidence: Evidence | None) -> Outcome:
-        match action:
-            case Observe():
-                return self._observe(action.content, action.section, evidence)
-            case Reinforce():
-                return self._reinforce(facts.get(self.ledger.tx, action.id), evidence)
-            case Supersede():
-                return self._supersede(action, evidence)
-            case Archive():
-                if self.ledger.archive(action.id, evidence).status != "archived":
-                    return None, "the fact has later evidence, or a later version", action.id
-                return "archived", "no longer holds", action.id
-            case Connect():
-                self.ledger.connect(action.source, action.target, action.relation, action.description)
-                return "connected", "both facts were shown", action.source
+    def _held_twins(self, action: Action) -> list[Proposal]:
+        target, content = getattr(action, "id", None), getattr(action, "content", "")
+        if (
+            target
+            and facts.get(self.ledger.tx, target, hidden=True).pinned
+            and not isinstance(action, Reinforce)
+        ):
+            return [
+                p
+                for p in proposals.held(self.ledger.tx)
+                if (p.target, p.session) == (target, self.ledger.session)
+            ]
+        return [
+            held
+            for held in proposals.held(self.ledger.tx)
+            if (held.type, held.target) == (type_of(action), target)
+            and (
+                not content
+                or sameness(held.content) == sameness(content)
+                or compare(held.content, content) == "same"
+            )
+        ]
 
-    def _observe(self, content: str, section: str, evidence: Evidence | None) -> Outcome:
-        if known := facts.with_key(self.ledger.tx, sameness(content)):
-            outcome = self._reinforce(known, evidence)
-            self._replace_rule(known, evidence)
-            return outcome
-        section = self.settings.find_section(section) or self.settings.sections[0]
-        fact = self.ledger.state(content, section, evidence)
-        self._replace_rule(fact, evidence)
-        return "added", "new", fact.id
-
-    def _reinforce(self, fact: Fact, evidence: Evidence | None) -> Outcome:
-        after = self.ledger.reinforce(fact.id, evidence)
-        if after.status == "active" and fact.status == "superseded":
-            return "superseded", "an earlier version holds again", fact.id
-        if after.reinforcements > fact.reinforcements:
-            return "reinforced", "said again in another session", fact.id
-        return None, "known from this session already", fact.id
-
-    def _supersede(self, action: Supersede, evidence: Evidence | None) -> Outcome:
-        old = facts.get(self.ledger.tx, action.id)
-        section = self.settings.find_section(action.section) or old.section
-        # A fact may be split in two, and its parts must not replace each other.
-        if old.id in self._replaced or sameness(old.content) == sameness(action.content):
-            return self._observe(action.content, section, evidence)
-        self._replaced.add(old.id)
-        new = self.ledger.supersede(old.id, action.content, section, evidence)
-        self._replace_rule(new, evidence)
-        if new.superseded_by:
-            return "superseded", f"an earlier version of {new.superseded_by}, which stays", new.id
-        return "superseded", f"replaces {old.id}", new.id
-
-    def _replace_rule(self, fact: Fact, evidence: Evidence | None) -> None:
-        """A model's fact takes the place of the one that the rules made of the same words."""
-        if evidence is None or self.ledger.author == RULES:
-            return
-        tx = self.ledger.tx
-        likeness = {
-            event.subject: share(stems(event.evidence.quote), stems(fact.content))
-            for event in events.of_session(tx, evidence.session)
-            if event.author == RULES and event.verb == "state" and event.evidence
-            if _overlap(event.evidence, evidence)
-        }
-        if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] >= 0.25:
-            unconfirmed = all(event.author == RULES for event in events.about(tx, [best]))
-            if unconfirmed and facts.get(tx, best).status == "active":
-                self.ledger.supersede(best, fact.content, fact.section, evidence)
-
-
-def _overlap(a: Evidence, b: Evidence) -> bool:
-    return a.message == b.message and a.start < b.start + len(b.quote) and b.start < a.start + len(a.quote)
-
-
-def _content(action: Action) -> str:
-    if isinstance(action, Connect):
-        return f"{action.source} {action.relation} {action.target}"
-    return action.id if isinstance(action, Reinforce | Archive) else action.content
+    def _record(self, action: Action, evidence: Evidence | None, outcome: Outcome, type_: str = "") -> None:
+        self.counts.update([outcome.counts_as] if outcome.counts_as else [])
+        target: str | None
+        if isinstance(action, Connect):
+            target, content = action.target, f"{action.source} {action.relation} {action.target}"
+        else:
+            target, content = getattr(action, "id", None), getattr(action, "content", "")
+        proposal = Proposal(
+            id=0,
+            run=self.ledger.run,
+            type=type_ or type_of(action),
+            target=target and shorten(self.ledger.tx.redact(target), 40),
+            section=self.settings.find_section(getattr(action, "section", "")) or "",
+            content=shorten(self.ledger.tx.redact(content), 1000),
+            quote=evidence.quote
+            if evidence
+            else shorten(self.ledger.tx.redact(getattr(action, "quote", "")), 1000),
+            verdict="held"
+            if outcome.counts_as == "held"
+            else "rejected"
+            if outcome.counts_as == "rejected"
+            else "applied",
+            reason=outcome.reason,
+            fact=outcome.fact,
+            author=self.ledger.author or "",
+            session=self.ledger.session,
+        )
+        proposals.add(self.ledger.tx, proposal, evidence)

@@ -1,14 +1,51 @@
-"""Whether the conversation bears a proposal out. Pure: a refusal is a value, with its reason."""
+"""Whether the conversation bears a proposal out. Each check is pure, and gives a reason or nothing.
 
+What is shown to be wrong is rejected. What only looks wrong is held, for a second opinion or a person.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
-from factstore.extraction.quotes import find_support, letters, locate
+from factstore.extraction import meaning, wording
+from factstore.extraction.grounds import Grounds
+from factstore.extraction.quotes import find_support, locate
 from factstore.extraction.window import Window
 from factstore.records import Evidence, Verdict
-from factstore.text.claims import identifiers, implied_numbers, numbers, share, stems
 
-_LONGEST_CONTENT = 600  # characters; 40 words were asked for
+Check = tuple[Verdict, Callable[[Grounds], str | None]]
+
+_SAID: list[Check] = [("rejected", wording.forged_speaker)]
+_WORDED: list[Check] = [
+    ("rejected", wording.no_statement),
+    ("rejected", wording.invented_number),
+    ("rejected", wording.invented_identifier),
+    ("rejected", wording.invented_text),
+]
+_MEANT: list[Check] = [
+    ("rejected", meaning.refused),
+    ("held", meaning.flipped),
+    ("held", meaning.only_asked),
+    ("held", meaning.only_supposed),
+]
+_NEW_TEXT: list[Check] = [
+    *_SAID,
+    *_WORDED,
+    ("rejected", meaning.chatter),
+    *_MEANT,
+    ("held", wording.loosely_worded),
+    ("held", wording.unknown_name),
+    ("held", wording.misplaced_number),
+    ("held", meaning.only_proposed),
+    ("held", meaning.only_requested),
+    ("held", meaning.passing),
+]
+_CHECKS: dict[type, list[Check]] = {
+    Observe: _NEW_TEXT,
+    Supersede: _NEW_TEXT,
+    Reinforce: [*_SAID, ("rejected", wording.other_number), *_MEANT, ("held", meaning.not_repeated)],
+    Archive: [*_SAID, *_MEANT[2:], ("held", meaning.passing), ("held", meaning.not_ended)],
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,43 +53,34 @@ class Ruling:
     verdict: Verdict
     reason: str = ""
     evidence: Evidence | None = None
+    misaimed: bool = False  # a supersession whose text holds, but seems to be about another fact
 
 
 def check(action: Action, window: Window) -> Ruling:
+    return _rule(action, window, _CHECKS.get(type(action), []))
+
+
+def check_rewrite(action: Action, window: Window) -> Ruling:
+    """For a lesson that was generalised from checked facts, and so shares fewer of their words."""
+    return _rule(action, window, _WORDED if isinstance(action, Observe | Supersede) else [])
+
+
+def _rule(action: Action, window: Window, checks: Sequence[Check]) -> Ruling:
     shown = {fact.id: fact.content for fact in window.facts}
-    for id in _ids(action):
-        if id not in shown:
+    ids = (action.source, action.target) if isinstance(action, Connect) else (getattr(action, "id", None),)
+    for id in ids:
+        if id is not None and id not in shown:
             return Ruling("rejected", f"no fact with the id {id!r} was shown to the model")
     if isinstance(action, Connect):
         return Ruling("applied")
     claim = shown[action.id] if isinstance(action, Reinforce | Archive) else action.content
-    span = locate(action.quote, window.speech) if action.quote else find_support(claim, window.speech)
-    if span is None:
+    quote = locate(action.quote, window.speech) if action.quote else find_support(claim, window.speech)
+    if quote is None:
         what = "the quoted words" if action.quote else "anything like it"
         return Ruling("rejected", f"neither the user nor the assistant said {what}")
-    if isinstance(action, Observe | Supersede):
-        said = "\n".join(piece.text for piece in window.earlier + window.pieces)
-        said += "\n" + shown[action.id] if isinstance(action, Supersede) else ""
-        if reason := _invented(claim, said, "\n".join(shown.values())):
-            return Ruling("rejected", reason, span.evidence())
-    return Ruling("applied", evidence=span.evidence())
-
-
-def _ids(action: Action) -> tuple[str, ...]:
-    if isinstance(action, Connect):
-        return action.source, action.target
-    return () if isinstance(action, Observe) else (action.id,)
-
-
-def _invented(claim: str, said: str, stored: str) -> str | None:
-    if len(claim) > _LONGEST_CONTENT or len(stems(claim)) < 2:
-        return "it is not one short statement"
-    if missing := numbers(claim) - implied_numbers(said):
-        return f"nobody said the number {min(missing)}"
-    known = letters(said + stored)
-    for name in identifiers(claim):
-        if letters(name) not in known:
-            return f"nobody mentioned {name}"
-    if share(stems(claim), stems(said)) < 0.5:
-        return "most of its words are not in the conversation"
-    return None
+    grounds = Grounds(claim, shown[action.id] if isinstance(action, Supersede) else "", quote, window)
+    misaimed = isinstance(action, Supersede) and meaning.misaimed(grounds)
+    for verdict, test in checks:
+        if reason := test(grounds):
+            return Ruling(verdict, reason, quote.evidence(), misaimed=misaimed)
+    return Ruling("applied", evidence=quote.evidence(), misaimed=misaimed)

@@ -1,41 +1,74 @@
-"""What the stages of one extraction share."""
+"""One run that uses models: what its stages share, and how it begins and ends."""
 
+import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from typing import Any
 
 from factstore.config import Settings
 from factstore.extraction import leases
 from factstore.extraction.apply import Applier
 from factstore.ledger.writer import Ledger
-from factstore.models.base import Chat
+from factstore.models.base import Chat, Model, ModelError, Stopped
 from factstore.models.chain import Chain
+from factstore.models.meter import Meter, size
+from factstore.models.specs import Spec, is_named, resolve
+from factstore.records import Report
+from factstore.storage import proposals, runs, state, work
 from factstore.storage.database import Database, Tx
 from factstore.storage.work import Job
-from factstore.text.budget import tokens
+
+_COUNTS = (
+    "messages",
+    "added",
+    "reinforced",
+    "superseded",
+    "archived",
+    "connected",
+    "held",
+    "rejected",
+    "episodes",
+    "promoted",
+)
 
 
-@dataclass(slots=True)
 class Context:
-    db: Database
-    settings: Settings
-    run: str
-    chain: Chain
-    progress: Callable[[int], object]  # is told how many messages each window had
-    counts: Counter[str] = field(default_factory=Counter)
-    errors: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    failures_in_a_row: int = 0
+    def __init__(self, db: Database, settings: Settings, cancel: threading.Event | None) -> None:
+        self.db, self.settings = db, settings
+        self.run = ""
+        self.meter = Meter(settings, cancel or threading.Event())
+        self.chain = self.episode_chain = Chain([], settings, self.meter)
+        self.progress: Callable[[int], object] = int  # is told how many messages each window had
+        self.stand_in: Callable[[Model], Model] = lambda model: model
+        self.counts: Counter[str] = Counter()  # changed only inside a write, which is one thread at a time
+        self.errors: list[str] = []
+        self.notes: list[str] = []
+        self.stopped: Stopped | None = None
 
-    def applier(self, tx: Tx, author: str, session: str) -> Applier:
+    def chain_of(self, specs: Sequence[Spec]) -> Chain:
+        with self.db.read() as tx:
+            used_before = state.get(tx, "model")
+        models = []
+        for spec in specs:
+            try:
+                if model := resolve(spec, self.settings, used_before):
+                    models.append(self.stand_in(model))
+            except ModelError as error:
+                if is_named(spec):
+                    self.errors.append(str(error))
+                else:
+                    self.notes.append(f"No model was found. {error}")
+        return Chain(models, self.settings, self.meter)
+
+    def applier(self, tx: Tx, author: str, session: str | None) -> Applier:
         return Applier(Ledger(tx, self.run, author, session), self.settings, self.counts)
 
-    def room(self, fixed: Chat) -> tuple[int, int]:
+    def room(self, fixed: Chat, chain: Chain | None = None) -> tuple[int, int]:
         """The tokens that the model has for data beside the `fixed` text, and for its reply."""
-        context = self.chain.context_tokens()
-        reply = min(context // 4, 8000)
-        return context - reply - sum(tokens(message["content"]) + 25 for message in fixed), reply
+        context = (chain or self.chain).context_tokens()
+        reply = min(context // 5, 8000)
+        return context - reply - size(fixed) - 50, reply
 
     @contextmanager
     def holding(self, job: Job) -> Iterator[None]:
@@ -46,3 +79,61 @@ class Context:
             with self.db.write() as tx:
                 leases.release(tx, job, self.run)
             raise
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        try:
+            yield
+        except Stopped as stop:
+            self.stopped = self.stopped or stop
+
+    @contextmanager
+    def running(self, kind: str) -> Iterator[None]:
+        """Records the run and what it spent, however it ends."""
+        with self.db.write() as tx:
+            leases.close_dead_runs(tx)
+            self.run = runs.start(tx, kind, leases.this_process())
+        try:
+            yield
+        except BaseException as error:
+            self.errors.append(str(error) or "Interrupted.")
+            raise
+        finally:
+            self._finish()
+
+    @property
+    def model(self) -> str:
+        return self.chain.answered or next((model.name for model in self.chain.models), "none")
+
+    def _finish(self) -> None:
+        for chain in dict.fromkeys([self.chain, self.episode_chain]):
+            (self.notes if chain.live else self.errors).extend(map(str, chain.down.values()))
+        if self.stopped:
+            message = self.db.redact(f"{self.stopped} The rest stays pending.")
+            (self.meter.warn if self.stopped.by_limit else self.errors.append)(message)
+        self.errors = list(dict.fromkeys(map(self.db.redact, self.errors)))
+        with self.db.write() as tx:
+            runs.finish(tx, self.run, model=self.model, errors=self.errors, **self._spent())
+            if self.chain.answered:
+                state.put(tx, "model", self.chain.answered)
+
+    def _spent(self) -> dict[str, Any]:
+        meter = self.meter
+        tokens = {"input_tokens": meter.input_tokens, "output_tokens": meter.output_tokens}
+        return {"model_calls": meter.calls, **tokens, "cost": meter.cost}
+
+    def report(self) -> Report:
+        counts: dict[str, Any] = {name: self.counts[name] for name in _COUNTS}
+        with self.db.read() as tx:
+            return Report(
+                run=self.run,
+                model=self.model,
+                **counts,
+                **self._spent(),
+                pending=work.pending(tx),
+                parked=work.parked(tx),
+                errors=self.errors,
+                warnings=self.meter.warnings,
+                notes=list(dict.fromkeys(map(self.db.redact, self.notes))),
+                proposals=proposals.of_run(tx, self.run),
+            )

@@ -1,18 +1,23 @@
 """Works off a session's pending messages: by a model, window by window, or else by the rules."""
 
+from dataclasses import replace
+
 from factstore.extraction import leases, prompts, rules
 from factstore.extraction.apply import check_all
+from factstore.extraction.changes import Pair
+from factstore.extraction.checks import check
 from factstore.extraction.context import Context
+from factstore.extraction.opinion import second_opinion
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
-from factstore.extraction.window import Window, cut, pieces_of, surround
+from factstore.extraction.window import Piece, Window, cut, pieces_of, surround
 from factstore.models.base import ModelError
+from factstore.recall import recall
 from factstore.records import RULES
-from factstore.storage import work
+from factstore.storage import events, windows, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job
 
 MOST_TRIES = 5  # a window is halved from its second failure on, and parked at this one
-MOST_FAILURES_IN_A_ROW = 5  # of untried windows; then the fault is the model's, and the run stops
 _LEAST_ROOM = 100  # tokens
 _SLOW_WINDOW = 1000  # tokens; a smaller window that is late says that the model is down
 
@@ -22,15 +27,18 @@ def learn(context: Context, session: str) -> None:
     sections = context.settings.sections
     free, reply_tokens = context.room(prompts.for_window(Window(session, [], [], []), sections))
     room = max(free * 2 // 3, _LEAST_ROOM)  # the rest is for the stored facts and the earlier talk
-    while context.chain.live and context.failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+    pairs: list[Pair] = []
+    while context.chain.live:
         with context.db.write() as tx:
             claimed = _claim(context, tx, session, room)
         if claimed is None:
-            return
+            break
         job, window = claimed
         with context.holding(job):
             try:
-                parsed = context.chain.ask(prompts.for_window(window, sections), reply_tokens, read_actions)
+                parsed = context.chain.ask(
+                    prompts.for_window(window, sections), reply_tokens, read_actions, fair=job.tries == 0
+                )
             except Unusable as error:
                 _settle(context, job, window, error.parsed)
             except ModelError as error:
@@ -40,8 +48,9 @@ def learn(context: Context, session: str) -> None:
                 else:
                     _fail(context, job, window, error)
             else:
-                _settle(context, job, window, parsed)
+                pairs += _settle(context, job, window, parsed)
         context.progress(len(window.pieces))
+    second_opinion(context, session, pairs)
 
 
 def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Window] | None:
@@ -59,22 +68,28 @@ def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Wind
         work.remove(tx, job.id)
 
 
-def _settle(context: Context, job: Job, window: Window, parsed: Parsed) -> None:
+def _settle(context: Context, job: Job, window: Window, parsed: Parsed) -> list[Pair]:
     """A reply's changes and its window's being done commit together."""
     checked = check_all(parsed.actions, window)
     with context.db.write() as tx:
         if (held := leases.release(tx, job, context.run)) is None:
             context.notes.append(f"Another run took over a window of session {job.session}.")
-            return
+            return []
+        if not window.is_unchanged(tx):  # some of it was forgotten while the model read it
+            work.change(tx, job.id, run=None)
+            return []
+        before, known = events.last_id(tx), context.counts["added"] + context.counts["superseded"]
         applier = context.applier(tx, parsed.model, job.session)
         applier.apply(checked)
         applier.reject_lines(parsed.invalid)
         if parsed.failure:
             _count_try(context, tx, held, window, parsed.failure, halve=parsed.cut_off)
         else:
-            work.remove(tx, job.id)
-        if parsed.actions or not parsed.failure:
-            context.failures_in_a_row = 0
+            windows.finish(tx, held, context.run)
+        learned = context.counts["added"] + context.counts["superseded"] > known
+        if learned and context.settings.global_memory and tx.scope == "default":
+            work.enqueue_promotion(tx, before + 1, events.last_id(tx))
+        return applier.changes.pairs
 
 
 def _fail(context: Context, job: Job, window: Window, error: ModelError) -> None:
@@ -96,7 +111,6 @@ def _give_back(context: Context, job: Job) -> None:
 
 
 def _count_try(context: Context, tx: Tx, job: Job, window: Window, failure: str, *, halve: bool) -> None:
-    context.failures_in_a_row += job.tries == 0
     tries = job.tries + 1
     work.blame(tx, job.id, failure, tries=tries, parked=tries >= MOST_TRIES)
     if tries >= MOST_TRIES:
@@ -109,18 +123,25 @@ def _count_try(context: Context, tx: Tx, job: Job, window: Window, failure: str,
 
 
 def learn_by_rules(context: Context) -> None:
-    """The messages stay pending, for a model to read later."""
+    """The messages stay pending, for a model to read later. In order of time, since a correction needs its fact."""
     with context.db.read() as tx:
-        jobs = work.uncovered(tx, "window")
+        order = {session: n for n, (session, _) in enumerate(work.waiting(tx, "window"))}
+        jobs = sorted(work.uncovered(tx, "window"), key=lambda job: order.get(job.session, 0))
     for job in jobs:
-        with context.db.read() as tx:
-            typed = [p for p in pieces_of(tx, job) if p.message.role == "user" and p.message.id > job.covered]
-        checked = [
-            ruled
-            for piece in typed
-            for ruled in check_all(rules.propose(piece.text), Window(job.session, [], [piece], []))
-        ]
         with context.db.write() as tx:
-            if work.get(tx, job.id) == job and not leases.is_held(job):
-                context.applier(tx, RULES, job.session).apply(checked)
-                work.change(tx, job.id, covered=job.last)
+            if work.get(tx, job.id) != job or leases.is_held(job):
+                continue
+            for piece in pieces_of(tx, job):
+                if piece.message.role == "user" and piece.message.id > job.covered:
+                    _apply_rules(context, tx, piece)
+            work.change(tx, job.id, covered=job.last)
+
+
+def _apply_rules(context: Context, tx: Tx, piece: Piece) -> None:
+    session = piece.message.session
+    for statement in rules.statements(piece.text):
+        window = Window(session, [], [piece], recall(tx, statement.content, 20))
+        action = rules.as_correction(statement, window.facts)
+        ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
+        if ruling.verdict == "applied":
+            context.applier(tx, RULES, session).apply([(action, ruling)])

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from factstore.records import now
-from factstore.storage import work
+from factstore.storage import runs, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job
 
@@ -19,6 +19,10 @@ def _machine() -> str:
     """Containers can share a host name, but not a view of process ids."""
     namespace = Path("/proc/self/ns/pid")
     return f"{socket.gethostname()}/{namespace.stat().st_ino if namespace.exists() else ''}"
+
+
+def this_process() -> str:
+    return f"{_machine()}:{os.getpid()}"
 
 
 def _has_died(holder: str) -> bool:
@@ -39,7 +43,7 @@ def is_held(job: Job) -> bool:
 
 def hold(tx: Tx, job: Job, run: str, seconds: float) -> None:
     until = now() + timedelta(seconds=seconds + _GRACE)
-    work.change(tx, job.id, run=run, holder=f"{_machine()}:{os.getpid()}", held_until=until)
+    work.change(tx, job.id, run=run, holder=this_process(), held_until=until)
 
 
 def release(tx: Tx, job: Job, run: str) -> Job | None:
@@ -49,3 +53,15 @@ def release(tx: Tx, job: Job, run: str) -> Job | None:
         return None
     work.change(tx, job.id, holder=None, held_until=None)
     return held
+
+
+def close_dead_runs(tx: Tx) -> None:
+    for run, holder in runs.unfinished(tx):
+        if _has_died(holder):
+            runs.finish(tx, run, errors=["The run was killed. What it had not committed stayed pending."])
+
+
+def is_extracting(tx: Tx) -> bool:
+    """A process on another machine is known to be alive only by its claims."""
+    here = [holder for _, holder in runs.unfinished(tx) if holder.startswith(f"{_machine()}:")]
+    return not all(map(_has_died, here)) or any(map(is_held, work.claimed(tx)))

@@ -20,16 +20,15 @@ _MOST_ROOM = 5000  # tokens; a short narrative gains nothing from more
 
 
 def narrate(context: Context, session: str) -> None:
-    free, reply_tokens = context.room(prompts.chat("episode", []))
+    free, reply_tokens = context.room(prompts.chat("episode", []), context.episode_chain)
     with context.db.write() as tx:
-        job = _claim(context, tx, session)
-    if job is None:
+        claimed = _claim(context, tx, session)
+    if claimed is None:
         return
+    job, story, talk = claimed
     with context.holding(job):
-        with context.db.read() as tx:
-            story, talk = _read(tx, job)
         try:
-            (title, narrative), author = context.chain.ask(
+            (title, narrative), author = context.episode_chain.ask(
                 _request(story, talk, min(free * 4 // 5, _MOST_ROOM)),
                 reply_tokens,
                 lambda reply: (read_episode(reply), reply.model),
@@ -38,23 +37,32 @@ def narrate(context: Context, session: str) -> None:
             _fail(context, job, error)
             return
         with context.db.write() as tx:
-            if held := leases.release(tx, job, context.run):
+            held = leases.release(tx, job, context.run)
+            if (
+                held and messages.talk(tx, session, 0, job.last) == talk
+            ):  # else some of it was forgotten meanwhile
                 episodes.put(
-                    tx, session, title=title, narrative=narrative, author=author, covers=_spoken(talk)
+                    tx,
+                    session,
+                    title=title,
+                    narrative=narrative,
+                    author=author,
+                    covers=_spoken(talk),
+                    run=context.run,
                 )
                 context.counts["episodes"] += 1
                 if held.last == job.last:  # else the session went on meanwhile
                     work.remove(tx, job.id)
 
 
-def _claim(context: Context, tx: Tx, session: str) -> Job | None:
+def _claim(context: Context, tx: Tx, session: str) -> tuple[Job, Session, list[Message]] | None:
     jobs = [job for job in work.of_session(tx, session) if not job.parked]
-    if not context.chain.live or [job.kind for job in jobs] != ["episode"] or leases.is_held(jobs[0]):
+    if not context.episode_chain.live or [job.kind for job in jobs] != ["episode"] or leases.is_held(jobs[0]):
         return None
     if not is_due(tx, jobs[0]):
         return None
-    leases.hold(tx, jobs[0], context.run, context.chain.longest_wait)
-    return jobs[0]
+    leases.hold(tx, jobs[0], context.run, context.episode_chain.longest_wait)
+    return jobs[0], sessions.listed(tx, session)[0], messages.talk(tx, session, 0, jobs[0].last)
 
 
 def is_due(tx: Tx, job: Job) -> bool:
@@ -78,18 +86,23 @@ def narrate_by_template(context: Context) -> None:
     with context.db.read() as tx:
         jobs = work.uncovered(tx, "episode")
     for job in jobs:
-        with context.db.read() as tx:
-            story, talk = _read(tx, job)
-        title, narrative = template.tell(story, talk)
         with context.db.write() as tx:
-            if not episodes.narrated(tx, job.session):
-                episodes.put(tx, job.session, title=title, narrative=narrative, author=TEMPLATE, covers=0)
-                context.counts["episodes"] += 1
+            if work.get(tx, job.id) and not episodes.narrated(tx, job.session):
+                context.counts["episodes"] += _put_template(tx, job.session)
             work.change(tx, job.id, covered=job.last)
 
 
-def _read(tx: Tx, job: Job) -> tuple[Session, list[Message]]:
-    return sessions.listed(tx, job.session)[0], messages.talk(tx, job.session, 0, job.last)
+def _put_template(tx: Tx, session: str) -> bool:
+    if talk := messages.talk(tx, session, 0, messages.last_id(tx, session)):
+        title, narrative = template.tell(sessions.listed(tx, session)[0], talk)
+        episodes.put(tx, session, title=title, narrative=narrative, author=TEMPLATE, covers=0, run=None)
+    return bool(talk)
+
+
+def retell(tx: Tx, session: str, *, again: bool) -> None:
+    """Go back to the template and, with `again`, have a model narrate anew. Only while the messages last."""
+    if _put_template(tx, session) and again:
+        work.enqueue_episode(tx, session, messages.last_id(tx, session))
 
 
 def _spoken(talk: Sequence[Message]) -> int:

@@ -16,7 +16,8 @@ _THOUGHT = "think|thinking|thought|reasoning"
 _LANDMARK = re.compile(rf"""\{{(?=\s*(?:["']|$))|<(/?)(?:{_THOUGHT})>""", re.IGNORECASE)
 _END_OF_THOUGHT = re.compile(rf"</(?:{_THOUGHT})>", re.IGNORECASE)
 _USAGE_NOTICE = re.compile(
-    r"quota|credits?\b|usage limit|rate.limit|limit (?:reached|exceeded)|(?:hit|reached) your|billing",
+    r"(?:no|out of|insufficient) (?:credit|quota|tokens)|credit balance|(?:hit|reached|exceeded) your"
+    r"|(?:quota|limit|credits?) (?:is |has been |was )?(?:reached|exceeded|exhausted)|usage limit",
     re.IGNORECASE,
 )
 _TYPES = {action.__name__.lower(): action for action in get_args(Action)}

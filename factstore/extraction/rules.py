@@ -1,43 +1,68 @@
 """What the user stated outright, found without a model. When in doubt, nothing is proposed."""
 
 import re
+from collections.abc import Sequence
 
-from factstore.actions import Action, Observe
-from factstore.text.claims import sentences
+from factstore.actions import Action, Observe, Supersede
+from factstore.records import Fact
+from factstore.text.claims import denied, sentences, stems
+from factstore.text.cues import cue, has
 
 _LEAD_IN = re.compile(
-    r"^(?:[-*•]\s+|(?:ok(?:ay)?|also|and|but|so|oh|btw|fyi|please|no|yes)\b[,:]?\s+)+", re.I
+    r"^(?:[-*•]\s+|\d\.\s+|(?:ok(?:ay)?|also|and|but|so|oh|btw|fyi|please|yes|right)\b,?\s+|no,\s+)+", re.I
 )
-_REMEMBER = re.compile(r"^remember(?: that|:)\s+", re.I)
-_RULE = re.compile(
-    r"^(?:(?:we|you) (?:must |should )?)?(?:always|never) (?!mind|seen|heard|thought|had|got)", re.I
+# Other people's words: code, quotations, and quoted lines.
+_BORROWED = re.compile(
+    r'```.*?(?:```|\Z)|"[^"]{30,}"|“[^”]{30,}”|^\s*(?:>|//|#|\*\s|    )[^\n]*', re.DOTALL | re.MULTILINE
 )
-_DECISION = re.compile(r"^we(?:'ve| have)? (?:decided|agreed)\b", re.I)
-_DOUBT = re.compile(
-    r"[?:]$|\b(?:maybe|perhaps|probably|for now|today|it|this|that|those|these|them)\W*$", re.I
+_THING = r"(?:the |an? |our |using )?([\w.+/-]+)"
+_REPLACED = re.compile(
+    rf"\b(?:instead of|rather than|no longer use|replaced|stop(?:ped)? using) {_THING}|\bfrom {_THING}(?: \w+)? to\b"
+    rf"|{_THING} is (?:out|gone|dead)\b|\bdon['’]?t use {_THING} any ?more",
+    re.IGNORECASE,
 )
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_LONGEST_TYPED = 2500  # characters; more is pasted
+_MOST_WORDS = 50
 
 
-def propose(text: str) -> list[Action]:
-    """From one message that the user typed."""
-    text = _FENCED.sub("", text)
-    found: list[Action] = []
-    for start, end in sentences(text):
+def statements(text: str) -> list[Observe]:
+    """From one message of the user's."""
+    text = _BORROWED.sub("", text)
+    found = []
+    for start, end in sentences(text) if len(text) <= _LONGEST_TYPED else ():
         sentence = _LEAD_IN.sub("", text[start:end])
-        content = _REMEMBER.sub("", sentence)
-        section = "Constraints" if _RULE.match(content) else "Decisions" if _DECISION.match(content) else ""
-        if (
-            (section or content != sentence)
-            and 3 <= len(content.split()) <= 40
-            and not _DOUBT.search(content)
-        ):
+        content = cue("reminder").sub("", sentence).lstrip(":, ")
+        section = "Constraints" if has("rule", content) else "Decisions" if has("decision", content) else ""
+        if (section or content != sentence) and _stands_alone(content):
             first, _, rest = content.partition(" ")
-            found.append(
-                Observe(
-                    f"{first.capitalize() if first.isalpha() and first.islower() else first} {rest}",
-                    section,
-                    sentence,
-                )
-            )
+            content = f"{first.capitalize() if first.isalpha() and first.islower() else first} {rest}".strip()
+            found.append(Observe(content, section, sentence))
     return found
+
+
+def _stands_alone(sentence: str) -> bool:
+    doubtful = any(has(name, sentence) for name in ("aside", "supposition", "passing", "question"))
+    sized = len(stems(sentence)) >= 3 or (len(stems(sentence)) == 2 and has("decision", sentence))
+    return (
+        sized
+        and len(sentence.split()) <= _MOST_WORDS
+        and not doubtful
+        and not sentence.endswith(("?", "？", ":"))
+    )
+
+
+def as_correction(statement: Observe, facts: Sequence[Fact]) -> Action:
+    """A statement such as "X instead of Y" supersedes the fact that tells of Y, if there is just one."""
+    replaced = stems(
+        " ".join(filter(None, (word for found in _REPLACED.findall(statement.content) for word in found)))
+    )
+    targets = [fact for fact in facts if replaced and replaced <= _affirmed(fact.content)]
+    if len(targets) > 1:
+        targets = [fact for fact in targets if (stems(fact.content) & stems(statement.content)) - replaced]
+    if len(targets) == 1:
+        return Supersede(targets[0].id, statement.content, statement.section, statement.quote)
+    return statement
+
+
+def _affirmed(content: str) -> set[str]:
+    return stems(_REPLACED.sub("", content)).difference(*denied(content))

@@ -1,63 +1,97 @@
-"""One extraction, from what is pending to the report."""
+"""The runs that use a model: an extraction, and a pruning."""
 
+import logging
 import threading
-from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from factstore.config import Settings
+from factstore.errors import FactStoreError
+from factstore.extraction import pruning, rehearsal
 from factstore.extraction.context import Context
-from factstore.extraction.learning import MOST_FAILURES_IN_A_ROW, learn, learn_by_rules
+from factstore.extraction.learning import learn, learn_by_rules
 from factstore.extraction.narration import narrate, narrate_by_template
+from factstore.extraction.promotion import promote
 from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
-from factstore.models.base import Model, ModelError
-from factstore.models.chain import Chain
-from factstore.models.specs import Spec, resolve
+from factstore.models.base import Stopped
+from factstore.models.specs import Spec
+from factstore.places import Project
 from factstore.records import Report, now
-from factstore.storage import messages, runs, state, work
+from factstore.storage import events, messages, state, work
 from factstore.storage.database import Database, Tx
 from factstore.text.normalise import counted, shorten
 
 Progress = Callable[[int, int], object]  # messages read by the model, and all that were pending
 
-_COUNTS = ("added", "reinforced", "superseded", "archived", "connected", "held", "rejected", "episodes")
 _SHORT_BACKLOG = 200  # messages
 
 
-def extract(
-    db: Database,
-    settings: Settings,
-    specs: Sequence[Spec],
-    intake: Intake,
-    *,
-    retry: bool,
-    progress: Progress | None,
-) -> Report:
-    with db.write() as tx:
-        if retry:
-            work.unpark(tx)
-        run, sessions, advance = runs.start(tx, "extract"), _agenda(tx), _counter(tx, progress)
-        new, used_before = messages.count(tx, after=state.get(tx, "reported") or 0), state.get(tx, "model")
-        state.put(tx, "reported", messages.last_id(tx))
-    models = _resolve(specs, settings, used_before, intake.notes) if sessions else []
-    chain = Chain(models, settings.call_timeout, threading.Event())
-    context = Context(db, settings, run, chain, advance, Counter(messages=new), intake.errors, intake.notes)
+@dataclass(frozen=True, slots=True)
+class Order:
+    """What an extraction was asked to do."""
+
+    models: Sequence[Spec]
+    episode_models: Sequence[Spec]
+    paths: Sequence[Path]
+    project: Project
+    discover: bool
+    since: datetime | None
+    retry: bool
+    dry_run: bool
+    progress: Progress | None
+
+
+def extract(db: Database, settings: Settings, order: Order, cancel: threading.Event | None) -> Report:
+    with db.copied() if order.dry_run else nullcontext(db) as target:
+        context = Context(target, settings, cancel)
+        _read_in(context, order)
+        if not order.dry_run:
+            return _work_off(context, order)
+        pending, planned = context.report().pending, rehearsal.listen(context)
+        return rehearsal.as_estimate(_work_off(context, order), planned, pending)
+
+
+def _read_in(context: Context, order: Order) -> None:
+    intake = Intake(context.db, order.since, context.meter.cancel)
+    intake.read_paths(order.paths)
+    if order.discover:
+        intake.read_project(order.project)
+    context.errors += intake.errors
+    context.notes += intake.notes
     if intake.unknown:
         kinds = ", ".join(
             f"{shorten(kind, 40) or 'untyped'} ({n})" for kind, n in intake.unknown.most_common(5)
         )
         context.notes.append(f"Passed over records of unknown types: {kinds}.")
-    advance(0)
-    _ask_models(context, sessions)
-    # A model that answers with a notice was reached: the rules stand in only for one that was not.
-    if not chain.live and all(error.fault != "notice" for error in chain.down.values()):
-        learn_by_rules(context)
-    narrate_by_template(context)
-    days = settings.retention_days
-    if days and (dropped := expire(db, days, model_expected=bool(models or used_before))):
-        context.notes.append(f"Dropped {counted(dropped, 'message')} older than {counted(days, 'day')}.")
-    return _finish(context, wanted_model="none" not in specs)
+
+
+def _work_off(context: Context, order: Order) -> Report:
+    with context.running("extract"):
+        with context.db.write() as tx:
+            if order.retry:
+                work.unpark(tx)
+            context.counts["messages"] = messages.count(tx, after=state.get(tx, "reported") or 0)
+            state.put(tx, "reported", messages.last_id(tx))
+            context.progress = _counter(tx, order.progress)
+            sessions, curating = _agenda(tx), _promotion_waits(context, tx) or _pruning_waits(context, tx)
+        if sessions or curating:
+            context.chain = context.chain_of(order.models)
+            context.episode_chain = (
+                context.chain_of(order.episode_models) if order.episode_models else context.chain
+            )
+        _ask_models(context, sessions)
+        with context.stoppable():
+            _curate(context, order.project)
+        if context.meter.cancel.is_set():
+            context.stopped = context.stopped or Stopped("Cancelled.")
+        else:
+            _do_without_models(context, model_wanted="none" not in order.models)
+    return context.report()
 
 
 def _counter(tx: Tx, progress: Progress | None) -> Callable[[int], None]:
@@ -72,19 +106,6 @@ def _counter(tx: Tx, progress: Progress | None) -> Callable[[int], None]:
     return advance
 
 
-def _resolve(
-    specs: Sequence[Spec], settings: Settings, used_before: str | None, notes: list[str]
-) -> list[Model]:
-    models = []
-    for spec in specs:
-        try:
-            if model := resolve(spec, settings, used_before):
-                models.append(model)
-        except ModelError as error:
-            notes.append(f"No model was found. {error}")
-    return models
-
-
 def _agenda(tx: Tx) -> list[str]:
     """The sessions that have work for a model. A short backlog is read in the order it was said."""
     waiting = work.waiting(tx, "window")
@@ -94,48 +115,95 @@ def _agenda(tx: Tx) -> list[str]:
 
 
 def _ask_models(context: Context, sessions: list[str]) -> None:
-    for session in sessions:
-        if not context.chain.live:
-            return
-        learn(context, session)
-        if context.failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
-            context.errors.append(
-                f"Stopped after {MOST_FAILURES_IN_A_ROW} unusable replies. Try another model."
-            )
-            return
-        narrate(context, session)
+    def work_off(session: str) -> None:
+        with context.stoppable():
+            if context.chain.live and not context.stopped:
+                learn(context, session)
+            if context.episode_chain.live and not context.stopped:
+                narrate(context, session)
+
+    context.progress(0)
+    if context.settings.parallel == 1:
+        for session in sessions:
+            work_off(session)
+        return
+    with ThreadPoolExecutor(context.settings.parallel) as pool:
+        try:
+            list(pool.map(work_off, sessions))
+        except BaseException:
+            context.meter.cancel.set()
+            raise
 
 
-def _overdue(tx: Tx) -> list[str]:
-    """Once a day, since `auto` finding no model is no error, and cron would never tell."""
-    since, model, day_ago = work.waiting_since(tx), state.get(tx, "model"), now() - timedelta(days=1)
-    if not (model and since and since < day_ago and (state.get(tx, "warned") or 0) < day_ago.timestamp()):
-        return []
-    state.put(tx, "warned", now().timestamp())
-    return [
-        f"Conversations have waited for a model since {since:%Y-%m-%d} (last used: {model}). See `factstore status`."
-    ]
+def _promotion_waits(context: Context, tx: Tx) -> bool:
+    return context.settings.global_memory and any(not job.parked for job in work.of_kind(tx, "promotion"))
 
 
-def _finish(context: Context, *, wanted_model: bool) -> Report:
-    chain = context.chain
-    (context.notes if chain.live else context.errors).extend(map(str, chain.down.values()))
-    errors = list(dict.fromkeys(map(context.db.redact, context.errors)))
-    model = chain.answered or (chain.models[0].name if chain.models else "none")
+def _pruning_waits(context: Context, tx: Tx) -> bool:
+    """Once for each state of the ledger, since nothing new must mean no call."""
+    ceilings = context.settings.ceilings
+    if not ceilings or state.get(tx, "pruned") == [events.last_id(tx), ceilings]:
+        return False
+    return any(pruning.overflow(tx, context.settings.section(name), n)[0] for name, n in ceilings.items())
+
+
+def _curate(context: Context, project: Project) -> None:
+    if context.stopped or not context.chain.live:
+        return
+    with context.db.read() as tx:
+        to_promote, to_prune = _promotion_waits(context, tx), _pruning_waits(context, tx)
+    if to_promote:
+        try:
+            promote(context, project)
+        except FactStoreError as error:
+            context.errors.append(f"The pass for the global store is left pending. {error}")
+    if to_prune:
+        for name, ceiling in context.settings.ceilings.items():
+            pruning.prune(context, context.settings.section(name), ceiling)
+        if context.chain.live:
+            with context.db.write() as tx:
+                state.put(tx, "pruned", [events.last_id(tx), context.settings.ceilings])
+
+
+def _do_without_models(context: Context, *, model_wanted: bool) -> None:
+    chain, days = context.chain, context.settings.retention_days
+    # A model that answers with a notice or with junk was reached: the rules stand in for one that was not.
+    if not chain.live and all(error.fault not in ("notice", "refused") for error in chain.down.values()):
+        learn_by_rules(context)
+    narrate_by_template(context)
     with context.db.write() as tx:
-        runs.finish(tx, context.run, model, errors)
-        if chain.answered:
-            state.put(tx, "model", chain.answered)
-        return Report(
-            run=context.run,
-            model=model,
-            messages=context.counts["messages"],
-            model_calls=chain.calls,
-            **{name: context.counts[name] for name in _COUNTS},
-            pending=work.pending(tx),
-            parked=work.parked(tx),
-            errors=errors,
-            warnings=_overdue(tx) if wanted_model and not chain.live else [],
-            notes=[context.db.redact(note) for note in context.notes],
-            proposals=runs.proposals_of(tx, context.run),
-        )
+        used_before = state.get(tx, "model")
+        if model_wanted and used_before and not chain.live:
+            _mention_overdue(context, tx, used_before)
+    if days and (dropped := expire(context.db, days, model_expected=bool(chain.models or used_before))):
+        context.notes.append(f"Dropped {counted(dropped, 'message')} older than {counted(days, 'day')}.")
+
+
+def _mention_overdue(context: Context, tx: Tx, model: str) -> None:
+    """Once a day, since `auto` finding no model is no error, and cron would never tell."""
+    since, day_ago = work.waiting_since(tx), now() - timedelta(days=1)
+    if since and since < day_ago and (state.get(tx, "warned") or 0) < day_ago.timestamp():
+        state.put(tx, "warned", now().timestamp())
+        warning = f"Conversations have waited for a model since {since:%Y-%m-%d} (last used: {model})."
+        context.meter.warn(f"{warning} See `factstore status`.", logging.ERROR)
+
+
+def prune(
+    db: Database, settings: Settings, models: Sequence[Spec], section: str | None, ceiling: int | None
+) -> Report:
+    """What is still over a ceiling at the end, as it is with no model, is suggested."""
+    ceilings = {settings.section(name): limit for name, limit in settings.ceilings.items()}
+    if ceiling is not None:
+        ceilings = dict.fromkeys(settings.sections, max(0, ceiling))
+    if section:
+        ceilings = {name: limit for name, limit in ceilings.items() if name == settings.section(section)}
+    if not ceilings:
+        raise FactStoreError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
+    context = Context(db, settings, None)
+    with context.running("prune"), context.stoppable():
+        context.chain = context.chain_of(models)
+        for section, ceiling in ceilings.items():
+            pruning.prune(context, section, ceiling)
+    with context.db.read() as tx:
+        left = [pruning.overflow(tx, section, ceiling) for section, ceiling in ceilings.items()]
+    return replace(context.report(), suggested=[fact for excess, loose in left for fact in loose[:excess]])

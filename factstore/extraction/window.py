@@ -57,6 +57,13 @@ class Window:
     def tokens(self) -> int:
         return sum(tokens(str(piece)) for piece in self.pieces)
 
+    def is_unchanged(self, tx: Tx) -> bool:
+        speech = self.speech
+        stored = {
+            m.id: m.text for m in messages.talk(tx, self.session, speech[0].message.id, speech[-1].message.id)
+        }
+        return all(stored.get(piece.message.id, "").startswith(piece.text, piece.start) for piece in speech)
+
     def middle(self) -> Position | None:
         """Where to halve the window, if it can be."""
         spoken = [piece for piece in self.pieces if piece.spoken]
@@ -110,7 +117,9 @@ def surround(tx: Tx, job: Job, pieces: list[Piece], room: int) -> Window:
         # The model is to say in its own words what the rules took from these messages.
         if event.author == RULES and event.evidence and event.evidence.message in within:
             fact = candidates.get(event.subject)
-            if fact and all(other.author == RULES for other in events.about(tx, [fact.id])):
+            if fact and all(
+                other.author == RULES for other in events.about(tx, [fact.id]) if not other.undone_by
+            ):
                 del candidates[fact.id]
     return Window(job.session, earlier, pieces, fit(candidates.values(), room // 3, fact_line))
 

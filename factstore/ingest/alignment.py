@@ -44,12 +44,16 @@ def find_session(db: Database, opening: list[Entry]) -> str | None:
     if not (marks := [_fingerprint(entry) for entry in first]):
         return None
     with db.read() as tx:
-        candidates = [session for session in messages.sessions_with_key(tx, marks[0]) if session.startswith("chat-")]
+        candidates = [
+            session for session in messages.sessions_with_key(tx, marks[0]) if session.startswith("chat-")
+        ]
     for session in candidates:
         keys = _keys(db, session)
         stored = [key[:_WIDTH] for key in keys]
-        overlaps = stored[:1] == marks or stored[-1] == marks[0] or tuple(marks) in pairwise(stored)
-        if overlaps or (stored[:-1] == marks[:1] and _begins_with(first[-1], stored[-1], _last_size(db, keys))):
+        overlaps = stored[:1] == marks or stored[-1] == marks[0] or marks in map(list, pairwise(stored))
+        if overlaps or (
+            stored[:-1] == marks[:1] and _begins_with(first[-1], stored[-1], _last_size(db, keys))
+        ):
             return session
     return "chat-" + digest(*marks)[:10]
 

@@ -1,6 +1,7 @@
 """Reading many transcripts: only those that changed, and each whatever becomes of the others."""
 
 import re
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -27,6 +28,7 @@ _MOST_ERRORS = 10  # from one file
 class Intake:
     db: Database
     since: datetime | None = None
+    cancel: threading.Event | None = None
     messages: int = 0
     sessions: dict[str, None] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
@@ -125,7 +127,7 @@ class Intake:
             seen = None
         if seen and seen.read_from is not None and seen.read_from <= read_from:
             return
-        if self.since and found.modified < self.since.timestamp():
+        if (self.since and found.modified < self.since.timestamp()) or (self.cancel and self.cancel.is_set()):
             return
         self.add(read_file(self.db, Path(found.path), part=found.part, since=self.since))
         with self.db.write() as tx:

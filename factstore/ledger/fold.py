@@ -17,6 +17,8 @@ class Standing(NamedTuple):
     reinforcements: int
     said_at: datetime
     superseded_by: str | None
+    pinned: bool
+    conflicts: tuple[str, ...]
 
 
 def rank(event: Event) -> Rank:
@@ -29,45 +31,88 @@ def reinforcements(events: Iterable[Event]) -> int:
     return len({event.session or event.id for event in events})
 
 
-def fold(events: Sequence[Event]) -> dict[str, Standing]:
+def fold(events: Iterable[Event]) -> dict[str, Standing]:
+    """Only facts that something still states are in the result."""
+    events = sorted((event for event in events if not event.undone_by), key=rank)
     stated: dict[str, list[Event]] = defaultdict(list)
-    for event in sorted(events, key=rank):
+    archived: dict[str, bool] = {}
+    pinned: dict[str, bool] = {}
+    for event in events:
         if event.verb == "state":
             stated[event.subject].append(event)
-    latest = {fact: rank(said[-1]) for fact, said in stated.items()}
-    archived = {e.subject for e in events if e.verb == "archive" and rank(e) >= latest[e.subject]}
-    successors = _successors(events, latest)
+        if event.verb in ("state", "archive", "unarchive"):
+            archived[event.subject] = event.verb == "archive"
+        elif event.verb in ("pin", "unpin"):
+            pinned[event.subject] = event.verb == "pin"
+    successors = _successors(events, {fact: rank(said[-1]) for fact, said in stated.items()})
+    status: dict[str, Status] = {
+        fact: "superseded" if fact in successors else "archived" if archived[fact] else "active"
+        for fact in stated
+    }
+    status |= {event.subject: "forgotten" for event in events if event.verb == "forget"}
+    conflicts = _conflicts(events, {fact for fact in stated if status[fact] == "active"})
     return {
         fact: Standing(
-            "superseded" if fact in successors else "archived" if fact in archived else "active",
+            status[fact],
             reinforcements(said),
             said[-1].said_at,
             successors.get(fact),
+            pinned.get(fact, False),
+            tuple(sorted(conflicts[fact])),
         )
         for fact, said in stated.items()
     }
 
 
-def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, str]:
-    """A supersession only says that two facts conflict. Along a chain of them, later evidence wins."""
+def links(events: Iterable[Event]) -> tuple[Links, Links]:
+    """What each fact was set against, and what was set against it."""
     replaces: Links = defaultdict(set)
     replaced_by: Links = defaultdict(set)
     for event in events:
-        if event.verb == "supersede" and event.object:
+        if event.verb == "supersede" and event.object and not event.undone_by:
             replaces[event.subject].add(event.object)
             replaced_by[event.object].add(event.subject)
+    return replaces, replaced_by
+
+
+def reach(start: str, *directions: Links, seen: set[str] | None = None) -> list[str]:
+    """The facts that the links lead to from `start`, itself included, and that are not yet `seen`."""
+    seen = set() if seen is None else seen
+    found, open_ = [], [start]
+    while open_:
+        if (fact := open_.pop()) not in seen:
+            seen.add(fact)
+            found.append(fact)
+            open_ += [other for direction in directions for other in direction[fact]]
+    return found
+
+
+def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, str]:
+    """A supersession only says that two facts conflict. Along a chain of them, later evidence wins."""
+    replaces, replaced_by = links(events)
     successors: dict[str, str] = {}
-    for links in (replaces, replaced_by):
-        reached: set[str] = set()
+    for direction in (replaces, replaced_by):
+        seen: set[str] = set()
         for winner in sorted(latest, key=latest.__getitem__, reverse=True):
-            chain = [winner]
-            while chain:
-                if (fact := chain.pop()) not in reached:
-                    reached.add(fact)
-                    chain += links[fact]
-                    if fact != winner:
-                        successors.setdefault(fact, winner)
+            for fact in reach(winner, direction, seen=seen):
+                if fact != winner and fact in latest:
+                    successors.setdefault(fact, winner)
     for fact in successors:  # the next version, where one is linked, says more than the last
-        if later := [other for other in replaces[fact] | replaced_by[fact] if latest[other] > latest[fact]]:
+        linked = (replaces[fact] | replaced_by[fact]) & latest.keys()
+        if later := [other for other in linked if latest[other] > latest[fact]]:
             successors[fact] = min(later, key=latest.__getitem__)
     return successors
+
+
+def _conflicts(events: Sequence[Event], active: set[str]) -> Links:
+    """Pairs that were marked so, and versions of one fact that are active side by side."""
+    versions = links(events)
+    pairs = {frozenset((a, b)): True for a in active for b in reach(a, *versions) if b != a}
+    for event in events:
+        if event.verb in ("conflict", "reconcile") and event.object:
+            pairs[frozenset((event.subject, event.object))] = event.verb == "conflict"
+    conflicts: Links = defaultdict(set)
+    for pair in (pair for pair, holds in pairs.items() if holds and pair <= active):
+        for fact in pair:
+            conflicts[fact] |= pair - {fact}
+    return conflicts

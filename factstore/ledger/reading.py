@@ -1,42 +1,101 @@
 """What is read from the events, and not from a fact's own row."""
 
 from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime
 from functools import cache
 
-from factstore.ledger.fold import rank, reinforcements
-from factstore.records import Edge, Event, Fact, Results, Why
-from factstore.storage import edges, events, facts
+from factstore.ledger.fold import fold, links, rank, reach, reinforcements
+from factstore.records import Change, Edge, Event, Fact, Results, RunDiff, Why
+from factstore.storage import edges, events, facts, proposals, runs
 from factstore.storage.database import Tx
 
 
 def current(tx: Tx, fact: Fact) -> Fact:
     """The version that has taken this fact's place, or the fact itself."""
     while fact.superseded_by:
-        fact = facts.get(tx, fact.superseded_by)
+        fact = facts.get(tx, fact.superseded_by, hidden=True)
     return fact
 
 
 def why(tx: Tx, id: str) -> Why:
-    fact, family = facts.get(tx, id), facts.family(tx, id)
-    history = [e for e in events.about(tx, [version.id for version in family]) if id in (e.subject, e.object)]
-    return Why(fact, sorted(history, key=rank), sorted(family, key=lambda version: version.said_at))
+    fact, family = facts.get(tx, id, hidden=True), facts.family(tx, id)
+    history = events.about(tx, [member.id for member in family])
+    chain = reach(id, *links(history))
+    versions = [member for member in family if member.id in chain and member.status != "undone"]
+    own = sorted((event for event in history if id in (event.subject, event.object)), key=rank)
+    stated = [
+        event.session
+        for event in own
+        if event.verb == "state" and event.subject == id and not event.undone_by
+    ]
+    projects = sorted({name for name in stated if name}) if tx.is_global else []
+    return Why(fact, own, sorted(versions, key=lambda version: version.said_at), projects)
+
+
+def as_of(tx: Tx, time: datetime) -> list[Fact]:
+    """The facts as they stood by what had been said until `time`."""
+    # A supersession has no date of its own: it only says that two facts conflict.
+    history = [
+        e for e in events.between(tx, 0, events.last_id(tx)) if e.said_at <= time or e.verb == "supersede"
+    ]
+    standings = fold(event for event in history if event.verb != "connect")
+    everything = facts.listed(tx, ["active", "superseded", "archived"])
+    return [replace(fact, **standings[fact.id]._asdict()) for fact in everything if fact.id in standings]
+
+
+def diff(tx: Tx, run: str) -> RunDiff:
+    found, changes = runs.get(tx, run), []
+    history = events.of_run(tx, run)
+    drawn = {link.id: link for link in edges.listed(tx)} if any(e.verb == "connect" for e in history) else {}
+    for event in history:
+        if link := drawn.get(event.subject):
+            changes.append(Change("connect", link.source, f"{link.relation} {link.target}"))
+            continue
+        fact = facts.get(tx, event.subject, hidden=True)
+        if event.verb == "state":
+            first = next(e for e in events.about(tx, [fact.id]) if e.verb == "state")
+            changes.append(Change("add" if first.id == event.id else "reinforce", fact.id, fact.content))
+        else:
+            other = facts.get(tx, event.object, hidden=True) if event.object else fact
+            if event.verb == "supersede" and fact.superseded_by == other.id and fact.said_at < other.said_at:
+                other = fact  # it was the older of the two
+            changes.append(Change(event.verb, other.id, other.content))
+    return RunDiff(found, changes, [p for p in proposals.of_run(tx, run) if p.verdict != "applied"])
 
 
 def live_edges(tx: Tx, id: str | None = None) -> Results[Edge]:
     """Edges between active facts. Each has followed its ends to their current versions."""
-    follow = cache(lambda id: current(tx, facts.get(tx, id)))
+    follow = cache(lambda id: current(tx, facts.get(tx, id, hidden=True)))
     versions = [version.id for version in facts.family(tx, follow(id).id)] if id else None
-    links = {link.id: link for link in edges.listed(tx, versions)}
+    stored = {link.id: link for link in edges.listed(tx, versions)}
     drawn: dict[tuple[str, str, str], list[Event]] = defaultdict(list)
-    for event in events.about(tx, links.keys()) if id else events.of_verb(tx, "connect"):
-        link = links[event.subject]
+    for event in events.about(tx, stored.keys()) if id else events.of_verb(tx, "connect"):
+        link = stored[event.subject]
         source, target = follow(link.source), follow(link.target)
-        wanted = not id or follow(id) in (source, target)
+        wanted = not event.undone_by and (not id or follow(id) in (source, target))
         if wanted and source.id != target.id and source.status == target.status == "active":
             drawn[source.id, target.id, link.relation].append(event)
     return Results(
         Edge(
-            *ends, max((links[event.subject].description for event in times), key=len), reinforcements(times)
+            *ends, max((stored[event.subject].description for event in times), key=len), reinforcements(times)
         )
         for ends, times in drawn.items()
     )
+
+
+def neighbours(tx: Tx, id: str, depth: int) -> Results[Fact]:
+    """Nearest first, along edges in either direction. `via` is the edge that led to each."""
+    start = current(tx, facts.get(tx, id)).id
+    found: dict[str, Fact] = {}
+    frontier = [start]
+    while frontier and (depth := depth - 1) >= 0:
+        reached, frontier = frontier, []
+        for edge in (edge for fact in reached for edge in live_edges(tx, fact)):
+            for end in (edge.source, edge.target):
+                if end != start and end not in found:
+                    found[end] = replace(
+                        facts.get(tx, end), via=f"{edge.source} {edge.relation} {edge.target}"
+                    )
+                    frontier.append(end)
+    return Results(found.values())

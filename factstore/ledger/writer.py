@@ -25,26 +25,28 @@ class Ledger:
 
     def state(self, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Add a fact, or reinforce the one with this text."""
-        content = one_line(self.tx.redact(content))
+        content = one_line(self.tx.redact(content)) if isinstance(content, str) else ""
         if not content.strip(" .") or len(content) > LONGEST_FACT:
             raise Refusal(f"A fact is one line of 1 to {LONGEST_FACT:,} characters of text.")
         key = sameness(content)
         if known := facts.with_key(self.tx, key):
-            return self.reinforce(known.id, evidence)
+            if known.status == "undone":
+                facts.change(self.tx, known.id, section=section)
+            return self._restate(known, evidence)
         time = now()
-        fact = Fact(
-            new_id(), content, section, "active", 1, evidence.said_at if evidence else time, time, None, 1
-        )
+        fact = Fact(new_id(), content, section, "active", 1, evidence.said_at if evidence else time, time)
         facts.add(self.tx, fact, key)
         self._write("state", fact.id, None, evidence, fact.said_at)
         return fact
 
     def reinforce(self, id: str, evidence: Evidence | None = None) -> Fact:
-        fact = facts.get(self.tx, id)
+        return self._restate(facts.get(self.tx, id), evidence)
+
+    def _restate(self, fact: Fact, evidence: Evidence | None) -> Fact:
         if fact.superseded_by:  # an old version, said again, contests the current one
-            self._append("supersede", id, current(self.tx, fact).id, evidence)
-        self._append("state", id, None, evidence)
-        return self._refold(id)
+            self._append("supersede", fact.id, current(self.tx, fact).id, evidence)
+        self._append("state", fact.id, None, evidence)
+        return refold(self.tx, fact.id)
 
     def supersede(self, id: str, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Returns the fact with the new text, which is the superseded one if its evidence is older."""
@@ -52,15 +54,34 @@ class Ledger:
         new = self.state(content, section, evidence)
         if new.id == old.id:
             return new
-        facts.join_families(self.tx, new.id, old.id)
-        self._append("supersede", new.id, old.id, evidence)
+        self.relate("supersede", new.id, old.id, evidence)
         if evidence is None and old.said_at >= new.said_at:
             self._append("state", new.id, None, None)
-        return self._refold(new.id)
+        if old.pinned and evidence is None:
+            self._append("pin", new.id, None, None)
+        return refold(self.tx, new.id)
 
-    def archive(self, id: str, evidence: Evidence | None = None) -> Fact:
-        self._append("archive", facts.get(self.tx, id).id, None, evidence)
-        return self._refold(id)
+    def relate(self, verb: Verb, id: str, other: str, evidence: Evidence | None = None) -> Fact:
+        """Two stored facts: one supersedes the other, they conflict, or they do not after all."""
+        facts.join_families(self.tx, id, other)
+        self._append(verb, id, other, evidence)
+        return refold(self.tx, id)
+
+    def mark(self, verb: Verb, id: str, evidence: Evidence | None = None) -> Fact:
+        """Archive, unarchive, pin, unpin or forget."""
+        self._append(verb, facts.get(self.tx, id, hidden=verb == "forget").id, None, evidence)
+        return refold(self.tx, id)
+
+    def merge(self, id: str, into: str) -> Fact:
+        """A fact that only repeats another gives it its evidence, and is withdrawn."""
+        stated = [
+            event for event in events.about(self.tx, [id]) if event.verb == "state" and not event.undone_by
+        ]
+        for event in stated:
+            self.reinforce(into, event.evidence)
+        events.void(self.tx, [event.id for event in stated], self.run)
+        refold(self.tx, id)
+        return facts.get(self.tx, into)
 
     def connect(self, source: str, target: str, relation: str, description: str = "") -> Edge:
         ends = [current(self.tx, facts.get(self.tx, id)) for id in (source, target)]
@@ -70,7 +91,9 @@ class Ledger:
                 "An edge needs two different active facts and a short relation, such as depends_on."
             )
         key = ends[0].id, ends[1].id, relation
-        edges.add(self.tx, edges.Link(digest(*key), *key, one_line(self.tx.redact(description))))
+        edges.add(
+            self.tx, edges.Link(digest(*key), *key, one_line(self.tx.redact(description))[:LONGEST_FACT])
+        )
         self._write("connect", digest(*key), None, None, now())
         return next(e for e in live_edges(self.tx, key[0]) if (e.source, e.target, e.relation) == key)
 
@@ -80,9 +103,10 @@ class Ledger:
             said_at = max(now(), *(fact.said_at for fact in facts.family(self.tx, subject)))
             self._write(verb, subject, object, None, said_at)
         elif not any(
-            (event.verb, event.object) == (verb, object) and event.evidence.message == evidence.message
-            for event in events.about(self.tx, [subject])
-            if event.evidence
+            (e.verb, e.object, e.session, e.evidence.message)
+            == (verb, object, evidence.session, evidence.message)
+            for e in events.about(self.tx, [subject])
+            if e.evidence and not e.undone_by
         ):
             self._write(verb, subject, object, evidence, evidence.said_at)
 
@@ -90,21 +114,20 @@ class Ledger:
         self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, said_at: datetime
     ) -> None:
         session = evidence.session if evidence else self.session
-        events.append(
-            self.tx,
-            evidence,
-            said_at,
-            run=self.run,
-            verb=verb,
-            subject=subject,
-            object=object,
-            author=self.author,
-            session=session,
-        )
+        event = {"run": self.run, "verb": verb, "subject": subject, "object": object}
+        events.append(self.tx, evidence, said_at, **event, author=self.author, session=session)
 
-    def _refold(self, id: str) -> Fact:
-        family = {fact.id: fact for fact in facts.family(self.tx, id)}
-        for member, standing in fold(events.about(self.tx, family.keys())).items():
-            if standing != tuple(getattr(family[member], name) for name in standing._fields):
-                facts.cache(self.tx, member, **standing._asdict())
-        return facts.get(self.tx, id)
+
+def refold(tx: Tx, id: str) -> Fact:
+    family = {fact.id: fact for fact in facts.family(tx, id)}
+    standings = fold(events.about(tx, family.keys()))
+    for member, fact in family.items():
+        standing = standings[member]._asdict() if member in standings else _withdrawn(fact)
+        if any(getattr(fact, name) != value for name, value in standing.items()):
+            facts.change(tx, member, **standing)
+    return facts.get(tx, id, hidden=True)
+
+
+def _withdrawn(fact: Fact) -> dict[str, object]:
+    status = "undone" if fact.content else "forgotten"
+    return {"status": status, "reinforcements": 0, "superseded_by": None, "pinned": False, "conflicts": ()}

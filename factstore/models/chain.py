@@ -1,32 +1,37 @@
 """The models of one run, tried in order."""
 
-import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from factstore.models.base import Cancelled, Chat, Model, ModelError, Reply, Request
+from factstore.config import Settings
+from factstore.models.base import Chat, Model, ModelError, Reply, Request, Stopped
+from factstore.models.meter import Meter
+from factstore.text.normalise import shorten
 
 T = TypeVar("T")
+
+_OF_THE_REQUEST = ("refused", "too-long")  # any other fault is the model's
+_PATIENCE = 5  # unusable replies in a row, after which the fault is taken to be the model's
 
 
 class Chain:
     """A model that is down is not asked again."""
 
-    def __init__(self, models: Sequence[Model], call_timeout: float, cancel: threading.Event) -> None:
+    def __init__(self, models: Sequence[Model], settings: Settings, meter: Meter) -> None:
         self.models = models
         self.down: dict[Model, ModelError] = {}
-        self.calls = 0
         self.answered: str | None = None  # the model of the last usable reply
-        self._call_timeout, self._cancel = call_timeout, cancel
+        self.longest_wait = settings.chain_timeout or settings.call_timeout * len(models)
+        self._settings, self._meter = settings, meter
+        self._unusable: Counter[Model] = Counter()
+        for model in models:
+            meter.admit(model)
 
     @property
     def live(self) -> list[Model]:
         return [model for model in self.models if model not in self.down]
-
-    @property
-    def longest_wait(self) -> float:
-        return self._call_timeout * len(self.models)
 
     def context_tokens(self) -> int:
         """What fits every model that is up; 0 if none is."""
@@ -38,22 +43,49 @@ class Chain:
                 self.down[model] = error
         return min(sizes, default=0)
 
-    def ask(self, messages: Chat, reply_tokens: int, read: Callable[[Reply], T]) -> T:
-        """The first reply that `read` can use. It refuses one by raising ModelError."""
-        failure = ModelError("No model is left to ask.")
+    def ask(self, messages: Chat, reply_tokens: int, read: Callable[[Reply], T], *, fair: bool = False) -> T:
+        """The first reply that `read` can use. It refuses one by raising ModelError.
+
+        A request is `fair` if a model that fails it may be blamed: it is not one that has failed before.
+        """
+        failure, until = ModelError("No model is left to ask."), time.monotonic() + self.longest_wait
         for model in self.live:
-            if self._cancel.is_set():
-                raise Cancelled
-            self.calls += 1
+            if time.monotonic() >= until:
+                break
             try:
-                deadline = time.monotonic() + self._call_timeout
-                result = read(model.complete(Request(messages, reply_tokens, deadline, self._cancel)))
+                result = read(self._complete(model, messages, reply_tokens, until))
             except ModelError as error:
-                if error.fault not in ("refused", "too-long"):
-                    self.down[model] = error
-                if failure.fault not in ("refused", "too-long"):
-                    failure = error
+                self._note(model, error, fair)
+                failure = failure if failure.fault in _OF_THE_REQUEST else error
             else:
-                self.answered = model.name
+                self.answered, self._unusable[model] = model.name, 0
                 return result
         raise failure
+
+    def _complete(self, model: Model, messages: Chat, reply_tokens: int, until: float) -> Reply:
+        from factstore.models.retries import complete_with_retries
+
+        meter = self._meter
+        meter.begin_call(model, messages)
+        deadline = min(time.monotonic() + self._settings.call_timeout, until, meter.deadline)
+        try:
+            reply = complete_with_retries(model, Request(messages, reply_tokens, deadline, meter.cancel))
+        except ModelError as error:
+            if error.fault == "late" and deadline == meter.deadline:
+                raise Stopped(f"Stopped at the limit for `timeout`. {error}", by_limit=True) from error
+            raise
+        meter.end_call(model, messages, reply)
+        if reply.refusal:
+            raise ModelError(f"{model.name} gave no answer: {shorten(reply.refusal, 200)}", "refused")
+        return reply
+
+    def _note(self, model: Model, error: ModelError, fair: bool) -> None:
+        if error.fault not in _OF_THE_REQUEST:
+            self.down[model] = error
+        elif fair and error.fault == "refused":
+            self._unusable[model] += 1
+            if self._unusable[model] >= (_PATIENCE if self.live == [model] else 2):
+                message = (
+                    f"{model.name} gave {self._unusable[model]} unusable replies in a row. Try another model."
+                )
+                self.down[model] = ModelError(message, "refused")

@@ -1,26 +1,16 @@
 """Any callable as a model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from factstore.models.base import Chat, Fault, ModelError, Reply, Request, in_time
+from factstore.config import Settings
+from factstore.models.base import TOO_LONG, Chat, Fault, Model, ModelError, Reply, Request, in_time
 from factstore.text.normalise import shorten
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Function:
-    call: Callable[[Chat], str]
-    context: int
-
-    @property
-    def name(self) -> str:
-        return "python:" + getattr(self.call, "__name__", type(self.call).__name__).strip("<>")
-
-    def context_tokens(self) -> int:
-        return self.context
-
-    def check(self) -> None:
-        """A callable is at hand."""
+class Function(Model):
+    def __init__(self, call: Callable[[Chat], str], settings: Settings) -> None:
+        super().__init__("python:" + getattr(call, "__name__", type(call).__name__).strip("<>"), settings)
+        self.call = call
 
     def complete(self, request: Request) -> Reply:
         return in_time(request, self.name, lambda: self._reply(request))
@@ -40,6 +30,8 @@ class Function:
 
 def _fault(error: Exception) -> Fault:
     """An outage must not count against a window. SDKs share no base class, so go by what they do share."""
+    if TOO_LONG.search(str(error)):
+        return "too-long"
     names = " ".join(cls.__name__ for cls in type(error).__mro__)
     status = getattr(error, "status_code", None) or getattr(
         getattr(error, "response", None), "status_code", 400

@@ -1,20 +1,16 @@
 """Ollama, over its own API: the only one that can be told never to truncate a prompt."""
 
-import threading
-import time
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from factstore.models.base import Fault, ModelError, Reply, Request
+from factstore.config import Settings
+from factstore.models.base import Model, ModelError, Reply, Request
 from factstore.models.hosts import START_OLLAMA, ollama_address
-from factstore.models.http import exchange
-from factstore.text.normalise import shorten
+from factstore.models.http import Body, Endpoint
 
 _LAPTOP_BYTES = 10e9  # the largest model that `auto` prefers
-_LOOKUP_SECONDS = 10
-
-Body = TypeVar("Body", bound=BaseModel)
+_FAMILIES = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "gemini"}
 
 
 class _Listed(BaseModel):
@@ -44,45 +40,41 @@ class _Chat(BaseModel):
     eval_count: int = 0
 
 
-def _call(shape: type[Body], path: str, body: Any = None, request: Request | None = None) -> Body:
-    request = request or Request([], 0, time.monotonic() + _LOOKUP_SECONDS, threading.Event())
+def call(shape: type[Body], path: str, body: Any = None, request: Request | None = None) -> Body:
     try:
-        response = exchange(request, "Ollama", ollama_address() + path, body)
+        return Endpoint("Ollama", ollama_address()).call(shape, path, body, request)
     except ModelError as error:
-        if error.fault != "passing":
-            raise
-        raise ModelError(f"{error} {START_OLLAMA}", "passing") from error
-    said = shorten(response.text, 200)
-    if response.status_code == 404 and body:
-        raise ModelError(f"Ollama has no model {body['model']!r}. Get it with `ollama pull {body['model']}`.")
-    if not response.is_success:
-        fault: Fault = (
-            "passing" if response.status_code in (408, 429) or response.is_server_error else "fatal"
-        )
-        if "context" in said and ("exceed" in said or "longer" in said):
-            fault = "too-long"
-        raise ModelError(f"Ollama answered {response.status_code}: {said}", fault)
-    try:
-        return shape.model_validate_json(response.content)
-    except ValidationError as error:
-        raise ModelError(f"Ollama's answer cannot be read: {said}", "passing") from error
+        if error.status == 404 and body:
+            raise ModelError(f"Ollama has no model {body['model']!r}. {_remedy(body['model'])}") from error
+        if error.status is None and error.fault == "passing":
+            raise ModelError(
+                f"{error} {_other_spec(body and body['model']) or START_OLLAMA}", "passing"
+            ) from error
+        raise
 
 
-class Ollama:
-    def __init__(self, model: str, context: int) -> None:
-        self.name = f"ollama:{model}"
-        self._model, self._wanted = model, context
+def _other_spec(model: str | None) -> str | None:
+    provider = next((name for prefix, name in _FAMILIES.items() if model and model.startswith(prefix)), None)
+    return f"Did you mean `{provider}:{model}`?" if provider and "gpt-oss" not in str(model) else None
+
+
+def _remedy(model: str) -> str:
+    return _other_spec(model) or f"Get it with `ollama pull {model}`."
+
+
+class Ollama(Model):
+    def __init__(self, spec: str, settings: Settings) -> None:
+        super().__init__(spec, settings)
+        self._model = spec.removeprefix("ollama:")
         self._context: int | None = None
+        self.paid = spec.endswith("cloud")
 
     def context_tokens(self) -> int:
         if self._context is None:
-            info = _call(_Details, "/api/show", {"model": self._model}).model_info or {}
+            info = call(_Details, "/api/show", {"model": self._model}).model_info or {}
             limits = [n for key, n in info.items() if key.endswith(".context_length") and isinstance(n, int)]
-            self._context = min([self._wanted, *limits])
+            self._context = min([self.settings.context_tokens, *limits])
         return self._context
-
-    def check(self) -> None:
-        self.context_tokens()
 
     def complete(self, request: Request) -> Reply:
         body = {
@@ -98,22 +90,24 @@ class Ollama:
                 "temperature": 0.2,
             },
         }
-        chat = _call(_Chat, "/api/chat", body, request)
+        chat = call(_Chat, "/api/chat", body, request)
         cut_off = chat.done_reason != "stop"
-        return Reply(chat.message.content, self.name, cut_off, chat.prompt_eval_count, chat.eval_count)
+        return Reply(
+            chat.message.content, self.name, cut_off, None, chat.prompt_eval_count, 0, chat.eval_count
+        )
 
 
 def is_local_chat_model(name: str) -> bool:
     if name.endswith((":cloud", "-cloud")):
         return False
-    details = _call(_Details, "/api/show", {"model": name})
+    details = call(_Details, "/api/show", {"model": name})
     return "completion" in details.capabilities and not details.remote_host
 
 
 def pick(used_before: str | None) -> str:
     """A chat model that runs on this machine: the one used before, else a loaded one, else a sensible one."""
-    installed = _call(_Listing, "/api/tags").models or []
-    loaded = {model.name for model in _call(_Listing, "/api/ps").models or []}
+    installed = call(_Listing, "/api/tags").models or []
+    loaded = {model.name for model in call(_Listing, "/api/ps").models or []}
 
     def preference(model: _Listed) -> tuple[bool, bool, float]:
         used = used_before in (f"ollama:{model.name}", f"ollama:{model.name.removesuffix(':latest')}")

@@ -5,8 +5,8 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, func, inspect, 
 from sqlalchemy.exc import DBAPIError
 
 from factstore.errors import FactStoreError
+from factstore.places import global_store
 from factstore.storage import sqlite
 from factstore.storage.schema import REVISION, VERSION_TABLE
 from factstore.text.redaction import Redactor
@@ -28,6 +29,7 @@ class Tx:
     connection: Connection
     scope: str
     redact: Redactor
+    is_global: bool
 
     def select(self, table: Table, *columns: Any) -> Select[Any]:
         return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
@@ -65,6 +67,7 @@ class StoreFile:
             self._folder = tempfile.TemporaryDirectory(prefix="factstore-")
             path = Path(self._folder.name, "memory.db")
         self.path = path
+        self.is_global = path == global_store()
         self.read_only = read_only
         self._closed = False
         self._process = os.getpid()
@@ -130,6 +133,10 @@ class StoreFile:
             yield connection
             connection.commit()
 
+    def purge(self) -> bool:
+        with self._explained(), self._writer:
+            return sqlite.purge(self.engine)
+
     def close(self) -> None:
         self._closed = True
         self.engine.dispose()
@@ -150,11 +157,19 @@ class Database:
             raise FactStoreError(f"{self.scope!r} cannot be a scope. Use a line of text, such as 'user-42'.")
 
     @contextmanager
+    def copied(self) -> Iterator["Database"]:
+        """A copy that lasts as long as the block."""
+        with tempfile.TemporaryDirectory(prefix="factstore-") as folder:
+            sqlite.copy(self.file.engine, Path(folder, "copy.db"))
+            with closing(StoreFile(Path(folder, "copy.db"))) as file:
+                yield replace(self, file=file)
+
+    @contextmanager
     def read(self) -> Iterator[Tx]:
         with self.file.transaction(write=False) as connection:
-            yield Tx(connection, self.scope, self.redact)
+            yield Tx(connection, self.scope, self.redact, self.file.is_global)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
         with self.file.transaction(write=True) as connection:
-            yield Tx(connection, self.scope, self.redact)
+            yield Tx(connection, self.scope, self.redact, self.file.is_global)

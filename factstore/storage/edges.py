@@ -27,3 +27,7 @@ def add(tx: Tx, link: Link) -> None:
         tx.insert(edges, **link._asdict())
     else:
         tx.update(edges, edges.c.id == link.id, edges.c.description == "", description=link.description)
+
+
+def blank(tx: Tx, fact: str) -> None:
+    tx.update(edges, (edges.c.source == fact) | (edges.c.target == fact), description="")

@@ -8,7 +8,9 @@ from factstore.storage.schema import episodes, events, sessions
 def listed(tx: Tx) -> Results[Episode]:
     """Newest first, each with the facts that its session gave evidence for."""
     taught: dict[str, dict[str, None]] = defaultdict(dict)
-    stated = tx.select(events, events.c.session, events.c.subject).where(events.c.verb == "state")
+    stated = tx.select(events, events.c.session, events.c.subject).where(
+        events.c.verb == "state", events.c.undone_by.is_(None)
+    )
     for session, fact in tx.all(stated.where(events.c.session.is_not(None)).order_by(events.c.id)):
         taught[session][fact] = None
     query = (
@@ -33,7 +35,9 @@ def narrated(tx: Tx, session: str) -> int:
     return row.covers if row else 0
 
 
-def put(tx: Tx, session: str, *, title: str, narrative: str, author: str, covers: int) -> None:
+def put(
+    tx: Tx, session: str, *, title: str, narrative: str, author: str, covers: int, run: str | None
+) -> None:
     tx.delete(episodes, episodes.c.session == session)
     tx.insert(
         episodes,
@@ -42,4 +46,11 @@ def put(tx: Tx, session: str, *, title: str, narrative: str, author: str, covers
         narrative=tx.redact(narrative),
         author=author,
         covers=covers,
+        run=run,
     )
+
+
+def written_by(tx: Tx, run: str) -> list[str]:
+    return [
+        row.session for row in tx.all(tx.select(episodes, episodes.c.session).where(episodes.c.run == run))
+    ]

@@ -2,7 +2,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import Row, func
 
 from factstore.records import Event, Evidence, Verb, now
 from factstore.storage.database import Condition, Tx
@@ -27,6 +27,7 @@ def _event(row: Row[Any]) -> Event:
         row.said_at,
         row.recorded_at,
         proof,
+        row.undone_by,
     )
 
 
@@ -51,3 +52,20 @@ def append(tx: Tx, proof: Evidence | None, said_at: datetime, **event: str | Non
     id = tx.insert(events, said_at=said_at, recorded_at=now(), **event)
     if proof:
         tx.insert(evidence, event=id, **{column.name: getattr(proof, column.name) for column in _EVIDENCE})
+
+
+def between(tx: Tx, first: int, last: int) -> list[Event]:
+    return _where(tx, events.c.id.between(first, last))
+
+
+def last_id(tx: Tx) -> int:
+    return tx.connection.scalar(tx.select(events, func.max(events.c.id))) or 0
+
+
+def of_run(tx: Tx, run: str) -> list[Event]:
+    return _where(tx, events.c.run == run)
+
+
+def void(tx: Tx, ids: Collection[int], run: str) -> None:
+    for id in ids:
+        tx.update(events, events.c.id == id, undone_by=run)

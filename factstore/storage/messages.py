@@ -59,6 +59,11 @@ def speech_before(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
     return [_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
 
 
+def speech_after(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
+    query = _talk(tx, session).where(messages.c.id > id, _IS_SPEECH)
+    return [_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+
+
 def count(tx: Tx, after: int = 0) -> int:
     return tx.count(messages, messages.c.id > after, ~messages.c.erased)
 
@@ -108,7 +113,9 @@ def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
 
 
 def _unindex(tx: Tx, ids: Collection[int]) -> None:
-    old = tx.all(tx.select(messages, messages.c.id, messages.c.text).where(messages.c.id.in_(ids)))
+    old = tx.all(
+        tx.select(messages, messages.c.id, messages.c.text).where(messages.c.id.in_(ids), ~messages.c.erased)
+    )
     sqlite.unindex(tx.connection, tx.scope, "messages", [(row.id, row.text) for row in old])
 
 
@@ -116,6 +123,11 @@ def rewrite(tx: Tx, id: int, text: str, size: int) -> None:
     _unindex(tx, [id])
     tx.update(messages, messages.c.id == id, text=text, size=size)
     sqlite.index(tx.connection, tx.scope, "messages", [(id, text)])
+
+
+def blank(tx: Tx, id: int, text: str) -> None:
+    """With part of it forgotten. It counts as whole, or its growing would bring that part back."""
+    rewrite(tx, id, text, size=2**31 - 1)
 
 
 def rekey(tx: Tx, old: str, new: str) -> None:

@@ -1,14 +1,19 @@
-from dataclasses import asdict, fields
+from dataclasses import fields
+from typing import Any
 
-from factstore.records import Proposal, Results, Run, new_id, now
+from sqlalchemy import Select
+
+from factstore.errors import Refusal
+from factstore.records import Results, Run, new_id, now
 from factstore.storage.database import Tx
-from factstore.storage.schema import proposals, runs
+from factstore.storage.schema import runs
+from factstore.text.normalise import storable
 
 
-def start(tx: Tx, kind: str) -> str:
+def start(tx: Tx, kind: str, holder: str) -> str:
     """Begin a run that spans transactions, and must be finished."""
     id = new_id()
-    tx.insert(runs, id=id, kind=kind, started_at=now(), errors=[])
+    tx.insert(runs, id=id, kind=kind, holder=holder, started_at=now(), errors=[])
     return id
 
 
@@ -19,23 +24,37 @@ def single(tx: Tx, kind: str) -> str:
     return id
 
 
-def finish(tx: Tx, id: str, model: str, errors: list[str]) -> None:
-    tx.update(runs, runs.c.id == id, model=model, errors=errors, finished_at=now())
+def finish(tx: Tx, id: str, **outcome: Any) -> None:
+    tx.update(runs, runs.c.id == id, finished_at=now(), holder=None, **outcome)
+
+
+def unfinished(tx: Tx) -> list[tuple[str, str]]:
+    """Each such run, and the process that it is in."""
+    return tx.all(
+        tx.select(runs, runs.c.id, runs.c.holder).where(
+            runs.c.kind.in_(("extract", "prune")), runs.c.finished_at.is_(None)
+        )
+    )
+
+
+def _select(tx: Tx) -> Select[Any]:
+    return tx.select(runs, *(runs.c[field.name] for field in fields(Run))).order_by(runs.c.started_at.desc())
+
+
+def get(tx: Tx, id: str) -> Run:
+    if row := tx.first(_select(tx).where(runs.c.id == storable(id))):
+        return Run(*row)
+    raise Refusal(f"There is no run {id!r}. `runs` lists them.")
+
+
+def listed(tx: Tx, limit: int) -> Results[Run]:
+    return Results(Run(*row) for row in tx.all(_select(tx).limit(limit)))
 
 
 def latest(tx: Tx, kind: str) -> Run | None:
-    query = tx.select(runs, *(runs.c[field.name] for field in fields(Run))).where(runs.c.kind == kind)
-    row = tx.first(query.order_by(runs.c.started_at.desc()).limit(1))
+    row = tx.first(_select(tx).where(runs.c.kind == kind).limit(1))
     return Run(*row) if row else None
 
 
-def record(tx: Tx, run: str, proposal: Proposal) -> None:
-    texts = {name: tx.redact(getattr(proposal, name)) for name in ("content", "quote", "reason")}
-    tx.insert(proposals, run=run, **{**asdict(proposal), **texts})
-
-
-def proposals_of(tx: Tx, run: str) -> Results[Proposal]:
-    query = tx.select(proposals, *(proposals.c[field.name] for field in fields(Proposal)))
-    return Results(
-        Proposal(*row) for row in tx.all(query.where(proposals.c.run == run).order_by(proposals.c.id))
-    )
+def mark_undone(tx: Tx, id: str, by: str) -> None:
+    tx.update(runs, runs.c.id == id, runs.c.undone_by.is_(None), undone_by=by)

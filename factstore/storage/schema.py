@@ -9,6 +9,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Dialect,
+    Double,
     Index,
     Integer,
     MetaData,
@@ -69,6 +70,8 @@ facts = _numbered(
     _required("reinforcements", Integer),
     _required("said_at", Time),
     Column("superseded_by", Text),
+    _required("pinned", Boolean),
+    _required("conflicts", Text),  # ids, with spaces between
     Index("facts_id", "scope", "id", unique=True),
     Index("facts_key", "scope", "key", unique=True),
     Index("facts_family", "scope", "family"),
@@ -94,6 +97,8 @@ events = _numbered(
     Column("session", Text),
     _required("said_at", Time),
     _required("recorded_at", Time),
+    Column("undone_by", Text),
+    Index("events_run", "scope", "run"),
     Index("events_subject", "scope", "subject"),
     Index("events_session", "scope", "session"),
 )
@@ -147,6 +152,7 @@ episodes = _keyed(
     _required("title", Text),
     _required("narrative", Text),
     _required("author", Text),
+    Column("run", Text),
     _required("covers", Integer),  # how many spoken messages it tells of
 )
 
@@ -158,7 +164,14 @@ runs = _keyed(
     _required("started_at", Time),
     Column("finished_at", Time),
     _required("errors", JSON),
-    Index("runs_kind", "scope", "kind", "started_at"),
+    Column("holder", Text),  # its machine and process, until it finishes
+    Column("model_calls", Integer),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cost", Double),
+    Column("undone_by", Text),
+    Index("runs_kind", "scope", "kind", "finished_at"),
+    Index("runs_started", "scope", "started_at"),
 )
 
 proposals = _numbered(
@@ -173,7 +186,22 @@ proposals = _numbered(
     _required("verdict", Text),
     _required("reason", Text),
     Column("fact", Text),
+    Column("target", Text),
+    _required("section", Text),
+    Column("place", JSON(none_as_null=True)),  # of its quote: role, time, branch, message, start
     Index("proposals_run", "scope", "run"),
+    Index("proposals_verdict", "scope", "verdict"),
+)
+
+windows = _numbered(
+    "windows",
+    "id",
+    _required("run", Text),
+    _required("session", Text),
+    _required("first", BigInteger),
+    _required("start", Integer),
+    _required("last", BigInteger),
+    Column("stop", Integer),
 )
 
 work = _numbered(

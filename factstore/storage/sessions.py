@@ -50,3 +50,8 @@ def extend(tx: Tx, id: str, times: list[datetime], *, agent: str, cwd: str | Non
     else:
         span = {"started_at": min(row.started_at, *times), "ended_at": max(row.ended_at, *times)}
         tx.update(sessions, sessions.c.id == id, cwd=row.cwd or cwd, **span)
+
+
+def exists(tx: Tx, id: str) -> bool:
+    """Also true of one that was forgotten, and has only its keys left."""
+    return bool(tx.count(messages, messages.c.session == id))

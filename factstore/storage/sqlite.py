@@ -126,3 +126,17 @@ def matches(scope: str, name: str, wanted: Sequence[str]) -> Subquery:
         .where(text(f"{name}_text MATCH :query").bindparams(query=query))
         .subquery()
     )
+
+
+def purge(engine: Engine) -> bool:
+    """Drop what deleted text leaves in the index, in pages and in the WAL. False if a reader is in the way."""
+    with closing(engine.raw_connection()) as connection:
+        cursor = connection.cursor()
+        for name in ("facts", "messages"):
+            cursor.execute(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')")
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA busy_timeout=3000")
+        try:
+            return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")

@@ -8,10 +8,10 @@ from sqlalchemy import Select, exists, func
 
 from factstore.records import Trouble, now
 from factstore.storage.database import Condition, Tx
-from factstore.storage.messages import SHOWN
+from factstore.storage.messages import SHOWN, last_id
 from factstore.storage.schema import messages, sessions, work
 
-JobKind = Literal["window", "episode"]
+JobKind = Literal["window", "episode", "promotion"]
 
 _WITHIN = (
     (messages.c.scope == work.c.scope)
@@ -51,16 +51,33 @@ def _jobs(tx: Tx, *where: Condition) -> list[Job]:
 
 def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, spoken: bool) -> None:
     """Queue new messages. They join the untouched tail that ends at message `after`, if there is one."""
-    fresh = {"start": 0, "covered": 0, "tries": 0, "parked": False, "queued_at": now()}
     mine = work.c.session == session
     tail = (work.c.last == after) & work.c.stop.is_(None) & (work.c.tries == 0) & work.c.holder.is_(None)
     joined = tx.update(work, mine, work.c.kind == "window", tail, last=last)
     if not spoken:
         return
     if not joined:
-        tx.insert(work, kind="window", session=session, first=first, last=last, **fresh)
-    if not tx.update(work, mine, work.c.kind == "episode", last=last, tries=0, parked=False, error=None):
-        tx.insert(work, kind="episode", session=session, first=0, last=last, **fresh)
+        add(tx, "window", session, first, last)
+    enqueue_episode(tx, session, last_id(tx, session))
+
+
+def add(
+    tx: Tx, kind: JobKind, session: str, first: int, last: int, start: int = 0, stop: int | None = None
+) -> None:
+    span = {"first": first, "start": start, "last": last, "stop": stop}
+    tx.insert(work, kind=kind, session=session, covered=0, tries=0, parked=False, queued_at=now(), **span)
+
+
+def enqueue_episode(tx: Tx, session: str, last: int) -> None:
+    again = {"covered": 0, "tries": 0, "parked": False, "error": None}
+    if not tx.update(work, work.c.session == session, work.c.kind == "episode", last=last, **again):
+        add(tx, "episode", session, 0, last)
+
+
+def enqueue_promotion(tx: Tx, first: int, last: int) -> None:
+    """Here the span is one of events."""
+    if not tx.update(work, work.c.kind == "promotion", ~work.c.parked, last=last):
+        add(tx, "promotion", "", first, last)
 
 
 def get(tx: Tx, id: int) -> Job | None:
@@ -69,6 +86,14 @@ def get(tx: Tx, id: int) -> Job | None:
 
 def of_session(tx: Tx, session: str) -> list[Job]:
     return _jobs(tx, work.c.session == session)
+
+
+def of_kind(tx: Tx, kind: JobKind) -> list[Job]:
+    return _jobs(tx, work.c.kind == kind)
+
+
+def claimed(tx: Tx) -> list[Job]:
+    return _jobs(tx, work.c.holder.is_not(None))
 
 
 def uncovered(tx: Tx, kind: JobKind) -> list[Job]:
@@ -105,7 +130,7 @@ def waiting_since(tx: Tx) -> datetime | None:
 
 
 def remove_empty(tx: Tx) -> None:
-    tx.delete(work, ~exists().where(_WITHIN, SHOWN))
+    tx.delete(work, work.c.kind != "promotion", ~exists().where(_WITHIN, SHOWN))
 
 
 def pending(tx: Tx) -> int:

@@ -1,13 +1,18 @@
-"""What a sentence claims, as far as code can tell: its words, numbers and identifiers."""
+"""What a sentence claims, as far as code can tell: its words, numbers, names and negations."""
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from factstore.text.cues import OPPOSITES, UNITS, cue, has, words
 from factstore.text.terms import keywords
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')*]*(?=\s)|[。！？]+|$)", re.MULTILINE)
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing|ies|ied|ed|es|ly|s|e|y)$")
+_CLAUSE = re.compile(
+    r"[,;:()!?—–，；。\n]|\.(?:\s|$)| - | (?=(?:but|because|since|so|and|while|which|unless|if|when) )"
+)
+_NAME = re.compile(r"(?<![.!?:]\s)(?<!^)(?<![\w`'\"-])[A-Z][A-Za-z0-9]+|\b[A-Z][a-z]*[A-Z]\w*", re.MULTILINE)
 _TOKEN = re.compile(r"[A-Za-z0-9_./\\@$~-]+")
 _CODE_LIKE = re.compile(r"^--\w|\w_|_\w|[a-z][A-Z]|\w\w\.[A-Za-z]|^[./~]+\w|/.*/|/$|[A-Za-z]\d")
 _NUMBER = re.compile(r"(?<![A-Za-z\d_.])v?(\d+(?:,\d{3})*(?:\.\d+)*)(?:([kKM])(?![A-Za-z]))?")
@@ -32,9 +37,64 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
     return (found.span() for found in _SENTENCE.finditer(text))
 
 
+def roots(text: str) -> list[str]:
+    """Meaningful words in order, without their endings."""
+    return [_ENDING.sub("", word) for word in keywords(text)]
+
+
 def stems(text: str) -> set[str]:
     """Meaningful words, cut so short that most forms of one word are alike, in any language."""
-    return {_ENDING.sub("", word)[:5] for word in keywords(text)}
+    return {root[:5] for root in roots(text)}
+
+
+def clauses(text: str) -> list[str]:
+    return [clause for clause in _CLAUSE.split(text) if clause.strip()]
+
+
+def is_foreign(text: str) -> bool:
+    """Not English, by its script or by its small words."""
+    english = len(cue("english").findall(text))
+    other_script = sum(letter > "\u024f" and letter.isalpha() for letter in text)
+    accented = sum("\u00c0" <= letter <= "\u024f" for letter in text)
+    return len(cue("foreign").findall(text)) + (other_script + accented) / 2 > english + 0.5
+
+
+def names(text: str) -> set[str]:
+    """Capitalised words that do not merely begin a sentence."""
+    return set(_NAME.findall(text))
+
+
+def denied(text: str) -> list[list[str]]:
+    """The stems of each stretch that a negation covers: from the cue to the end of its clause."""
+    stretches = []
+    for clause in clauses(text):
+        if (found := cue("negation").search(clause)) or has("ban", clause):
+            # A ban can come last, and so can the negation of the languages that are written without spaces.
+            covered = clause[found.end() :] if found and found[0] < "\u3000" else clause
+            stretches.append([root[:5] for root in roots(cue("ban").sub(" ", covered) or clause)])
+    return [stretch for stretch in stretches if stretch]
+
+
+def is_negative(text: str) -> bool:
+    return has("negation", text) or has("ban", text)
+
+
+def opposed(a: str, b: str) -> bool:
+    """Whether one has a word, such as "before", and the other only its opposite."""
+    for pair in OPPOSITES:
+        in_a, in_b = ([bool(words(side).search(text)) for side in pair] for text in (a, b))
+        if sum(in_a) == sum(in_b) == 1 and in_a != in_b:
+            return True
+    return False
+
+
+def quantities(text: str) -> set[tuple[str, str]]:
+    found = re.findall(r"(\d[\d.,]*)[ -]?([a-z]+)", text.lower())
+    return {
+        (n, UNITS[unit])
+        for n, word in found
+        if (unit := word if word in UNITS else word.removesuffix("s")) in UNITS
+    }
 
 
 def share(wanted: set[str], available: set[str]) -> float:

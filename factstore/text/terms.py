@@ -16,7 +16,7 @@ _LONGEST_WORD = 80  # longer runs are encoded data
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can could d did
-    do does doing don for from had has have he her here him his how i if in into is it its just let ll m may
+    didn do does doesn doing don dont isn aren won for from had has have he her here him his how i if in into is it its just let ll m may
     me might more most must my no nor not now of on once one only or other our out over own please re s same
     shall she should so some such t than that the their them then there these they this those through to too
     up us ve very was we were what when where which while who whom why will with would you your""".split()  # noqa: SIM905

@@ -17,3 +17,9 @@ def parse_since(when: str | date) -> datetime:
                 raise FactStoreError(f"{when!r} is not a date. Write it as 2026-03-01, or as 30d.") from error
     moment = when if isinstance(when, datetime) else datetime.combine(when, time())
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def parse_until(when: str | date) -> datetime:
+    """As `parse_since`, but a day counts whole."""
+    whole_day = not isinstance(when, datetime) and ":" not in str(when)
+    return parse_since(when) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())

@@ -1,7 +1,7 @@
 """Format 1. Times are microseconds since 1970, in UTC."""
 
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Integer, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, Text
 
 revision = "0001"
 down_revision = None
@@ -24,6 +24,8 @@ def upgrade() -> None:
         Column("reinforcements", Integer, nullable=False),
         Column("said_at", BigInteger, nullable=False),
         Column("superseded_by", Text),
+        Column("pinned", Boolean, nullable=False),
+        Column("conflicts", Text, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_index("facts_family", "facts", ["scope", "family"])
@@ -52,8 +54,10 @@ def upgrade() -> None:
         Column("session", Text),
         Column("said_at", BigInteger, nullable=False),
         Column("recorded_at", BigInteger, nullable=False),
+        Column("undone_by", Text),
         sqlite_autoincrement=True,
     )
+    op.create_index("events_run", "events", ["scope", "run"])
     op.create_index("events_session", "events", ["scope", "session"])
     op.create_index("events_subject", "events", ["scope", "subject"])
 
@@ -109,6 +113,7 @@ def upgrade() -> None:
         Column("title", Text, nullable=False),
         Column("narrative", Text, nullable=False),
         Column("author", Text, nullable=False),
+        Column("run", Text),
         Column("covers", Integer, nullable=False),
     )
 
@@ -121,8 +126,15 @@ def upgrade() -> None:
         Column("started_at", BigInteger, nullable=False),
         Column("finished_at", BigInteger),
         Column("errors", JSON, nullable=False),
+        Column("holder", Text),
+        Column("model_calls", Integer),
+        Column("input_tokens", BigInteger),
+        Column("output_tokens", BigInteger),
+        Column("cost", Double),
+        Column("undone_by", Text),
     )
-    op.create_index("runs_kind", "runs", ["scope", "kind", "started_at"])
+    op.create_index("runs_kind", "runs", ["scope", "kind", "finished_at"])
+    op.create_index("runs_started", "runs", ["scope", "started_at"])
 
     op.create_table(
         "proposals",
@@ -137,9 +149,26 @@ def upgrade() -> None:
         Column("verdict", Text, nullable=False),
         Column("reason", Text, nullable=False),
         Column("fact", Text),
+        Column("target", Text),
+        Column("section", Text, nullable=False),
+        Column("place", JSON),
         sqlite_autoincrement=True,
     )
     op.create_index("proposals_run", "proposals", ["scope", "run"])
+    op.create_index("proposals_verdict", "proposals", ["scope", "verdict"])
+
+    op.create_table(
+        "windows",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("run", Text, nullable=False),
+        Column("session", Text, nullable=False),
+        Column("first", BigInteger, nullable=False),
+        Column("start", Integer, nullable=False),
+        Column("last", BigInteger, nullable=False),
+        Column("stop", Integer),
+        sqlite_autoincrement=True,
+    )
 
     op.create_table(
         "work",

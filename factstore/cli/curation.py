@@ -1,0 +1,90 @@
+"""Commands that look after memory."""
+
+import sys
+from typing import Any
+
+import click
+
+from factstore.cli.common import PARTLY_DONE, Call, command, say
+from factstore.cli.extract import MODEL_HELP
+
+
+def _end(problems: list[str]) -> None:
+    for problem in problems:
+        say(problem)
+    sys.exit(PARTLY_DONE if problems else 0)
+
+
+@command("review", "review accept 12", "review reject 7kq2m9xw4d-p3vn8t2bzc")
+@click.argument("action", type=click.Choice(["list", "accept", "reject"]), default="list")
+@click.argument("id", required=False)
+def review(call: Call, action: str, id: str | None) -> None:
+    """List what is held, conflicting or stale, and settle it.
+
+    Accepting a conflict lets the later fact supersede the earlier. Rejecting one says that both hold.
+    """
+    if action == "list":
+        call.show(call.open().review.list(), empty="Nothing to review.")
+    elif id is None:
+        raise click.UsageError(f"Name the id to {action}.")
+    elif action == "accept":
+        call.show(call.open(write=True).review.accept(id))
+    else:
+        call.open(write=True).review.reject(id)
+
+
+@command("runs", "runs 9xw4d7kq2m")
+@click.argument("run", required=False)
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+def runs(call: Call, run: str | None, limit: int) -> None:
+    """List the runs, newest first, or show one as a diff."""
+    call.show(call.open().runs.show(run) if run else call.open().runs.list(limit), empty="No runs.")
+
+
+@command("undo 9xw4d7kq2m", "undo --session s1 --redo")
+@click.argument("run", required=False)
+@click.option("--session", metavar="ID", help="Undo all that this session taught.")
+@click.option("--redo", is_flag=True, help="Have the next `extract` read its windows again.")
+def undo(call: Call, **arguments: Any) -> None:
+    """Revert a run, even after later ones."""
+    call.show(call.open(write=True).undo(**arguments))
+
+
+@command("forget 7kq2m9xw4d", "forget --session s1")
+@click.argument("id", required=False)
+@click.option("--session", metavar="ID", help="Forget a whole session, and the facts that only it taught.")
+def forget(call: Call, **arguments: Any) -> None:
+    """Remove a fact's text, its quotes and their copies from the file. This cannot be undone."""
+    call.show(forgotten := call.open(write=True).forget(**arguments))
+    _end(forgotten.unfinished)
+
+
+@command("pin 7kq2m9xw4d")
+@click.argument("id")
+def pin(call: Call, id: str) -> None:
+    """Keep a fact in every context, safe from decay and from models."""
+    call.show(call.open(write=True).pin(id))
+
+
+@command("unpin 7kq2m9xw4d")
+@click.argument("id")
+def unpin(call: Call, id: str) -> None:
+    """Make a pinned fact an ordinary one."""
+    call.show(call.open(write=True).unpin(id))
+
+
+@command("unarchive 7kq2m9xw4d")
+@click.argument("id")
+def unarchive(call: Call, id: str) -> None:
+    """Bring an archived fact back."""
+    call.show(call.open(write=True).unarchive(id))
+
+
+@command("prune", "prune --section architecture --ceiling 100 --model none")
+@click.option("--section")
+@click.option("--ceiling", type=click.IntRange(0), help="Default: [ceilings] in the config file.")
+@click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
+def prune(call: Call, **arguments: Any) -> None:
+    """Bring sections back to their ceilings. With no model it only suggests."""
+    call.show(report := call.open(write=True).prune(**arguments))
+    _end(report.errors)

@@ -1,0 +1,1 @@
+"""What a user does about memory: review it, undo a run, forget."""

@@ -1,0 +1,88 @@
+"""What waits for a person."""
+
+from dataclasses import dataclass
+
+from factstore.config import Settings
+from factstore.errors import Refusal
+from factstore.extraction.apply import Applier
+from factstore.ledger.writer import Ledger
+from factstore.places import Project
+from factstore.pointers import Pointers
+from factstore.records import Fact, Proposal, Results, ToReview
+from factstore.storage import facts, proposals, runs
+from factstore.storage.database import Database, Tx
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """`store.review`."""
+
+    _db: Database
+    _settings: Settings
+    _project: Project
+
+    def list(self) -> Results[ToReview]:
+        """Held proposals, pairs of facts that conflict, and facts that name a file which is gone."""
+        with self._db.read() as tx:
+            active = {fact.id: fact for fact in facts.listed(tx, ["active"])}
+            items = Results(_held(tx, proposal) for proposal in proposals.held(tx))
+        pointers = Pointers(self._project)
+        for fact in active.values():
+            for other in (
+                active[id] for id in fact.conflicts if (active[id].said_at, id) < (fact.said_at, fact.id)
+            ):
+                reason = f"conflicts with the older {other.id}: {other.content}"
+                items.append(ToReview(f"{fact.id}-{other.id}", "conflict", fact.content, reason, ""))
+            if missing := pointers.missing(fact.content):
+                items.append(
+                    ToReview(
+                        fact.id, "stale", fact.content, f"{', '.join(missing)} is not in the project", ""
+                    )
+                )
+        return items
+
+    def accept(self, id: str) -> Fact:
+        """Apply a held proposal. For a conflict: the later fact supersedes the earlier."""
+        with self._db.write() as tx:
+            ledger = Ledger(tx, runs.single(tx, "review"))
+            if "-" in str(id):
+                return ledger.relate("supersede", *_pair(tx, id))
+            proposal = _proposal(tx, id)
+            applier = Applier(Ledger(tx, ledger.run, proposal.author, proposal.session), self._settings)
+            outcome = applier.release(proposal, "accepted in review")
+            if outcome.fact is None:
+                raise Refusal(f"That proposal cannot be applied: {outcome.reason}")
+            return facts.get(tx, outcome.fact)
+
+    def reject(self, id: str) -> None:
+        """Drop a held proposal. For a conflict: both facts hold."""
+        with self._db.write() as tx:
+            if "-" in str(id):
+                Ledger(tx, runs.single(tx, "review")).relate("reconcile", *_pair(tx, id))
+            else:
+                proposal = _proposal(tx, id)
+                proposals.change(
+                    tx, proposal.id, verdict="rejected", reason=f"{proposal.reason}; rejected in review"
+                )
+
+
+def _held(tx: Tx, proposal: Proposal) -> ToReview:
+    content = proposal.content
+    if proposal.target:
+        old = f'{proposal.type} {proposal.target} "{facts.get(tx, proposal.target, hidden=True).content}"'
+        content = f"{old} with: {content}" if content else old
+    return ToReview(str(proposal.id), "held", content, proposal.reason, proposal.quote)
+
+
+def _proposal(tx: Tx, id: str) -> Proposal:
+    for proposal in proposals.held(tx):
+        if str(proposal.id) == str(id):
+            return proposal
+    raise Refusal(f"Nothing with the id {id!r} is held. For a stale fact, use `supersede` or `archive`.")
+
+
+def _pair(tx: Tx, id: str) -> tuple[str, str]:
+    later, _, earlier = id.partition("-")
+    if earlier not in facts.get(tx, later).conflicts:
+        raise Refusal(f"{later} and {earlier} are not marked as conflicting. `review` lists those that are.")
+    return later, earlier

@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+
+from factstore.ledger.reading import diff
+from factstore.records import Results, Run, RunDiff
+from factstore.storage import runs
+from factstore.storage.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Runs:
+    """`store.runs`."""
+
+    _db: Database
+
+    def list(self, limit: int = 20) -> Results[Run]:
+        """Newest first."""
+        with self._db.read() as tx:
+            return runs.listed(tx, limit)
+
+    def show(self, run: str) -> RunDiff:
+        """What a run changed, and what it held or rejected."""
+        with self._db.read() as tx:
+            return diff(tx, run)

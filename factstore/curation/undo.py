@@ -1,0 +1,40 @@
+from factstore.errors import Refusal
+from factstore.extraction.narration import retell
+from factstore.ledger.undoing import undo_events
+from factstore.records import Undone
+from factstore.storage import episodes, events, proposals, runs, sessions, windows, work
+from factstore.storage.database import Database
+
+
+def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> Undone:
+    if (run is None) == (session is None):
+        raise Refusal("Name either a run or a session to undo.")
+    with db.write() as tx:
+        if run is not None:
+            if runs.get(tx, run).kind in ("undo", "forget"):
+                raise Refusal(
+                    f"Run {run} cannot be undone. Say the facts again, or extract with `undo --redo`."
+                )
+            chosen, proposed, told = (
+                events.of_run(tx, run),
+                proposals.of_run(tx, run),
+                episodes.written_by(tx, run),
+            )
+        else:
+            session = str(session)
+            chosen, proposed, told = events.of_session(tx, session), proposals.of_session(tx, session), []
+            if not chosen and not sessions.listed(tx, session):
+                raise Refusal(f"There is no session {session!r}. `sessions` lists them.")
+        undoing = runs.single(tx, "undo")
+        reverted, kept = undo_events(tx, chosen, undoing)
+        for proposal in proposed:
+            if proposal.verdict == "held":
+                proposals.change(tx, proposal.id, verdict="rejected", reason="undone while it was held")
+        for story in told:
+            retell(tx, story, again=redo)
+        if run is not None:
+            runs.mark_undone(tx, run, undoing)
+        requeued = windows.requeue(tx, run=run, session=session) if redo else 0
+        if requeued:
+            work.remove_empty(tx)
+        return Undone(undoing, reverted, requeued, kept)

@@ -1,0 +1,146 @@
+"""What an accepted action does to the ledger."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
+from factstore.config import Settings
+from factstore.errors import Refusal
+from factstore.ledger.writer import Ledger
+from factstore.records import RULES, Evidence, Fact
+from factstore.storage import events, facts
+from factstore.text.claims import share, stems
+from factstore.text.likeness import Likeness, compare
+from factstore.text.normalise import sameness
+from factstore.text.terms import keywords
+
+
+class Outcome(NamedTuple):
+    counts_as: str | None  # in the report
+    reason: str
+    fact: str | None = None
+
+
+class Pair(NamedTuple):
+    """A new fact that resembles an older one, in a way that words cannot settle."""
+
+    new: str
+    old: str
+    evidence: Evidence | None
+
+
+@dataclass(slots=True)
+class Changes:
+    """The changes of one reply."""
+
+    ledger: Ledger
+    settings: Settings
+    pairs: list[Pair] = field(default_factory=list)
+    _replaced: set[str] = field(default_factory=set)
+
+    def make(self, action: Action, evidence: Evidence | None) -> Outcome:
+        """What the model saw may have been undone or forgotten while it was answering."""
+        try:
+            match action:
+                case Observe():
+                    return self._observe(action.content, action.section, evidence)
+                case Reinforce():
+                    return self._reinforce(facts.get(self.ledger.tx, action.id), evidence)
+                case Supersede():
+                    return self._supersede(action, evidence)
+                case Archive():
+                    return self._archive(facts.get(self.ledger.tx, action.id), evidence)
+                case Connect():
+                    self.ledger.connect(action.source, action.target, action.relation, action.description)
+                    return Outcome("connected", "both facts were shown", action.source)
+        except Refusal as refusal:
+            return Outcome("rejected", str(refusal))
+
+    def _archive(self, fact: Fact, evidence: Evidence | None) -> Outcome:
+        if fact.pinned:
+            return Outcome("rejected", "the fact is pinned")
+        if self.ledger.mark("archive", fact.id, evidence).status != "archived":
+            return Outcome(None, "the fact has later evidence, or a later version", fact.id)
+        return Outcome("archived", "no longer holds", fact.id)
+
+    def _observe(self, content: str, section: str, evidence: Evidence | None) -> Outcome:
+        tx = self.ledger.tx
+        alike = self._alike(content)
+        known = facts.with_key(tx, sameness(tx.redact(content)))
+        rule = self._rule_for(content, evidence)
+        if not known or known.status == "undone":
+            known = next((fact for fact, likeness in alike if likeness == "same" and fact.id != rule), None)
+        if known:
+            outcome, fact = self._reinforce(known, evidence), known
+        else:
+            section = self.settings.find_section(section) or self.settings.sections[0]
+            fact = self.ledger.state(content, section, evidence)
+            outcome = Outcome("added", "new", fact.id)
+            for other, likeness in alike:
+                if likeness != "same" and other.id != rule and not self._said_together(other, evidence):
+                    self.pairs.append(Pair(fact.id, other.id, evidence))
+                    if likeness == "conflicting":
+                        self.ledger.relate("conflict", fact.id, other.id, evidence)
+                        outcome = Outcome("added", f"new, and may conflict with {other.id}", fact.id)
+        if rule and rule != fact.id:
+            self.ledger.relate("supersede", fact.id, rule, evidence)
+        return outcome
+
+    def _alike(self, content: str) -> list[tuple[Fact, Likeness]]:
+        wanted = list(dict.fromkeys(keywords(content)))
+        nearest = [fact for fact, _ in facts.matching(self.ledger.tx, wanted, 5)] if wanted else []
+        return [
+            (fact, likeness)
+            for fact in nearest
+            if (likeness := compare(content, fact.content)) != "unrelated"
+        ]
+
+    def _said_together(self, fact: Fact, evidence: Evidence | None) -> bool:
+        """Two facts of one message are meant to stand side by side."""
+        said = events.about(self.ledger.tx, [fact.id])
+        return bool(evidence) and any(
+            e.evidence and evidence and e.evidence.message == evidence.message for e in said
+        )
+
+    def _reinforce(self, fact: Fact, evidence: Evidence | None) -> Outcome:
+        after = self.ledger.reinforce(fact.id, evidence)
+        if after.status == "active" and fact.status == "superseded":
+            return Outcome("superseded", "an earlier version holds again", fact.id)
+        if after.reinforcements > fact.reinforcements:
+            return Outcome("reinforced", "said again in another session", fact.id)
+        return Outcome(None, "known from this session already", fact.id)
+
+    def _supersede(self, action: Supersede, evidence: Evidence | None) -> Outcome:
+        old = facts.get(self.ledger.tx, action.id)
+        section = self.settings.find_section(action.section) or old.section
+        # A fact may be split in two, and its parts must not replace each other.
+        if old.id in self._replaced or sameness(old.content) == sameness(action.content):
+            return self._observe(action.content, section, evidence)
+        self._replaced.add(old.id)
+        rule = self._rule_for(action.content, evidence)
+        new = self.ledger.supersede(old.id, action.content, section, evidence)
+        if rule and rule != new.id:
+            new = self.ledger.relate("supersede", new.id, rule, evidence)
+        if new.superseded_by:
+            return Outcome("superseded", f"an earlier version of {new.superseded_by}, which stays", new.id)
+        return Outcome("superseded", f"replaces {old.id}", new.id)
+
+    def _rule_for(self, content: str, evidence: Evidence | None) -> str | None:
+        """The fact that the rules made of the same words, whose place a model's fact takes."""
+        if evidence is None or self.ledger.author == RULES:
+            return None
+        tx = self.ledger.tx
+        likeness = {
+            event.subject: share(stems(event.evidence.quote), stems(content))
+            for event in events.of_session(tx, evidence.session)
+            if event.author == RULES and event.verb == "state" and event.evidence
+            if _overlap(event.evidence, evidence)
+            and facts.get(tx, event.subject, hidden=True).status == "active"
+        }
+        best = max(likeness, key=likeness.__getitem__, default="")
+        unconfirmed = all(event.author == RULES for event in events.about(tx, [best]) if not event.undone_by)
+        return best if best and likeness[best] >= 0.25 and unconfirmed else None
+
+
+def _overlap(a: Evidence, b: Evidence) -> bool:
+    return a.message == b.message and a.start < b.start + len(b.quote) and b.start < a.start + len(a.quote)

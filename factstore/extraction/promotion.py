@@ -1,0 +1,142 @@
+"""Lessons that hold beyond the project, rewritten into the user's global store."""
+
+import re
+from dataclasses import replace
+
+from factstore.actions import Action, Archive, Observe, Supersede
+from factstore.extraction import leases, prompts
+from factstore.extraction.apply import Applier
+from factstore.extraction.checks import Ruling, check_rewrite
+from factstore.extraction.context import Context
+from factstore.extraction.parsing import read_actions
+from factstore.extraction.window import Piece, Window, fact_line
+from factstore.ledger.writer import Ledger
+from factstore.models.base import ModelError
+from factstore.places import Project, global_store
+from factstore.recall import recall
+from factstore.records import Message, new_id
+from factstore.storage import events, facts, runs, state, work
+from factstore.storage.database import Database, StoreFile, Tx
+from factstore.storage.work import Job
+from factstore.text.budget import fit
+from factstore.text.claims import identifiers
+
+_MOST_TRIES = 3
+
+
+def promote(context: Context, project: Project) -> None:
+    """Two stores cannot commit together, so the global one records how far it has read this one's events."""
+    file = StoreFile(global_store())
+    try:
+        shared = Database(file, "default", context.db.redact)
+        while context.chain.live and (job := _claim(context)):
+            with context.holding(job):
+                _promote_next(context, shared, project, job)
+    finally:
+        file.close()
+
+
+def _claim(context: Context) -> Job | None:
+    with context.db.write() as tx:
+        job = next(
+            (job for job in work.of_kind(tx, "promotion") if not job.parked and job.run != context.run), None
+        )
+        if job is None or leases.is_held(job):
+            return None
+        if state.get(tx, "id") is None:
+            state.put(tx, "id", new_id())
+        leases.hold(tx, job, context.run, context.chain.longest_wait)
+        return job
+
+
+def _promote_next(context: Context, shared: Database, project: Project, job: Job) -> None:
+    sections = "; ".join(context.settings.sections)
+    free, reply_tokens = context.room(prompts.chat("promote", [], sections=sections))
+    name = str(project.root if context.db.file.path == project.store else context.db.file.path)
+    with context.db.read() as tx, shared.read() as shared_tx:
+        mark = f"promoted {state.get(tx, 'id')}"
+        learned = _learned(tx, name, max(job.first, (state.get(shared_tx, mark) or 0) + 1), job.last)
+        pieces = fit(learned[:30], free // 2, str) or learned[:1]
+        related = recall(shared_tx, " ".join(piece.text for piece in pieces), 50) + facts.newest(
+            shared_tx, 20
+        )
+    done = pieces[-1].message.id if len(pieces) < len(learned) else job.last
+    if pieces:
+        window = Window(
+            name, [], pieces, fit({fact.id: fact for fact in related}.values(), free // 3, fact_line)
+        )
+        data = [
+            prompts.block("stored-facts", map(fact_line, window.facts)) or "No facts are stored yet.",
+            prompts.block("learned-in-the-project", (f"- {piece.text}" for piece in pieces)),
+        ]
+        try:
+            parsed = context.chain.ask(
+                prompts.chat("promote", data, sections=sections), reply_tokens, read_actions
+            )
+            if parsed.failure:
+                raise ModelError(parsed.failure, "refused")
+        except ModelError as error:
+            _fail(context, job, error)
+            return
+        checked = [(action, _check(action, window, project)) for action in parsed.actions]
+        with shared.write() as tx:
+            if (state.get(tx, mark) or 0) < done:
+                applier = Applier(
+                    Ledger(tx, runs.single(tx, "promote"), parsed.model, name), context.settings
+                )
+                applier.apply(checked)
+                state.put(tx, mark, done)
+                context.counts["promoted"] += sum(
+                    applier.counts[n] for n in ("added", "reinforced", "superseded")
+                )
+    with context.db.write() as tx:
+        if held := leases.release(tx, job, context.run):
+            if held.last > done:
+                work.change(tx, job.id, first=done + 1, run=None, tries=0, error=None)
+            else:
+                work.remove(tx, job.id)
+
+
+def _learned(tx: Tx, name: str, first: int, last: int) -> list[Piece]:
+    """The active facts that a range of events stated, as if the project had said them."""
+    stated = {event.subject: event.id for event in events.between(tx, first, last) if event.verb == "state"}
+    found = [
+        (number, facts.get(tx, id, hidden=True)) for id, number in sorted(stated.items(), key=lambda i: i[1])
+    ]
+    return [
+        Piece(
+            Message(number, fact.id, name, "user", "prompt", fact.content, None, fact.said_at, None, False),
+            0,
+            fact.content,
+        )
+        for number, fact in found
+        if fact.status == "active"
+    ]
+
+
+def _check(action: Action, window: Window, project: Project) -> Ruling:
+    if isinstance(action, Archive):
+        return Ruling("rejected", "one project cannot retire a global fact")
+    if isinstance(action, Observe | Supersede):
+        named = re.search(rf"\b{re.escape(project.root.name)}\b", action.content, re.IGNORECASE)
+        if (named and named[0]) or any("/" in i for i in identifiers(action.content)):
+            return Ruling("rejected", "it names the project or a path")
+    ruling = check_rewrite(action, window)
+    # The project's own words stay in the project, where `forget` can reach them.
+    source = next(
+        (
+            p.message.message_id
+            for p in window.pieces
+            if ruling.evidence and p.message.id == ruling.evidence.message
+        ),
+        "",
+    )
+    return replace(ruling, evidence=ruling.evidence and replace(ruling.evidence, quote=f"its fact {source}"))
+
+
+def _fail(context: Context, job: Job, error: ModelError) -> None:
+    tries = job.tries + (error.fault in ("refused", "too-long"))
+    with context.db.write() as tx:
+        if leases.release(tx, job, context.run):
+            work.blame(tx, job.id, str(error), tries=tries, parked=tries >= _MOST_TRIES)
+    context.errors.append(f"The pass for the global store is left pending. {error}")

@@ -1,0 +1,72 @@
+"""Bringing a section back to its ceiling. The model picks, within what code allows."""
+
+from factstore.actions import Action, Archive
+from factstore.extraction import prompts
+from factstore.extraction.checks import Ruling
+from factstore.extraction.context import Context
+from factstore.extraction.parsing import read_actions
+from factstore.models.base import ModelError
+from factstore.records import Fact, now
+from factstore.storage import facts
+from factstore.storage.database import Tx
+from factstore.text.budget import fit
+from factstore.text.normalise import shorten
+
+
+def overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
+    """How many facts must go, and those that may, weakest first."""
+    active = facts.listed(tx, ["active"], section)
+    loose = sorted(
+        (f for f in active if not f.pinned), key=lambda f: (f.confidence, f.reinforcements, f.said_at)
+    )
+    return max(0, min(len(active) - ceiling, len(loose))), loose
+
+
+def prune(context: Context, section: str, ceiling: int) -> None:
+    """Asks again as long as each reply archives something."""
+    while True:
+        with context.db.read() as tx:
+            excess, loose = overflow(tx, section, ceiling)
+        if not excess:
+            return
+        free, reply_tokens = context.room(prompts.chat("prune", []))
+        if not context.chain.live:
+            return
+        shown = fit(loose, free - 50, _line) or loose[:1]
+        wanted = min(excess, len(shown) if shown == loose else len(shown) // 2 + 1, reply_tokens // 25)
+        data = [
+            prompts.block("facts", map(_line, shown)),
+            f"The section is {section}. Choose {wanted} to archive.",
+        ]
+        try:
+            parsed = context.chain.ask(prompts.chat("prune", data), reply_tokens, read_actions)
+        except ModelError as error:
+            context.errors.append(f"{section} was not pruned. {error}")
+            return
+        with context.db.write() as tx:
+            excess, loose = overflow(tx, section, ceiling)  # again: others may have written meanwhile
+            allowed = {fact.id for fact in shown} & {fact.id for fact in loose}
+            checked = _check(parsed.actions, allowed, excess)
+            context.applier(tx, parsed.model, None).apply(checked)
+        if excess and all(ruling.verdict == "rejected" for _, ruling in checked):
+            context.errors.append(
+                f"{section} is still {excess} over its ceiling: the model picked none that may go."
+            )
+            return
+
+
+def _line(fact: Fact) -> str:
+    return f"{fact.id} | {(now() - fact.said_at).days} days | {fact.reinforcements} sessions | {shorten(fact.content, 300)}"
+
+
+def _check(actions: list[Action], allowed: set[str], excess: int) -> list[tuple[Action, Ruling]]:
+    checked = []
+    for action in actions:
+        if not (isinstance(action, Archive) and action.id in allowed):
+            ruling = Ruling("rejected", "pruning may only archive the unpinned facts that it was shown")
+        elif excess <= 0:
+            ruling = Ruling("rejected", "the section is back at its ceiling")
+        else:
+            allowed, excess, ruling = allowed - {action.id}, excess - 1, Ruling("applied")
+        checked.append((action, ruling))
+    return checked

@@ -1,0 +1,103 @@
+"""What a run has spent, and when it must stop."""
+
+import logging
+import threading
+import time
+from math import inf
+
+from factstore.config import Settings
+from factstore.errors import FactStoreError
+from factstore.models.base import Chat, Model, Reply, Stopped
+from factstore.text.budget import tokens
+
+log = logging.getLogger("factstore")
+
+PAID_TOKENS = 500_000  # a run's cap on a paid model, where the user set none
+_WARN_AT = (0.95, 0.8)
+
+
+def size(messages: Chat) -> int:
+    return sum(tokens(message["content"]) for message in messages)
+
+
+def price(model: Model, sent: int, cached: int, received: int) -> float | None:
+    """In US dollars, by the user's own prices or else by genai-prices' offline table. `None` if unknown."""
+    if rates := model.settings.prices.get(model.name):
+        return (sent * rates["input"] + received * rates["output"]) / 1e6
+    provider, _, name = model.name.partition(":")
+    if provider == "ollama" and not name.endswith("cloud"):
+        return 0.0
+    if not model.paid or provider.endswith("-cli"):
+        return None
+    from genai_prices import Usage, calc_price
+
+    usage = Usage(input_tokens=sent, cache_read_tokens=min(cached, sent), output_tokens=received)
+    try:
+        return float(
+            calc_price(usage, name, provider_id={"gemini": "google"}.get(provider, provider)).total_price
+        )
+    except LookupError:
+        return None
+
+
+class Meter:
+    """Shared by a run's chains and threads."""
+
+    def __init__(self, settings: Settings, cancel: threading.Event) -> None:
+        self.cancel = cancel
+        self.deadline = time.monotonic() + (settings.timeout or inf)
+        self.calls = self.input_tokens = self.output_tokens = 0
+        self.cost: float | None = None
+        self.warnings: list[str] = []
+        self._settings, self._lock = settings, threading.Lock()
+        self._paid_tokens = 0
+
+    def admit(self, model: Model) -> None:
+        if self._settings.max_cost and price(model, 1, 0, 1) is None:
+            raise FactStoreError(
+                f"The price of {model.name} is not known, so `max_cost` cannot hold. "
+                "Put it under [prices] in your config file, or use `max_tokens`."
+            )
+
+    def begin_call(self, model: Model, messages: Chat) -> None:
+        """Raises Stopped if the request alone would pass a cap."""
+        if self.cancel.is_set():
+            raise Stopped("Cancelled.")
+        sent = size(messages)
+        with self._lock:
+            for name, used, cap in self._usage(model, 1, sent, price(model, sent, 0, 0) or 0):
+                if used > cap:
+                    raise Stopped(f"Stopped at the limit of {cap:,.10g} for `{name}`.", by_limit=True)
+            self.calls += 1
+
+    def end_call(self, model: Model, messages: Chat, reply: Reply) -> None:
+        """Tokens that a model does not report are estimated."""
+        sent, received = reply.input_tokens or size(messages), reply.output_tokens or tokens(reply.text)
+        cost = price(model, sent, reply.cached_tokens, received)
+        with self._lock:
+            self.input_tokens += sent
+            self.output_tokens += received
+            self._paid_tokens += (sent + received) * model.paid
+            self.cost = self.cost if cost is None else (self.cost or 0) + cost
+            for name, used, cap in self._usage(model, 0, 0, 0):
+                for share in reversed(_WARN_AT):
+                    if used >= share * cap:
+                        self.warn(f"The run has used {share:.0%} of its limit of {cap:,.10g} for `{name}`.")
+
+    def warn(self, warning: str, level: int = logging.WARNING) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+            log.log(level, warning)
+
+    def _usage(self, model: Model, calls: int, sent: int, cost: float) -> list[tuple[str, float, float]]:
+        """Each cap that is set, with what is used of it once so much more is spent."""
+        s = self._settings
+        by_default = model.paid and not (s.max_tokens or s.max_cost)
+        caps: list[tuple[str, float, float | None]] = [
+            ("max_calls", self.calls + calls, s.max_calls),
+            ("max_tokens", self.input_tokens + self.output_tokens + sent, s.max_tokens),
+            ("max_tokens", self._paid_tokens + sent, PAID_TOKENS if by_default else None),
+            ("max_cost", (self.cost or 0) + cost, s.max_cost),
+            ("timeout", s.timeout - (self.deadline - time.monotonic()) if s.timeout else 0, s.timeout),
+        ]
+        return [(name, used, cap) for name, used, cap in caps if cap]

@@ -1,0 +1,31 @@
+"""Retries, around any model."""
+
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+
+from factstore.models.base import Model, ModelError, Reply, Request, Stopped
+
+_ATTEMPTS = 3
+_LONGEST_WAIT = 60  # seconds; a server that asks for more is down for this run
+_backoff = wait_exponential_jitter(0.5, jitter=0.25)
+
+
+def complete_with_retries(model: Model, request: Request) -> Reply:
+    """Tries again after a passing fault, as long after as the server asks."""
+
+    def worth_retrying(error: BaseException) -> bool:
+        if not isinstance(error, ModelError) or error.fault != "passing":
+            return False
+        return (error.retry_after or 2) < min(_LONGEST_WAIT, request.seconds_left())
+
+    def wait(state: RetryCallState) -> float:
+        asked: float | None = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
+        return _backoff(state) if asked is None else asked
+
+    def sleep(seconds: float) -> None:
+        if request.cancel.wait(seconds):
+            raise Stopped("Cancelled.")
+
+    retrying = Retrying(
+        sleep, stop_after_attempt(_ATTEMPTS), wait, retry_if_exception(worth_retrying), reraise=True
+    )
+    return retrying(model.complete, request)

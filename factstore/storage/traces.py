@@ -1,0 +1,89 @@
+"""Every column that can hold what someone said, for `forget` to search."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sqlalchemy import Table
+
+from factstore.storage import messages
+from factstore.storage import schema as s
+from factstore.storage.database import Tx
+
+_PAGE = 500  # rows
+
+Blank = Callable[[str], str]
+
+_TEXTS: dict[Table, tuple[str, ...]] = {
+    s.evidence: ("quote",),
+    s.proposals: ("content", "quote", "reason"),
+    s.episodes: ("title", "narrative"),
+    s.edges: ("description",),
+    s.work: ("error",),
+    s.runs: ("errors",),
+}
+
+
+def _rows(tx: Tx, table: Table) -> Iterator[Any]:
+    key = list(table.primary_key)[-1]
+    page = tx.all(tx.select(table).order_by(key).limit(_PAGE))
+    while page:
+        yield from page
+        page = tx.all(tx.select(table).where(key > getattr(page[-1], key.name)).order_by(key).limit(_PAGE))
+
+
+def blank_everywhere(tx: Tx, pattern: re.Pattern[str], blank: Blank) -> set[str]:
+    """Returns the sessions whose messages held a match."""
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, list):
+            return [cleaned(item) for item in value]
+        return value and pattern.sub(lambda found: blank(found[0]), value)
+
+    for table, columns in _TEXTS.items():
+        key = list(table.primary_key)[-1]
+        for row in _rows(tx, table):
+            if changes := {c: new for c in columns if (new := cleaned(getattr(row, c))) != getattr(row, c)}:
+                tx.update(table, key == getattr(row, key.name), **changes)
+    sessions = set()
+    for row in _rows(tx, s.messages):
+        if (text := cleaned(row.text)) != row.text:
+            messages.blank(tx, row.id, text)
+            sessions.add(row.session)
+    return sessions
+
+
+def blank_quotes(tx: Tx, message: int, start: int, end: int, blank: Blank) -> None:
+    """A span of a message, there and in every quote that overlaps it."""
+
+    def cut(text: str, at: int) -> str:
+        first, last = max(0, start - at), max(0, end - at)
+        return text[:first] + blank(text[first:last]) + text[last:]
+
+    for row in tx.all(tx.select(s.messages).where(s.messages.c.id == message, ~s.messages.c.erased)):
+        messages.blank(tx, message, cut(row.text, 0))
+        for proposal in tx.all(tx.select(s.proposals).where(s.proposals.c.session == row.session)):
+            if proposal.place and proposal.place[3] == message:
+                tx.update(
+                    s.proposals, s.proposals.c.id == proposal.id, quote=cut(proposal.quote, proposal.place[4])
+                )
+    for row in tx.all(tx.select(s.evidence).where(s.evidence.c.message == message)):
+        tx.update(s.evidence, s.evidence.c.event == row.event, quote=cut(row.quote, row.start))
+
+
+def erase_session(tx: Tx, session: str) -> None:
+    """All but its messages' keys."""
+    of_session = s.messages.c.session == session
+    while ids := [
+        row.id
+        for row in tx.all(
+            tx.select(s.messages, s.messages.c.id).where(of_session, ~s.messages.c.erased).limit(_PAGE)
+        )
+    ]:
+        messages.erase(tx, ids)
+    tx.update(s.messages, of_session, name=None, branch=None, files=None, message_id=None)
+    its_events = tx.select(s.events, s.events.c.id).where(s.events.c.session == session)
+    tx.update(s.evidence, s.evidence.c.event.in_(its_events), quote="", branch=None)
+    for table in (s.proposals, s.episodes, s.work, s.windows):
+        tx.delete(table, table.c.session == session)
+    tx.delete(s.sessions, s.sessions.c.id == session)

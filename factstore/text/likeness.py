@@ -1,0 +1,86 @@
+"""How two facts stand to each other, as far as their words can tell."""
+
+from itertools import combinations
+from typing import Literal
+
+from factstore.text.claims import identifiers, is_negative, names, numbers, opposed, roots
+from factstore.text.cues import FILLER, cue, words
+from factstore.text.terms import terms
+
+Likeness = Literal["same", "similar", "conflicting", "unrelated"]
+
+_FILLER = set(roots(FILLER))
+_ONE_WAY = "to|from|than|of|before|after|over|(?<=, )not|(?<=, )never"
+_DIRECTIONS = {
+    "before",
+    "after",
+    "from",
+    "than",
+    "over",
+    "only",
+    "or",
+    "if",
+    "when",
+    "more",
+    "most",
+    "may",
+    "can",
+    "up",
+    "out",
+}
+
+
+def compare(a: str, b: str) -> Likeness:
+    """Only "same" is sure enough to act on. Texts that differ in a number, name or negation never are."""
+    first, second = _gist(a), _gist(b)
+    shared = set(first) & set(second)
+    if not shared or max(len(first), len(second)) > 60:
+        return "unrelated"
+    alike = len(shared) / len({*first, *second})
+    same_numbers = numbers(a) == numbers(b)
+    same_code = {name.lower() for name in identifiers(a)} == {name.lower() for name in identifiers(b)}
+    flipped = is_negative(a) != is_negative(b) or opposed(a, b)
+    if flipped:
+        return "conflicting" if alike >= 0.6 and same_numbers and same_code else "unrelated"
+    if alike == 1 and same_numbers and same_code and not _reversed(first, second, a, b):
+        return (
+            "same" if _DIRECTIONS.intersection(terms(a)) == _DIRECTIONS.intersection(terms(b)) else "similar"
+        )
+    if _one_value_differs(first, second, a, b):
+        return "conflicting"
+    return "similar" if alike >= 0.5 and same_numbers and same_code and _same_names(a, b) else "unrelated"
+
+
+def _gist(text: str) -> list[str]:
+    return [root for root in roots(cue("negation").sub(" ", text)) if root not in _FILLER]
+
+
+def _same_names(a: str, b: str) -> bool:
+    return all(name.lower() in other.lower() for text, other in ((a, b), (b, a)) for name in names(text))
+
+
+def _reversed(first: list[str], second: list[str], a: str, b: str) -> bool:
+    """As in "A calls B" against "B calls A", or "A, not B" against "B, not A", which share every word."""
+    place = {root: n for n, root in enumerate(second)}
+    order = [place[root] for root in dict.fromkeys(first)]
+    turned = any(x > y > z for x, y, z in combinations(order, 3))
+    one_way = all(words(_ONE_WAY).search(text) for text in (a, b))
+    return turned or (one_way and order != sorted(order))
+
+
+def _one_value_differs(first: list[str], second: list[str], a: str, b: str) -> bool:
+    """The same is said of the same subject, but for one number or name."""
+    only_first, only_second = set(first) - set(second), set(second) - set(first)
+    if first[0] != second[0] or not (0 < len(only_first) <= 2 and 0 < len(only_second) <= 2):
+        return False
+    if all(root[0].isdigit() for root in only_first | only_second):
+        return len(only_first) == 1 and (
+            len(first) == 2 or first[1:2] == second[1:2]
+        )  # else it numbers the subject
+    values = [set(roots(" ".join([*names(text), *identifiers(text)]))) for text in (a, b)]
+    return (
+        not is_negative(a)
+        and only_first <= values[0]
+        and only_second <= values[1]
+        and numbers(a) == numbers(b)
+    )
