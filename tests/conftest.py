@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import wire
 from hypothesis import HealthCheck, settings
 
 from factstore import FactStore
@@ -102,3 +103,44 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def agents(serve, scratch_home, tmp_path, monkeypatch):
+    """The real agent CLIs, with dummy keys, pointed at a loopback server that gives one reply."""
+    if "FACTSTORE_TEST_AGENTS" not in OUTSIDE:
+        pytest.skip("needs the agents' command lines: run scripts/with-agents make test")
+    installed = OUTSIDE["FACTSTORE_TEST_AGENTS"]
+
+    def start(reply):
+        def answer(path, _):
+            shape = wire.responses_stream if "responses" in path else wire.anthropic_stream
+            return shape(reply) if "responses" in path or "messages" in path else (404, {})
+
+        server = serve(answer)
+        provider = f'model_providers.mock={{name="mock",base_url="{server.url}",wire_api="responses"}}'
+        codex = tmp_path / "bin/codex"  # it has no variable for its server
+        codex.parent.mkdir()
+        codex.write_text(f"#!/bin/sh\nexec {installed}/codex \"$@\" -c '{provider}' -c model_provider=mock\n")
+        codex.chmod(0o755)
+        mock = {
+            "baseUrl": server.url,
+            "api": "anthropic-messages",
+            "apiKey": "dummy",
+            "models": [{"id": "m"}],
+        }
+        (scratch_home / ".pi/agent").mkdir(parents=True)
+        (scratch_home / ".pi/agent/models.json").write_text(json.dumps({"providers": {"mock": mock}}))
+        variables = {
+            "PATH": f"{codex.parent}:{installed}:/usr/bin:/bin",
+            "ANTHROPIC_BASE_URL": server.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "HTTPS_PROXY": server.url,  # so that whatever else they would call stays on this machine
+            "NO_PROXY": "127.0.0.1",
+        }
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        return server
+
+    return start

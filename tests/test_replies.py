@@ -70,7 +70,7 @@ def test_a_cut_off_reply_keeps_its_good_lines_and_its_window(store, reply):
         (action("observe", content="Tests run in Docker"), "anything like it"),
         (observe("The API listens on port 8200", TWO), "8200"),
         (observe("The API port is set in conf/api.toml", TWO), "conf/api.toml"),
-        (observe("Sessions are cached with a sliding expiry", ONE), "words"),
+        (observe("Sessions are cached with a sliding expiry", ONE), "its words"),
         (observe("…"), "quoted words"),
         ('{"type":"observe"}', "content"),
     ],

@@ -78,7 +78,9 @@ def _rule(action: Action, window: Window, checks: Sequence[Check]) -> Ruling:
     if quote is None:
         what = "the quoted words" if action.quote else "anything like it"
         return Ruling("rejected", f"neither the user nor the assistant said {what}")
-    grounds = Grounds(claim, shown[action.id] if isinstance(action, Supersede) else "", quote, window)
+    grounds = Grounds(
+        claim, shown[action.id] if isinstance(action, Supersede) else "", quote, action.quote, window
+    )
     misaimed = isinstance(action, Supersede) and meaning.misaimed(grounds)
     for verdict, test in checks:
         if reason := test(grounds):

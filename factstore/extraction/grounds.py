@@ -5,7 +5,7 @@ from functools import cached_property
 
 from factstore.extraction.quotes import Span, find_support
 from factstore.extraction.window import Piece, Window
-from factstore.text.claims import is_foreign, sentences, stems
+from factstore.text.claims import is_foreign, sentences, stems, support
 
 _NEARBY = 1500  # characters of a message that count as the passage around a quote
 
@@ -15,6 +15,7 @@ class Grounds:
     claim: str  # the new text, or else that of the fact which is reinforced or archived
     old: str  # the text of the fact that is superseded
     quote: Span
+    as_quoted: str  # by the model, which may have mended its typos
     window: Window
 
     @cached_property
@@ -97,4 +98,4 @@ class Grounds:
     @cached_property
     def translated(self) -> bool:
         """Then shared words say nothing."""
-        return self.foreign != is_foreign(self.claim)
+        return self.foreign != is_foreign(self.claim) and support(self.claim, self.message) < 0.6

@@ -4,7 +4,7 @@ import re
 
 from factstore.extraction.grounds import Grounds
 from factstore.text.claims import clauses, denied, is_negative, names, opposed, roots, sentences, share, stems
-from factstore.text.cues import cue, has
+from factstore.text.cues import cue, has, words
 
 _OPTION = re.compile(
     r"(?:^|(?<=[\s*#(]))(?:option )?([1-9A-D])(?=\**[.:)]\**\s)", re.IGNORECASE | re.MULTILINE
@@ -23,21 +23,21 @@ def flipped(grounds: Grounds) -> str | None:
     claim_affirms = stems(claim) - claim_denies
     # A paraphrase in another language may deny with a word that is not in the table.
     verbatim = not grounds.foreign or share(stems(claim), stems(grounds.message)) > 0.8
-    for stretch in denied(said):
+    # "Only X" and "not unless X" say the same, and so do "Y is gone" and "replaces Y".
+    reframed = words("only|unless|except|otherwise|until").search(f"{claim} {grounds.crux}") or has(
+        "change", claim
+    )
+    for stretch in denied(grounds.crux) if verbatim and not reframed else ():
         only_denied = sum(root[:5] == stretch[0] for root in roots(said)) == 1
         taken_up = stretch[0] in claim_affirms and share(set(stretch), claim_affirms) > 0.6
-        if (
-            verbatim
-            and only_denied
-            and taken_up
-            and (not claim_denies or claim_denies <= stems(said) - set(stretch))
-        ):
+        if only_denied and taken_up and claim_denies <= stems(said) - set(stretch):
             return "it affirms what the quoted words deny"
-    main = clauses(claim)[0]
-    denies_main = has("negation", main) and not main.lower().startswith(("if ", "when "))
-    if denies_main and not grounds.foreign and not is_negative(grounds.lead_up if len(said) < 40 else said):
-        head = [stretch[0] for stretch in denied(main)]
-        if head and head[0] in stems(said) and not re.search(r"\bonly\b", said) and not has("change", said):
+    main = words("rather than|instead of|without").split(clauses(claim)[0])[0]
+    head = (
+        {stretch[0] for stretch in denied(main)} if not main.lower().startswith(("if ", "when ")) else set()
+    )
+    if head & stems(said) and not (reframed or grounds.foreign or has("change", said) or has("end", said)):
+        if not is_negative(grounds.lead_up if len(said) < 40 else said) and not _is_question(grounds.crux):
             return "it denies what the quoted words affirm"
     if (
         opposed(claim, said)
@@ -63,7 +63,7 @@ def only_asked(grounds: Grounds) -> str | None:
     confirmed = re.match(r"\W*(?:yes|sorry|you['’]re right|my mistake)\b", answer, re.I) and not re.match(
         r"\W*(?:would|should|could|can|will|what)\b", crux, re.I
     )
-    if confirmed or share(stems(grounds.claim), stems(rest)) > 0.4:
+    if confirmed or share(stems(grounds.claim), stems(rest)) > 0.25 or has("rhetoric", rest):
         return None
     return "the user only asked"
 
@@ -91,7 +91,7 @@ def _answer(grounds: Grounds) -> bool | None:
     offered = [label.lower() for label in _OPTION.findall(piece.text)]
     option = [label.lower() for label in _OPTION.findall(piece.text[:end])][-1:]
     answer = None
-    for reply in grounds.after[:6]:
+    for n, reply in enumerate(grounds.after[:6], 1):
         if reply.message.role != "user":
             if answer is not None:
                 break
@@ -106,7 +106,14 @@ def _answer(grounds: Grounds) -> bool | None:
         elif has("consent", reply.text[:300]):
             answer = True
         elif not _is_question(reply.text):
-            break
+            # People say yes in too many ways to list. It shows in a short reply with no reserve, and work going on.
+            going_on = [p.text[:200] for p in grounds.after[n : n + 1] if p.message.kind == "prose"]
+            plain = len(reply.text) < 80 and not any(
+                has(c, reply.text) for c in ("reserve", "supposition", "request")
+            )
+            return (
+                True if answer is None and plain and going_on and not has("retreat", going_on[0]) else answer
+            )
     return answer
 
 
@@ -132,7 +139,10 @@ def only_proposed(grounds: Grounds) -> str | None:
 
 def only_requested(grounds: Grounds) -> str | None:
     crux = grounds.crux
-    if grounds.speaker != "user" or not has("request", crux) or has("norm", grounds.claim):
+    in_the_past = (
+        has("accomplished", grounds.claim) and not grounds.foreign and not has("past", grounds.message)
+    )
+    if grounds.speaker != "user" or not (has("request", crux) or in_the_past) or has("norm", grounds.claim):
         return None
     if has("norm", cue("request").sub("", crux)) or has("decision", crux) or is_negative(grounds.claim):
         return None
@@ -148,7 +158,7 @@ def chatter(grounds: Grounds) -> str | None:
 
 def passing(grounds: Grounds) -> str | None:
     crux = grounds.crux
-    if has("passing", crux) and not has("norm", crux) and not has("rule", crux):
+    if has("passing", crux) and not any(has(name, crux) for name in ("norm", "rule", "decision", "change")):
         return "it was meant for the moment"
     if grounds.speaker == "assistant" and has("narration", crux):
         return "the assistant only said what it was about to do"

@@ -12,12 +12,13 @@ from factstore.text.claims import (
     names,
     numbers,
     quantities,
-    share,
     stems,
+    support,
 )
 from factstore.text.cues import cue
 
 _LONGEST_CLAIM = 600  # characters; 40 words were asked for
+_SHORT_PASSAGE = 1000
 _DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
 
 
@@ -54,7 +55,8 @@ def _undated(grounds: Grounds) -> str:
 def invented_number(grounds: Grounds) -> str | None:
     if grounds.foreign and not numbers(grounds.message):  # it may be there in words
         return None
-    if missing := numbers(_undated(grounds)) - implied_numbers(grounds.conversation):
+    years = {str(grounds.quote.piece.message.said_at.year + n) for n in (-1, 0, 1)}  # as for "next year"
+    if missing := numbers(_undated(grounds)) - implied_numbers(grounds.conversation) - years:
         return f"nobody said the number {min(missing)}"
     said = quantities(grounds.passage)
     for number, unit in sorted(quantities(grounds.claim) - said):
@@ -102,7 +104,10 @@ def invented_identifier(grounds: Grounds) -> str | None:
             if "." in name or name[0] in "/~" or name[-1] == "/"
             else name.split("/")
         )
-        if any(letters(part) not in known for part in parts):
+        completed = (
+            name.isalpha() and name[0].isupper() and len(name) > 7 and letters(name)[:-2] in known
+        )  # PostgreSQL
+        if not completed and any(letters(part) not in known for part in parts):
             return f"nobody mentioned {name}"
     return None
 
@@ -117,22 +122,24 @@ def unknown_name(grounds: Grounds) -> str | None:
     return None
 
 
-def _said(grounds: Grounds, text: str) -> float:
-    return share(stems(_undated(grounds)), stems(text) | stems(grounds.old))
+def _support(grounds: Grounds, text: str) -> float:
+    return support(_undated(grounds), f"{text}\n{grounds.old}\n{grounds.as_quoted}")
 
 
 def invented_text(grounds: Grounds) -> str | None:
-    if not grounds.translated and _said(grounds, grounds.conversation) < 0.25:
+    if not grounds.translated and _support(grounds, grounds.conversation) < 0.2:
         return "hardly any of its words are in the conversation"
     return None
 
 
 def loosely_worded(grounds: Grounds) -> str | None:
-    nearby = _said(grounds, grounds.passage)
-    if (
-        not grounds.translated
-        and nearby < 0.45
-        and (nearby < 0.3 or _said(grounds, grounds.conversation) < 0.7)
-    ):
+    nearby = _support(grounds, grounds.passage)
+    # In a long passage some words match by chance, so there the rest must at least be in the conversation.
+    by_chance = (
+        len(grounds.passage) > _SHORT_PASSAGE
+        and nearby < 0.5
+        and _support(grounds, grounds.conversation) < 0.7
+    )
+    if not grounds.translated and (nearby < 0.4 or by_chance):
         return "most of its words are not in the passage that it quotes"
     return None

@@ -24,7 +24,9 @@ class Function(Model):
             message = f"{self.name} raised {type(error).__name__}: {shorten(str(error), 300)}"
             raise ModelError(message, _fault(error)) from error
         if not isinstance(text, str | None):
-            raise ModelError(f"{self.name} returned {type(text).__name__}. Return the reply's text.")
+            raise ModelError(
+                f"{self.name} returned {type(text).__name__}. Return the reply's text.", "refused"
+            )
         return Reply(text or "", self.name)
 
 

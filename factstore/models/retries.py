@@ -1,12 +1,19 @@
 """Retries, around any model."""
 
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from factstore.models.base import Model, ModelError, Reply, Request, Stopped
 
 _ATTEMPTS = 3
 _LONGEST_WAIT = 60  # seconds; a server that asks for more is down for this run
-_backoff = wait_exponential_jitter(0.5, jitter=0.25)
+_backoff = wait_exponential(0.5) + wait_random(0, 0.25)
 
 
 def complete_with_retries(model: Model, request: Request) -> Reply:

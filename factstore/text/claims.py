@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from factstore.text.cues import OPPOSITES, UNITS, cue, has, words
+from factstore.text.cues import FRAMING, OPPOSITES, UNITS, cue, has, words
 from factstore.text.terms import keywords
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')*]*(?=\s)|[。！？]+|$)", re.MULTILINE)
@@ -47,6 +47,27 @@ def stems(text: str) -> set[str]:
     return {root[:5] for root in roots(text)}
 
 
+_FRAMING = stems(FRAMING)
+
+
+def support(claim: str, text: str) -> float:
+    """The share of a claim's substance that the text has, be it shortened ("auth") or as initials ("PR")."""
+    said, words_ = stems(text), [root[:5] for root in roots(claim)]
+    initials = {word.lower() for word in re.findall(r"\b[A-Z]{2,4}(?=s?\b)", text)}
+    spelled = {
+        w
+        for n in range(len(words_))
+        for size in (2, 3, 4)
+        for w in words_[n : n + size]
+        if "".join(v[0] for v in words_[n : n + size]) in initials
+    }
+    # Kana endings are Japanese's small words.
+    wanted = {word for word in words_ if word not in _FRAMING and not re.search("[ぁ-ゟ]", word)} or set(
+        words_
+    )
+    return share(wanted, said | spelled | {word for word in wanted if len(word) == 5 and word[:4] in said})
+
+
 def clauses(text: str) -> list[str]:
     return [clause for clause in _CLAUSE.split(text) if clause.strip()]
 
@@ -56,7 +77,7 @@ def is_foreign(text: str) -> bool:
     english = len(cue("english").findall(text))
     other_script = sum(letter > "\u024f" and letter.isalpha() for letter in text)
     accented = sum("\u00c0" <= letter <= "\u024f" for letter in text)
-    return len(cue("foreign").findall(text)) + (other_script + accented) / 2 > english + 0.5
+    return len(cue("foreign").findall(text)) + other_script / 2 + accented > english + 0.5
 
 
 def names(text: str) -> set[str]:
@@ -71,7 +92,9 @@ def denied(text: str) -> list[list[str]]:
         if (found := cue("negation").search(clause)) or has("ban", clause):
             # A ban can come last, and so can the negation of the languages that are written without spaces.
             covered = clause[found.end() :] if found and found[0] < "\u3000" else clause
-            stretches.append([root[:5] for root in roots(cue("ban").sub(" ", covered) or clause)])
+            stretches.append(
+                [root[:5] for root in roots(cue("ban").sub(" ", covered)) if root[:5] not in _FRAMING]
+            )
     return [stretch for stretch in stretches if stretch]
 
 

@@ -8,13 +8,13 @@ from functools import cache
 
 _TABLE = {
     # What language it is
-    "english": "the|an|is|are|was|be|to|of|and|for|with|that|this|it|we|you|i|not|on|by|from|have|has|must|use|s|t",
+    "english": "the|an|is|are|was|be|to|of|and|for|with|that|this|it|we|you|not|by|from|have|has|must|use|at|all|our|only",
     "foreign": """der|das|ist|sind|und|nicht|wir|ich|mit|für|auf|ein|eine|werden|wird|den|im|el|la|los|las|que|de|del|
         en|es|se|un|una|por|con|para|y|le|les|des|est|et|pas|nous|une|du|dans|il|che|di|non|sono|não|uma|são|em|het|een|
         niet|wij|och|att|är|inte|nie|jest|się|ve|bir|için""",
     # What it claims
     "negation": r"""not|no|never|nothing|nobody|none|neither|nor|without|cannot|\w+n['’]t|dont|doesnt|cant|wont|isnt|
-        arent|avoid|stop(?:ped)?(?= \w+ing)|instead of|rather than|nicht|nie|niemals|kein\w*|nunca|jamás|sin|pas|jamais|
+        arent|avoid|(?:steer|stay|keep) (?:clear|away)|stop(?:ped)?(?= \w+ing)|instead of|rather than|nicht|nie|niemals|kein\w*|nunca|jamás|sin|pas|jamais|
         não|non(?!-)|niet|nooit|не|нельзя|никогда|不|禁止|别|勿|没|ない|ません|않|금지""",
     "ban": r"""forbid\w*|prohibit\w*|bann?(?:ed|s)?|off[ -]limits|disallow\w*|ruled out|reject\w*|turned down|gone|
         dropp?(?:ed)?|removed?|verboten|prohibid\w+|interdit\w*""",
@@ -36,36 +36,43 @@ _TABLE = {
     "rhetoric": r"""(?:did|have|do|had|was|is|are)n['’]?t (?:we|i|you|it|that)|how (?:many times|often)|you (?:do )?(?:know|
         reali[sz]e|remember|forg[eo]t)|(?:right|remember|yeah|ok|okay)(?=\?)|since when|what part of|told you|
         (?:when|since|given|because) (?:we|our|the|all|every)|we (?:always|never|only|agreed|decided|don['’]?t)|
-        why (?:\w+ ){1,8}(?:again|when)""",
+        (?:can|could) (?:we|you) (?:please |all |just )*(?:stop|always|never|not|agree)|why (?:\w+ ){1,8}(?:again|when)""",
     "supposition": r"""what if|suppose|supposing|imagine|hypothetical\w*|in theory|pretend|let['’]?s say|if (?:we|i) (?:ever|
         were|had|did)|(?:we|i)(?:['’]d| would) (?:probably|love)|maybe|perhaps|(?:we|i) might|we could|one day|some ?day|
         at some point|eventually|thinking (?:about|of)|wonder\w*|considering|toying|tempted|not sure|undecided|
         daydream\w*|thinking (?:out )?a?loud|just an idea|vielleicht|quizás?|tal vez|peut-être|也许|かもしれ""",
     "passing": r"""for (?:now|today|a (?:sec|second|minute|moment|bit)|this (?:one|run)|the moment)|(?:just )?this once|
-        temporar\w+|right now|brb|back in \d+|this (?:morning|afternoon)|tonight""",
-    "chatter": r"""^(?:the )?assistant|^(?:the )?user (?:is (?:\w+ing|at|away|going|tired|back)|will be|has (?:to )?(?:left|go)|
+        temporar\w+|right now|rn|brb|back in \d+|tonight|(?:gimme|give me|one) (?:a )?(?:sec|second|minute|moment)|hang on|hold on|
+        ^i(?:['’]?m| am) (?:just )?\w+ing (?:at|to (?:get|grab)|off|out|now)|^i just \w+ed|at the moment""",
+    "chatter": r"""^(?:the )?assistant|^(?:the )?(?:user|developer) (?:is (?:\w+ing|at|away|going|tired|back)|will be|has (?:to )?(?:left|go)|
         thank\w+|greet\w+|said|says|asked|apologi\w+|went|left)|(?:\d+|all) (?:\w+ )?tests? (?:\w+ )?(?:passed|pass|failed)|
-        (?:build|ci|tests?|run) (?:is|are) (?:currently|now|still) (?:running|green|passing)""",
+        (?:is|are) (?:currently|still) (?:running|green|passing|waiting|in progress)""",
     "narration": r"""^(?:now |next,? |first,? )?(?:let me|i['’]ll (?:start|look|check|open|read|run|take)|i['’]m (?:going to|now)|
         looking|checking|running|reading|opening|starting)""",
     "request": r"""^(?:please |pls |now |also |and |ok,? )*(?:add|implement|build|create|write|make|migrate|move|port|set up|fix|
         remove|delete|rename|upgrade|update|convert|switch|enable|refactor|wire|replace|get|turn|encrypt|rewrite|split)|
-        (?:can|could|would|will) you|i(?: want| need|['’]d like| would like)|we(?: need|['’]ll need| should add)|to-?do""",
+        (?:can|could|would|will) you|i(?: want| need|['’]d like| would like)|we(?: need|['’]ll need| should add)|to-?do|
+        some(?:one|body) (?:needs|should|has)|it(?:['’]d| would) be (?:nice|great|good)""",
     "completion": r"""^(?:i(?:['’]ve| have)? )?(?:\w{2,}ed|done|built|made|wrote|written|set|put|split|rewrote|rewritten)|
         now|done|in place|complete|implemented|tests? pass\w*|summary""",
     "setback": r"""(?:have|has|could|did|was|ca)n['’]t|cannot|could not|unable|nothing (?:was|is|has)|not yet|permission|
         denied|^noted|^(?:\w+ )?(?:failed|blocked|started|opened|filed)|rolled back|reverted""",
-    "proposal": r"""i(?:['’]d| would)?(?: \w+ly)? (?:suggest|propose|recommend)|i['’]d|i would|(?:we|i|you) (?:could|might)|we should|
+    "proposal": r"""i(?:['’]d| would)?(?: \w+ly)? (?:suggest|propose|recommend)|i['’]d|would(?! have)|(?:we|i|you) (?:could|might)|we should|
         i can|shall (?:i|we)|should (?:i|we)|let['’]?s|how about|what about|want me to|option \w|one option|alternatively|
         my (?:suggestion|proposal|recommendation)|ich würde|schlage vor|propongo|sugiero|je propose|建议|提案|ましょうか""",
-    "consent": r"""no (?:objections?|problem)|(?:see )?why not|^(?:ok(?:ay)?|k|ye(?:s|ah|p)?|ya|yup|sure|fine|good|great|right|cool|
+    "consent": r"""no (?:objections?|problem|complaints|reason not)|can['’]?t (?:argue|hurt)|not (?:a )?bad|don['’]?t mind|
+        sold|(?:but|so) (?:ok|okay|fine|yes|sure)|(?:see )?why not|^(?:ok(?:ay)?|k|ye(?:s|ah|p)?|ya|yup|sure|fine|good|great|right|cool|
         nice|perfect|please|agreed?|deal|ja|sí|si|vale|oui|да)|go (?:ahead|for it|on|with)|do (?:it|that|so)|make it so|
         sounds (?:good|right|fine|great)|works for me|good (?:idea|call|plan)|lgtm|ship it|approved?|proceed|continue|
         implement|let['’]?s|all good|perfect|love it|\+1|👍|好|可以|はい|お願い""",
-    "refusal": r"""^(?:(?:hm+|oh|um+|eh|ugh|god|absolutely|definitely|please|wait)\W+)*(?:no+|nope|nah|not|never|don['’]?t|do not|
-        can['’]?t|nein|non|нет)|no thanks|rather not|let['’]?s not|not (?:now|yet|worth|doing|going)|no way|overkill|
+    "refusal": r"""^(?:(?:hm+|oh|um+|eh|ugh|god|absolutely|definitely|please|wait|actually|sorry|thanks|but)\W+)*(?:no+|nope|nah|not|never|don['’]?t|do not|
+        can['’]?t|nein|non|нет)|no thanks|forget (?:it|that)|drop it|skip (?:it|that)|(?:hard|i['’]ll) pass|veto\w*|absolutely not|rather not|let['’]?s not|not (?:now|yet|worth|doing|going)|no way|overkill|
         too (?:much|risky|expensive|complex)|leave it|as it is|as is|stay(?:ing)? (?:put|with|on)|stick(?:ing)? (?:with|to)|
         keep (?:it|what|the current)|scra(?:p|tch) that|never ?mind|hold off|second thoughts?|不要|不行|不用|算了|いいえ|やめ""",
+    "reserve": r"but|however|though|later|think about|chew|instead|rather|prefer|hm+|meh|too|\w+n['’]t|no|not|dont|wont",
+    "retreat": r"leav(?:e|ing)|keep(?:ing)?|instead|won['’]t|understood|fair enough|no change\w*|dropping|skipping",
+    "accomplished": r"(?:was|were|ha(?:s|ve) been) (?:\w+ly )?\w+(?:ed|en|ilt)",
+    "past": r"\w{2,}ed|was|were|been|did|had|went|got|made|took|built|wrote|chose|set|put|cut|split|done|gone|is|are|now",
     "speaker": "user|human|developer|dev|customer|me|usuario|utilisateur|benutzer|nutzer|用户|ユーザー|пользователь",
     # What the built-in rules take for a standing statement
     "reminder": r"^(?:remember|note|keep in mind|bear in mind|for the record|for future reference)(?: that|(?=[:,]))",
@@ -107,6 +114,10 @@ UNITS = {
 FILLER = (
     "always use used using project repo codebase team currently every get need required ever decided done"
 )
+
+# Words that formal writing adds to any statement, and that therefore need no source.
+FRAMING = f"""{FILLER} include store handle prohibit allow permit ensure instead rather via within provide perform make
+    keep define follow implement implementation configure apply remain reside support target cause prefer go put never"""
 
 
 @cache

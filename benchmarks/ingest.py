@@ -1,0 +1,93 @@
+"""Ingest against its floor, an idle cron run, and a very large transcript.
+
+python benchmarks/ingest.py DATA
+"""
+
+import json
+import re
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from measure import compare, interleaved, python
+
+from factstore import FactStore
+
+TRANSCRIPTS = Path(sys.argv[1], "transcripts")
+INGEST = """
+import resource, sys, time
+from factstore import FactStore
+store, start = FactStore(sys.argv[1]), time.perf_counter()
+store.ingest(sys.argv[2])
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+"""
+
+
+def against_the_floor(folder):
+    paths = sorted(TRANSCRIPTS.glob("*/*.jsonl"))
+    stores = [FactStore(folder / f"{n}.db", embedder="none") for n in range(6)]
+    texts = []
+    with closing(sqlite3.connect(folder / "5.db")) as db:
+        for path in paths:
+            stores[5].ingest(path)
+            texts.append(
+                db.execute("SELECT text FROM messages LIMIT -1 OFFSET ?", [sum(map(len, texts))]).fetchall()
+            )
+
+    def floor(n):
+        with closing(sqlite3.connect(folder / f"floor-{n}.db")) as db:
+            db.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE VIRTUAL TABLE t USING fts5(x)"
+            )
+            for path, rows in zip(paths, texts, strict=True):
+                with path.open(encoding="utf-8") as lines, db:
+                    for line in lines:
+                        json.loads(line)
+                    db.executemany("INSERT INTO t VALUES (?)", rows)
+
+    contenders = {"factstore": lambda n: [stores[n].ingest(path) for path in paths], "floor": floor}
+    compare(
+        f"Ingest of {sum(p.stat().st_size for p in paths) / 1e6:.0f} MB", interleaved(contenders, 5), "floor"
+    )
+
+
+def idle_run(folder):
+    project, sessions = folder / "shop", folder / ".claude/projects/shop"
+    project.mkdir(), sessions.mkdir(parents=True)
+    for n in range(1000):
+        record = {"type": "user", "uuid": f"u{n}", "sessionId": f"s{n}", "cwd": str(project)}
+        (sessions / f"{n}.jsonl").write_text(
+            json.dumps({**record, "message": {"content": f"Look at ticket {n}"}}) + "\n"
+        )
+    FactStore(folder / "empty.db").close()
+    commands = {
+        "extract": ["extract", "--project", project, "--quiet"],
+        "facts": ["facts", "--db", "empty.db"],
+    }
+    contenders = {
+        name: lambda _, words=words: python("-m", "factstore", *words, home=folder)
+        for name, words in commands.items()
+    }
+    contenders["extract"](0)
+    compare("A run over 1,000 unchanged transcripts", interleaved(contenders, 9), "facts")
+
+
+def large(folder):
+    text = (TRANSCRIPTS / "claude-code/entire-1-telemetry-default-on.jsonl").read_text(
+        "utf-8"
+    ).rstrip() + "\n"
+    for megabytes in (20, 200):
+        with (folder / "large.jsonl").open("w", encoding="utf-8") as file:
+            for n in range(megabytes * 10**6 // len(text) + 1):
+                file.write(re.sub(r'"uuid":"', f'"uuid":"{n}-', text))
+        seconds, peak = map(
+            float, python("-c", INGEST, f"large-{megabytes}.db", "large.jsonl", home=folder).split()
+        )
+        print(f"A transcript of {megabytes} MB: {seconds:.1f} s, {peak:.0f} MB of memory")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    for benchmark in (against_the_floor, idle_run, large):
+        benchmark(Path(scratch))

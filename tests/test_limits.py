@@ -1,0 +1,142 @@
+"""Chains, caps, costs and dry runs."""
+
+import json
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+import wire
+from helpers import Model, cli, jsonl, note_services, services, user
+
+from factstore import FactStoreError
+from factstore.models import meter
+
+
+@pytest.fixture
+def backlog(store):
+    for n in range(20):
+        store.ingest(services(1, start=n), session=f"s{n}")
+    return store
+
+
+@pytest.fixture
+def cloud(serve, monkeypatch):
+    def answer(_, body):
+        return (
+            server.fault
+            if len(server.requests) > server.good_for
+            else wire.openai(Model(note_services)(body["messages"]))
+        )
+
+    server = serve(answer)
+    server.good_for = 1000
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    return server
+
+
+@pytest.mark.parametrize("fault", [None, (429, {"error": {}}, {"retry-after": "0"})])
+def test_an_outage_in_the_middle_loses_nothing(backlog, cloud, fault):
+    cloud.good_for, cloud.fault = 14, fault
+    report = backlog.extract("openai:m")
+    assert (report.added, report.pending, len(report.errors), len(cloud.requests)) == (7, 13, 1, 17)
+    cloud.good_for = 1000
+    report = backlog.extract("openai:m")
+    assert (report.added, report.pending, len(backlog.facts())) == (13, 0, 20)
+
+
+@pytest.mark.parametrize(("failure", "asked"), [(ConnectionError(), 1), ("Lovely weather.", 2)])
+def test_a_chain_falls_back_and_leaves_a_broken_model_alone(backlog, failure, asked):
+    def second(messages):
+        return Model(note_services)(messages)
+
+    first = Model(failure, episode=failure)
+    report = backlog.extract([first, second])
+    assert (report.added, report.errors, len(first.prompts)) == (20, [], asked)
+    assert {proposal.author for proposal in report.proposals} == {"python:second"}
+
+
+def test_each_step_of_a_chain_and_the_whole_have_a_deadline(store):
+    slow, released = Model(lambda _: released.wait(20) and ""), threading.Event()
+    store.ingest(services(1), session="s")
+    assert store.extract([slow, Model(note_services)], chain_timeout=0.2).pending == 1
+    assert store.extract([slow, Model(note_services)], call_timeout=0.5).added == 1
+    store.ingest(services(2), session="s")
+    report = store.extract(slow, timeout=0.3)
+    assert (report.errors, report.pending, "`timeout`" in report.warnings[-1]) == ([], 1, True)
+    released.set()
+
+
+def test_episodes_may_have_their_own_chain(store):
+    reader, narrator = Model(), Model()
+    store.ingest(services(1), session="s")
+    store.extract(reader, episode_model=narrator)
+    assert (len(reader.episode_prompts), len(narrator.episode_prompts), narrator.prompts) == (0, 1, [])
+
+
+@pytest.mark.parametrize("cap", [{"max_calls": 10}, {"max_tokens": 11_200}, {"max_cost": 0.0142}])
+def test_a_cap_warns_and_stops_cleanly(backlog, cloud, cap):
+    report = backlog.extract("openai:m", prices={"openai:m": {"input": 1, "output": 4}}, **cap)
+    assert (report.model_calls, report.added, report.pending, report.errors) == (10, 5, 15, [])
+    assert [
+        word in warning for word, warning in zip(["80%", "95%", "Stopped"], report.warnings, strict=True)
+    ] == [True] * 3
+    run = backlog.runs.list()[0]
+    assert (run.model_calls, run.input_tokens, run.output_tokens, run.cost) == (
+        10,
+        10_000,
+        1000,
+        pytest.approx(0.014),
+    )
+
+
+def test_a_paid_model_has_a_cap_by_default(backlog, cloud, monkeypatch):
+    monkeypatch.setattr(meter, "PAID_TOKENS", 5000)
+    assert backlog.extract("openai:m").pending > 15
+    assert backlog.extract(Model()).pending == 0
+
+
+def test_prices_come_from_a_library_and_an_unknown_one_cannot_be_capped(backlog, cloud):
+    assert backlog.extract("openai:gpt-4o", max_calls=1).cost == pytest.approx(0.0035)
+    with pytest.raises(FactStoreError, match="price of openai:m"):
+        backlog.extract("openai:m", max_cost=1)
+    assert not backlog.extracting
+
+
+def test_a_dry_run_shows_all_and_stores_and_sends_nothing(cloud):
+    done = cli("extract", "-", "--model", "openai:gpt-4o", "--dry-run", input=jsonl(services(2)))
+    for words in ("port 8001", "2 requests to openai:gpt-4o", "tokens in", "$0.0"):
+        assert words in done.stdout
+    assert (cloud.requests, list(Path().iterdir())) == ([], [])
+
+
+def test_a_dry_run_leaves_the_queue_as_it_was(backlog):
+    model = Model()
+    report = backlog.extract(model, dry_run=True)
+    assert (len(report.planned), report.model_calls, report.pending, model.prompts) == (40, 0, 20, [])
+    assert (backlog.runs.list(), backlog.extract(model).model_calls) == ([], 40)
+
+
+def test_sessions_can_be_read_side_by_side(backlog):
+    together = threading.Barrier(4, timeout=20)
+    report = backlog.extract(Model(lambda prompt: together.wait() * "" + note_services(prompt)), parallel=4)
+    assert (report.added, report.episodes, report.errors) == (20, 20, [])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_run_and_its_child(store, db, number):
+    store.ingest([user("Hello there")], session="s")
+    model = "command:" + shlex.join(["sh", "-c", "echo $$ >pid.new; mv pid.new pid; exec sleep 60"])
+    command = [sys.executable, "-m", "factstore", "extract", "--db", db, "--model", model, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        while not Path("pid").exists() and run.poll() is None:
+            time.sleep(0.02)
+        assert store.extracting
+        run.send_signal(number)
+        report = json.loads(run.stdout.read())
+    assert (run.returncode, report["pending"], store.extracting) == (3, 1, False)
+    assert subprocess.run(["ps", "-p", Path("pid").read_text().strip()], capture_output=True).returncode == 1
