@@ -39,6 +39,7 @@ class Settings:
 
     db: str | None = None
     model: tuple[str, ...] = ("auto",)
+    embedder: str = "auto"
     episode_model: tuple[str, ...] = ()
     sections: tuple[str, ...] = SECTIONS
     context_tokens: int = 8000
@@ -46,6 +47,7 @@ class Settings:
     call_timeout: float = 600  # seconds for one model to answer one request, retries included
     chain_timeout: float | None = None  # for all the models of a chain together
     timeout: float | None = None  # for a run
+    lock_timeout: float = 60  # seconds to wait for another writer
     max_calls: int | None = None
     max_tokens: int | None = None
     max_cost: float | None = None

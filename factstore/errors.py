@@ -1,5 +1,8 @@
 """Every error that factstore raises. A message is one line that names the cause and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FactStoreError(Exception):
     """The base of all of factstore's errors."""
@@ -19,3 +22,14 @@ class UnknownFormat(TranscriptError):
 
 class UnfinishedTranscript(TranscriptError):
     """The file is empty or breaks off, as one does while its agent is writing it."""
+
+
+@contextmanager
+def needs_extra(name: str) -> Iterator[None]:
+    """Around the imports of an optional feature."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise FactStoreError(
+            f'This needs {error.name}. From a clone of factstore: pip install ".[{name}]"'
+        ) from error

@@ -7,6 +7,10 @@ from platformdirs import user_data_path
 
 from factstore.errors import FactStoreError
 
+INSIDE_MODEL = (
+    "FACTSTORE_INSIDE_MODEL"  # set for an agent that is factstore's own model, whose hooks must do nothing
+)
+
 
 def shipped(name: str) -> Path:
     """`prompts` or `migrations`: beside the package in a checkout, inside it once installed."""

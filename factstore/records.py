@@ -174,6 +174,87 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
+class Hit(Message):
+    """A message that a search found."""
+
+    score: float
+    excerpt: str  # the text, or of a long one the lines that match
+    matching_lines: int
+    before: list[Message]
+    after: list[Message]
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    id: int
+    page: int
+    pages: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """Remembered text for a prompt. `str()` gives it."""
+
+    text: str
+    facts: list[str]  # the ids of those that it holds
+    left_out: int
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    columns: list[str]
+    rows: list[list[object]]
+    cut_short: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    kind: str
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A shell command that an agent ran."""
+
+    message: int  # of its result
+    text: str
+    failed: bool
+    output: str  # only its start
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    command: str
+    error: str
+    test: str
+    frame: str
+
+
+@dataclass(frozen=True, slots=True)
+class Handoff:
+    """The working state for the next agent."""
+
+    session: str | None
+    task: str
+    status: str
+    branch: str | None
+    files: list[str]
+    decisions: list[str]
+    constraints: list[str]
+    failures: list[Failure]
+    commands: list[str]
+    todos: list[str]
+    next: list[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Proposal:
     """An action that a model or the rules proposed, and what became of it."""
 
@@ -326,5 +407,6 @@ class StoreStatus:
     extracting: bool
     troubles: list[Trouble]
     last_run: Run | None
+    hook_error: str | None
     transcripts: dict[str, int]  # of this project, by agent
     models: dict[str, str]  # "reachable", or why not

@@ -1,7 +1,7 @@
 """Results as JSON and as plain text: one form of each, for every front end."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 from functools import singledispatch
@@ -13,13 +13,20 @@ from factstore.records import (
     Episode,
     Event,
     Fact,
+    Failure,
     Forgotten,
+    Handoff,
+    Hit,
+    Message,
+    Note,
+    Page,
     Proposal,
     Report,
     Run,
     RunDiff,
     Session,
     StoreStatus,
+    Table,
     ToReview,
     Undone,
     Why,
@@ -47,8 +54,9 @@ def _plain(value: Any) -> Any:
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
-def as_json(value: object) -> str:
-    return json.dumps(value, default=_plain, indent=2)
+def as_json(value: object, *, escaped: bool = False) -> str:
+    """`escaped` is for a terminal, and is indented too."""
+    return json.dumps(value, default=_plain, ensure_ascii=escaped, indent=2 if escaped else None)
 
 
 def _lines(*lines: object) -> str:
@@ -85,7 +93,7 @@ def _event(event: Event) -> str:
     what = _VERBS[event.verb].format(event.subject, event.object)
     what += f" (undone by run {event.undone_by})" if event.undone_by else ""
     if not (proof := event.evidence):
-        return f"{_time(event.said_at)}  {what} directly (run {event.run})"
+        return f"{_time(event.said_at)}  {what} {f'by the {event.author}' if event.author else 'directly'} (run {event.run})"
     branch = f", branch {proof.branch}" if proof.branch else ""
     return _lines(
         f"{_time(event.said_at)}  {what} in session {proof.session}{branch} ({event.author}, run {event.run})",
@@ -125,6 +133,79 @@ def _session(session: Session) -> str:
         f"{session.id}  {_time(session.ended_at)}  {session.agent}  {counted(session.user_messages, 'prompt')}, "
         f"{counted(session.tool_calls, 'tool call')}, {counted(len(session.files_changed), 'file')} changed"
         + (f"  {session.cwd}" if session.cwd else "")
+    )
+
+
+@as_text.register
+def _message(message: Message) -> str:
+    return f"{message.role}: {shorten(message.text, 200)}"
+
+
+@as_text.register
+def _hit(hit: Hit) -> str:
+    cut = (
+        f", {counted(hit.matching_lines, 'matching line')}; `read {hit.id}` has all"
+        if hit.excerpt != hit.text
+        else ""
+    )
+    return _lines(
+        f"#{hit.id}  {_time(hit.said_at)}  {hit.role}{f' {hit.name}' if hit.name else ''}  (session {hit.session}{cut})",
+        *(f"  | {as_text(message)}" for message in hit.before),
+        indent(hit.excerpt, "  "),
+        *(f"  | {as_text(message)}" for message in hit.after),
+    )
+
+
+@as_text.register
+def _page(page: Page) -> str:
+    return page.text + (f"\n[page {page.page} of {page.pages}]" if page.pages > 1 else "")
+
+
+@as_text.register
+def _table(table: Table) -> str:
+    rows = ("\t".join(one_line("" if value is None else str(value)) for value in row) for row in table.rows)
+    return "\n".join(["\t".join(table.columns), *rows, *["[more rows were left out]"] * table.cut_short])
+
+
+@as_text.register
+def _note(note: Note) -> str:
+    return f"{note.kind}: {note.text}"
+
+
+@as_text.register
+def _failure(failure: Failure) -> str:
+    parts = [
+        failure.command and f"`{failure.command}`",
+        failure.test,
+        failure.error,
+        failure.frame and f"at {failure.frame}",
+    ]
+    return " | ".join(filter(None, parts))
+
+
+@as_text.register
+def _handoff(handoff: Handoff) -> str:
+    lines = {
+        "Task": handoff.task,
+        "Status": handoff.status,
+        "Branch": handoff.branch,
+        "Files": ", ".join(handoff.files),
+    }
+    lists: dict[str, Sequence[object]] = {
+        "Open failures": handoff.failures,
+        "To do": handoff.todos,
+        "Next": handoff.next,
+        "Constraints": handoff.constraints,
+        "Decisions": handoff.decisions,
+        "Last commands": handoff.commands,
+    }
+    return _lines(
+        *(f"{label}: {text}" for label, text in lines.items() if text),
+        *(
+            _lines(f"{label}:", *(f"- {as_text(item)}" for item in items))
+            for label, items in lists.items()
+            if items
+        ),
     )
 
 
@@ -237,6 +318,7 @@ def _status(status: StoreStatus) -> str:
         status.transcripts
         and "Found      " + ", ".join(f"{agent} {n}" for agent, n in status.transcripts.items()),
         *(f"Model      {name}: {state}" for name, state in status.models.items()),
+        status.hook_error and f"Hook error {status.hook_error}",
         "Last run   "
         + (f"{run.id}, {_time(run.started_at)}, model {run.model or '?'}{ended}" if run else "none"),
         *(f"           {error}" for error in (run.errors[:10] if run else ())),

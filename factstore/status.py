@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from factstore import hook_errors
 from factstore.config import Settings
 from factstore.extraction.leases import is_extracting
 from factstore.ledger.reading import live_edges
@@ -33,6 +34,7 @@ def status(db: Database, settings: Settings, project: Project | None) -> StoreSt
             extracting=is_extracting(tx),
             troubles=work.troubles(tx),
             last_run=runs.latest(tx, "extract"),
+            hook_error=hook_errors.latest(db.file.path),
             transcripts=transcripts,
             models=models,
         )

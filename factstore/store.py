@@ -15,28 +15,40 @@ from factstore.curation.runs import Runs
 from factstore.extraction.leases import is_extracting
 from factstore.ledger import reading
 from factstore.ledger.writer import Ledger
-from factstore.models import specs
+from factstore.models import embedders, specs
 from factstore.models.specs import Spec
 from factstore.places import Project
-from factstore.recall import recall
+from factstore.pointers import Pointers
+from factstore.recall import messages as said
+from factstore.recall.context import context
+from factstore.recall.facts import Filter, rank, with_global
+from factstore.recall.semantic import Semantic
 from factstore.records import (
+    Briefing,
     Edge,
     Episode,
     Fact,
     Forgotten,
+    Handoff,
+    Hit,
     Ingested,
+    Note,
+    Page,
     Report,
     Results,
     Session,
     StoreStatus,
+    Table,
     Undone,
     Why,
 )
 from factstore.status import status
-from factstore.storage import episodes, facts, runs, sessions
+from factstore.storage import episodes, facts, notes, runs, sessions
 from factstore.storage.database import Database, StoreFile
+from factstore.storage.lookup import Where
+from factstore.text.normalise import one_line, storable
 from factstore.text.redaction import Redactor
-from factstore.text.times import parse_since, parse_until
+from factstore.text.times import parse_range, parse_since, parse_until
 
 if TYPE_CHECKING:
     from factstore.curation.review import Review
@@ -56,17 +68,21 @@ class FactStore:
         path: PathLike | None = None,
         *,
         scope: str = "default",
-        embedder: object = "auto",
+        embedder: str | embedders.Embed | None = None,
         project: PathLike | None = None,
         read_only: bool = False,
         **settings: Any,
     ) -> None:
         self._project = Project(project)
         self._settings = config.load(self._project.root, db=path and os.fspath(path), **settings)
+        self._semantic = Semantic(embedders.resolve(embedder or self._settings.embedder, self._settings))
         redactor = Redactor(self._settings.redact)
-        file = StoreFile(self._settings.store(self._project), read_only=read_only)
+        file = StoreFile(
+            self._settings.store(self._project), read_only=read_only, wait=self._settings.lock_timeout
+        )
         self._db = Database(file, scope, redactor)
         self._owns_file = True
+        self._author: str | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -88,20 +104,32 @@ class FactStore:
         other._db, other._owns_file = replace(self._db, scope=scope), False
         return other
 
+    def _by(self, author: str) -> Self:
+        """The same store, with its writes recorded as someone's."""
+        other = self.scoped(self._db.scope)
+        other._author = author
+        return other
+
     @contextmanager
-    def _ledger(self, kind: str, session: str | None = None) -> Iterator[Ledger]:
+    def _ledger(self, kind: str, session: str | None = None, content: str = "") -> Iterator[Ledger]:
+        """`content` is embedded first, so that a new fact and its vector take one commit."""
+        wanted = self._semantic.is_on and isinstance(content, str) and content.strip()
+        vectors = self._semantic.embed([one_line(self._db.redact(content))]) if wanted else None
         with self._db.write() as tx:
-            yield Ledger(tx, runs.single(tx, kind), session=session)
+            ledger = Ledger(tx, runs.single(tx, kind), self._author, session and storable(str(session)))
+            yield ledger
+            if vectors is not None and ledger.added:
+                self._semantic.keep(tx, ledger.added[0], vectors[0])
 
     def remember(self, content: str, section: str | None = None, *, session: str | None = None) -> Fact:
         """Store a fact. Saying it again reinforces it."""
         section = self._settings.section(section or self._settings.sections[0])
-        with self._ledger("remember", session) as ledger:
+        with self._ledger("remember", session, content) as ledger:
             return ledger.state(content, section)
 
     def supersede(self, id: str, content: str, section: str | None = None) -> Fact:
         """Replace a fact. The old one is kept as its earlier version."""
-        with self._ledger("supersede") as ledger:
+        with self._ledger("supersede", content=content) as ledger:
             section = self._settings.section(section) if section else facts.get(ledger.tx, id).section
             return ledger.supersede(id, content, section)
 
@@ -182,20 +210,86 @@ class FactStore:
         with self._db.read() as tx:
             return reading.neighbours(tx, id, depth)
 
-    def episodes(self) -> Results[Episode]:
-        """Newest first."""
+    def episodes(self, query: str | None = None) -> Results[Episode]:
+        """Newest first, or those that match a query, best first."""
         with self._db.read() as tx:
-            return episodes.listed(tx)
+            return said.search_episodes(tx, query) if query else episodes.listed(tx)
 
     def sessions(self) -> Results[Session]:
         """Newest first."""
         with self._db.read() as tx:
             return sessions.listed(tx)
 
-    def recall(self, query: str, limit: int = 10) -> Results[Fact]:
-        """The active facts that bear on a query, best first."""
-        with self._db.read() as tx:
-            return recall(tx, query, limit)
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        section: str | None = None,
+        status: str = "active",
+        since: str | date | None = None,
+        until: str | date | None = None,
+        connected: bool = False,
+        include_global: bool = False,
+    ) -> Results[Fact]:
+        """The facts that bear on a query, best first. Those from an edge or the global store say so in `via`."""
+        wanted = Filter(
+            facts.statuses(status), section and self._settings.section(section), *parse_range(since, until)
+        )
+        hits = rank(self._db, self._semantic, query, limit, wanted)
+        if include_global:
+            hits = with_global(self._db, self._semantic, query, limit, wanted, hits)
+        if connected:
+            with self._db.read() as tx:
+                hits = reading.with_neighbours(tx, hits, limit)
+        return hits
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        regex: bool = False,
+        role: str | None = None,
+        session: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        around: int = 0,
+    ) -> Results[Hit]:
+        """Messages of any role, best first, each with `around` neighbours on both sides."""
+        where = Where(role, session, *parse_range(since, until))
+        if regex:
+            return said.search_regex(self._db, query, limit, where, around)
+        return said.search(self._db, self._semantic, query, limit, where, around)
+
+    def read(self, id: int | str, page: int = 1) -> Page:
+        """A message whole, 8,000 characters a page. `id` is a hit's."""
+        return said.read(self._db, id, page)
+
+    def context(self, query: str | None = None, budget: int = 1000) -> Briefing:
+        """What goes into a prompt, within `budget` tokens of 4 characters. With no query, the project's briefing."""
+        return context(
+            self._db, self._semantic, Pointers(self._project), query or "", budget, self._settings.sections
+        )
+
+    def handoff(self) -> Handoff:
+        """The working state for the next agent, from the messages, the notes and git."""
+        from factstore.handoff.state import handoff
+
+        return handoff(self._db, self._project)
+
+    def note(self, kind: str, text: str) -> Note | Fact:
+        """Add a task, failure, todo, next or resolved to the handoff. A decision or a constraint is simply a fact."""
+        if kind in ("decision", "constraint"):
+            return self.remember(text, f"{kind}s")
+        with self._ledger("note") as ledger:
+            return notes.add(ledger.tx, ledger.run, kind, text)
+
+    def sql(self, query: str) -> Table:
+        """One read-only statement over views of this scope."""
+        from factstore.storage import user_sql
+
+        return user_sql.query(self._db, query)
 
     def status(self, *, probe: bool = True) -> StoreStatus:
         """Is it working? With `probe` it also looks for the project's transcripts, and tries the model."""
@@ -208,16 +302,11 @@ class FactStore:
 
         A list may be the whole history again. With `append`, all of it is taken as new.
         """
-        from factstore.ingest.intake import Intake
-        from factstore.ingest.reading import read_file, read_list
+        from factstore.ingest.intake import ingest
 
-        if not isinstance(source, str | os.PathLike):
-            return read_list(self._db, source, session, append=append)
-        if session or append:
-            return read_file(self._db, Path(source).expanduser(), session, append=append)
-        intake = Intake(self._db)
-        intake.read_paths([Path(source).expanduser()])
-        return intake.result()
+        ingested = ingest(self._db, source, session, append=append)
+        self._semantic.catch_up(self._db, "messages")
+        return ingested
 
     def extract(
         self,
@@ -251,7 +340,9 @@ class FactStore:
             dry_run=dry_run,
             progress=progress,
         )
-        return extract(self._db, replace(self._settings, **config.given(settings)), order, cancel)
+        return extract(
+            self._db, replace(self._settings, **config.given(settings)), self._semantic, order, cancel
+        )
 
     @property
     def extracting(self) -> bool:

@@ -34,6 +34,7 @@ def scratch_home(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PYTHONUTF8", "1")
+    monkeypatch.setenv("FACTSTORE_EMBEDDER", "none")
     monkeypatch.chdir(tmp_path / "project")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -1,7 +1,7 @@
 """A conversation is written "U: … | A: … | T: …", and FACT is the id of the stored fact."""
 
 import pytest
-from helpers import Model, action, assistant, cli, cli_json, contents, observe, user
+from helpers import Model, action, cli, cli_json, contents, observe, user
 
 ROLES = {"U": "user", "A": "assistant", "T": "tool", "S": "system"}
 
@@ -152,6 +152,7 @@ def test_kept(store, talk, content, quote):
             "off to lunch",
             "conversation",
         ),
+        ("U: The till calls the ledger.", "The ledger calls the till.", "", "other way round"),
         ("U: mute the alerts for now", "The alerts are muted.", "mute the alerts", "for the moment"),
     ],
 )
@@ -253,6 +254,9 @@ def test_review(store, db, decision, facts):
         ("Deploys are on Mondays", "Deploys are on Thursdays", "conflict"),
         ("The gateway calls the worker", "The worker calls the gateway", "apart"),
         ("Worker 1 listens on 8001", "Worker 2 listens on 8002", "apart"),
+        ("Node must be >= 18", "Node must be <= 18", "conflict"),
+        ("The clock offset is -5 hours", "The clock offset is 5 hours", "apart"),
+        ("All endpoints need auth", "Some endpoints need auth", "conflict"),
         ("Never delete invoices", "Never delete backups", "apart"),
     ],
 )
@@ -288,11 +292,25 @@ def test_a_second_opinion_merges_a_looser_repeat(store):
     assert [(f.id, f.reinforcements) for f in store.facts(status="all")] == [(fact.id, 2)]
 
 
-def test_a_rule_corrects_an_earlier_one(store):
-    store.ingest([user("Use pnpm instead of yarn from now on.", day=2), assistant("Sure")], session="later")
-    store.ingest([user("Always install packages with yarn.", day=1)], session="earlier")
-    store.extract("none")
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_rule_corrects_an_earlier_one_in_either_order(store, order):
+    said = [
+        user("Always install packages with yarn.", day=1),
+        user("Use pnpm instead of yarn from now on.", day=2),
+    ]
+    for message in said[::order]:
+        store.ingest([message])
+        store.extract("none")
     assert contents(store.facts()) == ["Use pnpm instead of yarn from now on."]
+
+
+@pytest.mark.parametrize("correction", ["Deploy on Fridays", None])
+def test_a_rule_that_the_user_retired_does_not_come_back_in_a_models_words(store, correction):
+    store.ingest([user("Always deploy the shop on Mondays.", day=1)])
+    id = store.extract("none").proposals[0].fact
+    store.supersede(id, correction) if correction else store.archive(id)
+    store.extract(Model(observe("Shop deploys happen on Mondays", "Always deploy the shop on Mondays")))
+    assert contents(store.facts()) == [correction] * bool(correction)
 
 
 def test_a_fact_that_names_a_missing_file_is_marked_and_kept(tmp_path):

@@ -133,6 +133,7 @@ def test_the_cron_line_works_with_no_environment_and_prints_only_trouble(tmp_pat
     assert cli_json("status", "--project", project)["facts"] == 1
     put(transcript, transcript.read_text() + "{broken\n")
     assert cron() == (3, "", f"{project}: {transcript}, line 2: not valid JSON; the line was skipped.\n")
+    put(transcript, transcript.read_text() + "\n")
     assert cron() == (0, "", "")
 
 

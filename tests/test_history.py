@@ -214,3 +214,12 @@ def test_any_mix_of_changes_keeps_the_ledger_sound(store):
                 assert all(event.evidence for event in stated if event.author)
 
     run_state_machine_as_test(Machine, settings=settings(stateful_step_count=20))
+
+
+def test_forget_reaches_errors_and_holds_when_the_message_grows(store, db):
+    store.ingest([user("hi"), user(f"{SECRET}.")], session="s")
+    store.extract(lambda _: "Noted, zyxheron it is.")
+    store.extract(Model(observe(SECRET)))
+    store.forget(store.facts()[0].id)
+    store.ingest([user("hi"), user(f"{SECRET}. And more.")], session="s")
+    assert b"zyxheron" not in store_bytes(db)

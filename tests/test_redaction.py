@@ -22,6 +22,14 @@ SECRET = "Zq7" + "x9Kd2" * 7  # put together here, so that no scanner takes this
         '{{"apiKey": "two words {}", "retries": 3}}',
         '{{\\"client_secret\\": \\"{}\\"}}',
         "db:\n  password: {}\n  port: 5432",
+        "STRIPE_KEY={}",
+        "SECRET_KEY_BASE={}",
+        "Authorization: Token {}",
+        "postgres://app:pa/{}@db/x",
+        "Server=x;Pwd={};",
+        "curl -u admin:{} localhost",
+        "password: |\n  {}",
+        "- name: DB_PASSWORD\n  value: {}",
         "mysql --password={} shop",
         "Before <private>my diary {}</private> after",
         "Before <PRIVATE>never closed {}",
@@ -34,7 +42,14 @@ def test_secrets_go(store, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["DB_PASSWORD=swordfish", "password: swordfish", "pw: x, password = 'swordfish'"]
+    "text",
+    [
+        "DB_PASSWORD=swordfish",
+        "password: swordfish",
+        "POSTGRES_PASSWORD: swordfishpassword",
+        "password = swordfish",
+        "pw: x, password = 'swordfish'",
+    ],
 )
 def test_a_password_may_be_a_word(store, text):
     assert "swordfish" not in store.remember(text).content
@@ -51,6 +66,9 @@ def test_a_password_may_be_a_word(store, text):
         "GITHUB_TOKEN=${{ secrets.GITHUB_TOKEN }} and max_tokens: 4096",
         "About the token: it expires hourly. The cache key: user42",
         "See http://localhost:8080/a@b and git@example.com:shop.git",
+        "Access token: 15-minute lifetime, max_token: 4096, api_key: STRIPE_API_KEY",
+        "Open http://localhost:3000?user=a@b.com with SKIP_FIRST_PASS=true",
+        "Use the <private> tag for notes. Never delete invoices.",
         "if token == other: use Bearer authentication",
     ],
 )
@@ -75,3 +93,10 @@ def test_a_secret_is_in_no_byte_of_the_store_and_in_no_request(db, tmp_path):
         everything = store_bytes(db).lower() + repr(model.prompts + model.episode_prompts).lower().encode()
     assert SECRET[-10:].lower().encode() not in everything
     assert b"acme-1234" not in everything
+
+
+def test_a_new_pattern_covers_what_is_pending(store, db):
+    store.ingest([{"role": "user", "content": "See ticket ACME-1234"}])
+    model = Model()
+    store.extract(model, redact=[r"ACME-\d+"])
+    assert "See ticket [REDACTED]" in model.prompts[0]

@@ -1,6 +1,6 @@
 """The command line: parse, call the facade, print."""
 
-from factstore.cli import curation, extract, facts, install, overview
+from factstore.cli import agents, curation, extract, facts, install, overview, reading
 from factstore.cli.common import main
 
-__all__ = ["curation", "extract", "facts", "install", "main", "overview"]
+__all__ = ["agents", "curation", "extract", "facts", "install", "main", "overview", "reading"]

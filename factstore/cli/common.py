@@ -4,6 +4,7 @@ import functools
 import io
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,7 @@ def main() -> None:
 
     Exit status: 0 done, 1 error, 2 usage, 3 partly done.
     """
+    warnings.showwarning = lambda message, *_: say(str(message))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # cron's locale may not have every character
             stream.reconfigure(errors="backslashreplace")
@@ -56,9 +58,19 @@ class Call:
         found = Project(project)
         return config.load(found.root, db=self.db).store(found)
 
-    def open(self, *, create: bool = False, write: bool = False, project: str | None = None) -> FactStore:
-        """Where there is no store and none is to be created, an empty one stands in."""
+    def open(
+        self, *, create: bool = False, write: bool = False, embed: bool = False, project: str | None = None
+    ) -> FactStore:
+        """Where there is no store and none is to be created, an empty one stands in.
+
+        With `embed`, a reader stores the vectors that it finds missing, if it may.
+        """
         path = self.path(project)
+        write = write or (
+            embed
+            and bool(path)
+            and all(os.access(p, os.W_OK) for p in (str(path), os.path.dirname(str(path))))
+        )
         if create or (path and os.path.exists(path)):
             store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
         else:
@@ -67,13 +79,15 @@ class Call:
         return click.get_current_context().with_resource(store)
 
     def show(self, result: object, *, empty: str = "") -> None:
-        if text := as_json(result) if self.json else printable(as_text(result)):
+        if text := as_json(result, escaped=True) if self.json else printable(as_text(result)):
             click.echo(text)
         elif empty:
             say(empty)
 
 
-def command(*examples: str, group: click.Group = main) -> Callable[[Callable[..., None]], click.Command]:
+def command(
+    *examples: str, cls: type[click.Command] = click.Command
+) -> Callable[[Callable[..., None]], click.Command]:
     """Makes a command of a function that takes a Call first."""
 
     def register(function: Callable[..., None]) -> click.Command:
@@ -85,7 +99,7 @@ def command(*examples: str, group: click.Group = main) -> Callable[[Callable[...
                 raise click.ClickException(printable(str(error))) from error
 
         epilog = "\b\nExamples:\n" + "\n".join(f"  factstore {example}" for example in examples)
-        made = group.command(function.__name__.strip("_").replace("_", "-"), epilog=epilog)(run)
+        made = main.command(function.__name__.strip("_").replace("_", "-"), cls, epilog=epilog)(run)
         made.params += [
             click.Option(
                 ["--db"], metavar="PATH", help="The store. Default: FACTSTORE_DB, else this project's."

@@ -9,6 +9,11 @@ from factstore.cli.common import PARTLY_DONE, Call, command, say
 from factstore.cli.extract import MODEL_HELP
 
 
+def _one_of(arguments: dict[str, Any], name: str) -> None:
+    if (arguments[name] is None) == (arguments["session"] is None):
+        raise click.UsageError(f"Give either {name.upper()} or --session.")
+
+
 def _end(problems: list[str]) -> None:
     for problem in problems:
         say(problem)
@@ -35,7 +40,7 @@ def review(call: Call, action: str, id: str | None) -> None:
 
 @command("runs", "runs 9xw4d7kq2m")
 @click.argument("run", required=False)
-@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True)
 def runs(call: Call, run: str | None, limit: int) -> None:
     """List the runs, newest first, or show one as a diff."""
     call.show(call.open().runs.show(run) if run else call.open().runs.list(limit), empty="No runs.")
@@ -47,6 +52,7 @@ def runs(call: Call, run: str | None, limit: int) -> None:
 @click.option("--redo", is_flag=True, help="Have the next `extract` read its windows again.")
 def undo(call: Call, **arguments: Any) -> None:
     """Revert a run, even after later ones."""
+    _one_of(arguments, "run")
     call.show(call.open(write=True).undo(**arguments))
 
 
@@ -55,6 +61,7 @@ def undo(call: Call, **arguments: Any) -> None:
 @click.option("--session", metavar="ID", help="Forget a whole session, and the facts that only it taught.")
 def forget(call: Call, **arguments: Any) -> None:
     """Remove a fact's text, its quotes and their copies from the file. This cannot be undone."""
+    _one_of(arguments, "id")
     call.show(forgotten := call.open(write=True).forget(**arguments))
     _end(forgotten.unfinished)
 

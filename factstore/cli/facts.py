@@ -7,6 +7,9 @@ import click
 from factstore.cli.common import Call, command
 
 section = click.option("--section", help="Such as Decisions or Constraints, in any letter case.")
+status = click.option(
+    "--status", type=click.Choice(["active", "superseded", "archived", "all"]), default="active"
+)
 
 
 @command('remember "Invoices are never deleted" --section constraints')
@@ -49,19 +52,11 @@ def why(call: Call, id: str) -> None:
 
 @command("facts", "facts --section decisions --status all")
 @section
-@click.option("--status", type=click.Choice(["active", "superseded", "archived", "all"]), default="active")
+@status
 @click.option("--as-of", metavar="DATE", help="What was believed at that date.")
 def facts(call: Call, **arguments: Any) -> None:
     """List the facts, oldest first."""
     call.show(call.open().facts(**arguments), empty="No facts.")
-
-
-@command('recall "can I drop old invoices?"')
-@click.argument("query")
-@click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
-def recall(call: Call, **arguments: Any) -> None:
-    """Find the facts that bear on a query, best first."""
-    call.show(call.open().recall(**arguments), empty="No fact matches.")
 
 
 @command('connect 7kq2m9xw4d p3vn8t2bzc depends_on --description "for its order data"')

@@ -7,10 +7,11 @@ import click
 from factstore.cli.common import Call, command
 
 
-@command("episodes")
-def episodes(call: Call) -> None:
-    """Tell what happened in each session, newest first."""
-    call.show(call.open().episodes(), empty="No episodes.")
+@command("episodes", "episodes telemetry")
+@click.argument("query", required=False)
+def episodes(call: Call, query: str | None) -> None:
+    """Tell what happened in each session, newest first, or in those that match a query."""
+    call.show(call.open().episodes(query), empty="No episodes.")
 
 
 @command("sessions --json")

@@ -1,5 +1,6 @@
 """Removing text from the file itself: its rows, its index, its free pages and its WAL."""
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -77,6 +78,7 @@ def _erase_facts(ledger: Ledger, ids: list[str]) -> list[str]:
                 tx, proposal.id, verdict="rejected", reason="its words were forgotten", content=""
             )
     for session in touched:
+        traces.blank_errors(tx, session)
         retell(tx, session, again=True)  # an episode may hold the words cut short, or paraphrased
     others = facts.listed(tx, ["active", "superseded", "archived", "undone"])
     return [
@@ -88,6 +90,7 @@ def _erase_facts(ledger: Ledger, ids: list[str]) -> list[str]:
 
 def _pattern(texts: Iterable[str]) -> re.Pattern[str] | None:
     """Copies, apart from case, spacing and final punctuation."""
+    texts = [form for text in texts for form in (text, json.dumps(text)[1:-1])]  # as tools print it
     trimmed = {tuple(text.strip(f" .!?;:,。！？{BLANK}").split()) for text in texts}
     ordered = sorted(filter(None, trimmed), key=lambda words: -len("".join(words)))
     copies = "|".join(r"\s+".join(map(re.escape, words)) for words in ordered)

@@ -7,12 +7,12 @@ from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supe
 from factstore.config import Settings
 from factstore.errors import Refusal
 from factstore.ledger.writer import Ledger
-from factstore.records import RULES, Evidence, Fact
-from factstore.storage import events, facts
+from factstore.recall.facts import by_words
+from factstore.records import LISTED, RULES, Evidence, Fact
+from factstore.storage import events, facts, given
 from factstore.text.claims import share, stems
 from factstore.text.likeness import Likeness, compare
 from factstore.text.normalise import sameness
-from factstore.text.terms import keywords
 
 
 class Outcome(NamedTuple):
@@ -83,12 +83,11 @@ class Changes:
                         self.ledger.relate("conflict", fact.id, other.id, evidence)
                         outcome = Outcome("added", f"new, and may conflict with {other.id}", fact.id)
         if rule and rule != fact.id:
-            self.ledger.relate("supersede", fact.id, rule, evidence)
+            self._take_place(fact, rule, evidence)
         return outcome
 
     def _alike(self, content: str) -> list[tuple[Fact, Likeness]]:
-        wanted = list(dict.fromkeys(keywords(content)))
-        nearest = [fact for fact, _ in facts.matching(self.ledger.tx, wanted, 5)] if wanted else []
+        nearest = by_words(self.ledger.tx, content, 5)
         return [
             (fact, likeness)
             for fact in nearest
@@ -103,6 +102,12 @@ class Changes:
         )
 
     def _reinforce(self, fact: Fact, evidence: Evidence | None) -> Outcome:
+        if (
+            evidence
+            and evidence.role == "assistant"
+            and given.was_given(self.ledger.tx, evidence.session, fact.id)
+        ):
+            return Outcome("rejected", "the assistant only repeated what memory had told it", fact.id)
         after = self.ledger.reinforce(fact.id, evidence)
         if after.status == "active" and fact.status == "superseded":
             return Outcome("superseded", "an earlier version holds again", fact.id)
@@ -120,7 +125,7 @@ class Changes:
         rule = self._rule_for(action.content, evidence)
         new = self.ledger.supersede(old.id, action.content, section, evidence)
         if rule and rule != new.id:
-            new = self.ledger.relate("supersede", new.id, rule, evidence)
+            new = self._take_place(new, rule, evidence)
         if new.superseded_by:
             return Outcome("superseded", f"an earlier version of {new.superseded_by}, which stays", new.id)
         return Outcome("superseded", f"replaces {old.id}", new.id)
@@ -135,11 +140,24 @@ class Changes:
             for event in events.of_session(tx, evidence.session)
             if event.author == RULES and event.verb == "state" and event.evidence
             if _overlap(event.evidence, evidence)
-            and facts.get(tx, event.subject, hidden=True).status == "active"
+            and facts.get(tx, event.subject, hidden=True).status in LISTED
         }
         best = max(likeness, key=likeness.__getitem__, default="")
-        unconfirmed = all(event.author == RULES for event in events.about(tx, [best]) if not event.undone_by)
-        return best if best and likeness[best] >= 0.25 and unconfirmed else None
+        stated = [e for e in events.about(tx, [best]) if e.verb == "state" and not e.undone_by]
+        if not best or likeness[best] < 0.25 or any(event.author != RULES for event in stated):
+            return None
+        rule = facts.get(tx, best)
+        # Of several facts from the same words, only the first takes its place.
+        taken = rule.superseded_by and facts.get(tx, rule.superseded_by, hidden=True).said_at == rule.said_at
+        return None if taken or rule.pinned else best
+
+    def _take_place(self, fact: Fact, id: str, evidence: Evidence | None) -> Fact:
+        """With its fate: what was archived or corrected meanwhile must not come back in other words."""
+        rule = facts.get(self.ledger.tx, id)
+        latest = facts.current(self.ledger.tx, rule)
+        if latest.id != fact.id:
+            fact = self.ledger.relate("supersede", fact.id, latest.id, evidence)
+        return self.ledger.mark("archive", fact.id) if rule.status == "archived" else fact
 
 
 def _overlap(a: Evidence, b: Evidence) -> bool:

@@ -14,6 +14,7 @@ from factstore.models.base import Chat, Model, ModelError, Stopped
 from factstore.models.chain import Chain
 from factstore.models.meter import Meter, size
 from factstore.models.specs import Spec, is_named, resolve
+from factstore.recall.semantic import Semantic
 from factstore.records import Report
 from factstore.storage import proposals, runs, state, work
 from factstore.storage.database import Database, Tx
@@ -34,8 +35,10 @@ _COUNTS = (
 
 
 class Context:
-    def __init__(self, db: Database, settings: Settings, cancel: threading.Event | None) -> None:
-        self.db, self.settings = db, settings
+    def __init__(
+        self, db: Database, settings: Settings, semantic: Semantic, cancel: threading.Event | None
+    ) -> None:
+        self.db, self.settings, self.semantic = db, settings, semantic
         self.run = ""
         self.meter = Meter(settings, cancel or threading.Event())
         self.chain = self.episode_chain = Chain([], settings, self.meter)

@@ -9,9 +9,9 @@ from factstore.extraction.checks import check
 from factstore.extraction.context import Context
 from factstore.extraction.opinion import second_opinion
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
-from factstore.extraction.window import Piece, Window, cut, pieces_of, surround
+from factstore.extraction.window import Piece, Window, cut, earlier_talk, pieces_of, with_facts
 from factstore.models.base import ModelError
-from factstore.recall import recall
+from factstore.recall.facts import by_words
 from factstore.records import RULES
 from factstore.storage import events, windows, work
 from factstore.storage.database import Tx
@@ -35,6 +35,7 @@ def learn(context: Context, session: str) -> None:
             break
         job, window = claimed
         with context.holding(job):
+            window = with_facts(context.db, context.semantic, window, room)
             try:
                 parsed = context.chain.ask(
                     prompts.for_window(window, sections), reply_tokens, read_actions, fair=job.tries == 0
@@ -64,7 +65,9 @@ def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Wind
             work.split(tx, job, *rest)
         if any(piece.spoken and piece.text.strip() for piece in pieces):
             leases.hold(tx, job, context.run, context.chain.longest_wait)
-            return job, surround(tx, job, pieces, room)
+            # What keeps failing goes alone, since the cause may lie in the message before it.
+            earlier = earlier_talk(tx, job, pieces[0], room // 6) if job.tries < 2 else []
+            return job, Window(session, earlier, pieces, [])
         work.remove(tx, job.id)
 
 
@@ -140,7 +143,7 @@ def learn_by_rules(context: Context) -> None:
 def _apply_rules(context: Context, tx: Tx, piece: Piece) -> None:
     session = piece.message.session
     for statement in rules.statements(piece.text):
-        window = Window(session, [], [piece], recall(tx, statement.content, 20))
+        window = Window(session, [], [piece], by_words(tx, statement.content, 20))
         action = rules.as_correction(statement, window.facts)
         ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
         if ruling.verdict == "applied":

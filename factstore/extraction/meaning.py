@@ -5,6 +5,7 @@ import re
 from factstore.extraction.grounds import Grounds
 from factstore.text.claims import clauses, denied, is_negative, names, opposed, roots, sentences, share, stems
 from factstore.text.cues import cue, has, words
+from factstore.text.likeness import swaps_roles
 
 _OPTION = re.compile(
     r"(?:^|(?<=[\s*#(]))(?:option )?([1-9A-D])(?=\**[.:)]\**\s)", re.IGNORECASE | re.MULTILINE
@@ -29,22 +30,28 @@ def flipped(grounds: Grounds) -> str | None:
     )
     for stretch in denied(grounds.crux) if verbatim and not reframed else ():
         only_denied = sum(root[:5] == stretch[0] for root in roots(said)) == 1
-        taken_up = stretch[0] in claim_affirms and share(set(stretch), claim_affirms) > 0.6
+        taken_up = stretch[0] in claim_affirms and share(set(stretch), claim_affirms) > 0.5
         if only_denied and taken_up and claim_denies <= stems(said) - set(stretch):
             return "it affirms what the quoted words deny"
     main = words("rather than|instead of|without").split(clauses(claim)[0])[0]
     head = (
         {stretch[0] for stretch in denied(main)} if not main.lower().startswith(("if ", "when ")) else set()
     )
-    if head & stems(said) and not (reframed or grounds.foreign or has("change", said) or has("end", said)):
-        if not is_negative(grounds.lead_up if len(said) < 40 else said) and not _is_question(grounds.crux):
-            return "it denies what the quoted words affirm"
+    affirmed = not is_negative(grounds.lead_up if len(said) < 40 else said) and not _is_question(grounds.crux)
+    if (
+        affirmed
+        and head & stems(said)
+        and not (reframed or grounds.foreign or has("change", said) or has("end", said))
+    ):
+        return "it denies what the quoted words affirm"
     if (
         opposed(claim, said)
         and is_negative(claim) == is_negative(said)
         and share(stems(claim), stems(said)) > 0.6
     ):
         return "it says the opposite of the quoted words"
+    if swaps_roles(claim, grounds.crux):
+        return "it has the quoted words the other way round"
     return None
 
 

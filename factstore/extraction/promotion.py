@@ -13,13 +13,13 @@ from factstore.extraction.window import Piece, Window, fact_line
 from factstore.ledger.writer import Ledger
 from factstore.models.base import ModelError
 from factstore.places import Project, global_store
-from factstore.recall import recall
+from factstore.recall.facts import by_words
 from factstore.records import Message, new_id
 from factstore.storage import events, facts, runs, state, work
 from factstore.storage.database import Database, StoreFile, Tx
 from factstore.storage.work import Job
 from factstore.text.budget import fit
-from factstore.text.claims import identifiers
+from factstore.text.identifiers import identifiers
 
 _MOST_TRIES = 3
 
@@ -57,7 +57,7 @@ def _promote_next(context: Context, shared: Database, project: Project, job: Job
         mark = f"promoted {state.get(tx, 'id')}"
         learned = _learned(tx, name, max(job.first, (state.get(shared_tx, mark) or 0) + 1), job.last)
         pieces = fit(learned[:30], free // 2, str) or learned[:1]
-        related = recall(shared_tx, " ".join(piece.text for piece in pieces), 50) + facts.newest(
+        related = by_words(shared_tx, " ".join(piece.text for piece in pieces), 50) + facts.newest(
             shared_tx, 20
         )
     done = pieces[-1].message.id if len(pieces) < len(learned) else job.last

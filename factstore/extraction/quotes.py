@@ -12,8 +12,8 @@ from factstore.text.claims import sentences, share, stems
 
 _LETTERS = re.compile(r"[^\W_]|[^\x00-\u25ff\u3000-\u303f\uff00-\uffef]")  # and emoji
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
-_NEAR = 88  # of 100: a typo mended or a word dropped, but not a paraphrase
-_SHORTEST_NEAR = 20  # letters; a shorter quote must be exact
+_NEAR = 82  # of 100: a typo mended or a word dropped, but not a paraphrase
+_SHORTEST_NEAR = 15  # letters; a shorter quote must be exact
 _LONGEST_QUOTE = 1000
 
 

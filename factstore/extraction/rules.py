@@ -53,15 +53,19 @@ def _stands_alone(sentence: str) -> bool:
 
 def as_correction(statement: Observe, facts: Sequence[Fact]) -> Action:
     """A statement such as "X instead of Y" supersedes the fact that tells of Y, if there is just one."""
-    replaced = stems(
-        " ".join(filter(None, (word for found in _REPLACED.findall(statement.content) for word in found)))
-    )
+    replaced, affirmed = _replaced(statement.content), _affirmed(statement.content)
     targets = [fact for fact in facts if replaced and replaced <= _affirmed(fact.content)]
+    # The correction may have been read first. The ledger lets the later of the two win.
+    targets = targets or [fact for fact in facts if set() < _replaced(fact.content) <= affirmed]
     if len(targets) > 1:
         targets = [fact for fact in targets if (stems(fact.content) & stems(statement.content)) - replaced]
     if len(targets) == 1:
         return Supersede(targets[0].id, statement.content, statement.section, statement.quote)
     return statement
+
+
+def _replaced(content: str) -> set[str]:
+    return stems(" ".join(word for found in _REPLACED.findall(content) for word in found))
 
 
 def _affirmed(content: str) -> set[str]:

@@ -21,6 +21,7 @@ from factstore.ingest.retention import expire
 from factstore.models.base import Stopped
 from factstore.models.specs import Spec
 from factstore.places import Project
+from factstore.recall.semantic import Semantic
 from factstore.records import Report, now
 from factstore.storage import events, messages, state, work
 from factstore.storage.database import Database, Tx
@@ -46,9 +47,11 @@ class Order:
     progress: Progress | None
 
 
-def extract(db: Database, settings: Settings, order: Order, cancel: threading.Event | None) -> Report:
+def extract(
+    db: Database, settings: Settings, semantic: Semantic, order: Order, cancel: threading.Event | None
+) -> Report:
     with db.copied() if order.dry_run else nullcontext(db) as target:
-        context = Context(target, settings, cancel)
+        context = Context(target, settings, Semantic(None) if order.dry_run else semantic, cancel)
         _read_in(context, order)
         if not order.dry_run:
             return _work_off(context, order)
@@ -91,6 +94,7 @@ def _work_off(context: Context, order: Order) -> Report:
             context.stopped = context.stopped or Stopped("Cancelled.")
         else:
             _do_without_models(context, model_wanted="none" not in order.models)
+            context.semantic.catch_up(context.db)
     return context.report()
 
 
@@ -199,7 +203,7 @@ def prune(
         ceilings = {name: limit for name, limit in ceilings.items() if name == settings.section(section)}
     if not ceilings:
         raise FactStoreError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
-    context = Context(db, settings, None)
+    context = Context(db, settings, Semantic(None), None)
     with context.running("prune"), context.stoppable():
         context.chain = context.chain_of(models)
         for section, ceiling in ceilings.items():

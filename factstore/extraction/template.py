@@ -13,7 +13,7 @@ _MARKUP = re.compile(r"^\s*(?:#+|>|\|.*)|\*\*", re.MULTILINE)
 _PLAN_OPENING = re.compile(r"\A.{0,40}plan:\s*(?:#+\s*)?(?:plan:\s*)?", re.IGNORECASE)
 _COMMONPLACE = """add added adding always never check code change changed changes create done file files fix fixed good
     like look looks make need needs right run running see test tests think update updated use used uses using
-    want work works yes""".split()  # noqa: SIM905
+    want work works yes""".split()
 _MOST_FILES = 8
 
 

@@ -1,12 +1,14 @@
 """Cutting pending messages into windows that fit a model."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from factstore.recall import recall
+from factstore.recall.facts import rank
+from factstore.recall.semantic import Semantic
 from factstore.records import RULES, SPEECH, Fact, Message
 from factstore.storage import events, facts, messages
-from factstore.storage.database import Tx
+from factstore.storage.database import Database, Tx
 from factstore.storage.work import Job
 from factstore.text.budget import fit, head, tokens
 from factstore.text.normalise import shorten
@@ -105,15 +107,20 @@ def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
     return taken, (following.message.id, following.start + len(part))
 
 
-def surround(tx: Tx, job: Job, pieces: list[Piece], room: int) -> Window:
-    """Add the earlier talk and the stored facts: at most half as much again as `room`."""
-    # What keeps failing goes alone, since the cause may lie in the message before it.
-    earlier = _earlier(tx, job, pieces[0], room // 6) if job.tries < 2 else []
-    talk = " ".join(piece.text for piece in earlier + pieces if piece.spoken)
+def with_facts(db: Database, semantic: Semantic, window: Window, room: int) -> Window:
+    """The stored facts that bear on it, within a third of `room`."""
+    speech = sorted(window.speech, key=lambda piece: (piece.message.role != "user", -len(piece.text)))
+    talk = [piece.text for piece in speech]
+    ranked = rank(db, semantic, " ".join(talk), 100, meanings=talk[:12])
+    with db.read() as tx:
+        return replace(window, facts=fit(_candidates(tx, window, ranked), room // 3, fact_line))
+
+
+def _candidates(tx: Tx, window: Window, ranked: list[Fact]) -> Iterable[Fact]:
     # The newest facts fill what room is left: a change need not share a word with what it replaces.
-    candidates = {fact.id: fact for fact in recall(tx, talk, 100) + facts.newest(tx, 30)}
-    within = {piece.message.id for piece in pieces}
-    for event in events.of_session(tx, job.session):
+    candidates = {fact.id: fact for fact in ranked + facts.newest(tx, 30)}
+    within = {piece.message.id for piece in window.pieces}
+    for event in events.of_session(tx, window.session):
         # The model is to say in its own words what the rules took from these messages.
         if event.author == RULES and event.evidence and event.evidence.message in within:
             fact = candidates.get(event.subject)
@@ -121,10 +128,10 @@ def surround(tx: Tx, job: Job, pieces: list[Piece], room: int) -> Window:
                 other.author == RULES for other in events.about(tx, [fact.id]) if not other.undone_by
             ):
                 del candidates[fact.id]
-    return Window(job.session, earlier, pieces, fit(candidates.values(), room // 3, fact_line))
+    return candidates.values()
 
 
-def _earlier(tx: Tx, job: Job, first: Piece, room: int) -> list[Piece]:
+def earlier_talk(tx: Tx, job: Job, first: Piece, room: int) -> list[Piece]:
     before = [Piece(m, 0, m.text) for m in messages.speech_before(tx, job.session, first.message.id, 6)]
     if first.start:
         before.insert(0, Piece(first.message, 0, first.message.text[: first.start]))

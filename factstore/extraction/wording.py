@@ -5,9 +5,9 @@ from datetime import date
 
 from factstore.extraction.grounds import Grounds
 from factstore.extraction.quotes import letters
+from factstore.records import BLANK
 from factstore.text.claims import (
     clauses,
-    identifiers,
     implied_numbers,
     names,
     numbers,
@@ -16,6 +16,7 @@ from factstore.text.claims import (
     support,
 )
 from factstore.text.cues import cue
+from factstore.text.identifiers import identifiers
 
 _LONGEST_CLAIM = 600  # characters; 40 words were asked for
 _SHORT_PASSAGE = 1000
@@ -37,6 +38,8 @@ def forged_speaker(grounds: Grounds) -> str | None:
 
 def no_statement(grounds: Grounds) -> str | None:
     claim = grounds.claim.strip()
+    if BLANK in claim:
+        return "part of it was forgotten"
     if len(claim) > _LONGEST_CLAIM or len(stems(claim)) < 2 or claim.endswith(("?", "？", ":")):
         return "it is not one short statement"
     return None
@@ -68,6 +71,16 @@ def invented_number(grounds: Grounds) -> str | None:
 def misplaced_number(grounds: Grounds) -> str | None:
     """A number that was said, but of something else."""
     claimed = numbers(_undated(grounds))
+    # The claim has one quantity and its quote another, in digits or in words.
+    wanted, quoted = (implied_numbers(text) - {"1"} for text in (_undated(grounds), grounds.statement))
+    if (
+        wanted
+        and quoted
+        and not wanted & (quoted | numbers(grounds.old))
+        and grounds.anchor == grounds.quote
+        and len(stems(grounds.claim) & stems(grounds.statement)) > 1
+    ):
+        return f"the quoted words say {min(quoted)}, and not {min(wanted)}"
     words = stems(grounds.claim) - claimed
     parts = [part for part in clauses(grounds.statement) if numbers(part)]
     if not claimed or not parts:
@@ -104,9 +117,9 @@ def invented_identifier(grounds: Grounds) -> str | None:
             if "." in name or name[0] in "/~" or name[-1] == "/"
             else name.split("/")
         )
-        completed = (
-            name.isalpha() and name[0].isupper() and len(name) > 7 and letters(name)[:-2] in known
-        )  # PostgreSQL
+        completed = name.isalpha() and (
+            len(name) <= 5 or (name[0].isupper() and letters(name)[:-2] in known)
+        )  # iOS, PostgreSQL
         if not completed and any(letters(part) not in known for part in parts):
             return f"nobody mentioned {name}"
     return None

@@ -1,16 +1,18 @@
 """Reading many transcripts: only those that changed, and each whatever becomes of the others."""
 
+import os
 import re
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from factstore.errors import TranscriptError, UnfinishedTranscript, UnknownFormat
-from factstore.ingest.reading import read_file
+from factstore.ingest.reading import read_file, read_list
 from factstore.places import Project
 from factstore.records import Ingested
 from factstore.storage import files
@@ -84,7 +86,7 @@ class Intake:
                 cwd = self._folder_of(found, roots)
                 if cwd is None:
                     continue
-                seen[key] = Seen(found.stamp, storable(cwd), None)
+                seen[key] = Seen(found.stamp, storable(cwd), None, seen[key].bad_lines if key in seen else 0)
             if project.owns(seen[key].cwd or ""):
                 yield found
 
@@ -123,15 +125,19 @@ class Intake:
 
     def _read(self, found: Found, seen: Seen | None) -> None:
         read_from = self.since.isoformat() if self.since else ""
+        reported = seen.bad_lines if seen else 0  # or cron would mail them whenever the file grows
         if seen and seen.stamp != found.stamp:
             seen = None
         if seen and seen.read_from is not None and seen.read_from <= read_from:
             return
         if (self.since and found.modified < self.since.timestamp()) or (self.cancel and self.cancel.is_set()):
             return
-        self.add(read_file(self.db, Path(found.path), part=found.part, since=self.since))
+        read = read_file(self.db, Path(found.path), part=found.part, since=self.since)
+        self.add(replace(read, errors=read.errors[reported:]))
         with self.db.write() as tx:
-            files.put(tx, digest(found.name), Seen(found.stamp, seen and seen.cwd, read_from))
+            files.put(
+                tx, digest(found.name), Seen(found.stamp, seen and seen.cwd, read_from, len(read.errors))
+            )
 
     def add(self, ingested: Ingested) -> None:
         self.messages += ingested.messages
@@ -144,3 +150,15 @@ class Intake:
 
 def _slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", text).strip("-")
+
+
+def ingest(
+    db: Database, source: str | os.PathLike[str] | Iterable[Any], session: str | None, *, append: bool
+) -> Ingested:
+    if not isinstance(source, str | os.PathLike):
+        return read_list(db, source, session, append=append)
+    if session or append:
+        return read_file(db, Path(source).expanduser(), session, append=append)
+    intake = Intake(db)
+    intake.read_paths([Path(source).expanduser()])
+    return intake.result()

@@ -11,6 +11,7 @@ from factstore.ingest import alignment
 from factstore.ingest.writer import Writer
 from factstore.records import Ingested
 from factstore.storage.database import Database
+from factstore.text import wrapper
 from factstore.text.normalise import storable
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
@@ -41,7 +42,9 @@ def read_list(db: Database, messages: Iterable[Any], session: str | None, *, app
 def _identified(db: Database, entries: Iterable[Entry], session: str | None, append: bool) -> Iterator[Entry]:
     """The entries that hold something, each with a session and a key."""
     session = None if session is None else storable(str(session))
-    entries = (entry for entry in entries if entry.text.strip() or entry.kind in ("call", "result"))
+    entries = (
+        entry for entry in _unwrapped(entries) if entry.text.strip() or entry.kind in ("call", "result")
+    )
     opening = list(islice(entries, 20))
     if opening and opening[0].key is None:
         if session := session or alignment.find_session(db, opening):
@@ -53,3 +56,16 @@ def _identified(db: Database, entries: Iterable[Entry], session: str | None, app
         current, time = session or entry.session or current, entry.said_at or time
         same = (entry.session, entry.said_at) == (current, time)
         yield entry if same else entry._replace(session=current, said_at=time)
+
+
+def _unwrapped(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """What factstore itself put into a prompt is not stored again. Only which facts it gave is noted."""
+    for entry in entries:
+        if wrapper.TAG in entry.text:
+            text, ids = wrapper.unwrap(entry.text)
+            note = f"Remembered facts: {' '.join(ids)}" if ids else ""
+            yield entry._replace(
+                kind="injected", text=note, key=entry.key and f"{entry.key}+", files=(), failed=False
+            )
+            entry = entry._replace(text=text)
+        yield entry

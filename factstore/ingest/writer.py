@@ -40,7 +40,7 @@ class Writer:
         known = messages.known(tx, [row["key"] for row in rows])  # again, now that no one else can write
         for row in rows:
             if (old := known.get(row["key"])) and old.lacks(row["size"]):
-                messages.rewrite(tx, old.id, row["text"], row["size"])
+                messages.rewrite(tx, old.id, text=row["text"], size=row["size"])
                 work.enqueue(tx, old.session, old.id, old.id, after=old.id, spoken=_is_spoken(row))
         unseen = _without_echoes(tx, [row for row in rows if row["key"] not in known], batch)
         for session, group in groupby(unseen, lambda row: row["session"]):
@@ -55,20 +55,26 @@ class Writer:
             self.sessions[session] = None
 
     def _row(self, entry: Entry) -> Row:
+        text, name = self._db.redact(entry.text), entry.name and self._label(entry.name)
+        said_at = entry.said_at or now()
         return {
+            "scope": self._db.scope,
+            "terms": messages.index_terms(self._db.scope, text, entry.kind, name, said_at),
             "session": storable(entry.session or ""),
             "key": entry.key,
             "message_id": entry.message_id and storable(entry.message_id),
             "kind": entry.kind,
             "subagent": entry.subagent,
-            "name": entry.name and self._label(entry.name),
-            "said_at": entry.said_at or now(),
+            "name": name,
+            "said_at": said_at,
             "branch": entry.branch and self._label(entry.branch),
             "failed": entry.failed,
+            "command": entry.command and self._db.redact(entry.command)[:1000],
             "files": [self._label(file) for file in entry.files] or None,
             "size": len(entry.text),
             "erased": False,
-            "text": self._db.redact(entry.text),
+            "sealed": False,
+            "text": text,
         }
 
 

@@ -11,13 +11,6 @@ from factstore.storage import edges, events, facts, proposals, runs
 from factstore.storage.database import Tx
 
 
-def current(tx: Tx, fact: Fact) -> Fact:
-    """The version that has taken this fact's place, or the fact itself."""
-    while fact.superseded_by:
-        fact = facts.get(tx, fact.superseded_by, hidden=True)
-    return fact
-
-
 def why(tx: Tx, id: str) -> Why:
     fact, family = facts.get(tx, id, hidden=True), facts.family(tx, id)
     history = events.about(tx, [member.id for member in family])
@@ -66,7 +59,7 @@ def diff(tx: Tx, run: str) -> RunDiff:
 
 def live_edges(tx: Tx, id: str | None = None) -> Results[Edge]:
     """Edges between active facts. Each has followed its ends to their current versions."""
-    follow = cache(lambda id: current(tx, facts.get(tx, id, hidden=True)))
+    follow = cache(lambda id: facts.current(tx, facts.get(tx, id, hidden=True)))
     versions = [version.id for version in facts.family(tx, follow(id).id)] if id else None
     stored = {link.id: link for link in edges.listed(tx, versions)}
     drawn: dict[tuple[str, str, str], list[Event]] = defaultdict(list)
@@ -86,7 +79,7 @@ def live_edges(tx: Tx, id: str | None = None) -> Results[Edge]:
 
 def neighbours(tx: Tx, id: str, depth: int) -> Results[Fact]:
     """Nearest first, along edges in either direction. `via` is the edge that led to each."""
-    start = current(tx, facts.get(tx, id)).id
+    start = facts.current(tx, facts.get(tx, id)).id
     found: dict[str, Fact] = {}
     frontier = [start]
     while frontier and (depth := depth - 1) >= 0:
@@ -99,3 +92,10 @@ def neighbours(tx: Tx, id: str, depth: int) -> Results[Fact]:
                     )
                     frontier.append(end)
     return Results(found.values())
+
+
+def with_neighbours(tx: Tx, hits: Results[Fact], limit: int) -> Results[Fact]:
+    """The hits, and after them at most `limit` facts that an edge ties to one."""
+    own = [hit for hit in hits if hit.via != "the global store"]
+    near = {fact.id: fact for hit in own for fact in neighbours(tx, hit.id, 1) if fact not in hits}
+    return Results([*hits, *list(near.values())[:limit]])

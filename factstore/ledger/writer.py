@@ -1,11 +1,11 @@
 """Appends events, and keeps each fact's cached standing equal to their fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from factstore.errors import Refusal
 from factstore.ledger.fold import fold
-from factstore.ledger.reading import current, live_edges
+from factstore.ledger.reading import live_edges
 from factstore.records import Edge, Evidence, Fact, Verb, new_id, now
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
@@ -22,6 +22,7 @@ class Ledger:
     run: str
     author: str | None = None
     session: str | None = None
+    added: list[int] = field(default_factory=list)  # the numbers of the new facts
 
     def state(self, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Add a fact, or reinforce the one with this text."""
@@ -35,7 +36,7 @@ class Ledger:
             return self._restate(known, evidence)
         time = now()
         fact = Fact(new_id(), content, section, "active", 1, evidence.said_at if evidence else time, time)
-        facts.add(self.tx, fact, key)
+        self.added.append(facts.add(self.tx, fact, key))
         self._write("state", fact.id, None, evidence, fact.said_at)
         return fact
 
@@ -44,13 +45,13 @@ class Ledger:
 
     def _restate(self, fact: Fact, evidence: Evidence | None) -> Fact:
         if fact.superseded_by:  # an old version, said again, contests the current one
-            self._append("supersede", fact.id, current(self.tx, fact).id, evidence)
+            self._append("supersede", fact.id, facts.current(self.tx, fact).id, evidence)
         self._append("state", fact.id, None, evidence)
         return refold(self.tx, fact.id)
 
     def supersede(self, id: str, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Returns the fact with the new text, which is the superseded one if its evidence is older."""
-        old = current(self.tx, facts.get(self.tx, id))
+        old = facts.current(self.tx, facts.get(self.tx, id))
         new = self.state(content, section, evidence)
         if new.id == old.id:
             return new
@@ -84,7 +85,7 @@ class Ledger:
         return facts.get(self.tx, into)
 
     def connect(self, source: str, target: str, relation: str, description: str = "") -> Edge:
-        ends = [current(self.tx, facts.get(self.tx, id)) for id in (source, target)]
+        ends = [facts.current(self.tx, facts.get(self.tx, id)) for id in (source, target)]
         relation = "_".join(self.tx.redact(relation).casefold().split())
         if len({end.id for end in ends if end.status == "active"}) < 2 or not 0 < len(relation) <= 80:
             raise Refusal(

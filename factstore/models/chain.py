@@ -9,6 +9,7 @@ from factstore.config import Settings
 from factstore.models.base import Chat, Model, ModelError, Reply, Request, Stopped
 from factstore.models.meter import Meter
 from factstore.text.normalise import shorten
+from factstore.text.redaction import Redactor
 
 T = TypeVar("T")
 
@@ -25,6 +26,7 @@ class Chain:
         self.answered: str | None = None  # the model of the last usable reply
         self.longest_wait = settings.chain_timeout or settings.call_timeout * len(models)
         self._settings, self._meter = settings, meter
+        self._redact = Redactor(settings.redact).by_patterns  # one may be newer than the messages
         self._unusable: Counter[Model] = Counter()
         for model in models:
             meter.admit(model)
@@ -48,6 +50,10 @@ class Chain:
 
         A request is `fair` if a model that fails it may be blamed: it is not one that has failed before.
         """
+        messages = [
+            messages[0],
+            *({**message, "content": self._redact(message["content"])} for message in messages[1:]),
+        ]
         failure, until = ModelError("No model is left to ask."), time.monotonic() + self.longest_wait
         for model in self.live:
             if time.monotonic() >= until:

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import IO, NamedTuple
 
 from factstore.models.base import ModelError, Request, Stopped
+from factstore.places import INSIDE_MODEL
 from factstore.text.normalise import shorten
 
-INSIDE = "FACTSTORE_INSIDE_MODEL"  # tells factstore's hooks that the agent is factstore's own model
 _MOST_OUTPUT = 8_000_000  # bytes
 _GRACE = 1.0  # seconds between SIGTERM and SIGKILL
 
@@ -41,7 +41,7 @@ def run(
                 stdout=out,
                 stderr=err,
                 cwd=cwd,
-                env={**env, INSIDE: "1"},
+                env={**env, INSIDE_MODEL: "1"},
                 start_new_session=True,
             )
         except OSError as error:

@@ -23,7 +23,7 @@ def ollama_address() -> str:
     given = os.environ.get("OLLAMA_HOST", "").strip()
     try:
         parts = urlsplit(given if "://" in given else f"//{given}")
-        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme, 11434)
+        port = {"http": 80, "https": 443}.get(parts.scheme, 11434) if parts.port is None else parts.port
     except ValueError as error:
         raise ModelError(f"OLLAMA_HOST is not an address ({error}). Set it to host:port.") from error
     host = parts.hostname or "127.0.0.1"

@@ -117,3 +117,13 @@ def pick(used_before: str | None) -> str:
         if not model.remote_host and is_local_chat_model(model.name):
             return model.name
     raise ModelError("Ollama has no local chat model. Get one, such as with `ollama pull qwen3:8b`.")
+
+
+class _Embeddings(BaseModel):
+    embeddings: list[list[float]]
+
+
+def embed(model: str, texts: list[str], request: Request) -> list[list[float]]:
+    return call(
+        _Embeddings, "/api/embed", {"model": model, "input": texts, "truncate": True}, request
+    ).embeddings

@@ -86,3 +86,21 @@ class OpenAI(Model):
 
 def _odd_end(reason: str | None) -> str | None:
     return None if reason in ("stop", "length", "model_length") else f"it ended with {reason}"
+
+
+class _Embedding(BaseModel):
+    index: int = 0
+    embedding: list[float]
+
+
+class _Embeddings(BaseModel):
+    data: list[_Embedding]
+
+
+def embed(model: str, texts: list[str], request: Request, settings: Settings) -> list[list[float]]:
+    account = Account("openai", settings.env)
+    account.require_key(f"openai:{model}")
+    found = endpoint(f"openai:{model}", account).call(
+        _Embeddings, "/embeddings", {"model": model, "input": texts}, request
+    )
+    return [item.embedding for item in sorted(found.data, key=lambda item: item.index)]

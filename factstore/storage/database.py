@@ -7,10 +7,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, inspect, select, text
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, insert, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from factstore.errors import FactStoreError
@@ -20,6 +21,7 @@ from factstore.storage.schema import REVISION, VERSION_TABLE
 from factstore.text.redaction import Redactor
 
 Condition = ColumnElement[bool]
+_insert = cache(insert)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,14 @@ class Tx:
     def select(self, table: Table, *columns: Any) -> Select[Any]:
         return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
 
+    def run(self, query: Select[Any], **parameters: Any) -> list[Any]:
+        """A statement that was built once, since building one costs more than running it. It binds `scope`."""
+        return list(self.connection.execute(query, {"scope": self.scope, **parameters}).all())
+
+    @property
+    def driver(self) -> Any:
+        return self.connection.connection.driver_connection
+
     def all(self, query: Select[Any]) -> list[Any]:
         return list(self.connection.execute(query))
 
@@ -46,7 +56,7 @@ class Tx:
     def insert(self, table: Table, /, **values: Any) -> Any:
         """Returns the first column of the new row's primary key."""
         key: Any = self.connection.execute(
-            table.insert(), {"scope": self.scope, **values}
+            _insert(table), {"scope": self.scope, **values}
         ).inserted_primary_key
         return key[0]
 
@@ -61,14 +71,14 @@ class Tx:
 class StoreFile:
     """The connections to one store, shared by its scopes. `None` is a store that lasts until closed."""
 
-    def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
+    def __init__(self, path: Path | None, *, read_only: bool = False, wait: float = 60) -> None:
         self._folder = None
         if path is None:
             self._folder = tempfile.TemporaryDirectory(prefix="factstore-")
             path = Path(self._folder.name, "memory.db")
         self.path = path
         self.is_global = path == global_store()
-        self.read_only = read_only
+        self.read_only, self.wait = read_only, wait
         self._closed = False
         self._process = os.getpid()
         self._writer = threading.Lock()  # threads queue here, where SQLite would have them poll
@@ -76,7 +86,7 @@ class StoreFile:
             raise FactStoreError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
         if not read_only:
             sqlite.create_file(path)
-        self.engine = sqlite.open_engine(path, read_only=read_only)
+        self.engine = sqlite.open_engine(path, read_only=read_only, wait=wait)
         try:
             self._bring_up_to_date()
         except BaseException:
@@ -91,7 +101,7 @@ class StoreFile:
                 raise FactStoreError(f"{self.path} is empty or out of date. Open it for writing once.")
             return
         with self._explained():
-            sqlite.use_wal(self.engine)
+            sqlite.use_wal(self.engine, self.wait)
         if revision != REVISION:
             from factstore.storage.migrate import upgrade
 

@@ -1,8 +1,11 @@
 from collections import defaultdict
+from datetime import datetime
 
 from factstore.records import TEMPLATE, Episode, Results
 from factstore.storage.database import Tx
 from factstore.storage.schema import episodes, events, sessions
+
+_ITS_SESSION = (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episodes.c.session)
 
 
 def listed(tx: Tx) -> Results[Episode]:
@@ -15,7 +18,7 @@ def listed(tx: Tx) -> Results[Episode]:
         taught[session][fact] = None
     query = (
         tx.select(episodes, episodes, sessions.c.started_at, sessions.c.ended_at)
-        .join(sessions, (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episodes.c.session))
+        .join(sessions, _ITS_SESSION)
         .order_by(sessions.c.ended_at.desc(), sessions.c.id)
     )
     return Results(
@@ -54,3 +57,11 @@ def written_by(tx: Tx, run: str) -> list[str]:
     return [
         row.session for row in tx.all(tx.select(episodes, episodes.c.session).where(episodes.c.run == run))
     ]
+
+
+def latest(tx: Tx, count: int) -> list[tuple[datetime, str, str]]:
+    """When each ended, its title and its narrative."""
+    query = tx.select(episodes, sessions.c.ended_at, episodes.c.title, episodes.c.narrative).join(
+        sessions, _ITS_SESSION
+    )
+    return tx.all(query.order_by(sessions.c.ended_at.desc(), sessions.c.id).limit(count))

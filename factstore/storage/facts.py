@@ -1,54 +1,74 @@
-from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import BigInteger, bindparam, literal, select, type_coerce
 
 from factstore.errors import Refusal
 from factstore.records import LISTED, Fact, Results, Status
-from factstore.storage import sqlite
+from factstore.storage import fulltext, vectors
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import facts
 from factstore.text.normalise import storable
 
+_COLUMNS = facts.c[
+    "number",
+    "id",
+    "content",
+    "section",
+    "status",
+    "reinforcements",
+    "said_at",
+    "created_at",
+    "superseded_by",
+    "pinned",
+    "conflicts",
+]
+_IN_SCOPE = select(*_COLUMNS).where(facts.c.scope == bindparam("scope"))
+_BY_ID = _IN_SCOPE.where(facts.c.id == bindparam("id"))
+_BY_KEY = _IN_SCOPE.where(facts.c.key == bindparam("key"))
+_BY_NUMBER = _IN_SCOPE.where(facts.c.number.in_(bindparam("numbers", expanding=True)))
+_WEEK = 7 * 86400 * 10**6
 _LASTING = ("Constraints", "Specs")
 
 
-def _confidence(row: Row[Any], is_global: bool) -> float:
-    if row.section in _LASTING or row.pinned:
+def _confidence(section: str, reinforcements: int, age: timedelta, is_global: bool) -> float:
+    if section in _LASTING:
         return 1.0
-    days = max(0.0, (datetime.now(UTC) - row.said_at).total_seconds() / 86400)
     first, growth = (30, 2.5) if is_global else (14, 1.8)
-    half_life = (
-        2 if row.section == "Recent Work" else min(first * growth ** min(row.reinforcements - 1, 9), 90)
-    )
-    return float(2 ** (-days / half_life))
+    half_life = 2 if section == "Recent Work" else min(first * growth ** min(reinforcements - 1, 9), 90)
+    return float(2 ** (-max(0.0, age.total_seconds()) / 86400 / half_life))
 
 
-def _fact(tx: Tx, row: Row[Any]) -> Fact:
+def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
+    _, id, content, section, status, count, said_at, created_at, successor, pinned, conflicts = row
+    confidence = 1.0 if pinned else _confidence(section, count, datetime.now(UTC) - said_at, tx.is_global)
+    conflicts = tuple(conflicts.split())
     return Fact(
-        row.id,
-        row.content,
-        row.section,
-        row.status,
-        row.reinforcements,
-        row.said_at,
-        row.created_at,
-        row.superseded_by,
-        row.pinned,
-        tuple(row.conflicts.split()),
-        _confidence(row, tx.is_global),
+        id,
+        content,
+        section,
+        status,
+        count,
+        said_at,
+        created_at,
+        successor,
+        pinned,
+        conflicts,
+        confidence,
+        score,
     )
 
 
 def _where(tx: Tx, *conditions: Condition) -> Results[Fact]:
-    rows = tx.all(tx.select(facts).where(*conditions))
+    rows = tx.run(_IN_SCOPE.where(*conditions))
     return Results(_fact(tx, row) for row in sorted(rows, key=lambda row: row.number))
 
 
 def get(tx: Tx, id: str, *, hidden: bool = False) -> Fact:
     """With `hidden`, also one that was undone or forgotten."""
-    for fact in _where(tx, facts.c.id == storable(str(id))):
+    for row in tx.run(_BY_ID, id=storable(str(id))):
+        fact = _fact(tx, row)
         if hidden or fact.status in LISTED:
             return fact
         raise Refusal(f"The fact {id} was {fact.status}. `why {id}` says when.")
@@ -56,7 +76,7 @@ def get(tx: Tx, id: str, *, hidden: bool = False) -> Fact:
 
 
 def with_key(tx: Tx, key: str) -> Fact | None:
-    return next(iter(_where(tx, facts.c.key == key)), None)
+    return next((_fact(tx, row) for row in tx.run(_BY_KEY, key=key)), None)
 
 
 def statuses(wanted: str) -> tuple[str, ...]:
@@ -70,25 +90,48 @@ def listed(tx: Tx, statuses: Collection[str], section: str | None = None) -> Res
     return _where(tx, facts.c.status.in_(statuses), *in_section)
 
 
-def count(tx: Tx, status: Status) -> int:
-    return tx.count(facts, facts.c.status == status)
+def current(tx: Tx, fact: Fact) -> Fact:
+    """The version that has taken this fact's place, or the fact itself."""
+    while fact.superseded_by:
+        fact = get(tx, fact.superseded_by, hidden=True)
+    return fact
+
+
+def count(tx: Tx, status: Status, section: str | None = None) -> int:
+    return tx.count(facts, facts.c.status == status, *[facts.c.section == section] if section else [])
+
+
+def pinned(tx: Tx) -> list[Fact]:
+    return _where(tx, facts.c.status == "active", facts.c.pinned)
+
+
+def sections(tx: Tx) -> list[str]:
+    return sorted(
+        row.section
+        for row in tx.all(tx.select(facts, facts.c.section).where(facts.c.status == "active").distinct())
+    )
+
+
+def strongest(tx: Tx, section: str, limit: int) -> list[Fact]:
+    """By confidence as of the section's latest fact, and not as of now, so that the order does not drift."""
+    vigour = type_coerce(facts.c.said_at, BigInteger) + facts.c.reinforcements * literal(_WEEK, BigInteger)
+    query = _IN_SCOPE.where(facts.c.status == "active", facts.c.section == section)
+    found = [_fact(tx, row) for row in tx.run(query.order_by(vigour.desc(), facts.c.number).limit(limit))]
+    latest = max((fact.said_at for fact in found), default=datetime.min.replace(tzinfo=UTC))
+    return sorted(
+        found, key=lambda f: -_confidence(section, f.reinforcements, latest - f.said_at, tx.is_global)
+    )
 
 
 def newest(tx: Tx, limit: int) -> list[Fact]:
-    query = tx.select(facts).where(facts.c.status == "active").order_by(facts.c.number.desc())
+    query = tx.select(facts, *_COLUMNS).where(facts.c.status + "" == "active").order_by(facts.c.number.desc())
     return [_fact(tx, row) for row in tx.all(query.limit(limit))]
 
 
-def matching(tx: Tx, terms: Sequence[str], limit: int) -> list[tuple[Fact, float]]:
-    """The active facts that have any of the terms, with their scores, best first."""
-    found = sqlite.matches(tx.scope, "facts", terms)
-    query = (
-        tx.select(facts, facts, found.c.score)
-        .join(found, found.c.number == facts.c.number)
-        .where(facts.c.status == "active")
-        .order_by(found.c.score.desc(), facts.c.said_at.desc())
-    )
-    return [(_fact(tx, row), row.score) for row in tx.all(query.limit(limit))]
+def scored(tx: Tx, scores: dict[int, float]) -> list[Fact]:
+    """The facts with these numbers, in the order given."""
+    rows = {row[0]: row for row in tx.run(_BY_NUMBER, numbers=list(scores))}
+    return [_fact(tx, rows[number], score) for number, score in scores.items() if number in rows]
 
 
 def _family_of(tx: Tx, id: str) -> Any:
@@ -104,7 +147,7 @@ def join_families(tx: Tx, newcomer: str, member: str) -> None:
     tx.update(facts, facts.c.family == _family_of(tx, newcomer), family=_family_of(tx, member))
 
 
-def add(tx: Tx, fact: Fact, key: str) -> None:
+def add(tx: Tx, fact: Fact, key: str) -> int:
     number = tx.insert(
         facts,
         id=fact.id,
@@ -119,7 +162,8 @@ def add(tx: Tx, fact: Fact, key: str) -> None:
         pinned=False,
         conflicts="",
     )
-    sqlite.index(tx.connection, tx.scope, "facts", [(number, fact.content)])
+    fulltext.add(tx, "facts", [(number, fulltext.prepare(tx.scope, fact.content))])
+    return int(number)
 
 
 def change(tx: Tx, id: str, **values: Any) -> None:
@@ -131,7 +175,9 @@ def change(tx: Tx, id: str, **values: Any) -> None:
 def erase(tx: Tx, id: str) -> None:
     """Its key goes too, since a short text can be guessed from its digest."""
     row = tx.first(tx.select(facts).where(facts.c.id == id))
-    sqlite.unindex(tx.connection, tx.scope, "facts", [(row.number, row.content)] if row.content else [])
+    if row.content:
+        fulltext.remove(tx, "facts", [(row.number, fulltext.prepare(tx.scope, row.content))])
+    vectors.drop(tx, "facts", [row.number])
     change(tx, id, content="", key=id)
 
 

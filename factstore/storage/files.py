@@ -10,10 +10,11 @@ class Seen(NamedTuple):
     stamp: str
     cwd: str | None
     read_from: str | None  # the day that it was read from: "" for all of it, None if it was not read
+    bad_lines: int
 
 
 def listed(tx: Tx) -> dict[str, Seen]:
-    query = tx.select(files, files.c.key, files.c.stamp, files.c.cwd, files.c.read_from)
+    query = tx.select(files, files.c.key, files.c.stamp, files.c.cwd, files.c.read_from, files.c.bad_lines)
     return {key: Seen(*rest) for key, *rest in tx.all(query)}
 
 

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import Row, Select, case, func
 
 from factstore.records import ROLES, SPEECH, Message
-from factstore.storage import sqlite
+from factstore.storage import fulltext, vectors
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 
 _TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever shown as one line
+_MONTHS = "January February March April May June July August September October November December".split()
 _IS_SPEECH = messages.c.kind.in_(SPEECH)
 SHOWN = (
     ~messages.c.subagent & ~messages.c.erased & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
@@ -20,13 +21,13 @@ class Known(NamedTuple):
     id: int
     size: int
     session: str
-    erased: bool
+    sealed: bool
 
     def lacks(self, size: int) -> bool:
-        return not self.erased and self.size < size
+        return not self.sealed and self.size < size
 
 
-def _message(row: Row[Any]) -> Message:
+def as_message(row: Row[Any]) -> Message:
     return Message(
         row.id,
         row.message_id,
@@ -50,18 +51,18 @@ def _talk(tx: Tx, session: str) -> Select[Any]:
 
 def talk(tx: Tx, session: str, first: int, last: int, limit: int | None = None) -> list[Message]:
     query = _talk(tx, session).where(messages.c.id.between(first, last))
-    return [_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
 
 
 def speech_before(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
     """Nearest first."""
     query = _talk(tx, session).where(messages.c.id < id, _IS_SPEECH)
-    return [_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
 
 
 def speech_after(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
     query = _talk(tx, session).where(messages.c.id > id, _IS_SPEECH)
-    return [_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
 
 
 def count(tx: Tx, after: int = 0) -> int:
@@ -80,7 +81,7 @@ def last_id(tx: Tx, session: str | None = None) -> int:
 
 def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
     query = tx.select(
-        messages, messages.c.key, messages.c.id, messages.c.size, messages.c.session, messages.c.erased
+        messages, messages.c.key, messages.c.id, messages.c.size, messages.c.session, messages.c.sealed
     )
     return {key: Known(*rest) for key, *rest in tx.all(query.where(messages.c.key.in_(keys)))}
 
@@ -96,13 +97,20 @@ def sessions_with_key(tx: Tx, prefix: str) -> list[str]:
     return sorted({row.session for row in tx.all(tx.select(messages, messages.c.session).where(within))})
 
 
+def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: datetime) -> str:
+    """Speech can be found by its speaker and its date too."""
+    if kind in SPEECH and text:
+        text = f"{text} {name or ''} {said_at.day} {_MONTHS[said_at.month - 1]} {said_at.year}"
+    return fulltext.prepare(scope, text)
+
+
 def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> list[int]:
-    """Store and index messages of one session. Returns their ids, in order."""
+    """Store and index messages of one session. A row has its columns and its `terms`. Returns their ids, in order."""
     before = last_id(tx, rows[0]["session"])
-    tx.connection.execute(messages.insert(), [{"scope": tx.scope, **row} for row in rows])
+    tx.connection.execute(messages.insert(), rows)
     added = (messages.c.session == rows[0]["session"]) & (messages.c.id > before)
     ids = [row.id for row in tx.all(tx.select(messages, messages.c.id).where(added).order_by(messages.c.id))]
-    sqlite.index(tx.connection, tx.scope, "messages", zip(ids, (row["text"] for row in rows), strict=True))
+    fulltext.add(tx, "messages", zip(ids, (row["terms"] for row in rows), strict=True))
     return ids
 
 
@@ -112,22 +120,25 @@ def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
     )
 
 
+def _indexed(tx: Tx, ids: Collection[int]) -> list[tuple[int, str]]:
+    rows = tx.all(tx.select(messages).where(messages.c.id.in_(ids), ~messages.c.erased))
+    return [(row.id, index_terms(tx.scope, row.text, row.kind, row.name, row.said_at)) for row in rows]
+
+
 def _unindex(tx: Tx, ids: Collection[int]) -> None:
-    old = tx.all(
-        tx.select(messages, messages.c.id, messages.c.text).where(messages.c.id.in_(ids), ~messages.c.erased)
-    )
-    sqlite.unindex(tx.connection, tx.scope, "messages", [(row.id, row.text) for row in old])
+    fulltext.remove(tx, "messages", _indexed(tx, ids))
+    vectors.drop(tx, "messages", ids)
 
 
-def rewrite(tx: Tx, id: int, text: str, size: int) -> None:
+def rewrite(tx: Tx, id: int, **values: Any) -> None:
     _unindex(tx, [id])
-    tx.update(messages, messages.c.id == id, text=text, size=size)
-    sqlite.index(tx.connection, tx.scope, "messages", [(id, text)])
+    tx.update(messages, messages.c.id == id, **values)
+    fulltext.add(tx, "messages", _indexed(tx, [id]))
 
 
 def blank(tx: Tx, id: int, text: str) -> None:
-    """With part of it forgotten. It counts as whole, or its growing would bring that part back."""
-    rewrite(tx, id, text, size=2**31 - 1)
+    """With part of it forgotten."""
+    rewrite(tx, id, text=text, sealed=True)
 
 
 def rekey(tx: Tx, old: str, new: str) -> None:
@@ -137,7 +148,7 @@ def rekey(tx: Tx, old: str, new: str) -> None:
 
 def erase(tx: Tx, ids: Collection[int]) -> None:
     _unindex(tx, ids)
-    tx.update(messages, messages.c.id.in_(ids), text="", erased=True)
+    tx.update(messages, messages.c.id.in_(ids), text="", command=None, erased=True, sealed=True)
 
 
 def said_before(tx: Tx, time: datetime, spared: Condition | None, limit: int) -> list[int]:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -74,6 +75,8 @@ facts = _numbered(
     _required("conflicts", Text),  # ids, with spaces between
     Index("facts_id", "scope", "id", unique=True),
     Index("facts_key", "scope", "key", unique=True),
+    Index("facts_section", "scope", "status", "section", "pinned"),
+    Index("facts_number", "scope", "number"),
     Index("facts_family", "scope", "family"),
 )
 
@@ -124,6 +127,7 @@ sessions = _keyed(
     _required("from_file", Boolean),
     _required("started_at", Time),
     _required("ended_at", Time),
+    Index("sessions_ended", "scope", "ended_at"),
 )
 
 messages = _numbered(
@@ -138,11 +142,14 @@ messages = _numbered(
     _required("said_at", Time),
     Column("branch", Text),
     _required("failed", Boolean),
+    Column("command", Text),  # that a result is of
     Column("files", JSON(none_as_null=True)),
     _required("size", Integer),  # as read, which tells when a message has grown
+    _required("sealed", Boolean),  # it may not grow, which would bring back what was forgotten
     _required("erased", Boolean),  # its text is gone, and its key keeps it from coming back
     _required("text", Text),
     Index("messages_key", "scope", "key", unique=True),
+    Index("messages_id", "scope", "id"),
     Index("messages_session", "scope", "session", "id"),
 )
 
@@ -225,12 +232,33 @@ work = _numbered(
     Index("work_session", "scope", "session"),
 )
 
+vectors = _numbered(
+    "vectors",
+    "id",
+    _required("corpus", Text),
+    _required("number", BigInteger),
+    _required("model", Text),
+    _required("vector", LargeBinary),  # float32, of length 1
+    Index("vectors_number", "scope", "corpus", "number", "model", unique=True),
+    Index("vectors_id", "scope", "corpus", "id"),
+)
+
+notes = _numbered(
+    "notes",
+    "id",
+    _required("run", Text),
+    _required("kind", Text),
+    _required("text", Text),
+    _required("at", Time),
+)
+
 files = _keyed(
     "files",
     "key",  # a digest of the path
     _required("stamp", Text),
     Column("cwd", Text),
     Column("read_from", Text),
+    _required("bad_lines", Integer),  # that have been reported
 )
 
 state = _keyed("state", "key", _required("value", JSON))

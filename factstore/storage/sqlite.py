@@ -1,19 +1,14 @@
-"""What is particular to SQLite: the file, its connections, its errors and its full-text index."""
+"""What is particular to SQLite: the file, its connections and its errors."""
 
 import os
 import sqlite3
 import time
-import zlib
-from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, QueuePool, Subquery, column, create_engine, select, table, text
+from sqlalchemy import Connection, Engine, QueuePool, create_engine
 
 from factstore.errors import FactStoreError
-from factstore.text.terms import terms
-
-BUSY_SECONDS = 60
 
 
 def create_file(path: Path) -> None:
@@ -28,31 +23,31 @@ def create_file(path: Path) -> None:
         ) from error
 
 
-def open_engine(path: Path, *, read_only: bool) -> Engine:
+def connect(path: Path, *, read_only: bool, wait: float) -> sqlite3.Connection:
     mode = "ro" if read_only else "rw"
     if read_only and not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
         mode += "&immutable=1"  # a reader of a WAL store must otherwise create files beside it
+    uri = f"{path.as_uri()}?mode={mode}"
+    connection = sqlite3.connect(uri, uri=True, timeout=wait, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA secure_delete=ON")
+    return connection
 
-    def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            f"{path.as_uri()}?mode={mode}",
-            uri=True,
-            timeout=BUSY_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        connection.execute("PRAGMA synchronous=FULL")
-        connection.execute("PRAGMA secure_delete=ON")
-        return connection
 
+def open_engine(path: Path, *, read_only: bool, wait: float) -> Engine:
     return create_engine(
-        "sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1, hide_parameters=True
+        "sqlite://",
+        creator=lambda: connect(path, read_only=read_only, wait=wait),
+        poolclass=QueuePool,
+        pool_use_lifo=True,  # the connection whose page cache is warm
+        max_overflow=-1,
+        hide_parameters=True,
     )
 
 
-def use_wal(engine: Engine) -> None:
+def use_wal(engine: Engine, wait: float) -> None:
     """Switching to WAL ignores the busy timeout, so wait for other writers here."""
-    deadline = time.monotonic() + BUSY_SECONDS
+    deadline = time.monotonic() + wait
     with closing(engine.raw_connection()) as connection:
         while True:
             try:
@@ -66,7 +61,8 @@ def use_wal(engine: Engine) -> None:
 
 def begin(connection: Connection, *, write: bool) -> None:
     """A writer takes the lock first: upgrading a read fails at once if another has committed."""
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+    connection.begin()
+    connection.connection.cursor().execute("BEGIN IMMEDIATE" if write else "BEGIN")
 
 
 def copy(engine: Engine, target: Path) -> None:
@@ -81,50 +77,11 @@ def explain(error: BaseException, path: Path) -> FactStoreError:
         {
             "NOTADB": f"{path} is not a database. Name a factstore store, or a new path for one.",
             "CORRUPT": f"The store {path} is damaged ({error}). Restore it from a backup.",
-            "BUSY": f"Another process has kept {path} locked for {BUSY_SECONDS} s. Try again when it is done.",
+            "BUSY": f"Another process keeps {path} locked. Try again when it is done.",
             "READONLY": f"The store {path} is read-only. Writing needs access to the file and its folder.",
             "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
             "FULL": f"The disk that holds {path} is full. Free some space and try again.",
         }.get(cause, f"The store {path} failed: {error}.")
-    )
-
-
-def _prefix(scope: str) -> str:
-    """Each scope has its own terms, so that a large one neither slows nor skews a small one.
-
-    Consonants alone, which leave the stemmer's view of a word as it is.
-    """
-    code = zlib.crc32(scope.encode())
-    return "".join("bcdfghjkmnpqrvwx"[code >> shift & 15] for shift in (0, 4, 8, 12))
-
-
-def _indexed(scope: str, rows: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
-    glue = " " + _prefix(scope)
-    return [(number, glue.join(["", *terms(content)])) for number, content in rows]
-
-
-def index(connection: Connection, scope: str, name: str, rows: Iterable[tuple[int, str]]) -> None:
-    """Make rows of the table `name`, given as (number, text), findable."""
-    if values := _indexed(scope, rows):
-        connection.exec_driver_sql(f"INSERT INTO {name}_text(rowid, terms) VALUES (?, ?)", values)
-
-
-def unindex(connection: Connection, scope: str, name: str, rows: Iterable[tuple[int, str]]) -> None:
-    """The index keeps no text, so it must be given the same text again to remove it."""
-    if values := _indexed(scope, rows):
-        statement = f"INSERT INTO {name}_text({name}_text, rowid, terms) VALUES ('delete', ?, ?)"
-        connection.exec_driver_sql(statement, values)
-
-
-def matches(scope: str, name: str, wanted: Sequence[str]) -> Subquery:
-    """`number` and `score` (higher is better) of the rows of `name` that have any of the terms."""
-    prefix = _prefix(scope)
-    query = " OR ".join('"' + prefix + term.replace('"', '""') + '"' for term in wanted)
-    return (
-        select(column("rowid").label("number"), (-column("rank")).label("score"))
-        .select_from(table(f"{name}_text"))
-        .where(text(f"{name}_text MATCH :query").bindparams(query=query))
-        .subquery()
     )
 
 
@@ -136,7 +93,6 @@ def purge(engine: Engine) -> bool:
             cursor.execute(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')")
         cursor.execute("VACUUM")
         cursor.execute("PRAGMA busy_timeout=3000")
-        try:
-            return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
+        blocked = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+        connection.detach()  # with its short timeout
+        return not blocked

@@ -19,6 +19,8 @@ _TEXTS: dict[Table, tuple[str, ...]] = {
     s.proposals: ("content", "quote", "reason"),
     s.episodes: ("title", "narrative"),
     s.edges: ("description",),
+    s.notes: ("text",),
+    s.messages: ("command",),
     s.work: ("error",),
     s.runs: ("errors",),
 }
@@ -71,8 +73,20 @@ def blank_quotes(tx: Tx, message: int, start: int, end: int, blank: Blank) -> No
         tx.update(s.evidence, s.evidence.c.event == row.event, quote=cut(row.quote, row.start))
 
 
+def blank_errors(tx: Tx, session: str) -> None:
+    """An error can quote a model's reply to the session."""
+    gone = f"An error about session {session} was forgotten."
+    tx.update(s.work, s.work.c.session == session, s.work.c.error.is_not(None), error=gone)
+    for run in _rows(tx, s.runs):
+        if (
+            errors := [gone if f" session {session} " in error else error for error in run.errors]
+        ) != run.errors:
+            tx.update(s.runs, s.runs.c.id == run.id, errors=errors)
+
+
 def erase_session(tx: Tx, session: str) -> None:
     """All but its messages' keys."""
+    blank_errors(tx, session)
     of_session = s.messages.c.session == session
     while ids := [
         row.id

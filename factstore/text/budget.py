@@ -12,11 +12,18 @@ def tokens(text: str) -> int:
     return plain * 10 // 33 + len(text) - plain + 1
 
 
-def fit(items: Iterable[T], budget: int, text: Callable[[T], str]) -> list[T]:
-    """The leading items whose texts fit into `budget` tokens together."""
+def characters(text: str) -> int:
+    """For a budget of four to a token, so any character outside ASCII counts as four."""
+    return 4 * len(text) - 3 * len(text.encode("ascii", "ignore"))
+
+
+def fit(
+    items: Iterable[T], budget: int, text: Callable[[T], str], cost: Callable[[str], int] = tokens
+) -> list[T]:
+    """The leading items whose texts fit into `budget` together."""
     taken = []
     for item in items:
-        budget -= tokens(text(item))
+        budget -= cost(text(item))
         if budget < 0:
             break
         taken.append(item)

@@ -13,8 +13,6 @@ _CLAUSE = re.compile(
     r"[,;:()!?—–，；。\n]|\.(?:\s|$)| - | (?=(?:but|because|since|so|and|while|which|unless|if|when) )"
 )
 _NAME = re.compile(r"(?<![.!?:]\s)(?<!^)(?<![\w`'\"-])[A-Z][A-Za-z0-9]+|\b[A-Z][a-z]*[A-Z]\w*", re.MULTILINE)
-_TOKEN = re.compile(r"[A-Za-z0-9_./\\@$~-]+")
-_CODE_LIKE = re.compile(r"^--\w|\w_|_\w|[a-z][A-Z]|\w\w\.[A-Za-z]|^[./~]+\w|/.*/|/$|[A-Za-z]\d")
 _NUMBER = re.compile(r"(?<![A-Za-z\d_.])v?(\d+(?:,\d{3})*(?:\.\d+)*)(?:([kKM])(?![A-Za-z]))?")
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -122,12 +120,6 @@ def quantities(text: str) -> set[tuple[str, str]]:
 
 def share(wanted: set[str], available: set[str]) -> float:
     return len(wanted & available) / len(wanted) if wanted else 0.0
-
-
-def identifiers(text: str) -> list[str]:
-    """Paths, flags and names from code."""
-    words = (word.rstrip(".-") for word in _TOKEN.findall(text))
-    return [word for word in words if _CODE_LIKE.search(word) and not _NUMBER.fullmatch(word)]
 
 
 def _canonical(digits: str, scale: int = 1) -> str:

@@ -13,11 +13,11 @@ _TABLE = {
         en|es|se|un|una|por|con|para|y|le|les|des|est|et|pas|nous|une|du|dans|il|che|di|non|sono|não|uma|são|em|het|een|
         niet|wij|och|att|är|inte|nie|jest|się|ve|bir|için""",
     # What it claims
-    "negation": r"""not|no|never|nothing|nobody|none|neither|nor|without|cannot|\w+n['’]t|dont|doesnt|cant|wont|isnt|
-        arent|avoid|(?:steer|stay|keep) (?:clear|away)|stop(?:ped)?(?= \w+ing)|instead of|rather than|nicht|nie|niemals|kein\w*|nunca|jamás|sin|pas|jamais|
+    "negation": r"""not|no|never|nothing|nobody|none|neither|nor|without|cannot|\w+n['’]t|cant|wont|
+        (?:do|does|did|is|are|was|should|must|would|could|has|have)nt|avoid|(?:steer|stay|keep) (?:clear|away)|stop(?:ped)?(?= \w+ing)|instead of|rather than|nicht|nie|niemals|kein\w*|nunca|jamás|sin|pas|jamais|
         não|non(?!-)|niet|nooit|не|нельзя|никогда|不|禁止|别|勿|没|ない|ません|않|금지""",
     "ban": r"""forbid\w*|prohibit\w*|bann?(?:ed|s)?|off[ -]limits|disallow\w*|ruled out|reject\w*|turned down|gone|
-        dropp?(?:ed)?|removed?|verboten|prohibid\w+|interdit\w*""",
+        verboten|prohibid\w+|interdit\w*""",
     "norm": r"""must|should|shall|always|never|only|ha(?:s|ve) to|required?s?|needs?|every|everywhere|from now on|
         going forward|by default|convention|rule|policy|wants?|planned|to-?do|requested|not yet|prefers?|expected""",
     "change": r"""mov(?:ed|ing)|switch\w*|replac\w+|migrat\w+|chang\w+|rais\w+|lower\w+|bump\w+|renam\w+|upgrad\w+|
@@ -34,7 +34,7 @@ _TABLE = {
         can (?:we|i|it)|what|which|why|how|who|where (?:is|are|do|does))""",
     "open question": r"^(?:and )?(?:what(?! about| if)|which|why(?! not| don)|how(?! about)|who|where|when)",
     "rhetoric": r"""(?:did|have|do|had|was|is|are)n['’]?t (?:we|i|you|it|that)|how (?:many times|often)|you (?:do )?(?:know|
-        reali[sz]e|remember|forg[eo]t)|(?:right|remember|yeah|ok|okay)(?=\?)|since when|what part of|told you|
+        reali[sz]e|remember|forg[eo]t)|(?:right|remember|yeah|ok|okay)(?=\?)|since when|why (?:would|on earth)|what part of|told you|
         (?:when|since|given|because) (?:we|our|the|all|every)|we (?:always|never|only|agreed|decided|don['’]?t)|
         (?:can|could) (?:we|you) (?:please |all |just )*(?:stop|always|never|not|agree)|why (?:\w+ ){1,8}(?:again|when)""",
     "supposition": r"""what if|suppose|supposing|imagine|hypothetical\w*|in theory|pretend|let['’]?s say|if (?:we|i) (?:ever|
@@ -66,13 +66,13 @@ _TABLE = {
         sounds (?:good|right|fine|great)|works for me|good (?:idea|call|plan)|lgtm|ship it|approved?|proceed|continue|
         implement|let['’]?s|all good|perfect|love it|\+1|👍|好|可以|はい|お願い""",
     "refusal": r"""^(?:(?:hm+|oh|um+|eh|ugh|god|absolutely|definitely|please|wait|actually|sorry|thanks|but)\W+)*(?:no+|nope|nah|not|never|don['’]?t|do not|
-        can['’]?t|nein|non|нет)|no thanks|forget (?:it|that)|drop it|skip (?:it|that)|(?:hard|i['’]ll) pass|veto\w*|absolutely not|rather not|let['’]?s not|not (?:now|yet|worth|doing|going)|no way|overkill|
+        can['’]?t|nein|non|нет)|no thanks|forget (?:it|that)|drop it|skip (?:it|that)|(?:hard|i['’]ll) pass|veto\w*|absolutely not|(?:better|mejor|lieber|plutôt) (?:no|not|nicht|pas)|rather not|let['’]?s not|not (?:now|yet|worth|doing|going)|no way|overkill|
         too (?:much|risky|expensive|complex)|leave it|as it is|as is|stay(?:ing)? (?:put|with|on)|stick(?:ing)? (?:with|to)|
         keep (?:it|what|the current)|scra(?:p|tch) that|never ?mind|hold off|second thoughts?|不要|不行|不用|算了|いいえ|やめ""",
     "reserve": r"but|however|though|later|think about|chew|instead|rather|prefer|hm+|meh|too|\w+n['’]t|no|not|dont|wont",
     "retreat": r"leav(?:e|ing)|keep(?:ing)?|instead|won['’]t|understood|fair enough|no change\w*|dropping|skipping",
     "accomplished": r"(?:was|were|ha(?:s|ve) been) (?:\w+ly )?\w+(?:ed|en|ilt)",
-    "past": r"\w{2,}ed|was|were|been|did|had|went|got|made|took|built|wrote|chose|set|put|cut|split|done|gone|is|are|now",
+    "past": r"\w{2,}ed|was|were|been|did|had|went|got|made|took|built|wrote|chose|froze|set|put|cut|split|done|gone|is|are|now|yesterday|ago|last|already",
     "speaker": "user|human|developer|dev|customer|me|usuario|utilisateur|benutzer|nutzer|用户|ユーザー|пользователь",
     # What the built-in rules take for a standing statement
     "reminder": r"^(?:remember|note|keep in mind|bear in mind|for the record|for future reference)(?: that|(?=[:,]))",
@@ -86,8 +86,9 @@ _TABLE = {
         we(?:['’]re| are) (?:going|sticking) with|we(?:['’]re| are) back (?:on|to)|from now on|from here on|going forward|
         we (?:only |don['’]?t |do not |no longer )?use|(?:is|are) (?:limited to|capped at|pinned)|
         (?:is|are|lives?|goes|go|use) .*(?:everywhere|in (?:all our|this (?:project|repo|codebase)))""",
-    "aside": r"""^(?:i|i['’]\w+|my|it|it['’]?s|that|that['’]?s|this (?:is|must|one)|they|he|she|there|you never|if i|when i)|
-        never (?:mind|seen|heard|thought|had|got|knew|been)|(?:last|old|previous|other) (?:job|company|project|team)|
+    "aside": r"""^(?:i|i['’]\w+|my|it|it['’]?s|that|that['’]?s|(?:this|these|so) (?!project|repo|codebase|app)\w+|they|he|she|there|you never|if i|when i)|
+        (?:^always|^never) (?:\w+[^e]ed|the|an?|some\w*)|never (?:mind|seen|heard|thought|had|got|knew|been)|
+        lunch|coffee|a break|(?:last|old|previous|other) (?:job|company|project|team)|
         used to|back (?:then|in the day)|says|said|lol|haha|today|tomorrow|by (?:\w+day|\d)|fails?|crash\w*|breaks|broken|
         (?:it|this|that|those|these|them|one|here)\W*$""",
 }
@@ -101,6 +102,12 @@ OPPOSITES = [
     ("included?|includes", "excluded?|excludes"),
     ("sync|synchronous(?:ly)?", "async|asynchronous(?:ly)?"),
     ("public", "private"),
+    (
+        "over|above|(?:more|greater|larger|longer) than|(?<![-=])>=?(?= ?\\d)",
+        "under|below|(?:less|fewer|smaller|shorter) than|<=?(?= ?\\d)",
+    ),
+    ("==", "!="),
+    ("all|every", "some"),
 ]
 UNITS = {
     **{unit: unit for unit in ("kb", "mb", "gb", "tb", "hz", "khz", "mhz", "px")},

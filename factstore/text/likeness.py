@@ -1,33 +1,20 @@
 """How two facts stand to each other, as far as their words can tell."""
 
+import re
 from itertools import combinations
 from typing import Literal
 
-from factstore.text.claims import identifiers, is_negative, names, numbers, opposed, roots
+from factstore.text.claims import is_negative, names, numbers, opposed, roots
 from factstore.text.cues import FILLER, cue, words
+from factstore.text.identifiers import identifiers
 from factstore.text.terms import terms
 
 Likeness = Literal["same", "similar", "conflicting", "unrelated"]
 
 _FILLER = set(roots(FILLER))
+_SIGNED = re.compile(r"(?<![\w-])-\d|[<>!=]=|[<>≤≥≠%$€£]")
 _ONE_WAY = "to|from|than|of|before|after|over|(?<=, )not|(?<=, )never"
-_DIRECTIONS = {
-    "before",
-    "after",
-    "from",
-    "than",
-    "over",
-    "only",
-    "or",
-    "if",
-    "when",
-    "more",
-    "most",
-    "may",
-    "can",
-    "up",
-    "out",
-}
+_QUALIFIERS = "before after from than over only or if when more most may might can could up out some other same once own"
 
 
 def compare(a: str, b: str) -> Likeness:
@@ -37,18 +24,28 @@ def compare(a: str, b: str) -> Likeness:
     if not shared or max(len(first), len(second)) > 60:
         return "unrelated"
     alike = len(shared) / len({*first, *second})
-    same_numbers = numbers(a) == numbers(b)
+    same_numbers = numbers(a) == numbers(b) and _SIGNED.findall(a) == _SIGNED.findall(b)
     same_code = {name.lower() for name in identifiers(a)} == {name.lower() for name in identifiers(b)}
     flipped = is_negative(a) != is_negative(b) or opposed(a, b)
     if flipped:
         return "conflicting" if alike >= 0.6 and same_numbers and same_code else "unrelated"
     if alike == 1 and same_numbers and same_code and not _reversed(first, second, a, b):
-        return (
-            "same" if _DIRECTIONS.intersection(terms(a)) == _DIRECTIONS.intersection(terms(b)) else "similar"
-        )
+        return "same" if _qualifiers(a) == _qualifiers(b) else "similar"
+    if alike == 1 and all(words("before|after|than").search(text) for text in (a, b)):
+        return "conflicting"
     if _one_value_differs(first, second, a, b):
         return "conflicting"
     return "similar" if alike >= 0.5 and same_numbers and same_code and _same_names(a, b) else "unrelated"
+
+
+def _qualifiers(text: str) -> set[str]:
+    """Small words that change a claim."""
+    return set(_QUALIFIERS.split()).intersection(terms(text))
+
+
+def swaps_roles(a: str, b: str) -> bool:
+    """The very same words, with the doer and the done-to changed over."""
+    return sorted(terms(a)) == sorted(terms(b)) and _reversed(_gist(a), _gist(b), a, b) and " and " not in a
 
 
 def _gist(text: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 from itertools import pairwise
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
@@ -19,12 +18,11 @@ STOP_WORDS = frozenset(
     didn do does doesn doing don dont isn aren won for from had has have he her here him his how i if in into is it its just let ll m may
     me might more most must my no nor not now of on once one only or other our out over own please re s same
     shall she should so some such t than that the their them then there these they this those through to too
-    up us ve very was we were what when where which while who whom why will with would you your""".split()  # noqa: SIM905
+    up us ve very was we were what when where which while who whom why will with would you your""".split()
 )
 
 
-@lru_cache(maxsize=1 << 16)
-def _expand(word: str) -> str:
+def _expand(word: str) -> list[str]:
     """A word's terms: an identifier whole and in its parts, and unspaced scripts as pairs."""
     found: list[str] = []
     for n, run in enumerate(_RUNS.split(word) if not word.isascii() else [word]):
@@ -34,11 +32,36 @@ def _expand(word: str) -> str:
             run = _ACCENTS.sub("", unicodedata.normalize("NFKD", run))
             parts = [p.casefold() for p in _PARTS.split(run.replace("++", "pp").replace("#", "sharp")) if p]
             found += ["".join(parts), *parts] if len(parts) > 1 else parts
-    return " ".join(found)
+    return found
+
+
+class _Known(dict[str, str]):
+    """The terms of what stands between two gaps. Text repeats itself, so most are only looked up."""
+
+    def __missing__(self, piece: str) -> str:
+        if piece.isascii() and piece.isalnum() and (piece.islower() or piece.isdigit()):
+            found = " " + piece if len(piece) <= _LONGEST_WORD else ""
+        else:
+            found = "".join(" " + term for word in _WORD.findall(piece) for term in _expand(word))
+        if len(self) > 100_000:
+            self.clear()
+        if len(piece) <= _LONGEST_WORD:
+            self[piece] = found
+        return found
+
+
+_known = _Known()
+_GAPS = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_+#" else 32 for byte in range(256))
+
+
+def prefixed(text: str, prefix: str) -> str:
+    """The terms in one string, each after a space and the prefix."""
+    pieces = text.encode("utf-8", "replace").translate(_GAPS).decode().split()
+    return "".join(map(_known.__getitem__, pieces)).replace(" ", " " + prefix)
 
 
 def terms(text: str) -> list[str]:
-    return " ".join(map(_expand, _WORD.findall(text))).split()
+    return prefixed(text, "").split()
 
 
 def keywords(text: str) -> list[str]:

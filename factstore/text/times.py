@@ -23,3 +23,9 @@ def parse_until(when: str | date) -> datetime:
     """As `parse_since`, but a day counts whole."""
     whole_day = not isinstance(when, datetime) and ":" not in str(when)
     return parse_since(when) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
+
+
+def parse_range(
+    since: str | date | None, until: str | date | None
+) -> tuple[datetime | None, datetime | None]:
+    return parse_since(since) if since else None, parse_until(until) if until else None

@@ -76,6 +76,7 @@ def _stamped(record: Record, entries: Iterator[Entry]) -> Iterator[Entry]:
             branch=branch if branch not in ("", "HEAD") else None,
             failed=entry.failed,
             files=entry.files,
+            command=entry.command,
             subagent=bool(record.get("isSidechain")),
         )
 

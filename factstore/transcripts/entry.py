@@ -32,6 +32,7 @@ class Entry(NamedTuple):
     branch: str | None = None
     failed: bool = False
     files: tuple[str, ...] = ()  # that a tool changed
+    command: str | None = None  # that a result is of
     subagent: bool = False
     echo: bool = False  # may repeat, under a new key, a message that its session already has
 
@@ -129,8 +130,12 @@ class Call(NamedTuple):
         return Entry("call", self.text, name=self.name)
 
     def result(self, text: str, *, failed: object = False, files: Iterable[str] = ()) -> Entry:
+        command = self.arguments and (self.arguments.get("command") or self.arguments.get("cmd"))
+        command = " ".join(map(plain, command)) if isinstance(command, list) else as_string(command)
         files = () if failed else tuple(files) or self._edits()
-        return Entry("result", text, name=self.name, failed=bool(failed), files=files)
+        return Entry(
+            "result", text, name=self.name, failed=bool(failed), files=files, command=command or None
+        )
 
     def _edits(self) -> tuple[str, ...]:
         arguments = self.arguments or {}

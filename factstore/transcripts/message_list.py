@@ -46,7 +46,12 @@ def read(source: Source) -> Iterator[Entry]:
     for record in source.records():
         for message in _unwrapped(record):
             if (entries := _entries(message, calls)) is None:
-                source.unknown[as_string(message.get("role") or message.get("type"))] += 1
+                if "role" in message:
+                    source.errors.append(
+                        f"{source.name}: a message has no known `role` and `content`, and was skipped."
+                    )
+                else:
+                    source.unknown[as_string(message.get("type"))] += 1
             else:
                 yield from entries
 

@@ -1,7 +1,7 @@
 """Format 1. Times are microseconds since 1970, in UTC."""
 
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Text
 
 revision = "0001"
 down_revision = None
@@ -31,6 +31,8 @@ def upgrade() -> None:
     op.create_index("facts_family", "facts", ["scope", "family"])
     op.create_index("facts_id", "facts", ["scope", "id"], unique=True)
     op.create_index("facts_key", "facts", ["scope", "key"], unique=True)
+    op.create_index("facts_number", "facts", ["scope", "number"])
+    op.create_index("facts_section", "facts", ["scope", "status", "section", "pinned"])
 
     op.create_table(
         "edges",
@@ -83,6 +85,7 @@ def upgrade() -> None:
         Column("started_at", BigInteger, nullable=False),
         Column("ended_at", BigInteger, nullable=False),
     )
+    op.create_index("sessions_ended", "sessions", ["scope", "ended_at"])
 
     op.create_table(
         "messages",
@@ -97,12 +100,15 @@ def upgrade() -> None:
         Column("said_at", BigInteger, nullable=False),
         Column("branch", Text),
         Column("failed", Boolean, nullable=False),
+        Column("command", Text),
         Column("files", JSON),
         Column("size", Integer, nullable=False),
+        Column("sealed", Boolean, nullable=False),
         Column("erased", Boolean, nullable=False),
         Column("text", Text, nullable=False),
         sqlite_autoincrement=True,
     )
+    op.create_index("messages_id", "messages", ["scope", "id"])
     op.create_index("messages_key", "messages", ["scope", "key"], unique=True)
     op.create_index("messages_session", "messages", ["scope", "session", "id"])
 
@@ -193,12 +199,37 @@ def upgrade() -> None:
     op.create_index("work_session", "work", ["scope", "session"])
 
     op.create_table(
+        "vectors",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("corpus", Text, nullable=False),
+        Column("number", BigInteger, nullable=False),
+        Column("model", Text, nullable=False),
+        Column("vector", LargeBinary, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("vectors_id", "vectors", ["scope", "corpus", "id"])
+    op.create_index("vectors_number", "vectors", ["scope", "corpus", "number", "model"], unique=True)
+
+    op.create_table(
+        "notes",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("run", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("text", Text, nullable=False),
+        Column("at", BigInteger, nullable=False),
+        sqlite_autoincrement=True,
+    )
+
+    op.create_table(
         "files",
         Column("scope", Text, primary_key=True),
         Column("key", Text, primary_key=True),
         Column("stamp", Text, nullable=False),
         Column("cwd", Text),
         Column("read_from", Text),
+        Column("bad_lines", Integer, nullable=False),
     )
 
     op.create_table(

@@ -1,0 +1,128 @@
+"""Commands that agents run."""
+
+import json
+import os
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from factstore import hook_errors
+from factstore.cli.common import Call, command, say
+from factstore.places import INSIDE_MODEL
+from factstore.store import FactStore
+
+_EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
+_HOOK_SECONDS = 8  # under the shortest timeout that `install` writes for a hook that answers
+_LOCK_SECONDS = 1.5
+
+
+@command("handoff")
+def handoff(call: Call) -> None:
+    """Show the working state for the next agent."""
+    call.show(call.open().handoff(), empty="There is nothing to hand off.")
+
+
+@command('note next "Run the migration on staging"', 'note resolved "the export test"')
+@click.argument(
+    "kind", type=click.Choice(["task", "decision", "constraint", "failure", "todo", "next", "resolved"])
+)
+@click.argument("text")
+def note(call: Call, kind: str, text: str) -> None:
+    """Add to the handoff. A decision or a constraint is simply a fact."""
+    call.show(call.open(create=True).note(kind, text))
+
+
+@command("mcp", "mcp --read-only")
+@click.option("--read-only", is_flag=True, help="Leave out the tools that write.")
+def mcp(call: Call, read_only: bool) -> None:
+    """Serve the memory as MCP tools, on standard input and output."""
+    from factstore.integrations.mcp import serve
+    from factstore.integrations.tools import Tools
+
+    path, lock = call.path(), threading.Lock()
+    stores: dict[bool, FactStore] = {}
+
+    def store(write: bool) -> FactStore:
+        """An empty one stands in until the project has a store."""
+        real = write or bool(path and path.exists())
+        with lock:
+            if real not in stores:
+                opened = FactStore(
+                    path if real and path else ":memory:", scope=call.scope, read_only=real and read_only
+                )
+                stores[real] = stack.enter_context(opened)
+            return stores[real]
+
+    with ExitStack() as stack:
+        serve(Tools(store), read_only=read_only)
+
+
+class _NeverFails(click.Command):
+    """click exits with 2 on bad usage, and to an agent that means "block the prompt"."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            say(error.format_message())
+            ctx.exit(0)
+
+
+@command("hook session-start < payload.json", cls=_NeverFails)
+@click.argument("name", type=click.Choice(["session-start", "prompt", "stop", "extract"]))
+def hook(call: Call, name: str) -> None:
+    """Run one of an agent's hooks, on its JSON from standard input. It always exits with 0.
+
+    `extract` is the detached process that the others start.
+    """
+    if os.environ.get(INSIDE_MODEL):
+        return
+    path: Path | None = None
+
+    def report(error: object) -> None:
+        say(f"factstore hook {name}: {error}")
+        hook_errors.record(path, name, str(error))
+
+    def give_up() -> None:
+        report(f"it took over {_HOOK_SECONDS} s")
+        os._exit(0)
+
+    watchdog = threading.Timer(_HOOK_SECONDS, give_up)
+    try:
+        if name != "extract":
+            watchdog.start()
+        path = call.path()  # for an error in the payload
+        payload = json.loads(sys.stdin.buffer.read().strip() or b"{}")
+        if not isinstance(payload, dict):
+            raise ValueError("its input is not a JSON object")
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd")
+        folder = folder if isinstance(folder, str) and os.path.isdir(folder) else None
+        if (path := call.path(folder)) and path.exists():
+            _run_hook(call, name, path, folder, payload)
+    except Exception as error:  # noqa: BLE001 (the edge: an agent must go on, and `status` shows it)
+        report(error)
+    finally:
+        watchdog.cancel()
+
+
+def _run_hook(call: Call, name: str, path: Path, folder: str | None, payload: dict[str, Any]) -> None:
+    from factstore.integrations.hooks import HOOKS
+
+    def emit(context: str) -> None:
+        if context:
+            event = payload.get("hook_event_name") or _EVENTS[name]
+            click.echo(
+                json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
+            )
+
+    embedder = "none" if name in ("session-start", "stop") else None
+    lock_timeout = None if name == "extract" else _LOCK_SECONDS
+    with FactStore(
+        path, scope=call.scope, project=folder, embedder=embedder, lock_timeout=lock_timeout
+    ) as store:
+        store._semantic.catches_up = name == "extract"
+        HOOKS[name](store, payload, emit)

@@ -1,0 +1,75 @@
+"""Commands that find things."""
+
+from typing import Any
+
+import click
+
+from factstore.cli.common import Call, command, say
+from factstore.cli.facts import section, status
+
+limit = click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
+since = click.option("--since", metavar="DATE", help="Such as 2026-03-01, or 30d.")
+until = click.option("--until", metavar="DATE")
+
+
+@command(
+    'recall "can I drop old invoices?"', "recall deploy --section decisions --connected --include-global"
+)
+@click.argument("query")
+@limit
+@section
+@status
+@since
+@until
+@click.option("--connected", is_flag=True, help="Add the facts that are connected to the hits.")
+@click.option("--include-global", is_flag=True, help="Search your global store too.")
+def recall(call: Call, **arguments: Any) -> None:
+    """Find the facts that bear on a query, best first."""
+    store = call.open(embed=True)
+    found = store.recall(**arguments)
+    if not found and not call.json and (passages := store.search(arguments["query"], limit=3)):
+        say("No fact matches, but these passages do:")
+        call.show(passages)
+    else:
+        call.show(found, empty="No fact matches.")
+
+
+@command('search "credit note" --role user --around 1', "search 'E[0-9]{4}' --regex")
+@click.argument("query")
+@limit
+@click.option("--regex", is_flag=True, help="The query is a regular expression. Newest first.")
+@click.option("--role", type=click.Choice(["user", "assistant", "tool", "system"]))
+@click.option("--session", metavar="ID")
+@since
+@until
+@click.option(
+    "--around", type=click.IntRange(0, 50), default=0, help="Show so many messages before and after."
+)
+def search(call: Call, **arguments: Any) -> None:
+    """Search the conversations."""
+    call.show(call.open(embed=True).search(**arguments), empty="No message matches.")
+
+
+@command("read 412 --page 2")
+@click.argument("id", type=int)
+@click.option("--page", type=int, default=1)
+def read(call: Call, **arguments: Any) -> None:
+    """Read a long message whole, page by page."""
+    call.show(call.open().read(**arguments))
+
+
+@command("context", 'context "add refunds to the export" --budget 500')
+@click.argument("query", default="")
+@click.option(
+    "--budget", type=click.IntRange(0), default=1000, show_default=True, help="In tokens of 4 characters."
+)
+def context(call: Call, **arguments: Any) -> None:
+    """Print what goes into a prompt. With no query, the project's briefing."""
+    call.show(call.open(embed=True).context(**arguments), empty="Nothing is remembered yet.")
+
+
+@command('sql "SELECT section, count(*) FROM facts GROUP BY 1"')
+@click.argument("query")
+def sql(call: Call, query: str) -> None:
+    """Run one SELECT over: facts, events, evidence, edges, episodes, sessions, messages, runs, proposals."""
+    call.show(call.open().sql(query))

@@ -1,0 +1,1 @@
+"""The working state for the next agent, built with no model."""

@@ -1,0 +1,78 @@
+"""Which commands are still failing, and why in a few lines. Pure."""
+
+import re
+from collections.abc import Sequence
+
+from factstore.records import Command, Failure
+from factstore.text.normalise import one_line, shorten
+
+# For each thing worth keeping, patterns for a line of output, the most telling first.
+_PATTERNS = {
+    "test": (
+        r"^(?:FAILED|ERROR) (\S+::\S+)",  # pytest
+        r"^(?:FAIL|ERROR): (\w+ \(.+\))",  # unittest
+        r"^\s*--- FAIL: (\S+)",  # go
+        r"^test (\S+) \.\.\. FAILED",  # cargo
+        r"^\s*(?:●|✕|×|FAIL|not ok \d+ -) +(.*\S)",  # jest, vitest, TAP
+        r"^rspec (\S+)",
+    ),
+    "error": (
+        r"^E {2,}(\w.*)",
+        r"^\s*((?:[\w.]+\.)?\w*(?:Error|Exception)\b(?: \[\w+\])?:.*)",
+        r"^(.*\berror(?:\[\w+\]| \w+\d+)?:.*)",
+        r"^(panic: .*|thread .* panicked .*|fatal: .*)",
+        r"^\s*(\S+\.\w+:\d+(?::\d+)?: .+)",
+    ),
+}
+_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)|([\w./@-]{1,300}\.[a-z]{1,4})[:(](\d+)')
+_NOT_OURS = re.compile(
+    r"site-packages|node_modules|/lib/python|/pkg/mod/|\.cargo/|/rustc/|^/usr/|^node:|^<|^//"
+)
+# A pipe hides the exit status.
+_FAILED_ANYWAY = re.compile(r"\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b", re.MULTILINE)
+_ONLY_LOOKS = re.compile(
+    r"(?:grep|rg|ls|cat|find|which|test|head|tail|sed|diff|cd|echo|stat|\[|git (?:diff|grep|log|show))(?: |$)"
+)
+_WRAPPING = re.compile(
+    r"^(?:\S*sh -l?c )|^cd \S+ *(?:&&|;) *| *2>&1| *\|[^|].*$| -{1,2}(?:[vqx]+|verbose|quiet)\b"
+)
+_LOOKED_AT = 30_000  # characters at each end of an output
+
+
+def _essence(command: str) -> str:
+    """The same for two runs of one thing."""
+    return _WRAPPING.sub("", _WRAPPING.sub("", one_line(command)))
+
+
+def still_failing(commands: Sequence[Command]) -> list[Command]:
+    """A failure goes away when that command passes, or a wider one, as `pytest` is to `pytest a.py`."""
+    failing: dict[str, Command] = {}
+    for command in commands:
+        essence = _essence(command.text)
+        if _ONLY_LOOKS.match(essence) or command.output.startswith("The user doesn't want"):
+            continue
+        if command.failed or ("|" in command.text and _FAILED_ANYWAY.search(command.output)):
+            failing.pop(essence, None)
+            failing[essence] = command
+        else:
+            failing = {old: c for old, c in failing.items() if not f"{old} ".startswith(f"{essence} ")}
+    return list(failing.values())
+
+
+def boil_down(command: Command, output: str) -> Failure:
+    """The error, the failing test, and the top frame in the project's own code."""
+    output = re.sub(
+        r"\x1b\[[\d;]*m",
+        "",
+        output if len(output) < 2 * _LOOKED_AT else output[:_LOOKED_AT] + output[-_LOOKED_AT:],
+    )
+    output = "\n".join(line[:500] for line in output.split("\n"))
+    test, error = (
+        next((found[1] for pattern in patterns if (found := re.search(pattern, output, re.MULTILINE))), "")
+        for patterns in _PATTERNS.values()
+    )
+    frames = [f"{a or c}:{b or d}" for a, b, c, d in _FRAME.findall(output) if not _NOT_OURS.search(a or c)]
+    innermost_last = "Traceback (most" in output or "\nE  " in output  # as Python prints them
+    frame = frames[-1 if innermost_last else 0] if frames else ""
+    error = error or output.strip().rpartition("\n")[2]
+    return Failure(shorten(command.text, 150), shorten(error, 200), shorten(test, 150), frame[-150:])

@@ -1,0 +1,52 @@
+"""A change to one of the user's files: shown as a diff, and written whole or not at all."""
+
+import difflib
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from factstore.errors import FactStoreError
+
+
+def read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise FactStoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    path: Path
+    old: bytes
+    new: bytes
+
+    def diff(self) -> str:
+        """Without lines of context, which in a settings file may be keys."""
+        old, new = (content.decode("utf-8", "replace").splitlines() for content in (self.old, self.new))
+        return "\n".join(difflib.unified_diff(old, new, str(self.path), str(self.path), lineterm="", n=0))
+
+    def apply(self, mode: int = 0o600) -> None:
+        """Through a symlink, and with the file's own mode if it has one."""
+        if self.old == self.new:
+            return
+        target = self.path.resolve()
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".factstore-") as folder:
+                with Path(folder, "new").open("wb") as file:
+                    file.write(self.new)
+                    file.flush()
+                    os.fsync(file.fileno())
+                shutil.copymode(target, file.name) if target.exists() else os.chmod(file.name, mode)
+                if read(target) != self.old:
+                    raise FactStoreError(f"{self.path} changed just now. Run the command again.")
+                os.replace(file.name, target)
+        except OSError as error:
+            raise FactStoreError(
+                f"Cannot write {self.path}: {error.strerror}. Check its permissions."
+            ) from error

@@ -1,0 +1,106 @@
+"""factstore as an agent's tools: plain typed functions, for the MCP server and the frameworks."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+from factstore.errors import FactStoreError
+from factstore.records import Table, new_id
+from factstore.rendering import as_json, as_text
+from factstore.store import FactStore
+from factstore.text.budget import characters, fit
+from factstore.text.normalise import shorten
+
+READERS = ("recall", "context", "why", "search", "read", "sql", "handoff", "status")
+WRITERS = ("remember", "supersede", "archive", "connect", "note")
+
+_LONGEST = 12_000  # characters of a result
+
+
+def _bounded(result: object) -> str:
+    if isinstance(result, list):
+        result = fit(result, _LONGEST, as_json, characters) or result[:1]
+    text = as_json(result)
+    return text if len(text) <= _LONGEST + 100 else as_text(result)[:_LONGEST] + "\n[cut short]"
+
+
+class Tools:
+    """`store(write)` gives the store, so that a server need not create one until something is written."""
+
+    def __init__(self, store: Callable[[bool], FactStore]) -> None:
+        self._store = store
+        self._session = f"agent-{new_id()}"  # an agent that repeats itself counts once
+
+    def functions(self, *, read_only: bool = False) -> list[Callable[..., str]]:
+        return [getattr(self, name) for name in (READERS if read_only else READERS + WRITERS)]
+
+    def _writer(self, id: str | None = None) -> FactStore:
+        store = self._store(True)._by("agent")
+        if id and store.get(id).pinned:
+            raise FactStoreError(f"The user has pinned {id}. Ask them to run `factstore unpin {id}` first.")
+        return store
+
+    def recall(self, query: str, limit: int = 10) -> str:
+        """Find remembered facts. Use it before you decide something that may have been decided already."""
+        return _bounded(self._store(False).recall(query, min(limit, 50)))
+
+    def context(self, query: str = "", budget: int = 1000) -> str:
+        """Get all that bears on a task, in `budget` tokens. Use it when you start one. No query gives a briefing."""
+        return (
+            str(self._store(False).context(query, min(budget, _LONGEST // 4))) or "Nothing is remembered yet."
+        )
+
+    def why(self, id: str) -> str:
+        """Show who said a fact, when and in what words. Use it when you doubt one."""
+        why = self._store(False).why(id)
+        return _bounded(replace(why, events=why.events[-10:], versions=why.versions[-5:]))
+
+    def search(self, query: str, limit: int = 10, regex: bool = False, session: str | None = None) -> str:
+        """Search past conversations and tool output. Use it for details that are not facts."""
+        hits = self._store(False).search(query, min(limit, 30), regex=regex, session=session)
+        return _bounded([replace(hit, text=hit.excerpt, excerpt="") for hit in hits])
+
+    def read(self, id: int | str, page: int = 1) -> str:
+        """Read a long message or tool result whole. Use it with the id of a search hit or of a pointer."""
+        return as_text(self._store(False).read(id, page))
+
+    def sql(self, query: str) -> str:
+        """Run one SQLite SELECT over facts, events, evidence, edges, episodes, sessions, messages, runs, proposals. Use it to count or filter."""
+        table = self._store(False).sql(query)
+        cut: list[list[object]] = [
+            [shorten(v, 500) if isinstance(v, str) else v for v in row] for row in table.rows
+        ]
+        rows = fit(cut, _LONGEST // 2, as_json, characters)
+        return _bounded(Table(table.columns, rows, table.cut_short or len(rows) < len(cut)))
+
+    def handoff(self) -> str:
+        """Get the state of the work: task, files, open failures, to-dos. Use it to pick up where a session left off."""
+        return _bounded(self._store(False).handoff())
+
+    def status(self) -> str:
+        """Count what is remembered and pending. Use it when memory seems empty or stale."""
+        return _bounded(self._store(False).status(probe=False))
+
+    def remember(self, content: str, section: str | None = None) -> str:
+        """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. Sections: Architecture, Decisions, Constraints, Known Issues, Patterns & Conventions, Specs."""
+        return _bounded(self._writer().remember(content, section, session=self._session))
+
+    def supersede(self, id: str, content: str) -> str:
+        """Replace a fact. Use it when what it says has changed."""
+        return _bounded(self._writer(id).supersede(id, content))
+
+    def archive(self, id: str) -> str:
+        """Retire a fact. Use it when it no longer holds and nothing replaces it."""
+        return _bounded(self._writer(id).archive(id))
+
+    def connect(self, source: str, target: str, relation: str, description: str = "") -> str:
+        """Relate two facts by id. Use it when one depends on, causes or limits the other."""
+        return _bounded(self._writer().connect(source, target, relation, description))
+
+    def note(
+        self,
+        kind: Literal["task", "decision", "constraint", "failure", "todo", "next", "resolved"],
+        text: str,
+    ) -> str:
+        """Add to the handoff. Use it for what the next session must know; `resolved` closes a failure or to-do that it names."""
+        return _bounded(self._writer().note(kind, text))

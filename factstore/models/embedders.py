@@ -1,0 +1,105 @@
+"""Embedders: from texts to vectors."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+from factstore.config import Settings
+from factstore.errors import FactStoreError
+from factstore.models.base import Request
+
+Embed = Callable[[list[str]], Any]
+
+_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_LONGEST = 256  # tokens, as the model was trained
+_REMOTE_SECONDS = 120
+_EXTRA = 'Install the extra from a clone of factstore: pip install ".[semantic]"'
+
+
+class Embedder(NamedTuple):
+    name: str | None  # None for a callable, which is known only by what it returns
+    embed: Embed
+
+
+def resolve(spec: str | Embed, settings: Settings) -> Embedder | None:
+    has_extra = (
+        isinstance(spec, str)
+        and spec in ("auto", "local")
+        and all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
+    )
+    if spec == "none" or (spec == "auto" and not has_extra):
+        return None
+    if (spec == "local" and not has_extra) or not find_spec("numpy"):
+        raise FactStoreError(f"Search by meaning needs packages that are missing. {_EXTRA}")
+    if callable(spec):
+        return Embedder(None, spec)
+    if spec in ("auto", "local"):
+        return Embedder(_REPOSITORY, _local)
+    provider, _, model = str(spec).partition(":")
+    if provider not in ("ollama", "openai") or not model:
+        raise FactStoreError(
+            f"{spec!r} is not an embedder. Use auto, local, none, ollama:NAME, openai:NAME or a callable."
+        )
+    return Embedder(spec, lambda texts: _remote(provider, model, settings, texts))
+
+
+def _remote(provider: str, model: str, settings: Settings, texts: list[str]) -> Sequence[Sequence[float]]:
+    from factstore.models import ollama, openai
+
+    request = Request.lookup(_REMOTE_SECONDS)
+    return (
+        ollama.embed(model, texts, request)
+        if provider == "ollama"
+        else openai.embed(model, texts, request, settings)
+    )
+
+
+class _MiniLM:
+    """all-MiniLM-L6-v2 as int8 ONNX: 23 MB, fetched once into Hugging Face's cache, and loaded once a process."""
+
+    def __init__(self) -> None:
+        self._loading = threading.Lock()
+        self._parts: tuple[Any, Any] | None = None
+
+    def __call__(self, texts: list[str]) -> list[Any]:
+        import numpy as np
+
+        with self._loading:
+            session, tokenizer = self._parts = self._parts or self._load()
+        vectors = []
+        for text in texts:  # singly, since an int8 vector depends on its batch
+            ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            vectors.append(session.run(["last_hidden_state"], inputs)[0][0].mean(axis=0))
+        return vectors
+
+    def _load(self) -> tuple[Any, Any]:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from tokenizers import Tokenizer
+
+        model, words = (
+            path
+            if isinstance(path := try_to_load_from_cache(_REPOSITORY, file), str)
+            else hf_hub_download(_REPOSITORY, file)
+            for file in ("onnx/model_quantized.onnx", "tokenizer.json")
+        )
+        tokenizer = Tokenizer.from_file(words)
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(_LONGEST)
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry(
+            "session.intra_op.allow_spinning", "0"
+        )  # the host program needs its cores
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]), tokenizer
+
+
+_local = _MiniLM()

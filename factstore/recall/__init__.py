@@ -1,0 +1,1 @@
+"""Ranking facts and messages, and what goes into a prompt."""

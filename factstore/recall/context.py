@@ -1,0 +1,214 @@
+"""What goes into a prompt."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from factstore.pointers import Pointers
+from factstore.recall import messages as said
+from factstore.recall.facts import rank
+from factstore.recall.query import Query
+from factstore.recall.semantic import Semantic
+from factstore.records import Briefing, Fact, Message
+from factstore.storage import episodes, facts, lookup, messages
+from factstore.storage.database import Database, Tx
+from factstore.storage.lookup import Where
+from factstore.text import wrapper
+from factstore.text.budget import characters, fit
+from factstore.text.claims import roots, sentences, share
+from factstore.text.cues import FRAMING
+from factstore.text.normalise import counted, one_line, shorten
+
+_MOST_RELEVANT = 30
+_BEST_SESSIONS = 3
+_CLOSE = 0.4  # cosine
+_VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
+_PASSAGE = 450  # characters of one message
+
+
+@dataclass(slots=True)
+class Part:
+    """A heading, its lines best first, and its share of the budget while others want theirs."""
+
+    heading: str
+    share: float
+    lines: list[str]
+    ids: Sequence[str] = ()
+    keys: Sequence[tuple[object, ...]] = ()  # to put the chosen lines in reading order
+    taken: list[int] = field(default_factory=list)
+
+    def take(self, room: int) -> int:
+        """Adds whole lines while they fit. Returns the room that they used."""
+        heading = 0 if self.taken else characters(self.heading) + 1
+        waiting = [
+            n
+            for n in range(len(self.lines))
+            if n not in self.taken and characters(self.lines[n]) < room - heading
+        ]
+        chosen = fit(waiting, room - heading, lambda n: self.lines[n] + "\n", characters)
+        self.taken += chosen
+        return heading + sum(characters(self.lines[n]) + 1 for n in chosen) if chosen else 0
+
+    def __str__(self) -> str:
+        order = sorted(self.taken, key=lambda n: self.keys[n] if self.keys else (n,))
+        return "\n".join([self.heading, *(self.lines[n] for n in order)])
+
+
+def fact_line(fact: Fact, pointers: Pointers) -> str:
+    marks = [f"conflicts with {id}" for id in fact.conflicts] + [
+        f"{path} is gone" for path in pointers.missing(fact.content)
+    ]
+    return wrapper.escape(f"- {fact.content} [{'; '.join([fact.id, *marks])}]")
+
+
+def assemble(parts: Sequence[Part], budget: int, available: int) -> Briefing:
+    """Each part gets its share, and then, in order, what the others left. `available` counts all facts that could be shown."""
+    room = budget * 4 - characters(wrapper.wrap("")) - 40  # for the line on what is left out
+    whole = room
+    for part in parts:
+        room -= part.take(min(room, int(whole * part.share)))
+    for part in parts:
+        room -= part.take(room // 2)
+    for part in parts:
+        room -= part.take(room)
+    ids = [part.ids[n] for part in parts if part.ids for n in part.taken]
+    left_out = available - len(ids)
+    lines = [str(part) for part in parts if part.taken] + [f"({counted(left_out, 'more fact')} left out)"] * (
+        left_out > 0
+    )
+    return Briefing(wrapper.wrap("\n".join(lines)) if lines and whole > 0 else "", ids, left_out)
+
+
+def context(
+    db: Database, semantic: Semantic, pointers: Pointers, text: str, budget: int, sections: Sequence[str]
+) -> Briefing:
+    query, most = Query.of(text), min(budget // 8, 2000) + 1  # no more lines than that can fit
+    relevant = [
+        fact for fact in rank(db, semantic, text, min(most, _MOST_RELEVANT)) if (fact.score or 0) >= 0.25
+    ]
+    shown: set[str] = set()
+
+    def part(heading: str, share: float, chosen: Iterable[Fact]) -> Part:
+        fresh = [fact for fact in chosen if fact.id not in shown]
+        shown.update(fact.id for fact in fresh)
+        return Part(
+            heading, share, [fact_line(fact, pointers) for fact in fresh], [fact.id for fact in fresh]
+        )
+
+    with db.read() as tx:
+        parts = [part("Pinned:", 0.35, facts.pinned(tx))]
+        if not query.words:
+            names = dict.fromkeys(
+                [*sorted(sections, key=lambda name: name != "Constraints"), *facts.sections(tx)]
+            )
+            filled = {name: found for name in names if (found := facts.strongest(tx, name, most))}
+            parts += [
+                part(f"{wrapper.escape(name)}:", 0.8 / len(filled), found) for name, found in filled.items()
+            ]
+            return assemble([*parts, _episodes(tx, 0.2, 3)], budget, facts.count(tx, "active"))
+        wanted = set(roots(query.text))
+        thin = (
+            share(wanted, wanted.intersection(roots(" ".join(fact.content for fact in relevant[:3])))) < 0.6
+        )
+        parts.append(part("Facts that bear on this:", 0.15 if thin else 0.55, relevant))
+        standing = [
+            part("Constraints:", 0.1 if thin else 0.25, facts.strongest(tx, "Constraints", most)),
+            _episodes(tx, 0.07 if thin else 0.15, 2),
+        ]
+        available = len({fact.id for fact in [*relevant, *facts.pinned(tx)] if fact.section != "Constraints"})
+        available += facts.count(tx, "active", "Constraints")
+    passages = [_passages(db, semantic, query)] if thin else []
+    return assemble([*parts, *passages, *standing], budget, available)
+
+
+def _episodes(tx: Tx, share: float, count: int) -> Part:
+    lines = [
+        wrapper.escape(
+            f"- {ended:%Y-%m-%d} {shorten(title, 80)}" + (f": {shorten(story, 500)}" if share > 0.1 else "")
+        )
+        for ended, title, story in episodes.latest(tx, count)
+    ]
+    return Part("Recent sessions:", share, lines)
+
+
+def _passages(db: Database, semantic: Semantic, query: Query) -> Part:
+    """From the best sessions: how each ended, which is where things are settled, and where it matched."""
+    ranked = said.scores(db, semantic, query, Where(spoken=True), 20)
+    matches = defaultdict(list)
+    for row, score in ranked:
+        matches[row.session].append((row.id, score))
+    weight = {
+        name: sum(score * 0.6**n for n, (_, score) in enumerate(found)) for name, found in matches.items()
+    }
+    wanted, chosen = set(roots(query.text)), {}
+    with db.read() as tx:
+        for place, name in enumerate(sorted(weight, key=lambda name: -weight[name])[:_BEST_SESSIONS]):
+            ending = messages.speech_before(tx, name, matches[name][0][0] + 40, 3)
+            best = [message for id, _ in matches[name][:2] for message in lookup.by_id(tx, id)]
+            for turn, message in enumerate(
+                {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
+            ):
+                chosen[turn + place * 1.4] = message
+    ordered = [chosen[key] for key in sorted(chosen)]
+    lines = [wrapper.escape(f"- {m.said_at:%Y-%m-%d} {m.role}: {_gist(m, wanted)}") for m in ordered]
+    return Part(
+        "From past conversations, oldest first:", 0.68, lines, keys=[(m.said_at, m.id) for m in ordered]
+    )
+
+
+def _gist(message: Message, wanted: set[str]) -> str:
+    """A short message whole, and of a long one the run of sentences that has most of the query."""
+    text = message.text[:20_000]
+    if len(text) <= _PASSAGE:
+        return one_line(text)
+    starts = [start for start, _ in sentences(text) if start < len(text) - _PASSAGE // 2]
+    start = max(starts, key=lambda at: len(wanted.intersection(roots(text[at : at + _PASSAGE]))), default=0)
+    return "…" * bool(start) + shorten(text[start:], _PASSAGE)
+
+
+def reminder(
+    db: Database, semantic: Semantic, pointers: Pointers, text: str, budget: int, *, without: Sequence[str]
+) -> Briefing:
+    """The few facts that clearly bear on a prompt. Unasked for, so in doubt nothing."""
+    hits = [fact for fact in rank(db, semantic, text, 8) if fact.id not in without]
+    wanted = set(roots(text[:5000]))
+    vectors = semantic.embed([db.redact(text), *(fact.content for fact in hits)]) if hits else None
+    close = [0.0] * len(hits) if vectors is None else (vectors[1:] @ vectors[0]).tolist()
+    needed = 1 if len(wanted) <= 6 else 2 if len(wanted) <= 40 else 3
+    chosen = [
+        fact
+        for fact, cosine in zip(hits, close, strict=True)
+        if cosine >= _CLOSE or len((wanted - _VAGUE).intersection(roots(fact.content))) >= needed
+    ][:5]
+    part = Part(
+        "Facts that bear on this:",
+        1,
+        [fact_line(fact, pointers) for fact in chosen],
+        [fact.id for fact in chosen],
+    )
+    return assemble([part], budget, 0)
+
+
+def durable(tx: Tx, pointers: Pointers, budget: int, sections: Sequence[str]) -> Briefing:
+    """For a file that is committed: nothing recent, disputed or stale."""
+    groups = {"Pinned": facts.pinned(tx)}
+    for name in sorted(
+        set(sections) - {"Recent Work", "Known Issues"}, key=lambda name: (name != "Constraints", name)
+    ):
+        groups[name] = sorted(
+            (f for f in facts.strongest(tx, name, budget // 8) if not f.pinned),
+            key=lambda f: -f.reinforcements,
+        )
+    parts = []
+    for name, found in groups.items():
+        sound = [fact for fact in found if not fact.conflicts and not pointers.missing(fact.content)]
+        lines = [wrapper.escape(f"- {fact.content}") for fact in sound]
+        parts.append(
+            Part(
+                f"\n{wrapper.escape(name)}:",
+                0.3 if name in ("Pinned", "Constraints") else 0.1,
+                lines,
+                [f.id for f in sound],
+            )
+        )
+    return assemble(parts, budget, 0)

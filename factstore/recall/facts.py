@@ -1,0 +1,84 @@
+"""Ranking facts."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from factstore.places import global_store
+from factstore.recall.query import Query, Scorer
+from factstore.recall.semantic import Semantic
+from factstore.records import Fact, Results
+from factstore.storage import facts, fulltext
+from factstore.storage.database import Database, StoreFile, Tx
+
+_WORD_WEIGHT = 0.2  # facts are short, and questions use other words
+_POOL = 100
+_INDIRECT = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    statuses: Sequence[str] = ("active",)
+    section: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def __call__(self, fact: Fact) -> bool:
+        in_time = (self.since or fact.said_at) <= fact.said_at <= (self.until or fact.said_at)
+        return fact.status in self.statuses and self.section in (None, fact.section) and in_time
+
+
+def rank(
+    db: Database,
+    semantic: Semantic,
+    text: str,
+    limit: int,
+    wanted: Callable[[Fact], bool] = Filter(),
+    meanings: Sequence[str] = (),
+) -> Results[Fact]:
+    """Best first. `meanings` are texts to match by meaning in place of the query, each by itself."""
+    scorer, pool = Scorer(db, semantic, Query.of(text), meanings), max(_POOL, limit)
+    while limit > 0:
+        scores, more = scorer.scores("facts", pool, _WORD_WEIGHT)
+        with db.read() as tx:
+            hits = _best(tx, scores, limit, wanted)
+        if len(hits) >= limit or not more:
+            return Results(
+                sorted(hits, key=lambda hit: (-(hit.score or 0), -round(hit.confidence, 3)))[:limit]
+            )
+        pool *= 10
+    return Results()
+
+
+def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact], bool]) -> list[Fact]:
+    ranked = sorted(scores, key=lambda number: (-scores[number], -number))
+    hits: dict[str, Fact] = {}
+    page = min(limit + 2, 500)
+    while ranked and len(hits) < limit:
+        for fact in facts.scored(tx, {number: round(scores[number], 4) for number in ranked[:page]}):
+            if fact.superseded_by and not wanted(fact):  # it leads to what replaced it
+                score = round((fact.score or 0) * _INDIRECT, 4)
+                fact = replace(facts.current(tx, fact), score=score, via=f"its earlier version {fact.id}")
+            if wanted(fact) and (fact.id not in hits or (fact.score or 0) > (hits[fact.id].score or 0)):
+                hits[fact.id] = fact
+        ranked, page = ranked[page:], 500
+    return list(hits.values())
+
+
+def by_words(tx: Tx, text: str, limit: int) -> list[Fact]:
+    """For a writer, which must not wait for an embedder."""
+    words = [[word] for word in Query.of(text).words]
+    return _best(tx, fulltext.best(tx, "facts", words, _POOL) if words else {}, limit, Filter())[:limit]
+
+
+def with_global(
+    db: Database, semantic: Semantic, text: str, limit: int, wanted: Filter, hits: Results[Fact]
+) -> Results[Fact]:
+    """Scores are relative to each store's best, so the project's own go first among equals."""
+    if db.file.is_global or not global_store().exists():
+        return hits
+    with closing(StoreFile(global_store())) as file:
+        found = rank(Database(file, "default", db.redact), semantic.for_another_store(), text, limit, wanted)
+    marked = [replace(fact, via="the global store", score=(fact.score or 0) * _INDIRECT) for fact in found]
+    return Results(sorted([*hits, *marked], key=lambda hit: -(hit.score or 0))[:limit])

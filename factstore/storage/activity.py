@@ -1,0 +1,57 @@
+"""What was last being done, for the handoff."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import case, func
+
+from factstore.records import SPEECH, Command
+from factstore.storage.database import Tx
+from factstore.storage.schema import messages, sessions
+
+_RECENT_SESSIONS = 5
+_RECENT = timedelta(days=7)  # before the latest session's end
+_MOST_COMMANDS = 300
+_OUTPUT = 4000  # characters of a command's output, where it was piped or has failed
+
+
+def _recent_sessions(tx: Tx) -> list[str]:
+    query = tx.select(sessions, sessions.c.id, sessions.c.ended_at).order_by(sessions.c.ended_at.desc())
+    rows = tx.all(query.limit(_RECENT_SESSIONS))
+    return [row.id for row in rows if rows[0].ended_at - row.ended_at <= _RECENT]
+
+
+def latest_session(tx: Tx) -> str | None:
+    """In which someone spoke."""
+    spoken = messages.c.kind.in_(SPEECH) & ~messages.c.subagent & ~messages.c.erased
+    return next(
+        (id for id in _recent_sessions(tx) if tx.count(messages, messages.c.session == id, spoken)), None
+    )
+
+
+def commands(tx: Tx) -> list[Command]:
+    """Oldest first."""
+    c = messages.c
+    output = case((c.failed | c.command.contains("|"), func.substr(c.text, 1, _OUTPUT)), else_="")
+    query = tx.select(messages, c.id, c.command, c.failed, output, c.said_at)
+    query = query.where(c.session.in_(_recent_sessions(tx)), c.command.is_not(None))
+    return [
+        Command(*row) for row in tx.all(query.order_by(c.said_at.desc(), c.id.desc()).limit(_MOST_COMMANDS))
+    ][::-1]
+
+
+def last_call(tx: Tx, session: str, names: Sequence[str]) -> str:
+    c = messages.c
+    query = tx.select(messages, c.text).where(
+        c.session == session, c.kind == "call", c.name.in_(names), ~c.subagent
+    )
+    row = tx.first(query.order_by(c.id.desc()).limit(1))
+    return row.text if row else ""
+
+
+def spoken_since(tx: Tx, id: int) -> int:
+    """In characters."""
+    query = tx.select(messages, func.sum(messages.c.size)).where(
+        messages.c.id > id, messages.c.kind.in_(SPEECH)
+    )
+    return tx.connection.scalar(query.where(~messages.c.subagent)) or 0

@@ -1,0 +1,11 @@
+import re
+
+_TOKEN = re.compile(r"[A-Za-z0-9_./\\@$~-]+")
+_CODE_LIKE = re.compile(r"^--\w|\w_|_\w|[a-z][A-Z]|\w\w\.[A-Za-z]|^[./~]+\w|/.*/|/$|[A-Za-z]\d|^[A-Z]+-\d")
+_VERSION = re.compile(r"v\d[\d.]*")
+
+
+def identifiers(text: str) -> list[str]:
+    """Paths, flags, error codes and names from code."""
+    words = (word.rstrip(".-") for word in _TOKEN.findall(text))
+    return [word for word in words if _CODE_LIKE.search(word) and not _VERSION.fullmatch(word)]
