@@ -51,7 +51,7 @@ def _secret(name: re.Match[str], value: re.Match[str]) -> tuple[int, int] | None
         name.string[max(0, name.start() - 12) : name.start()]
     ):
         return value.span(group) if written.isupper() and _RANDOM.fullmatch(given) else None
-    if given.isdigit() and not name[0].startswith(_PASSWORDS) and len(given) < 9:
+    if given.rstrip(",;)").isdigit() and not name[0].startswith(_PASSWORDS) and len(given) < 9:
         return None
     if group != "bare" or (in_environment and not given.startswith("os.")):
         return value.span(group)

@@ -24,7 +24,7 @@ def compare(a: str, b: str) -> Likeness:
     if not shared or max(len(first), len(second)) > 60:
         return "unrelated"
     alike = len(shared) / len({*first, *second})
-    same_numbers = numbers(a) == numbers(b) and _SIGNED.findall(a) == _SIGNED.findall(b)
+    same_numbers = numbers(a) == numbers(b)
     same_code = {name.lower() for name in identifiers(a)} == {name.lower() for name in identifiers(b)}
     flipped = is_negative(a) != is_negative(b) or opposed(a, b)
     if flipped:
@@ -39,8 +39,8 @@ def compare(a: str, b: str) -> Likeness:
 
 
 def _qualifiers(text: str) -> set[str]:
-    """Small words that change a claim."""
-    return set(_QUALIFIERS.split()).intersection(terms(text))
+    """Small words and signs that change a claim."""
+    return set(_QUALIFIERS.split()).intersection(terms(text)) | set(_SIGNED.findall(text))
 
 
 def swaps_roles(a: str, b: str) -> bool:

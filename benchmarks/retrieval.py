@@ -1,0 +1,57 @@
+"""How well search, recall and context find what they should. No language model answers anything.
+
+python benchmarks/retrieval.py DATA [EMBEDDER]
+"""
+
+import json
+import re
+import sys
+from itertools import groupby
+from pathlib import Path
+from statistics import mean
+
+from factstore import FactStore
+
+DATA, EMBEDDER = Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "none"
+
+
+def rows(name):
+    with (DATA / f"{name}.jsonl").open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def evidence(store, name):
+    for chat in rows(name):
+        scope = store.scoped(str(chat["id"]))
+        for session, messages in groupby(chat["messages"], lambda message: message["session"]):
+            scope.ingest(messages, session)
+        for question in chat["questions"]:
+            found = {hit.message_id for hit in scope.search(question["text"], 10)}
+            yield mean(id in found for id in set(question["gold"]))
+
+
+def facts(store, name):
+    for row in rows("omegon-facts"):
+        if row["_type"] == "fact" and len(row["content"]) <= 500:
+            store.remember(row["content"])
+    questions = {label["ask"]: store.remember(label["action"]["content"]) for label in rows(name)}
+    return (fact in store.recall(question, 5) for question, fact in questions.items())
+
+
+def decisions(store, name):
+    for chat in rows("sde-conversations"):
+        store.ingest([{"timestamp": chat["at"], **message} for message in chat["messages"]], chat["session"])
+    store.extract("none")
+    for task in rows(name):
+        context = str(store.context(task["query"], 1000))
+        yield all(re.search(part, context, re.IGNORECASE | re.DOTALL) for part in task["parts"])
+
+
+for name, measure in {
+    "locomo": evidence,
+    "beam": evidence,
+    "transcript-facts": facts,
+    "sde-tasks": decisions,
+}.items():
+    with FactStore(":memory:", embedder=EMBEDDER) as store:
+        print(f"{name}: {100 * mean(measure(store, name)):.1f}", flush=True)

@@ -1,0 +1,79 @@
+"""factstore beside mem0, LangGraph's SqliteStore and a floor, on the same texts and vectors, taking turns.
+
+    python benchmarks/speed.py DATA [SIZE ...]
+
+The peers are installed into an environment of their own, and each contender runs in its own process.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from measure import compare
+
+HERE = Path(__file__).parent
+PEERS = Path(
+    os.environ.get("FACTSTORE_TEST_CACHE", Path(tempfile.gettempdir(), "factstore-test-cache")), "peers"
+)
+ROUNDS = 40
+
+
+def texts(count):
+    """Real facts, each made one of a kind by joining halves of two."""
+    with Path(sys.argv[1], "omegon-facts.jsonl").open(encoding="utf-8") as lines:
+        facts = [row["content"].split() for row in map(json.loads, lines) if row["_type"] == "fact"]
+    pick = random.Random(0).choice
+    return [" ".join([*pick(facts)[:12], *pick(facts)[-12:], f"n{n}"]) for n in range(count)]
+
+
+def ask(contender, *order):
+    print(json.dumps(order), file=contender.stdin, flush=True)
+    return json.loads(contender.stdout.readline())
+
+
+if not (PEERS / "bin/python").exists():
+    subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
+    subprocess.run(
+        [PEERS / "bin/pip", "install", "-q", "mem0ai==2.2.1", "langgraph", "langgraph-checkpoint-sqlite"],
+        check=True,
+    )
+
+for size in map(int, sys.argv[2:] or (1000, 10_000, 100_000)):
+    everything = texts(size + 2 * ROUNDS)
+    stored, new = everything[:size], everything[size:]
+    queries = [" ".join(text.split()[2:9]) for text in new]
+    with tempfile.TemporaryDirectory() as folder:
+        pythons = {"factstore": sys.executable, "floor": sys.executable, "langgraph": PEERS / "bin/python"}
+        pythons |= {"mem0": PEERS / "bin/python"} if size <= 10_000 else {}
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": folder}
+        env = {
+            "HOME": folder,
+            "MEM0_TELEMETRY": "False",
+            "OPENAI_API_KEY": "unused",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        running = {
+            name: subprocess.Popen([python, HERE / "contenders.py", name], env=env, **options)
+            for name, python in pythons.items()
+        }
+        for contender in running.values():
+            ask(contender, "fill", stored), ask(contender, "find", "warm up")
+        taken = {step: {name: [] for name in running} for step in ("add", "find after add", "find")}
+        for n in range(ROUNDS):
+            for name, contender in running.items():
+                taken["add"][name].append(ask(contender, "add", new[n]))
+                taken["find after add"][name].append(ask(contender, "find", queries[n]))
+                taken["find"][name].append(ask(contender, "find", queries[-1 - n]))
+        for step, times in taken.items():
+            compare(
+                f"{size:,} facts, {step}", {name: median(seconds) for name, seconds in times.items()}, "floor"
+            )
+        small = ask(running["factstore"], "small_scope", stored[:200], queries)
+        compare(f"{size:,} facts, find in a scope of 200", small, "alone")
+        for contender in running.values():
+            contender.communicate()

@@ -1,0 +1,383 @@
+"""install, hooks, MCP, the handoff and instruction files."""
+
+import asyncio
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import mcp
+import pytest
+import samples
+from helpers import (
+    Model,
+    action,
+    claude,
+    cli,
+    cli_json,
+    jsonl,
+    python,
+    run_sql,
+    services,
+    tool_result,
+    tool_use,
+    user,
+    write_jsonl,
+)
+
+from factstore import FactStore
+
+RULE = "Never delete an invoice."
+PYTEST = """
+  File "/usr/lib/python3/runpy.py", line 8
+tests/test_export.py:12: in test_totals
+shop/export.py:40: in total
+E   AssertionError: 10.01 != 10
+FAILED tests/test_export.py::test_totals - AssertionError
+1 failed"""
+
+
+def ran(n, command, output="", failed=False):
+    return [
+        claude(n, "assistant", tool_use(f"t{n}", "Bash", command=command)),
+        claude(n + 1, "user", tool_result(f"t{n}", output, failed)),
+    ]
+
+
+def fire(settings, event, **payload):
+    """Runs what `install` wrote, as the agent would. Returns the context that it adds."""
+    command = json.loads((Path.home() / settings).read_text())["hooks"][event][0]["hooks"][0]["command"]
+    given = json.dumps({"hook_event_name": event, "cwd": os.getcwd(), **payload})
+    done = subprocess.run(command, shell=True, input=given, capture_output=True, text=True, cwd="/")
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def finished_runs(store):
+    return [run for run in store.runs.list() if run.kind == "extract" and run.finished_at]
+
+
+def test_two_days(tmp_path):
+    cli("install", "claude-code"), cli("install", "codex")
+    day_one = [
+        claude(1, "user", f"Make the monthly export totals add up. {RULE}"),
+        *ran(2, "pytest", PYTEST, failed=True),
+    ]
+    payload = {"session_id": "s1", "transcript_path": str(write_jsonl(tmp_path / "one.jsonl", day_one))}
+    with FactStore() as store:
+        assert fire(".claude/settings.json", "Stop", **payload) == ""
+        assert (store.status(probe=False).pending, store.runs.list()) == (1, [])
+        fire(".claude/settings.json", "SessionEnd", **payload)
+        wait_for(lambda: finished_runs(store))
+
+        briefing = fire(
+            ".codex/hooks.json", "SessionStart", session_id="two", transcript_path=None, source="startup"
+        )
+        for words in (
+            RULE,
+            "test_export.py::test_totals",
+            "10.01 != 10",
+            "at shop/export.py:40",
+            "Task: Make the monthly",
+        ):
+            assert words in briefing
+        (tmp_path / "two.jsonl").write_text(samples.codex("two").replace(samples.DONE, RULE))
+        fire(".codex/hooks.json", "Stop", session_id="two", transcript_path=str(tmp_path / "two.jsonl"))
+        (rule,) = store.facts()
+        store.extract(Model(action("reinforce", id=rule.id, quote=RULE)))
+        assert (len(store.sessions()), store.get(rule.id).reinforcements) == (2, 1)
+
+
+def hook(name, **payload):
+    done = cli("hook", name, input=json.dumps({"session_id": "s", **payload}))
+    assert done.exit_code == 0
+    return done.stdout
+
+
+def test_a_prompt_gets_the_facts_that_bear_on_it_once():
+    cli("remember", RULE)
+    assert hook("prompt", prompt="Tidy up the footer") == ""
+    assert [RULE in hook("prompt", prompt="Clear out old invoices") for _ in range(2)] == [True, False]
+    assert RULE in hook("prompt", prompt="Clear out old invoices", session_id="another")
+    assert RULE in hook("session-start", source="compact")
+
+
+def test_the_briefing_fits_the_agents_and_tells_of_a_stuck_extraction():
+    with FactStore() as store:
+        for n in range(150):
+            (
+                store.remember(f"Fact {n} " + "is long " * 20),
+                store.note("todo", f"Chore {n} " + "is long " * 100),
+            )
+        (
+            store.ingest(services(1), "a"),
+            store.extract(Model()),
+            store.ingest(services(2), "a"),
+            store.extract("none"),
+        )
+    run_sql(".factstore/memory.db", "UPDATE work SET queued_at = 0")
+    run_sql(
+        ".factstore/memory.db",
+        """INSERT INTO state VALUES ('default', 'started', '{"message": 9, "at": 9e9}')""",
+    )
+    context = json.loads(hook("session-start"))["hookSpecificOutput"]["additionalContext"]
+    assert (5000 < len(context) < 9000, "stuck since 1970" in context) == (True, True)
+
+
+def test_hooks_do_nothing_without_a_store_or_inside_factstores_own_model(monkeypatch):
+    assert [hook(name, prompt="invoices") for name in ("session-start", "prompt", "stop")] == [""] * 3
+    assert list(Path().iterdir()) == []
+    cli("remember", RULE)
+    monkeypatch.setenv("FACTSTORE_INSIDE_MODEL", "1")
+    assert hook("session-start") == ""
+
+
+def test_whatever_goes_wrong_a_hook_exits_0_and_status_shows_it(tmp_path):
+    cli("remember", RULE)
+    assert [
+        cli("hook", *words, input="{oops").exit_code
+        for words in (["nonsense"], ["stop", "--what"], ["prompt"])
+    ] == [0] * 3
+    assert "prompt: Expecting" in cli_json("status")["hook_error"]
+    with closing(sqlite3.connect(".factstore/memory.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        hook("stop", transcript_path=str(write_jsonl(tmp_path / "t", [user("Hello")])))
+    assert "locked" in cli("status").stdout
+    Path(".factstore/memory.db").write_text("rubbish " * 100)
+    assert hook("session-start") == ""
+
+
+SETTINGS = {
+    "claude-code": {
+        ".claude.json": '{\n\t"theme": "é"\n}\n',
+        ".claude/settings.json": json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}}, indent=2)
+        + "\n",
+    },
+    "codex": {".codex/config.toml": '# mine\nmodel = "x"  # keep\n\n[mcp_servers.other]\ncommand = "y"\n'},
+    "gemini": {".gemini/settings.json": '{\n  "mcpServers": {\n    "other": {}\n  }\n}\n'},
+    "opencode": {".config/opencode/opencode.json": '{\r\n    "theme": "x"\r\n}\r\n'},
+}
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_install_keeps_the_rest_and_uninstall_gives_it_back(scratch_home, agent):
+    def files():
+        return {name: (scratch_home / name).read_bytes().decode().strip() for name in SETTINGS[agent]}
+
+    for name, text in SETTINGS[agent].items():
+        (scratch_home / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch_home / name).write_bytes(text.encode())
+    before = files()
+    assert sys.executable in cli("install", agent, "--dry-run").stdout
+    assert (files(), list(Path().iterdir())) == (before, [])
+    cli("install", agent)
+    assert all(sys.executable in text for text in files().values())
+    assert cli_json("install", agent) == []
+    cli("uninstall", agent)
+    assert files() == before
+
+
+@pytest.mark.parametrize("text", ["{oops", "[]", '{"hooks": 3}'])
+def test_a_file_that_cannot_be_parsed_changes_nothing(scratch_home, text):
+    (scratch_home / ".claude").mkdir()
+    (scratch_home / ".claude/settings.json").write_text(text)
+    done = cli("install", "claude-code")
+    assert (done.exit_code, "settings.json" in done.stderr, (scratch_home / ".claude.json").exists()) == (
+        1,
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("agent", "program"), [("claude-code", "claude"), ("codex", "codex"), ("gemini", "gemini")]
+)
+def test_the_real_agent_lists_the_server(agents, scratch_home, agent, program):
+    agents("")
+    (scratch_home / ".gemini").mkdir()
+    quiet = {"privacy": {"usageStatisticsEnabled": False}, "security": {"folderTrust": {"enabled": False}}}
+    (scratch_home / ".gemini/settings.json").write_text(json.dumps(quiet))
+    cli("install", agent)
+    done = subprocess.run(
+        [program, "mcp", "list"], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+    )
+    assert (done.returncode, "-m factstore mcp" in done.stdout + done.stderr) == (0, True)
+
+
+def test_the_real_claude_code_gets_the_briefing_and_its_transcript_is_stored(agents):
+    server = agents("Hello from the mock.")
+    cli("install", "claude-code"), cli("remember", RULE)
+    subprocess.run(
+        ["claude", "--print", "Always wear a helmet on site."],
+        stdin=subprocess.DEVNULL,
+        check=True,
+        timeout=120,
+    )
+    assert any(RULE in json.dumps(body) for _, body, _ in server.requests)
+    with FactStore() as store:
+        wait_for(lambda: finished_runs(store))
+        assert [(session.agent, session.user_messages) for session in store.sessions()] == [
+            ("claude-code", 1)
+        ]
+        assert [(fact.content, fact.reinforcements) for fact in store.facts()] == [
+            (RULE, 1),
+            ("Always wear a helmet on site.", 1),
+        ]
+
+
+CRON = """
+import time
+from factstore import FactStore
+from helpers import Model, note_services
+FactStore(sys.argv[1]).extract(Model(lambda prompt: time.sleep(0.1) or note_services(prompt)))
+"""
+
+
+def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
+    for n in range(30):
+        store.ingest(services(1, padding=400, start=n), f"s{n}")
+
+    def server(*flags):
+        arguments = ["-m", "factstore", "mcp", "--db", str(db), *flags]
+        return mcp.Client(
+            mcp.StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        )
+
+    async def drive():
+        async with server() as client:
+            used, cron = set(), python(CRON, db)
+            wait_for(lambda: store.extracting)
+
+            async def call(name, **arguments):
+                result = await client.call_tool(name, arguments)
+                used.add(name)
+                assert (result.is_error, len(result.content[0].text) < 12_500) == (False, True), result
+                return (
+                    result.content[0].text
+                    if name in ("context", "read")
+                    else json.loads(result.content[0].text)
+                )
+
+            a = await call("remember", content=RULE, section="constraints")
+            b = await call(
+                "supersede", id=(await call("remember", content="Tax is 5%"))["id"], content="Tax is 7%"
+            )
+            await call("connect", source=a["id"], target=b["id"], relation="limits")
+            await call("note", kind="next", text="Ship it")
+            assert (await call("archive", id=b["id"]))["status"] == "archived"
+            assert (await call("recall", query="invoice"))[0]["id"] == a["id"]
+            assert RULE in await call("context")
+            assert "port" in await call("read", id=(await call("search", query="service", limit=99))[0]["id"])
+            assert (await call("sql", query="SELECT text FROM messages"))["cut_short"]
+            assert ((await call("handoff"))["next"], (await call("status"))["sessions"]) == (["Ship it"], 30)
+            (event,) = (await call("why", id=a["id"]))["events"]
+            assert (event["author"], store.undo(event["run"]).reverted) == ("agent", 1)
+            failed = await client.call_tool("archive", {"id": "nope"})
+            assert (failed.is_error, "no fact" in failed.content[0].text, cron.wait()) == (True, True, 0)
+            tools = (await client.list_tools()).tools
+            assert used == {tool.name for tool in tools}
+        async with server("--read-only") as client:
+            assert (await client.list_tools()).tools == [
+                tool for tool in tools if tool.annotations.read_only_hint
+            ]
+
+    asyncio.run(drive())
+    assert len(store.facts()) == 30
+
+
+@pytest.mark.parametrize(
+    ("output", "test", "error", "frame"),
+    [
+        (
+            "--- FAIL: TestCart (0.0s)\n    cart_test.go:14: got 3\nFAIL",
+            "TestCart",
+            "cart_test.go:14: got 3",
+            "cart_test.go:14",
+        ),
+        (
+            "  ● cart › adds\nTypeError: x\n at f (node_modules/a.js:1:1)\n at g (src/cart.ts:7:3)",
+            "cart › adds",
+            "TypeError: x",
+            "src/cart.ts:7",
+        ),
+        (
+            "error[E0308]: mismatched types\n --> src/main.rs:4:5",
+            "",
+            "error[E0308]: mismatched types",
+            "src/main.rs:4",
+        ),
+    ],
+)
+def test_a_failure_is_boiled_down(store, tmp_path, output, test, error, frame):
+    store.ingest(write_jsonl(tmp_path / "t", ran(1, "make check", output, failed=True)))
+    (failure,) = store.handoff().failures
+    assert (failure.test, failure.error, failure.frame) == (test, error, frame)
+
+
+def test_the_handoff(store, tmp_path):
+    subprocess.run(["git", "init", "-q", "-b", "export"], check=True)
+    Path("new.py").touch()
+    todos = [{"content": "Write docs", "status": "pending"}, {"content": "Read code", "status": "completed"}]
+    records = [
+        claude(0, "user", "Make the monthly export totals add up"),
+        claude(1, "assistant", tool_use("t", "TodoWrite", todos=todos)),
+        *ran(2, "cd shop && pytest tests/a.py -x 2>&1 | tail", PYTEST),
+        *ran(4, "ruff check", "error: bad", failed=True),
+        *ran(6, "grep nothing", failed=True),
+        claude(8, "user", "go on"),
+    ]
+    store.ingest(write_jsonl(tmp_path / "t", records))
+    store.note("constraint", RULE), store.note("failure", "Staging is down")
+    handoff = FactStore(tmp_path / "memory.db").handoff()
+    assert (handoff.task, handoff.branch, handoff.files) == (
+        "Make the monthly export totals add up",
+        "export",
+        ["new.py"],
+    )
+    assert (handoff.todos, handoff.constraints, len(handoff.commands), len(handoff.failures)) == (
+        ["Write docs"],
+        [RULE],
+        3,
+        3,
+    )
+    store.ingest(write_jsonl(tmp_path / "t", records + ran(9, "pytest -q")))
+    store.note("resolved", "ruff"), store.note("resolved", "staging is fixed"), store.note("task", "Release")
+    assert (store.handoff().failures, store.handoff().task) == ([], "Release")
+
+
+def test_instructions_keep_every_byte_outside_their_block():
+    Path("shared.md").write_bytes(mine := b"# Caf\xe9\r\nMine  \r\n")
+    Path("CLAUDE.md").symlink_to("shared.md")
+    (
+        cli("remember", "Read @docs/secret.md <!-- factstore:end -->"),
+        cli("remember", "Doing this", "--section", "recent work"),
+    )
+    assert "+- Read `@docs/secret.md`" in cli("instructions").stdout
+    assert Path("shared.md").read_bytes() == mine
+    cli("instructions", "--apply")
+    Path("shared.md").write_bytes(Path("shared.md").read_bytes() + b"After")
+    cli("remember", RULE), cli("instructions", "--apply")
+    written = Path("shared.md").read_bytes()
+    assert (written.startswith(mine), written.endswith(b"-->\r\nAfter"), b"Doing" in written) == (
+        True,
+        True,
+        False,
+    )
+    assert (Path("CLAUDE.md").is_symlink(), RULE.encode() in written, cli("instructions").stdout) == (
+        True,
+        True,
+        "",
+    )
+    assert cli("extract", "-", input=jsonl([user(written.decode("latin-1"))])).exit_code == 0
+    assert {fact["reinforcements"] for fact in cli_json("facts")} == {1}
