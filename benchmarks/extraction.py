@@ -31,7 +31,7 @@ def matches(patterns, text):
 
 def score(history, model):
     total = Counter()
-    with FactStore(":memory:", embedder="none") as store:
+    with FactStore(":memory:", embedder="none", profile=history["profile"]) as store:
         for n, session in enumerate(history["sessions"]):
             store.ingest(
                 [{**message, "timestamp": session["at"]} for message in session["messages"]], f"s{n}"

@@ -11,9 +11,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from measure import compare, interleaved, python
-
 from factstore import FactStore
+from measure import compare, interleaved, python
 
 TRANSCRIPTS = Path(sys.argv[1], "transcripts")
 INGEST = """

@@ -9,9 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import compare, interleaved, python
-
 from factstore import FactStore
+from measure import compare, interleaved, python
 
 QUERY = "How does the memory extension fall back to keyword search?"
 LOCAL = {

@@ -24,6 +24,7 @@ SECTIONS = (
     "Specs",
     "Recent Work",
 )
+PERSON_SECTIONS = ("Profile", "Preferences", "Relationships", "Plans", "Constraints")
 GLOBAL = ":global:"  # as a path, the user's global store
 LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must prove to be on this machine
 PROVIDERS = ("openai", "anthropic", "gemini", "mistral", "cohere", "openrouter")
@@ -39,6 +40,7 @@ class Settings:
 
     db: str | None = None
     model: tuple[str, ...] = ("auto",)
+    profile: str = "project"
     embedder: str = "auto"
     episode_model: tuple[str, ...] = ()
     sections: tuple[str, ...] = SECTIONS
@@ -63,8 +65,14 @@ class Settings:
             raise FactStoreError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
         for name in self.ceilings:
             self.section(name)
+        if self.profile not in ("project", "person"):
+            raise FactStoreError("`profile` must be project or person.")
         if not self.sections:
             raise FactStoreError("`sections` must name at least one section.")
+
+    @property
+    def personal(self) -> bool:
+        return self.profile == "person"
 
     def store(self, project: Project) -> Path | None:
         """`None` for a store that lasts only until it is closed."""
@@ -116,6 +124,8 @@ def load(root: Path, **arguments: Any) -> Settings:
     merged["redact"] = tuple(
         pattern for layer in layers for pattern in layer.get("redact", ())
     )  # none is lifted
+    if merged.get("profile") == "person":
+        merged.setdefault("sections", PERSON_SECTIONS)
     return Settings(**merged)
 
 

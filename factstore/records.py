@@ -4,7 +4,7 @@ import secrets
 import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 Status = Literal["active", "superseded", "archived", "undone", "forgotten"]
 LISTED: tuple[Status, ...] = ("active", "superseded", "archived")  # only `why` shows the other two
@@ -377,6 +377,20 @@ class Report:
 
 
 @dataclass(frozen=True, slots=True)
+class Compacted:
+    """A conversation after `compact` or `offload`."""
+
+    messages: list[dict[str, Any]] = field(repr=False)
+    fits: bool
+    reason: str  # why it does not fit
+    tokens_before: int
+    tokens_after: int
+    offloaded: int  # tool results
+    summary_by: str | None  # "fork", a model's name or "template"
+    fallbacks: list[str]  # the ways to a summary that failed
+
+
+@dataclass(frozen=True, slots=True)
 class Trouble:
     """Pending work that has failed."""
 
@@ -407,6 +421,7 @@ class StoreStatus:
     extracting: bool
     troubles: list[Trouble]
     last_run: Run | None
+    compactions: list[dict[str, Any]]  # the last ten
     hook_error: str | None
     transcripts: dict[str, int]  # of this project, by agent
     models: dict[str, str]  # "reachable", or why not

@@ -318,6 +318,10 @@ def _status(status: StoreStatus) -> str:
         status.transcripts
         and "Found      " + ", ".join(f"{agent} {n}" for agent, n in status.transcripts.items()),
         *(f"Model      {name}: {state}" for name, state in status.models.items()),
+        status.compactions
+        and f"Compacted  {counted(len(status.compactions), 'time')} lately: "
+        f"{sum(c['tokens_saved'] for c in status.compactions):,} tokens saved, "
+        + counted(sum(c["fallbacks"] for c in status.compactions), "fallback"),
         status.hook_error and f"Hook error {status.hook_error}",
         "Last run   "
         + (f"{run.id}, {_time(run.started_at)}, model {run.model or '?'}{ended}" if run else "none"),

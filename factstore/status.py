@@ -34,6 +34,7 @@ def status(db: Database, settings: Settings, project: Project | None) -> StoreSt
             extracting=is_extracting(tx),
             troubles=work.troubles(tx),
             last_run=runs.latest(tx, "extract"),
+            compactions=state.get(tx, "compactions") or [],
             hook_error=hook_errors.latest(db.file.path),
             transcripts=transcripts,
             models=models,

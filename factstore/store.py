@@ -3,7 +3,7 @@
 import copy
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from factstore import config
 from factstore.curation.runs import Runs
 from factstore.extraction.leases import is_extracting
+from factstore.extraction.worker import Worker
 from factstore.ledger import reading
 from factstore.ledger.writer import Ledger
 from factstore.models import embedders, specs
@@ -25,6 +26,7 @@ from factstore.recall.facts import Filter, rank, with_global
 from factstore.recall.semantic import Semantic
 from factstore.records import (
     Briefing,
+    Compacted,
     Edge,
     Episode,
     Fact,
@@ -52,6 +54,7 @@ from factstore.text.times import parse_range, parse_since, parse_until
 
 if TYPE_CHECKING:
     from factstore.curation.review import Review
+    from factstore.curation.scopes import Scopes
 
 PathLike = str | os.PathLike[str]
 
@@ -80,7 +83,7 @@ class FactStore:
         file = StoreFile(
             self._settings.store(self._project), read_only=read_only, wait=self._settings.lock_timeout
         )
-        self._db = Database(file, scope, redactor)
+        self._db = Database(file, scope, redactor, decays=not self._settings.personal)
         self._owns_file = True
         self._author: str | None = None
 
@@ -171,6 +174,13 @@ class FactStore:
         return Review(self._db, self._settings, self._project)
 
     @property
+    def scopes(self) -> "Scopes":
+        """All scopes of the store: `list` and `erase`."""
+        from factstore.curation.scopes import Scopes
+
+        return Scopes(self._db)
+
+    @property
     def runs(self) -> Runs:
         """The writes so far: `list` and `show`."""
         return Runs(self._db)
@@ -254,10 +264,11 @@ class FactStore:
         session: str | None = None,
         since: str | date | None = None,
         until: str | date | None = None,
+        dropped: bool = False,
         around: int = 0,
     ) -> Results[Hit]:
         """Messages of any role, best first, each with `around` neighbours on both sides."""
-        where = Where(role, session, *parse_range(since, until))
+        where = Where(role, session, *parse_range(since, until), dropped)
         if regex:
             return said.search_regex(self._db, query, limit, where, around)
         return said.search(self._db, self._semantic, query, limit, where, around)
@@ -361,3 +372,70 @@ class FactStore:
         from factstore.extraction.run import prune
 
         return prune(self._db, self._settings, specs.listed(model or self._settings.model), section, ceiling)
+
+    def worker(self, model: Spec | Sequence[Spec] | None = None, *, quiet: float = 60) -> Worker:
+        """Start extracting in the background, for all scopes: when enough has gathered, or after `quiet` seconds.
+
+        Close it before the store.
+        """
+        from factstore.extraction.run import Order, extract
+
+        order = Order(
+            specs.listed(model or self._settings.model),
+            specs.listed(self._settings.episode_model),
+            self._project,
+        )
+
+        def turn(scope: str, sessions: list[str], cancel: threading.Event) -> Report:
+            return extract(
+                replace(self._db, scope=scope),
+                self._settings,
+                self._semantic,
+                replace(order, turn=sessions),
+                cancel,
+            )
+
+        return Worker(self._db, turn, quiet)
+
+    def offload(self, messages: Iterable[Any], session: str | None = None) -> Compacted:
+        """Replace all but the newest three long results of each tool by pointers, which `read` follows."""
+        from factstore.compaction.compact import offload
+
+        return offload(self._db, messages, session)
+
+    def compact(
+        self,
+        messages: Iterable[Any],
+        model: Spec | Sequence[Spec] | None = None,
+        *,
+        budget: int,
+        session: str | None = None,
+        fork: Callable[[list[dict[str, Any]]], str] | None = None,
+        keep_recent: int = 0,
+        tasks: Mapping[str, str] | None = None,
+        tools: object = None,
+        cancel: threading.Event | None = None,
+    ) -> Compacted:
+        """Shorten OpenAI- or Anthropic-shaped messages to `budget` tokens. What goes is ingested first.
+
+        `fork` calls your own model with its usual system prompt and tools. `tasks` maps the names of background
+        tasks to running, pending or waiting. `tools` is all else that the budget must hold.
+        """
+        from factstore.compaction.compact import compact
+        from factstore.extraction.context import Context
+
+        context, models = (
+            Context(self._db, self._settings, self._semantic, cancel),
+            specs.listed(model or self._settings.model),
+        )
+        return compact(
+            context,
+            messages,
+            models,
+            budget=budget,
+            session=session,
+            fork=fork,
+            keep_recent=keep_recent,
+            tasks=tasks or {},
+            tools=tools,
+        )

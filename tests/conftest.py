@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-import wire
 from hypothesis import HealthCheck, settings
 
+import wire
 from factstore import FactStore
 
 settings.register_profile(

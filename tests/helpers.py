@@ -5,6 +5,7 @@ import re
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 from click.testing import CliRunner
@@ -127,3 +128,10 @@ def run_sql(db, statement):
 def store_bytes(db):
     """Read by another process: closing the file here would drop this one's locks on it."""
     return subprocess.check_output(["cat", *db.parent.glob(f"{db.name}*")])
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -6,13 +6,14 @@ import os
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
 import mcp
 import pytest
+
 import samples
+from factstore import FactStore
 from helpers import (
     Model,
     action,
@@ -26,10 +27,9 @@ from helpers import (
     tool_result,
     tool_use,
     user,
+    wait_for,
     write_jsonl,
 )
-
-from factstore import FactStore
 
 RULE = "Never delete an invoice."
 PYTEST = """
@@ -55,13 +55,6 @@ def fire(settings, event, **payload):
     done = subprocess.run(command, shell=True, input=given, capture_output=True, text=True, cwd="/")
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def finished_runs(store):

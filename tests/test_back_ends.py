@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 import wire
 from helpers import cli, contents, observe, services, store_bytes, user
 

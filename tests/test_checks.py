@@ -1,6 +1,7 @@
 """A conversation is written "U: … | A: … | T: …", and FACT is the id of the stored fact."""
 
 import pytest
+
 from helpers import Model, action, cli, cli_json, contents, observe, user
 
 ROLES = {"U": "user", "A": "assistant", "T": "tool", "S": "system"}

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import cli, cli_json, jsonl, python, run_sql, user, write_jsonl
 
 from factstore import FactStore
 from factstore.cli import main
+from helpers import cli, cli_json, jsonl, python, run_sql, user, write_jsonl
 
 ROOT = Path(__file__).parents[1]
 

@@ -12,7 +12,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+
 import samples
+from factstore import FactStore
 from helpers import (
     Model,
     claude,
@@ -26,8 +28,6 @@ from helpers import (
     user,
     write_jsonl,
 )
-
-from factstore import FactStore
 
 
 def git(*arguments):

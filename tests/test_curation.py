@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from helpers import Model, action, cli, cli_json, contents, observe, run_sql, user
 
 from factstore import FactStore
 from factstore.places import global_store
+from helpers import Model, action, cli, cli_json, contents, observe, run_sql, user
 
 SAID = "In heron SQLite locks up unless db/pool.py begins writes as immediate transactions"
 LESSON = "SQLite writes must begin as immediate transactions"

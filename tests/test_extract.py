@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from itertools import permutations
 
 import pytest
+
 from helpers import (
     NOTHING,
     Model,

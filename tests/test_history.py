@@ -5,6 +5,11 @@ from contextlib import closing, suppress
 from itertools import count
 
 import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from factstore import FactStoreError
 from helpers import (
     Model,
     action,
@@ -19,11 +24,6 @@ from helpers import (
     user,
     write_jsonl,
 )
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-
-from factstore import FactStoreError
 
 
 def teach(store, text, day=None, session=None, replaces=True):

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from helpers import Model, assistant, claude, tool_result, tool_use, user, write_jsonl
 
 from factstore import FactStoreError
+from helpers import Model, assistant, claude, tool_result, tool_use, user, write_jsonl
 
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 

@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 
 import pytest
-import wire
-from helpers import Model, cli, jsonl, note_services, services, user
 
+import wire
 from factstore import FactStoreError
 from factstore.models import meter
+from helpers import Model, cli, jsonl, note_services, services, user
 
 
 @pytest.fixture

@@ -4,13 +4,13 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import Model, cli, contents, note_services, services, user
 
 from factstore import FactStore
 from factstore.config import Settings
 from factstore.models.base import ModelError, Request
 from factstore.models.hosts import ollama_address
 from factstore.models.ollama import Ollama
+from helpers import Model, cli, contents, note_services, services, user
 
 CATALOGUE = [
     {"name": "tiny:1b", "size": 1e9},

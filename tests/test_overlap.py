@@ -4,10 +4,9 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from helpers import Model, action, contents, note_services, python, services, user
-
 from factstore import FactStore
 from factstore.extraction import leases
+from helpers import Model, action, contents, note_services, python, services, user
 
 KILLED = """
 import os, signal, sqlalchemy

@@ -6,14 +6,14 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
-import samples
-from helpers import Model, claude, jsonl, stored_messages, user
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import ASK, DONE, SPEECH
 
+import samples
 from factstore import FactStoreError
 from factstore.transcripts import source
+from helpers import Model, claude, jsonl, stored_messages, user
+from samples import ASK, DONE, SPEECH
 
 scopes = map(str, count())
 SAVED_AS = {

@@ -2,9 +2,8 @@
 
 import json
 
-from helpers import stored_messages
-
 from factstore import FactStore
+from helpers import stored_messages
 
 
 def test_counts_and_phrases(data, tmp_path):

@@ -1,11 +1,11 @@
 import warnings
 
 import pytest
-from conftest import OUTSIDE
-from helpers import Model, action, assistant, cli, contents, observe, python, user
 
+from conftest import OUTSIDE
 from factstore import FactStore, FactStoreError
 from factstore.recall import messages
+from helpers import Model, action, assistant, cli, contents, observe, python, user
 
 TOPICS = [("invoice", "bill"), ("deploy", "release", "ship"), ("cat", "kitten")]
 

@@ -1,7 +1,7 @@
 import pytest
-from helpers import Model, claude, contents, observe, store_bytes, tool_result, tool_use, write_jsonl
 
 from factstore import FactStore
+from helpers import Model, claude, contents, observe, store_bytes, tool_result, tool_use, write_jsonl
 
 SECRET = "Zq7" + "x9Kd2" * 7  # put together here, so that no scanner takes this file for a leak
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from helpers import NOTHING, Model, action, assistant, contents, observe, user
 
 ONE, TWO = "Invoices are never deleted", "The API listens on port 8100"

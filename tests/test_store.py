@@ -6,11 +6,11 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from helpers import contents, python
 from sqlalchemy import create_engine
 
 from factstore import FactStore, FactStoreError
 from factstore.storage.schema import VERSION_TABLE, metadata
+from helpers import contents, python
 
 
 def test_a_fact_is_kept_across_opens(db):

@@ -95,3 +95,17 @@ def prune(call: Call, **arguments: Any) -> None:
     """Bring sections back to their ceilings. With no model it only suggests."""
     call.show(report := call.open(write=True).prune(**arguments))
     _end(report.errors)
+
+
+@command("scopes", "scopes erase user-42")
+@click.argument("action", type=click.Choice(["list", "erase"]), default="list")
+@click.argument("name", required=False)
+def scopes(call: Call, action: str, name: str | None) -> None:
+    """List the scopes, or erase one whole. Erasing cannot be undone."""
+    if action == "list":
+        call.show(call.open().scopes.list(), empty="No scopes.")
+    elif name is None:
+        raise click.UsageError("Name the scope to erase.")
+    else:
+        call.show(forgotten := call.open(write=True).scopes.erase(name))
+        _end(forgotten.unfinished)

@@ -42,6 +42,7 @@ def recall(call: Call, **arguments: Any) -> None:
 @click.option("--session", metavar="ID")
 @since
 @until
+@click.option("--dropped", is_flag=True, help="Only what compaction took out of the context.")
 @click.option(
     "--around", type=click.IntRange(0, 50), default=0, help="Show so many messages before and after."
 )
@@ -51,7 +52,7 @@ def search(call: Call, **arguments: Any) -> None:
 
 
 @command("read 412 --page 2")
-@click.argument("id", type=int)
+@click.argument("id")
 @click.option("--page", type=int, default=1)
 def read(call: Call, **arguments: Any) -> None:
     """Read a long message whole, page by page."""

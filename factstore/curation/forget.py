@@ -24,11 +24,16 @@ def forget(db: Database, id: str | None, session: str | None) -> Forgotten:
         if session is not None:
             undo_events(tx, [e for e in events.of_session(tx, session) if e.subject not in ids], ledger.run)
             traces.erase_session(tx, session)
-    if not db.file.purge():
-        unfinished.append(
-            "A reader kept old pages of the file alive. Run `forget` again when it has finished."
-        )
-    return Forgotten(ledger.run, ids, unfinished)
+    return Forgotten(ledger.run, ids, unfinished + purged(db))
+
+
+def purged(db: Database) -> list[str]:
+    """What is unfinished about it."""
+    return (
+        []
+        if db.file.purge()
+        else ["A reader kept old pages of the file alive. Do this again when it has finished."]
+    )
 
 
 def _taught_only_by(tx: Tx, session: str) -> list[str]:

@@ -40,6 +40,10 @@ _NEW_TEXT: list[Check] = [
     ("held", meaning.only_requested),
     ("held", meaning.passing),
 ]
+_OF_PROJECTS = (
+    meaning.chatter,
+    meaning.only_requested,
+)  # what a person wants or is doing is a fact about them
 _CHECKS: dict[type, list[Check]] = {
     Observe: _NEW_TEXT,
     Supersede: _NEW_TEXT,
@@ -57,7 +61,10 @@ class Ruling:
 
 
 def check(action: Action, window: Window) -> Ruling:
-    return _rule(action, window, _CHECKS.get(type(action), []))
+    checks = [
+        each for each in _CHECKS.get(type(action), []) if not (window.personal and each[1] in _OF_PROJECTS)
+    ]
+    return _rule(action, window, checks)
 
 
 def check_rewrite(action: Action, window: Window) -> Ruling:
@@ -74,10 +81,14 @@ def _rule(action: Action, window: Window, checks: Sequence[Check]) -> Ruling:
     if isinstance(action, Connect):
         return Ruling("applied")
     claim = shown[action.id] if isinstance(action, Reinforce | Archive) else action.content
-    quote = locate(action.quote, window.speech) if action.quote else find_support(claim, window.speech)
+    speech = [piece for piece in window.speech if piece.message.role == "user" or not window.personal]
+    quote = locate(action.quote, speech) if action.quote else find_support(claim, speech)
     if quote is None:
         what = "the quoted words" if action.quote else "anything like it"
-        return Ruling("rejected", f"neither the user nor the assistant said {what}")
+        return Ruling(
+            "rejected",
+            f"{'the user never' if window.personal else 'neither the user nor the assistant'} said {what}",
+        )
     grounds = Grounds(
         claim, shown[action.id] if isinstance(action, Supersede) else "", quote, action.quote, window
     )

@@ -1,6 +1,7 @@
 """Works off a session's pending messages: by a model, window by window, or else by the rules."""
 
 from dataclasses import replace
+from math import inf
 
 from factstore.extraction import leases, prompts, rules
 from factstore.extraction.apply import check_all
@@ -22,13 +23,15 @@ _LEAST_ROOM = 100  # tokens
 _SLOW_WINDOW = 1000  # tokens; a smaller window that is late says that the model is down
 
 
-def learn(context: Context, session: str) -> None:
+def learn(context: Context, session: str, most: float = inf) -> None:
     """Each window is tried once in a run, in order. No lock is held while the model reads."""
     sections = context.settings.sections
-    free, reply_tokens = context.room(prompts.for_window(Window(session, [], [], []), sections))
+    free, reply_tokens = context.room(
+        prompts.for_window(Window(session, [], [], [], context.settings.personal), sections)
+    )
     room = max(free * 2 // 3, _LEAST_ROOM)  # the rest is for the stored facts and the earlier talk
     pairs: list[Pair] = []
-    while context.chain.live:
+    while context.chain.live and (most := most - 1) >= 0:
         with context.db.write() as tx:
             claimed = _claim(context, tx, session, room)
         if claimed is None:
@@ -67,7 +70,7 @@ def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Wind
             leases.hold(tx, job, context.run, context.chain.longest_wait)
             # What keeps failing goes alone, since the cause may lie in the message before it.
             earlier = earlier_talk(tx, job, pieces[0], room // 6) if job.tries < 2 else []
-            return job, Window(session, earlier, pieces, [])
+            return job, Window(session, earlier, pieces, [], context.settings.personal)
         work.remove(tx, job.id)
 
 
@@ -142,8 +145,8 @@ def learn_by_rules(context: Context) -> None:
 
 def _apply_rules(context: Context, tx: Tx, piece: Piece) -> None:
     session = piece.message.session
-    for statement in rules.statements(piece.text):
-        window = Window(session, [], [piece], by_words(tx, statement.content, 20))
+    for statement in rules.statements(piece.text, personal=context.settings.personal):
+        window = Window(session, [], [piece], by_words(tx, statement.content, 20), context.settings.personal)
         action = rules.as_correction(statement, window.facts)
         ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
         if ruling.verdict == "applied":

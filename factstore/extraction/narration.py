@@ -110,6 +110,13 @@ def _spoken(talk: Sequence[Message]) -> int:
 
 
 def _request(session: Session, talk: Sequence[Message], room: int) -> Chat:
+    files = prompts.block("files-changed", template.changed_files(session, 15))
+    return prompts.chat(
+        "episode", [prompts.block("session", outline(talk, room)), files, "Reply now, with the JSON object."]
+    )
+
+
+def outline(talk: Sequence[Message], room: int) -> list[str]:
     """The user's words and the assistant's last of each turn, shortened evenly until they fit."""
     speech = [message for message in talk if message.kind in SPEECH]
     turns = [a for a, b in pairwise([*speech, None]) if a and not (b and a.kind == b.kind == "prose")]
@@ -122,10 +129,7 @@ def _request(session: Session, talk: Sequence[Message], room: int) -> Chat:
     if sum(map(tokens, lines)) > room:
         start, end = fit(lines, room // 3, str), fit(reversed(lines), room * 2 // 3, str)
         lines = [*start, "\n[the middle of the session is left out]", *reversed(end)]
-    files = prompts.block("files-changed", template.changed_files(session, 15))
-    return prompts.chat(
-        "episode", [prompts.block("session", lines), files, "Reply now, with the JSON object."]
-    )
+    return lines
 
 
 def _opening(text: str, budget: int) -> str:

@@ -34,4 +34,4 @@ def for_window(window: Window, sections: Sequence[str]) -> Chat:
         block("conversation", window.pieces),
         "Reply now, with one JSON object a line.",
     ]
-    return chat("extract", data, sections="; ".join(sections))
+    return chat("extract_person" if window.personal else "extract", data, sections="; ".join(sections))

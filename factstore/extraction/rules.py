@@ -25,7 +25,7 @@ _LONGEST_TYPED = 2500  # characters; more is pasted
 _MOST_WORDS = 50
 
 
-def statements(text: str) -> list[Observe]:
+def statements(text: str, *, personal: bool) -> list[Observe]:
     """From one message of the user's."""
     text = _BORROWED.sub("", text)
     found = []
@@ -33,22 +33,23 @@ def statements(text: str) -> list[Observe]:
         sentence = _LEAD_IN.sub("", text[start:end])
         content = cue("reminder").sub("", sentence).lstrip(":, ")
         section = "Constraints" if has("rule", content) else "Decisions" if has("decision", content) else ""
-        if (section or content != sentence) and _stands_alone(content):
+        if personal and (has("personal", content) or content != sentence) and not _is_doubtful(content):
+            found.append(Observe(f"The user said: {content}", "", sentence))
+        elif not personal and (section or content != sentence) and _stands_alone(content):
             first, _, rest = content.partition(" ")
             content = f"{first.capitalize() if first.isalpha() and first.islower() else first} {rest}".strip()
             found.append(Observe(content, section, sentence))
     return found
 
 
+def _is_doubtful(sentence: str) -> bool:
+    hedged = any(has(name, sentence) for name in ("supposition", "passing", "question"))
+    return hedged or len(sentence.split()) > _MOST_WORDS or sentence.endswith(("?", "？", ":"))
+
+
 def _stands_alone(sentence: str) -> bool:
-    doubtful = any(has(name, sentence) for name in ("aside", "supposition", "passing", "question"))
     sized = len(stems(sentence)) >= 3 or (len(stems(sentence)) == 2 and has("decision", sentence))
-    return (
-        sized
-        and len(sentence.split()) <= _MOST_WORDS
-        and not doubtful
-        and not sentence.endswith(("?", "？", ":"))
-    )
+    return sized and not has("aside", sentence) and not _is_doubtful(sentence)
 
 
 def as_correction(statement: Observe, facts: Sequence[Fact]) -> Action:

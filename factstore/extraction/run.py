@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from math import inf
 from pathlib import Path
 
 from factstore.config import Settings
@@ -29,6 +30,7 @@ from factstore.text.normalise import counted, shorten
 
 Progress = Callable[[int, int], object]  # messages read by the model, and all that were pending
 
+_WINDOWS_A_TURN = 2
 _SHORT_BACKLOG = 200  # messages
 
 
@@ -38,13 +40,14 @@ class Order:
 
     models: Sequence[Spec]
     episode_models: Sequence[Spec]
-    paths: Sequence[Path]
     project: Project
-    discover: bool
-    since: datetime | None
-    retry: bool
-    dry_run: bool
-    progress: Progress | None
+    paths: Sequence[Path] = ()
+    discover: bool = False
+    since: datetime | None = None
+    retry: bool = False
+    dry_run: bool = False
+    progress: Progress | None = None
+    turn: Sequence[str] = ()  # a worker's: only these sessions, and a few windows of each
 
 
 def extract(
@@ -87,7 +90,7 @@ def _work_off(context: Context, order: Order) -> Report:
             context.episode_chain = (
                 context.chain_of(order.episode_models) if order.episode_models else context.chain
             )
-        _ask_models(context, sessions)
+        _ask_models(context, list(order.turn) or sessions, _WINDOWS_A_TURN if order.turn else inf)
         with context.stoppable():
             _curate(context, order.project)
         if context.meter.cancel.is_set():
@@ -118,11 +121,11 @@ def _agenda(tx: Tx) -> list[str]:
     return list(dict.fromkeys(session for session, _ in waiting + work.waiting(tx, "episode")[::-1]))
 
 
-def _ask_models(context: Context, sessions: list[str]) -> None:
+def _ask_models(context: Context, sessions: list[str], most_windows: float) -> None:
     def work_off(session: str) -> None:
         with context.stoppable():
             if context.chain.live and not context.stopped:
-                learn(context, session)
+                learn(context, session, most_windows)
             if context.episode_chain.live and not context.stopped:
                 narrate(context, session)
 

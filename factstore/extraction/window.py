@@ -50,6 +50,7 @@ class Window:
     earlier: list[Piece]
     pieces: list[Piece]
     facts: list[Fact]
+    personal: bool = False  # about a person, and so only their own words are evidence
 
     @property
     def speech(self) -> list[Piece]:

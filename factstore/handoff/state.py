@@ -18,13 +18,14 @@ _MOST = 8  # of each list
 _TODO_TOOLS = ("TodoWrite", "todowrite", "write_todos", "update_plan")
 
 
-def handoff(db: Database, project: Project) -> Handoff:
-    branch, changed = _git(project)
+def handoff(db: Database, project: Project | None, only: str | None = None) -> Handoff:
+    """Of the latest sessions, or of `only` one."""
+    branch, changed = _git(project) if project else (None, [])
     with db.read() as tx:
-        session = activity.latest_session(tx) or ""
+        session = only or activity.latest_session(tx) or ""
         speech = messages.speech_before(tx, session, 2**62, 60)
         written = notes.listed(tx)
-        commands = activity.commands(tx)
+        commands = activity.commands(tx, only)
         failing = still_failing(commands)[-_MOST:]
         failures = [(c.at, boil_down(c, lookup.by_id(tx, c.message)[0].text)) for c in failing]
         found = next(iter(sessions.listed(tx, session)), None) if session else None

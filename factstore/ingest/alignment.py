@@ -12,13 +12,18 @@ from factstore.records import new_id
 from factstore.storage import messages
 from factstore.storage.database import Database
 from factstore.text.normalise import digest, storable
+from factstore.text.pointer import pointed_at
 from factstore.transcripts.entry import Entry
 
 _WIDTH = 20  # of a fingerprint
 
 
-def _fingerprint(entry: Entry) -> str:
-    return digest(entry.kind, entry.message_id, entry.said_at, storable(entry.text).strip())[:_WIDTH]
+def fingerprint(entry: Entry) -> str:
+    """A pointer counts as the result that it stands for."""
+    return (
+        pointed_at(entry.text)
+        or digest(entry.kind, entry.message_id, entry.said_at, storable(entry.text).strip())[:_WIDTH]
+    )
 
 
 def _keys(db: Database, session: str) -> list[str]:
@@ -32,7 +37,7 @@ def _last_size(db: Database, keys: list[str]) -> int:
 
 
 def _begins_with(entry: Entry, mark: str, size: int) -> bool:
-    return _fingerprint(entry._replace(text=entry.text[:size])) == mark
+    return fingerprint(entry._replace(text=entry.text[:size])) == mark
 
 
 def find_session(db: Database, opening: list[Entry]) -> str | None:
@@ -41,7 +46,7 @@ def find_session(db: Database, opening: list[Entry]) -> str | None:
     `None` while there is only system text to go by.
     """
     first = [entry for entry in opening if entry.kind != "injected"][:2]
-    if not (marks := [_fingerprint(entry) for entry in first]):
+    if not (marks := [fingerprint(entry) for entry in first]):
         return None
     with db.read() as tx:
         candidates = [
@@ -64,7 +69,9 @@ def keyed(db: Database, session: str, entries: Iterable[Entry], *, append: bool)
     stored, tag = [key[:_WIDTH] for key in keys], digest(session)[:10]
     seen = Counter(stored)
     for entry, continues in _beyond(stored, iter(entries), _last_size(db, keys)):
-        mark = _fingerprint(entry)
+        if pointed_at(entry.text):
+            continue
+        mark = fingerprint(entry)
         if entry.message_id or entry.kind == "injected":
             nth = "0"
         elif append:
@@ -88,7 +95,7 @@ def _beyond(stored: list[str], entries: Iterator[Entry], last_size: int) -> Iter
     for entry in entries:
         if entry.kind == "injected" or shared == len(stored):
             yield entry, False
-        elif _fingerprint(entry) == stored[shared]:
+        elif fingerprint(entry) == stored[shared]:
             shared += 1
         elif shared == len(stored) - 1 and _begins_with(entry, stored[-1], last_size):
             shared += 1
@@ -100,7 +107,7 @@ def _beyond(stored: list[str], entries: Iterator[Entry], last_size: int) -> Iter
 def _unmatched(stored: list[str], entries: list[Entry]) -> Iterator[Entry]:
     """Within the overlap only what was never stored is new, such as a summary. After it, all is."""
     spoken = [n for n, entry in enumerate(entries) if entry.kind != "injected"]
-    marks = [_fingerprint(entries[n]) for n in spoken]
+    marks = [fingerprint(entries[n]) for n in spoken]
     known = set(stored)
     old = {spoken[n] for n in range(_overlap(stored, marks)) if marks[n] in known}
     return (entry for n, entry in enumerate(entries) if n not in old)

@@ -41,7 +41,7 @@ class Writer:
         for row in rows:
             if (old := known.get(row["key"])) and old.lacks(row["size"]):
                 messages.rewrite(tx, old.id, text=row["text"], size=row["size"])
-                work.enqueue(tx, old.session, old.id, old.id, after=old.id, spoken=_is_spoken(row))
+                work.enqueue(tx, old.session, old.id, old.id, after=old.id, spoken=_spoken(row))
         unseen = _without_echoes(tx, [row for row in rows if row["key"] not in known], batch)
         for session, group in groupby(unseen, lambda row: row["session"]):
             new = list(group)
@@ -50,7 +50,7 @@ class Writer:
             sessions.extend(tx, session, times, agent=self._agent, cwd=cwd, from_file=self._from_file)
             before = messages.last_id(tx, session)
             ids = messages.add(tx, new)
-            work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=any(map(_is_spoken, new)))
+            work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=sum(map(_spoken, new)))
             self.added += len(new)
             self.sessions[session] = None
 
@@ -74,6 +74,7 @@ class Writer:
             "size": len(entry.text),
             "erased": False,
             "sealed": False,
+            "dropped": False,
             "text": text,
         }
 
@@ -90,8 +91,8 @@ def _without_echoes(tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> list[Ro
     return kept
 
 
-def _is_spoken(row: Row) -> bool:
-    return row["kind"] in SPEECH and not row["subagent"]
+def _spoken(row: Row) -> int:
+    return len(row["text"]) if row["kind"] in SPEECH and not row["subagent"] else 0
 
 
 def _batches(entries: Iterable[Entry]) -> Iterator[dict[str, Entry]]:

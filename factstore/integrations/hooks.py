@@ -9,6 +9,7 @@ from typing import Any
 
 from factstore.errors import UnfinishedTranscript
 from factstore.extraction.leases import is_extracting
+from factstore.extraction.worker import ENOUGH
 from factstore.integrations.cron import PROGRAM
 from factstore.pointers import Pointers
 from factstore.recall.context import reminder
@@ -26,7 +27,6 @@ Emit = Callable[[str], None]
 _BRIEFING_TOKENS = 1300
 _HANDOFF_CHARACTERS = 3200
 _REMINDER_TOKENS = 400
-_ENOUGH = 12_000  # characters of speech: about one window
 _STARTING = 15  # seconds in which an extraction that was just started counts as running
 _FEW_SESSIONS = 5
 
@@ -64,7 +64,7 @@ def prompt(store: FactStore, payload: Payload, emit: Emit) -> None:
 
 def stop(store: FactStore, payload: Payload, emit: Emit) -> None:
     _ingest(store, payload)
-    _extract_later(store, enough=1 if payload.get("hook_event_name") == "SessionEnd" else _ENOUGH)
+    _extract_later(store, enough=1 if payload.get("hook_event_name") == "SessionEnd" else ENOUGH)
 
 
 def _session(payload: Payload) -> str:

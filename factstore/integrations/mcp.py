@@ -1,12 +1,9 @@
 """The MCP server, over standard input and output."""
 
-import functools
 import inspect
-from collections.abc import Callable
-from typing import Any
 
-from factstore.errors import FactStoreError, needs_extra
-from factstore.integrations.tools import READERS, Tools
+from factstore.errors import needs_extra
+from factstore.integrations.tools import READERS, Tools, failing_as
 
 with needs_extra("mcp"):
     from mcp.server import MCPServer
@@ -25,19 +22,6 @@ def serve(tools: Tools, *, read_only: bool) -> None:
             read_only_hint=function.__name__ in READERS, destructive_hint=False, open_world_hint=False
         )
         server.tool(description=inspect.getdoc(function), annotations=hints, structured_output=False)(
-            _explained(function)
+            failing_as(ToolError, function)
         )
     server.run()
-
-
-def _explained(function: Callable[..., str]) -> Callable[..., str]:
-    """The SDK hides the message of any exception but its own."""
-
-    @functools.wraps(function)
-    def call(**arguments: Any) -> str:
-        try:
-            return function(**arguments)
-        except FactStoreError as error:
-            raise ToolError(str(error)) from error
-
-    return call

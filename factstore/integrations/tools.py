@@ -1,8 +1,9 @@
 """factstore as an agent's tools: plain typed functions, for the MCP server and the frameworks."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from factstore.errors import FactStoreError
 from factstore.records import Table, new_id
@@ -22,6 +23,19 @@ def _bounded(result: object) -> str:
         result = fit(result, _LONGEST, as_json, characters) or result[:1]
     text = as_json(result)
     return text if len(text) <= _LONGEST + 100 else as_text(result)[:_LONGEST] + "\n[cut short]"
+
+
+def failing_as(exception: Callable[[str], Exception], function: Callable[..., str]) -> Callable[..., str]:
+    """A framework shows the model the message of only its own kind of exception."""
+
+    @functools.wraps(function)
+    def call(**arguments: Any) -> str:
+        try:
+            return function(**arguments)
+        except FactStoreError as error:
+            raise exception(str(error)) from error
+
+    return call
 
 
 class Tools:
@@ -55,9 +69,16 @@ class Tools:
         why = self._store(False).why(id)
         return _bounded(replace(why, events=why.events[-10:], versions=why.versions[-5:]))
 
-    def search(self, query: str, limit: int = 10, regex: bool = False, session: str | None = None) -> str:
-        """Search past conversations and tool output. Use it for details that are not facts."""
-        hits = self._store(False).search(query, min(limit, 30), regex=regex, session=session)
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        regex: bool = False,
+        session: str | None = None,
+        dropped: bool = False,
+    ) -> str:
+        """Search past conversations and tool output. Use it for details that are not facts; `dropped` keeps to what has left your context."""
+        hits = self._store(False).search(query, min(limit, 30), regex=regex, session=session, dropped=dropped)
         return _bounded([replace(hit, text=hit.excerpt, excerpt="") for hit in hits])
 
     def read(self, id: int | str, page: int = 1) -> str:

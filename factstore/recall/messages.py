@@ -13,11 +13,11 @@ from factstore.storage import episodes, lookup
 from factstore.storage.database import Database, Tx
 from factstore.storage.lookup import Where
 from factstore.text.claims import roots
-from factstore.text.normalise import shorten
+from factstore.text.normalise import shorten, storable
 
 _WORD_WEIGHT = 0.6
 _POOL = 200
-_NEIGHBOURS = ((1, 0.25), (2, 0.1))  # how far off, and the share of its score that a message gains
+_NEIGHBOURS = ((1, 0.3), (2, 0.2))  # how far off, and the share of its score that a message gains
 _SPEAKER = 1.5  # for the speaker whom the query names, or else the user
 _TOOL_TRAFFIC = 0.7
 _LONG = 600  # characters; a longer message is shown by its matching lines
@@ -136,7 +136,11 @@ def _hit(tx: Tx, message: Message, score: float, lines: list[tuple[int, str]], a
 
 def read(db: Database, id: int | str, page: int) -> Page:
     with db.read() as tx:
-        found = lookup.by_id(tx, int(id)) if str(id).isdecimal() and len(str(id)) < 18 else []
+        found = (
+            lookup.by_id(tx, int(id))
+            if str(id).isdecimal() and len(str(id)) < 18
+            else lookup.by_pointer(tx, storable(str(id)))
+        )
     if not found:
         raise FactStoreError(f"There is no message with the id {id!r}. `search` gives the ids.")
     text = found[0].text

@@ -29,12 +29,12 @@ def latest_session(tx: Tx) -> str | None:
     )
 
 
-def commands(tx: Tx) -> list[Command]:
+def commands(tx: Tx, session: str | None) -> list[Command]:
     """Oldest first."""
     c = messages.c
     output = case((c.failed | c.command.contains("|"), func.substr(c.text, 1, _OUTPUT)), else_="")
     query = tx.select(messages, c.id, c.command, c.failed, output, c.said_at)
-    query = query.where(c.session.in_(_recent_sessions(tx)), c.command.is_not(None))
+    query = query.where(c.session.in_([session] if session else _recent_sessions(tx)), c.command.is_not(None))
     return [
         Command(*row) for row in tx.all(query.order_by(c.said_at.desc(), c.id.desc()).limit(_MOST_COMMANDS))
     ][::-1]

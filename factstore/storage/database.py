@@ -32,6 +32,7 @@ class Tx:
     scope: str
     redact: Redactor
     is_global: bool
+    decays: bool
 
     def select(self, table: Table, *columns: Any) -> Select[Any]:
         return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
@@ -161,6 +162,7 @@ class Database:
     file: StoreFile
     scope: str
     redact: Redactor  # all text goes through it on its way in
+    decays: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.scope, str) or not self.scope.strip() or not self.scope.isprintable():
@@ -177,9 +179,9 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Tx]:
         with self.file.transaction(write=False) as connection:
-            yield Tx(connection, self.scope, self.redact, self.file.is_global)
+            yield Tx(connection, self.scope, self.redact, self.file.is_global, self.decays)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
         with self.file.transaction(write=True) as connection:
-            yield Tx(connection, self.scope, self.redact, self.file.is_global)
+            yield Tx(connection, self.scope, self.redact, self.file.is_global, self.decays)

@@ -42,7 +42,11 @@ def _confidence(section: str, reinforcements: int, age: timedelta, is_global: bo
 
 def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
     _, id, content, section, status, count, said_at, created_at, successor, pinned, conflicts = row
-    confidence = 1.0 if pinned else _confidence(section, count, datetime.now(UTC) - said_at, tx.is_global)
+    confidence = (
+        1.0
+        if pinned or not tx.decays
+        else _confidence(section, count, datetime.now(UTC) - said_at, tx.is_global)
+    )
     conflicts = tuple(conflicts.split())
     return Fact(
         id,

@@ -21,6 +21,7 @@ class Where:
     session: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    dropped: bool = False
     spoken: bool = False
 
     def __post_init__(self) -> None:
@@ -29,7 +30,7 @@ class Where:
 
     def conditions(self) -> list[Condition]:
         c = messages.c
-        found: list[Condition] = [~c.erased]
+        found: list[Condition] = [~c.erased, *[c.dropped] * self.dropped]
         found += (
             [c.kind.in_([kind for kind, role in ROLES.items() if role == self.role])] if self.role else []
         )
@@ -50,6 +51,11 @@ def by_id(tx: Tx, id: int) -> list[Message]:
     return [
         as_message(row) for row in tx.all(tx.select(messages).where(messages.c.id == id, ~messages.c.erased))
     ]
+
+
+def by_pointer(tx: Tx, mark: str) -> list[Message]:
+    query = tx.select(messages).where(messages.c.key.between(f"{mark}:", f"{mark}:~"), ~messages.c.erased)
+    return [as_message(row) for row in tx.all(query.limit(1))]
 
 
 def around(tx: Tx, message: Message, count: int) -> tuple[list[Message], list[Message]]:

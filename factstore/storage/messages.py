@@ -154,3 +154,15 @@ def erase(tx: Tx, ids: Collection[int]) -> None:
 def said_before(tx: Tx, time: datetime, spared: Condition | None, limit: int) -> list[int]:
     query = tx.select(messages, messages.c.id).where(messages.c.said_at < time, ~messages.c.erased)
     return [row.id for row in tx.all((query if spared is None else query.where(~spared)).limit(limit))]
+
+
+def mark_dropped(tx: Tx, session: str, kept: Collection[str]) -> None:
+    """All of a session but the messages whose keys begin with one of `kept`."""
+    rows = tx.all(
+        tx.select(messages, messages.c.id, messages.c.key).where(
+            messages.c.session == session, ~messages.c.dropped
+        )
+    )
+    ids = [row.id for row in rows if row.key.partition(":")[0] not in kept]
+    for at in range(0, len(ids), 500):
+        tx.update(messages, messages.c.id.in_(ids[at : at + 500]), dropped=True)

@@ -32,7 +32,7 @@ def unfinished(tx: Tx) -> list[tuple[str, str]]:
     """Each such run, and the process that it is in."""
     return tx.all(
         tx.select(runs, runs.c.id, runs.c.holder).where(
-            runs.c.kind.in_(("extract", "prune")), runs.c.finished_at.is_(None)
+            runs.c.kind.in_(("extract",)), runs.c.finished_at.is_(None)
         )
     )
 

@@ -145,6 +145,7 @@ messages = _numbered(
     Column("command", Text),  # that a result is of
     Column("files", JSON(none_as_null=True)),
     _required("size", Integer),  # as read, which tells when a message has grown
+    _required("dropped", Boolean),  # from a live conversation, by compaction
     _required("sealed", Boolean),  # it may not grow, which would bring back what was forgotten
     _required("erased", Boolean),  # its text is gone, and its key keeps it from coming back
     _required("text", Text),
@@ -223,6 +224,8 @@ work = _numbered(
     Column("stop", Integer),
     _required("covered", BigInteger),  # the last message that the rules or the template have seen
     _required("queued_at", Time),
+    _required("grown_at", Time),
+    _required("size", BigInteger),  # characters of speech that have gathered
     _required("tries", Integer),
     Column("error", Text),
     _required("parked", Boolean),
@@ -250,6 +253,17 @@ notes = _numbered(
     _required("kind", Text),
     _required("text", Text),
     _required("at", Time),
+)
+
+items = _numbered(
+    "items",
+    "id",
+    _required("space", Text),
+    _required("key", Text),
+    _required("value", Text),
+    _required("created_at", Time),
+    _required("updated_at", Time),
+    Index("items_key", "scope", "space", "key", unique=True),
 )
 
 files = _keyed(

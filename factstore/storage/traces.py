@@ -1,5 +1,6 @@
 """Every column that can hold what someone said, for `forget` to search."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,7 +9,7 @@ from sqlalchemy import Table
 
 from factstore.storage import messages
 from factstore.storage import schema as s
-from factstore.storage.database import Tx
+from factstore.storage.database import Condition, Tx
 
 _PAGE = 500  # rows
 
@@ -88,16 +89,17 @@ def erase_session(tx: Tx, session: str) -> None:
     """All but its messages' keys."""
     blank_errors(tx, session)
     of_session = s.messages.c.session == session
-    while ids := [
-        row.id
-        for row in tx.all(
-            tx.select(s.messages, s.messages.c.id).where(of_session, ~s.messages.c.erased).limit(_PAGE)
-        )
-    ]:
-        messages.erase(tx, ids)
+    erase_messages(tx, of_session)
     tx.update(s.messages, of_session, name=None, branch=None, files=None, message_id=None)
     its_events = tx.select(s.events, s.events.c.id).where(s.events.c.session == session)
     tx.update(s.evidence, s.evidence.c.event.in_(its_events), quote="", branch=None)
     for table in (s.proposals, s.episodes, s.work, s.windows):
         tx.delete(table, table.c.session == session)
+    tx.delete(s.items, s.items.c.space == f"openai-agents {json.dumps(session)}")
     tx.delete(s.sessions, s.sessions.c.id == session)
+
+
+def erase_messages(tx: Tx, *where: Condition) -> None:
+    left = tx.select(s.messages, s.messages.c.id).where(~s.messages.c.erased, *where).limit(_PAGE)
+    while ids := [row.id for row in tx.all(left)]:
+        messages.erase(tx, ids)

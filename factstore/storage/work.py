@@ -33,6 +33,8 @@ class Job:
     stop: int | None
     covered: int
     queued_at: datetime
+    grown_at: datetime
+    size: int
     tries: int
     error: str | None
     parked: bool
@@ -49,22 +51,31 @@ def _jobs(tx: Tx, *where: Condition) -> list[Job]:
     return [Job(*row) for row in tx.all(_select(tx, *where).order_by(work.c.first, work.c.start))]
 
 
-def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, spoken: bool) -> None:
+def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, spoken: int) -> None:
     """Queue new messages. They join the untouched tail that ends at message `after`, if there is one."""
     mine = work.c.session == session
     tail = (work.c.last == after) & work.c.stop.is_(None) & (work.c.tries == 0) & work.c.holder.is_(None)
-    joined = tx.update(work, mine, work.c.kind == "window", tail, last=last)
+    joined = tx.update(
+        work, mine, work.c.kind == "window", tail, last=last, grown_at=now(), size=work.c.size + spoken
+    )
     if not spoken:
         return
     if not joined:
-        add(tx, "window", session, first, last)
+        add(tx, "window", session, first, last, size=spoken)
     enqueue_episode(tx, session, last_id(tx, session))
 
 
 def add(
-    tx: Tx, kind: JobKind, session: str, first: int, last: int, start: int = 0, stop: int | None = None
+    tx: Tx,
+    kind: JobKind,
+    session: str,
+    first: int,
+    last: int,
+    start: int = 0,
+    stop: int | None = None,
+    size: int = 0,
 ) -> None:
-    span = {"first": first, "start": start, "last": last, "stop": stop}
+    span = {"first": first, "start": start, "last": last, "stop": stop, "size": size, "grown_at": now()}
     tx.insert(work, kind=kind, session=session, covered=0, tries=0, parked=False, queued_at=now(), **span)
 
 
@@ -159,7 +170,7 @@ def split(tx: Tx, job: Job, message: int, offset: int) -> None:
     rest = {**asdict(job), "first": message, "start": offset, "holder": None, "held_until": None}
     del rest["id"]
     tx.insert(work, **rest)
-    change(tx, job.id, last=message if offset else message - 1, stop=offset or None)
+    change(tx, job.id, last=message if offset else message - 1, stop=offset or None, size=0)
 
 
 def remove(tx: Tx, id: int) -> None:

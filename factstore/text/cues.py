@@ -86,6 +86,8 @@ _TABLE = {
         we(?:['’]re| are) (?:going|sticking) with|we(?:['’]re| are) back (?:on|to)|from now on|from here on|going forward|
         we (?:only |don['’]?t |do not |no longer )?use|(?:is|are) (?:limited to|capped at|pinned)|
         (?:is|are|lives?|goes|go|use) .*(?:everywhere|in (?:all our|this (?:project|repo|codebase)))""",
+    "personal": r"""^(?:i(?:['’]m| am) (?:allergic|vegan|vegetarian|married|\w+ years old)|i (?:live in|work (?:as|at|for)|prefer|always|never)|
+        my (?:name|wife|husband|partner|son|daughter|birthday|dog|cat)(?:['’]s name)? is|call me)""",
     "aside": r"""^(?:i|i['’]\w+|my|it|it['’]?s|that|that['’]?s|(?:this|these|so) (?!project|repo|codebase|app)\w+|they|he|she|there|you never|if i|when i)|
         (?:^always|^never) (?:\w+[^e]ed|the|an?|some\w*)|never (?:mind|seen|heard|thought|had|got|knew|been)|
         lunch|coffee|a break|(?:last|old|previous|other) (?:job|company|project|team)|
@@ -124,7 +126,7 @@ FILLER = (
 
 # Words that formal writing adds to any statement, and that therefore need no source.
 FRAMING = f"""{FILLER} include store handle prohibit allow permit ensure instead rather via within provide perform make
-    keep define follow implement implementation configure apply remain reside support target cause prefer go put never"""
+    keep define follow implement implementation configure apply remain reside support target cause prefer go put never user"""
 
 
 @cache

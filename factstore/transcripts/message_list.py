@@ -63,7 +63,7 @@ def read_objects(messages: Iterable[Any]) -> list[Entry]:
     calls: Calls = {}
     found = []
     for number, message in enumerate(messages, 1):
-        if (entries := _entries(as_record(_as_data(message)), calls)) is None:
+        if (entries := _entries(as_record(as_data(message)), calls)) is None:
             raise TranscriptError(
                 f"Message {number} has no `role` (user, assistant, system or tool) and `content`. Nothing was stored."
             )
@@ -71,15 +71,21 @@ def read_objects(messages: Iterable[Any]) -> list[Entry]:
     return found
 
 
-def _as_data(value: Any) -> Any:
+def is_message(value: Any) -> bool:
+    return _entries(as_record(as_data(value)), {}) is not None
+
+
+def as_data(value: Any) -> Any:
     """SDKs' objects are pydantic models or dataclasses, and turn up inside plain dicts too."""
     if hasattr(value, "model_dump"):
-        return value.model_dump()
+        return value.model_dump(exclude_none=True) | (
+            {"content": None} if getattr(value, "content", "") is None else {}
+        )
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
     if isinstance(value, dict):
-        return {key: _as_data(item) for key, item in value.items()}
-    return [_as_data(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: as_data(item) for key, item in value.items()}
+    return [as_data(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _unwrapped(record: Record) -> list[Record]:

@@ -103,6 +103,7 @@ def upgrade() -> None:
         Column("command", Text),
         Column("files", JSON),
         Column("size", Integer, nullable=False),
+        Column("dropped", Boolean, nullable=False),
         Column("sealed", Boolean, nullable=False),
         Column("erased", Boolean, nullable=False),
         Column("text", Text, nullable=False),
@@ -188,6 +189,8 @@ def upgrade() -> None:
         Column("stop", Integer),
         Column("covered", BigInteger, nullable=False),
         Column("queued_at", BigInteger, nullable=False),
+        Column("grown_at", BigInteger, nullable=False),
+        Column("size", BigInteger, nullable=False),
         Column("tries", Integer, nullable=False),
         Column("error", Text),
         Column("parked", Boolean, nullable=False),
@@ -221,6 +224,19 @@ def upgrade() -> None:
         Column("at", BigInteger, nullable=False),
         sqlite_autoincrement=True,
     )
+
+    op.create_table(
+        "items",
+        Column("id", SERIAL, primary_key=True),
+        Column("scope", Text, nullable=False),
+        Column("space", Text, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("value", Text, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
+        Column("updated_at", BigInteger, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("items_key", "items", ["scope", "space", "key"], unique=True)
 
     op.create_table(
         "files",

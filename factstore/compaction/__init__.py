@@ -1,0 +1,1 @@
+"""A live conversation, shortened to fit its budget with nothing lost."""

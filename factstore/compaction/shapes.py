@@ -1,0 +1,86 @@
+"""Messages of OpenAI's chat API and of Anthropic's, as far as shortening needs to know them. Pure."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from factstore.text import wrapper
+from factstore.text.budget import tokens
+from factstore.text.pointer import pointer
+from factstore.transcripts.entry import Record, as_record, as_records, as_string, plain, role_of, text_of
+
+_KEPT_RESULTS = 3  # of each tool
+_WORTH_SAVING = 2000  # characters
+_MEDIA = ("image", "image_url", "input_image", "input_audio", "document", "file")
+_MEDIA_TOKENS = 1500
+
+
+def size(value: Any) -> int:
+    """An estimate in tokens, of messages or of tools' definitions."""
+    if isinstance(value, dict):
+        return _MEDIA_TOKENS if value.get("type") in _MEDIA else 2 + size(list(value.values()))
+    return sum(map(size, value)) if isinstance(value, list | tuple) else tokens(plain(value))
+
+
+def is_system(message: Record) -> bool:
+    return role_of(message) in ("system", "developer")
+
+
+def _blocks(message: Record, type_: str) -> list[Record]:
+    return [block for block in as_records(message.get("content")) if block.get("type") == type_]
+
+
+def _calls(message: Record) -> list[Record]:
+    return as_records(message.get("tool_calls")) + _blocks(message, "tool_use")
+
+
+def _results(message: Record) -> list[Record]:
+    return [message] if role_of(message) == "tool" else _blocks(message, "tool_result")
+
+
+def cuts(messages: Sequence[Record]) -> list[int]:
+    """Where the kept part may begin, latest first: at a user's turn, or at the end if the last turn is over."""
+    starts = [n for n, message in enumerate(messages) if role_of(message) == "user" and not _results(message)]
+    over = bool(messages) and role_of(messages[-1]) == "assistant" and not _calls(messages[-1])
+    return [len(messages)] * over + starts[::-1] or [0]
+
+
+def earlier_summary(messages: Sequence[Record]) -> str:
+    texts = (text_of(message.get("content")) for message in messages if role_of(message) == "user")
+    return next((text for text in texts if text.startswith(f"<{wrapper.TAG}>") and "\nSession: " in text), "")
+
+
+def _newest_first(messages: Sequence[Record]) -> Iterator[tuple[Record, Record, str]]:
+    """Each result with its message and its tool. Ids repeat, so a result is of the last call before it."""
+    names: dict[str, str] = {}
+    found: list[tuple[Record, Record, str]] = []
+    for message in messages:
+        found += [
+            (message, r, names.get(as_string(r.get("tool_call_id") or r.get("tool_use_id")), ""))
+            for r in _results(message)
+        ]
+        for call in _calls(message):
+            names[as_string(call.get("id"))] = as_string(
+                (as_record(call.get("function")) or call).get("name")
+            )
+    return reversed(found)
+
+
+def offload(
+    messages: Sequence[Record], mark_of: Callable[[Record, str], str], keep: int = _KEPT_RESULTS
+) -> int:
+    """Replaces stale results by pointers, in place. Returns how many."""
+    seen: Counter[str] = Counter()
+    moved = 0
+    for message, result, tool in _newest_first(messages):
+        seen[tool] += 1
+        text = text_of(result.get("content"))
+        has_media = any(part.get("type") in _MEDIA for part in as_records(result.get("content")))
+        if (
+            seen[tool] > keep
+            and not has_media
+            and len(text) - len(pointer("0" * 20, len(text))) >= _WORTH_SAVING
+        ):
+            result["content"] = pointer(mark_of(message, text), len(text))
+            moved += 1
+    return moved

@@ -1,0 +1,24 @@
+from dataclasses import dataclass, replace
+
+from factstore.curation.forget import purged
+from factstore.records import Forgotten, Results
+from factstore.storage import facts, scopes
+from factstore.storage.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Scopes:
+    """`store.scopes`."""
+
+    _db: Database
+
+    def list(self) -> Results[str]:
+        with self._db.read() as tx:
+            return Results(scopes.listed(tx))
+
+    def erase(self, name: str) -> Forgotten:
+        """Remove all of a scope from the file. This cannot be undone."""
+        with replace(self._db, scope=name).write() as tx:
+            ids = [fact.id for fact in facts.listed(tx, facts.statuses("all"))]
+            scopes.erase(tx)
+        return Forgotten("", ids, purged(self._db))

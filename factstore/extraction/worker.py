@@ -1,0 +1,92 @@
+"""Extraction in the background, for every scope of a store."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple, Self
+
+from factstore.records import Report, now
+from factstore.storage import scopes
+from factstore.storage.database import Database
+
+log = logging.getLogger("factstore")
+
+ENOUGH = 12_000  # characters of speech: about one window
+_SESSIONS_A_TURN = 2
+_FIRST_REST, _LONGEST_REST = 30, 6 * 3600  # seconds after a turn that got nowhere
+
+
+class _Rest(NamedTuple):
+    grown_at: datetime  # more talk ends the rest
+    seconds: float
+    until: float
+
+
+class Worker:
+    """Scopes take turns, and a turn is a few windows, so that no backlog holds up another user."""
+
+    def __init__(
+        self, db: Database, extract: Callable[[str, list[str], threading.Event], Report], quiet: float
+    ) -> None:
+        self._db, self._extract, self._quiet = db, extract, quiet
+        self._closing, self._cancel = threading.Event(), threading.Event()
+        self._rests: dict[tuple[str, str], _Rest] = {}
+        self._thread = threading.Thread(target=self._run, name="factstore worker", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self.close(finish=error is None)
+
+    def close(self, *, finish: bool = True) -> None:
+        """Work off what is pending first, or with `finish=False` end the call in flight and leave it pending."""
+        if not finish:
+            self._cancel.set()
+        self._closing.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._cancel.is_set():
+            closing = self._closing.is_set()
+            try:
+                busy = self._round(closing)
+            except Exception:
+                log.exception("The background extraction failed. Its work stays pending.")
+                busy = False
+                self._closing.wait(_FIRST_REST)
+            if closing and not busy:
+                return
+            self._closing.wait(0 if busy else min(1, self._quiet / 2 + 0.01))
+
+    def _round(self, closing: bool) -> bool:
+        with self._db.read() as tx:
+            waiting = scopes.waiting(tx)
+        self._rests = {key: self._rests[key] for row in waiting if (key := (row[0], row[1])) in self._rests}
+        due: dict[str, dict[str, datetime]] = defaultdict(dict)
+        for scope, session, size, grown_at in sorted(waiting, key=lambda row: row[3]):
+            rest = self._rests.get((scope, session))
+            resting = rest and rest.grown_at == grown_at and time.monotonic() < rest.until
+            ripe = (
+                closing or (size >= ENOUGH and not rest) or (now() - grown_at).total_seconds() >= self._quiet
+            )
+            if ripe and not resting and len(due[scope]) < _SESSIONS_A_TURN:
+                due[scope][session] = grown_at
+        for scope, sessions in due.items():
+            if not self._cancel.is_set():
+                self._turn(scope, sessions)
+        return bool(due)
+
+    def _turn(self, scope: str, sessions: dict[str, datetime]) -> None:
+        report = self._extract(scope, list(sessions), self._cancel)
+        for error in report.errors if not self._cancel.is_set() else ():
+            log.warning("Scope %s: %s", scope, error)
+        for session, grown_at in sessions.items():
+            rest = self._rests.pop((scope, session), None)
+            if report.errors or not report.model_calls:
+                seconds = min(rest.seconds * 2, _LONGEST_REST) if rest else _FIRST_REST
+                self._rests[scope, session] = _Rest(grown_at, seconds, time.monotonic() + seconds)

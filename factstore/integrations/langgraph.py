@@ -1,0 +1,108 @@
+"""LangGraph: a BaseStore, and nodes that recall before a turn and ingest after it."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from factstore.errors import FactStoreError, needs_extra
+from factstore.storage import items
+from factstore.storage.database import Tx
+from factstore.store import FactStore
+
+with needs_extra("langgraph"):
+    from langchain_core.runnables import RunnableConfig
+    from langgraph.store.base import (
+        BaseStore,
+        GetOp,
+        Item,
+        ListNamespacesOp,
+        Op,
+        PutOp,
+        Result,
+        SearchItem,
+        SearchOp,
+    )
+    from langgraph.store.memory import InMemoryStore
+
+Node = Callable[..., dict[str, Any]]
+
+
+def _space(namespace: Iterable[str]) -> str:
+    return ".".join(["langgraph", *namespace, ""])  # a label has no dots
+
+
+def _fields(item: items.Item) -> dict[str, Any]:
+    return {
+        "namespace": tuple(item.space.split(".")[1:-1]),
+        **{k: v for k, v in item._asdict().items() if k != "space"},
+    }
+
+
+class LangGraphStore(BaseStore):
+    """Keeps values in one scope of a FactStore. Like InMemoryStore without an index, it ignores `query`."""
+
+    def __init__(self, store: FactStore) -> None:
+        self._db = store._db
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """Reads see what was there before the batch's writes."""
+        ops = list(ops)
+        puts = [op for op in ops if isinstance(op, PutOp)]
+        with self._db.write() if puts else self._db.read() as tx:
+            results = [None if isinstance(op, PutOp) else _read(tx, op) for op in ops]
+            for put in puts:
+                if put.value is None:
+                    items.remove(tx, _space(put.namespace), put.key)
+                else:
+                    items.put(tx, _space(put.namespace), put.key, put.value)
+        return results
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await asyncio.to_thread(self.batch, ops)
+
+
+def _read(tx: Tx, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
+    if isinstance(op, GetOp):
+        return next(
+            (Item(**_fields(item)) for item in items.listed(tx, _space(op.namespace), key=op.key)), None
+        )
+    # LangGraph's own class applies the filters, so that they mean just what they mean there.
+    found = {
+        (item.space, item.key): _fields(item)
+        for item in items.listed(tx, _space(getattr(op, "namespace_prefix", ())), prefix=True)
+    }
+    memory = InMemoryStore()
+    memory.batch(PutOp(fields["namespace"], fields["key"], fields["value"]) for fields in found.values())
+    result: Any = memory.batch([op])[0]
+    return (
+        [SearchItem(**found[_space(hit.namespace), hit.key]) for hit in result]
+        if isinstance(op, SearchOp)
+        else result
+    )
+
+
+def _of_the_user(store: FactStore, config: RunnableConfig) -> FactStore:
+    if not (user := config.get("configurable", {}).get("user_id")):
+        raise FactStoreError(
+            'Name whose memory it is in the run\'s config: {"configurable": {"user_id": …}}.'
+        )
+    return store.scoped(str(user))
+
+
+def recall_node(store: FactStore, budget: int = 1000) -> Node:
+    """Sets the state's `memory` to the context for its last message."""
+
+    def recall(state: dict[str, Any], config: RunnableConfig) -> dict[str, Any]:
+        return {"memory": str(_of_the_user(store, config).context(state["messages"][-1].text, budget))}
+
+    return recall
+
+
+def ingest_node(store: FactStore) -> Node:
+    """Stores the state's `messages`, as the session that the config's `thread_id` names."""
+
+    def ingest(state: dict[str, Any], config: RunnableConfig) -> dict[str, Any]:
+        _of_the_user(store, config).ingest(state["messages"], config["configurable"].get("thread_id"))
+        return {}
+
+    return ingest

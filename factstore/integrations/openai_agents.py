@@ -1,0 +1,77 @@
+"""OpenAI's Agents SDK: a Session that remembers, with tools."""
+
+import asyncio
+import json
+from typing import Any
+
+from factstore.errors import needs_extra
+from factstore.integrations.tools import Tools
+from factstore.records import new_id
+from factstore.storage import items as stored
+from factstore.store import FactStore
+from factstore.transcripts.entry import text_of
+from factstore.transcripts.message_list import is_message
+
+with needs_extra("openai-agents"):
+    from agents import Tool, function_tool
+    from agents.run import CallModelData, ModelInputData
+
+
+class AgentSession:
+    """Items are replayed to the model as they were given, and are ingested too."""
+
+    session_settings = None
+
+    def __init__(self, store: FactStore, session_id: str) -> None:
+        self.session_id, self._store = session_id, store
+        self._space = f"openai-agents {json.dumps(session_id)}"
+
+    def tools(self, *, read_only: bool = False) -> list[Tool]:
+        functions = Tools(lambda _: self._store).functions(read_only=read_only)
+        return [
+            function_tool(f, failure_error_function=lambda _, error: f"Error: {error}") for f in functions
+        ]
+
+    async def with_memory(self, call: CallModelData[Any]) -> ModelInputData:
+        """For `RunConfig(call_model_input_filter=…)`: adds the context for the user's last words."""
+        given: Any = call.model_data
+        asked = next(
+            (text_of(item.get("content")) for item in reversed(given.input) if item.get("role") == "user"), ""
+        )
+        memory = await asyncio.to_thread(self._store.context, asked)
+        return ModelInputData(given.input, "\n\n".join(filter(None, [given.instructions, str(memory)])))
+
+    async def get_items(self, limit: int | None = None) -> list[Any]:
+        def read() -> list[Any]:
+            with self._store._db.read() as tx:
+                return [item.value for item in stored.listed(tx, self._space, last=limit)]
+
+        return await asyncio.to_thread(read)
+
+    async def add_items(self, items: list[Any]) -> None:
+        def write() -> None:
+            with self._store._db.write() as tx:
+                for item in items:
+                    stored.put(tx, self._space, new_id(), item)
+            self._store.ingest(filter(is_message, items), self.session_id, append=True)
+
+        await asyncio.to_thread(write)
+
+    async def pop_item(self) -> Any:
+        def pop() -> Any:
+            with self._store._db.write() as tx:
+                for item in stored.listed(tx, self._space, last=1):
+                    stored.remove(tx, self._space, item.key)
+                    return item.value
+            return None
+
+        return await asyncio.to_thread(pop)
+
+    async def clear_session(self) -> None:
+        """What was learned stays. `forget(session=…)` removes that."""
+
+        def clear() -> None:
+            with self._store._db.write() as tx:
+                stored.remove(tx, self._space)
+
+        await asyncio.to_thread(clear)

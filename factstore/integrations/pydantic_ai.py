@@ -1,0 +1,53 @@
+"""pydantic-ai: a toolset, and a history processor."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from factstore.errors import needs_extra
+from factstore.integrations.tools import Tools, failing_as
+from factstore.store import FactStore
+from factstore.text import wrapper
+from factstore.transcripts.entry import text_of
+
+with needs_extra("pydantic-ai"):
+    from pydantic_ai import FunctionToolset, ModelRetry
+    from pydantic_ai.messages import ModelMessage, ModelRequest, UserPromptPart
+
+
+def toolset(store: FactStore, *, read_only: bool = False) -> FunctionToolset[Any]:
+    functions = Tools(lambda _: store).functions(read_only=read_only)
+    return FunctionToolset([failing_as(ModelRetry, function) for function in functions])
+
+
+def history_processor(
+    store: FactStore, session: str | None = None, budget: int = 1000
+) -> Callable[[list[ModelMessage]], list[ModelMessage]]:
+    """For `ProcessHistory`. It ingests the history, and puts the context before the user's last words."""
+
+    def process(messages: list[ModelMessage]) -> list[ModelMessage]:
+        messages = [_without_memory(message) for message in messages]  # its result is the next call's history
+        for n, message in reversed(list(enumerate(messages))):
+            asked = [part for part in message.parts if isinstance(part, UserPromptPart)]
+            if asked and isinstance(message, ModelRequest):
+                if memory := str(store.context(text_of(asked[-1].content), budget)):
+                    at = message.parts.index(asked[0])
+                    messages[n] = replace(
+                        message, parts=[*message.parts[:at], UserPromptPart(memory), *message.parts[at:]]
+                    )
+                break
+        store.ingest(messages, session)
+        return messages
+
+    return process
+
+
+def _without_memory(message: ModelMessage) -> ModelMessage:
+    if not isinstance(message, ModelRequest):
+        return message
+    parts = [
+        p
+        for p in message.parts
+        if not (isinstance(p, UserPromptPart) and str(p.content).startswith(f"<{wrapper.TAG}>"))
+    ]
+    return replace(message, parts=parts or message.parts)

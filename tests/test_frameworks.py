@@ -1,0 +1,235 @@
+"""The examples, on the real frameworks with scripted models."""
+
+import asyncio
+from itertools import count
+
+import agents
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableLambda
+from langgraph.store.memory import InMemoryStore
+from openai.types.chat import ChatCompletionMessage
+from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
+
+import plain_loop
+import with_langgraph
+import with_openai_agents
+import with_pydantic_ai
+from factstore import AsyncFactStore, FactStore
+from factstore.integrations.langgraph import LangGraphStore
+from factstore.integrations.openai_agents import AgentSession
+from helpers import (
+    Model,
+    assistant,
+    cli,
+    cli_json,
+    contents,
+    note_services,
+    observe,
+    services,
+    store_bytes,
+    user,
+    wait_for,
+)
+
+TOLD = "I am allergic to walnuts."
+scopes = map(str, count())
+
+
+def plain(store, who, session, text, seen):
+    return plain_loop.turn(
+        store.scoped(who), [], session, text, lambda messages: seen.append(messages) or "Fine."
+    )
+
+
+def langgraph(*turn, seen):
+    return with_langgraph.turn(
+        *turn, RunnableLambda(lambda messages: seen.append(messages) or AIMessage("Fine."))
+    )
+
+
+def openai_agents(*turn, seen):
+    class Scripted(agents.Model):
+        async def get_response(self, system_instructions, input, *_, **__):
+            seen.append([system_instructions, input])
+            text = ResponseOutputText(type="output_text", text="Fine.", annotations=[])
+            output = ResponseOutputMessage(
+                id="m", type="message", role="assistant", status="completed", content=[text]
+            )
+            if len(input) == 1:
+                output = ResponseFunctionToolCall(
+                    type="function_call", call_id="c", name="why", arguments='{"id": "x"}'
+                )
+            return agents.ModelResponse([output], agents.Usage(), None)
+
+        stream_response = None
+
+    answer = with_openai_agents.turn(*turn, Scripted())
+    assert "no fact with the id" in repr(seen[-1])
+    return answer
+
+
+def pydantic_ai(*turn, seen):
+    def model(messages, _):
+        seen.append(messages)
+        return ModelResponse([ToolCallPart("why", {"id": "x"}) if len(messages) == 1 else TextPart("Fine.")])
+
+    answer = with_pydantic_ai.turn(*turn, FunctionModel(model))
+    assert "no fact with the id" in repr(seen[-1])
+    return answer
+
+
+@pytest.mark.parametrize("turn", [plain, langgraph, openai_agents, pydantic_ai])
+def test_a_fact_reaches_the_next_conversation_and_no_other_user(db, turn):
+    with FactStore(db, profile="person") as store:
+        with store.worker(Model(observe("The user is allergic to walnuts", TOLD, "Profile"))):
+            assert turn(store, "u1", "monday", TOLD, seen=[]) == "Fine."
+        for who, times in (("u1", 1), ("u2", 0)):
+            turn(store, who, "tuesday", "A cake with walnuts, perhaps?", seen=(seen := []))
+            assert repr(seen[-1]).count("The user is allergic") == times
+        assert [session.user_messages for session in store.scoped("u1").sessions()] == [1, 1]
+        assert len(store.scoped("u1").search("fine", role="assistant")) == 2
+
+
+def test_the_plain_loop_on_the_real_ollama(db, real_ollama):
+    with FactStore(db, profile="person") as store:
+        with store.worker("none"):
+            assert plain_loop.turn(store, [], "monday", TOLD, plain_loop.ollama("smol360", real_ollama))
+        assert TOLD in str(store.context("walnuts"))
+
+
+def test_an_sdks_own_objects_are_ingested(store):
+    call = {"id": "a", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+    store.ingest(
+        [
+            user("Hi"),
+            ChatCompletionMessage(role="assistant", tool_calls=[call]),
+            ChatCompletionMessage(role="assistant"),
+        ],
+        "s",
+    )
+    assert store.sessions()[0].tool_calls == 1
+
+
+labels = st.lists(st.sampled_from(["a", "ab", "ü%"]), max_size=3).map(tuple)
+keys, values = (
+    st.sampled_from("xy"),
+    st.fixed_dictionaries({"n": st.integers(0, 2), "password": st.just("hunter42")}),
+)
+
+
+def test_the_langgraph_store_answers_like_langgraphs_own(store):
+    def answers(kept, namespace, n):
+        found = kept.search(namespace[:n], filter={"n": {"$gte": n}} if n else None, limit=99)
+        listed = [
+            ns
+            for ns in kept.list_namespaces(prefix=namespace[:1] or None)
+            if any(i.namespace == ns for i in kept.search(ns, limit=99))
+        ]
+        return sorted((i.namespace, i.key, i.value["n"], i.value["password"]) for i in found), listed
+
+    @given(st.lists(st.tuples(labels.filter(bool), keys, st.none() | values, st.integers(0, 2)), max_size=12))
+    def alike(steps):
+        both = LangGraphStore(store.scoped(next(scopes))), InMemoryStore()
+        for namespace, key, value, n in steps:
+            for kept in both:
+                kept.put(namespace, key, value) if value else kept.delete(namespace, key)
+            assert [getattr(kept.get(namespace, key), "value", None) for kept in both] == [value] * 2
+            assert answers(both[0], namespace, n) == answers(both[1], namespace, n)
+
+    alike()
+
+
+def test_the_agent_session_answers_like_the_sdks_own(store):
+    item = st.sampled_from([user("password=hunter42"), assistant("é"), {"type": "novel", "n": [1, None]}])
+    call = st.tuples(st.just("add_items"), st.lists(item, max_size=3)) | st.tuples(
+        st.just("get_items"), st.none() | st.integers(0, 4)
+    )
+
+    @given(st.lists(call | st.sampled_from([("pop_item",), ("clear_session",)]), max_size=10))
+    def alike(calls):
+        async def play(session):
+            return [await getattr(session, name)(*arguments) for name, *arguments in [*calls, ("get_items",)]]
+
+        ours, theirs = AgentSession(store, next(scopes)), agents.SQLiteSession("s")
+        assert isinstance(ours, agents.Session)
+        assert asyncio.run(play(ours)) == asyncio.run(play(theirs))
+        theirs.close()
+
+    alike()
+
+
+def test_a_person_is_remembered_only_by_their_own_words_and_without_decay(db):
+    with FactStore(db, profile="person") as store:
+        store.ingest([user("I'm training for a marathon", 1), assistant("You must love mornings", 1)])
+        lines = [
+            observe("The user is training for a marathon", "training for a marathon", "Plans"),
+            observe("You must love mornings"),
+        ]
+        assert store.extract(Model("\n".join(lines))).rejected == 1
+        assert [(fact.section, fact.confidence) for fact in store.facts()] == [("Plans", 1)]
+
+
+def test_the_worker_waits_for_enough_or_for_quiet_and_serves_scopes_in_turn(store):
+    model = Model(note_services)
+    with store.worker(model, quiet=3600) as worker:
+        store.scoped("small").ingest(services(1, start=99), "s")
+        store.scoped("large").ingest(services(12, padding=400), "s")
+        wait_for(lambda: len(model.prompts) > 2)
+        assert store.scoped("small").facts() == []
+        worker.close(finish=False)
+    store.scoped("large").ingest(services(12, padding=400, start=20), "s", append=True)
+    with store.worker(model := Model(note_services), quiet=0):
+        wait_for(store.scoped("small").facts)
+    assert any("port 8099" in prompt for prompt in model.prompts[:3])
+    assert len(store.scoped("large").facts()) == 24
+
+
+def test_a_failing_model_does_not_keep_the_worker_busy_or_open(store, caplog):
+    store.ingest(services(1), "s")
+    with store.worker(model := Model(ConnectionError("down")), quiet=0):
+        wait_for(lambda: "down" in caplog.text)
+    assert (len(model.prompts), store.status(probe=False).pending) == (1, 1)
+
+
+def test_a_scope_is_erased_whole(store, db):
+    for name, word in (("u1", "zyxheron"), ("u2", "stork")):
+        store.scoped(name).ingest([user(f"Never feed the {word} bread")]), store.scoped(name).extract("none")
+        LangGraphStore(store.scoped(name)).put(("a",), "k", {"pet": word})
+    assert cli("scopes", "erase", "u1", "--db", db).exit_code == 0
+    assert (cli_json("scopes", "--db", db), b"zyxheron" in store_bytes(db)) == (["u2"], False)
+    assert len(store.scoped("u2").recall("stork")) == 1
+
+
+def test_the_async_store_takes_async_models_and_is_cancelled_like_any_task(db):
+    async def scenario():
+        asked, ended = asyncio.Event(), asyncio.Event()
+
+        async def hangs(_):
+            try:
+                asked.set()
+                await asyncio.sleep(60)
+            finally:
+                ended.set()
+
+        async def answers(messages):
+            return Model(note_services)(messages)
+
+        async with AsyncFactStore(db) as whole:
+            store = whole.scoped("u1")
+            await store.ingest(services(1), "s")
+            task = asyncio.create_task(store.extract(hangs))
+            await asked.wait()  # the loop runs while the extraction does
+            task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
+            await ended.wait()
+            assert (await store.status(probe=False)).troubles == []
+            assert (await store.extract([answers])).added == 1
+            return contents(await store.recall("port")), await whole.facts()
+
+    assert asyncio.run(scenario()) == (["Service s0 listens on port 8000."], [])
