@@ -1,20 +1,25 @@
 """Project memory for AI agents that can show its evidence."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
-
-from factstore.errors import FactStoreError
-from factstore.records import Edge, Episode, Fact, Report, Session
-from factstore.store import FactStore
 
 if TYPE_CHECKING:
     from factstore.async_store import AsyncFactStore
+    from factstore.errors import FactStoreError
+    from factstore.records import Edge, Episode, Fact, Report, Session
+    from factstore.store import FactStore
 
 __all__ = ["AsyncFactStore", "Edge", "Episode", "Fact", "FactStore", "FactStoreError", "Report", "Session"]
 
+_MODULES = {"AsyncFactStore": "async_store", "FactStore": "store", "FactStoreError": "errors"}
+
 
 def __getattr__(name: str) -> object:
-    if name != "AsyncFactStore":  # imported on first use, as asyncio is slow to load
+    """Each name is imported on first use, so that importing the package costs nothing."""
+    if name not in __all__:
         raise AttributeError(f"module 'factstore' has no attribute {name!r}")
-    from factstore.async_store import AsyncFactStore
+    return getattr(import_module(f"factstore.{_MODULES.get(name, 'records')}"), name)
 
-    return AsyncFactStore
+
+def __dir__() -> list[str]:
+    return __all__

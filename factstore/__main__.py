@@ -1,3 +1,16 @@
-from factstore.cli import main
+"""The `factstore` command."""
 
-main(prog_name="factstore")
+import gc
+
+
+def run() -> None:
+    gc.disable()  # collecting while modules load, and again at exit, would take a fifth of a hook's time
+    from factstore.cli import main
+
+    gc.freeze()
+    gc.enable()
+    main(prog_name="factstore")
+
+
+if __name__ == "__main__":
+    run()

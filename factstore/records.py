@@ -44,9 +44,12 @@ class Results(list[T]):
     """A list of records."""
 
 
+_ID_LETTERS = (b"23456789bcdfghjkmnpqrstvwxz" * 10)[:256]
+
+
 def new_id() -> str:
     """Short enough to type, and without vowels or look-alikes, so that a model copies it right."""
-    return "".join(secrets.choice("23456789bcdfghjkmnpqrstvwxz") for _ in range(10))
+    return secrets.token_bytes(10).translate(_ID_LETTERS).decode()
 
 
 _clock = threading.Lock()

@@ -38,7 +38,7 @@ def rank(
     meanings: Sequence[str] = (),
 ) -> Results[Fact]:
     """Best first. `meanings` are texts to match by meaning in place of the query, each by itself."""
-    scorer, pool = Scorer(db, semantic, Query.of(text), meanings), max(_POOL, limit)
+    scorer, pool = Scorer(db, semantic, Query.of(text, longest_phrase=4), meanings), max(_POOL, limit)
     while limit > 0:
         scores, more = scorer.scores("facts", pool, _WORD_WEIGHT)
         with db.read() as tx:
@@ -68,7 +68,7 @@ def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact],
 
 def by_words(tx: Tx, text: str, limit: int) -> list[Fact]:
     """For a writer, which must not wait for an embedder."""
-    words = [[word] for word in Query.of(text).words]
+    words = Query.of(text).words
     return _best(tx, fulltext.best(tx, "facts", words, _POOL) if words else {}, limit, Filter())[:limit]
 
 

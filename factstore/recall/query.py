@@ -23,12 +23,12 @@ class Query(NamedTuple):
     exact: list[list[str]]  # runs of terms that win where they are found as they are
 
     @classmethod
-    def of(cls, text: str) -> "Query":
+    def of(cls, text: str, longest_phrase: int = 12) -> "Query":
         text = storable(str(text)[:_LONGEST]).strip()
         words = [term for term, _ in Counter(keywords(text) or terms(text)).most_common(_MOST_TERMS)]
         # In a long text an identifier is one detail among many.
         exact = [terms(name) for name in identifiers(text)] if len(words) <= 16 else []
-        if 1 < len(whole := terms(text)) <= 12:
+        if 1 < len(whole := terms(text)) <= longest_phrase:
             exact.append(whole)
         return cls(text, words, [run for run in exact if run])
 
@@ -50,8 +50,8 @@ class Scorer:
             return {}, False
         by_meaning = self._semantic.nearest(self._db, corpus, self._vectors, pool)
         with self._db.read() as tx:
-            by_words = fulltext.best(tx, corpus, [[word] for word in self._query.words], pool)
-            exact = fulltext.best(tx, corpus, self._query.exact, pool) if self._query.exact else {}
+            by_words = fulltext.best(tx, corpus, self._query.words, pool)
+            exact = fulltext.having(tx, corpus, self._query.exact, pool * 10) if self._query.exact else []
         word_weight = word_weight if by_meaning else 1
         mixed = dict.fromkeys(exact, _EXACT)
         for scores, weight in ((by_words, word_weight), (by_meaning, 1 - word_weight)):

@@ -4,14 +4,14 @@ import os
 import sqlite3
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, insert, inspect, select, text
+from sqlalchemy import ColumnElement, Connection, Dialect, Select, Table, func, insert, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from factstore.errors import FactStoreError
@@ -21,7 +21,21 @@ from factstore.storage.schema import REVISION, VERSION_TABLE
 from factstore.text.redaction import Redactor
 
 Condition = ColumnElement[bool]
-_insert = cache(insert)
+
+
+@lru_cache(maxsize=256)
+def _prepared_insert(
+    dialect: Dialect, table: Table, columns: tuple[str, ...]
+) -> tuple[str, Callable[[dict[str, Any]], list[Any]]]:
+    """Compiled once and run on the driver: SQLAlchemy's work on each insert would be most of a write's."""
+    compiled = insert(table).compile(dialect=dialect, column_keys=columns)
+    steps = [
+        (name, table.c[name].type.dialect_impl(dialect).bind_processor(dialect))
+        for name in compiled.positiontup or ()
+    ]
+    return compiled.string, lambda values: [
+        step(values[name]) if step else values[name] for name, step in steps
+    ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,12 +68,17 @@ class Tx:
     def count(self, table: Table, *where: Condition) -> int:
         return int(self.connection.execute(self.select(table, func.count()).where(*where)).scalar_one())
 
-    def insert(self, table: Table, /, **values: Any) -> Any:
-        """Returns the first column of the new row's primary key."""
-        key: Any = self.connection.execute(
-            _insert(table), {"scope": self.scope, **values}
-        ).inserted_primary_key
-        return key[0]
+    def insert(self, table: Table, /, **values: Any) -> int:
+        """Returns the row's number."""
+        statement, row = _prepared_insert(self.connection.dialect, table, ("scope", *values))
+        return int(self.driver.execute(statement, row({"scope": self.scope, **values})).lastrowid)
+
+    def insert_all(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        """Rows have their scope, and the same columns. Other keys are ignored."""
+        statement, row = _prepared_insert(
+            self.connection.dialect, table, tuple(key for key in rows[0] if key in table.c)
+        )
+        self.driver.executemany(statement, map(row, rows))
 
     def update(self, table: Table, /, *where: Condition, **values: Any) -> int:
         statement = table.update().where(table.c.scope == self.scope, *where).values(values)

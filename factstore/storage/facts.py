@@ -167,7 +167,7 @@ def add(tx: Tx, fact: Fact, key: str) -> int:
         conflicts="",
     )
     fulltext.add(tx, "facts", [(number, fulltext.prepare(tx.scope, fact.content))])
-    return int(number)
+    return number
 
 
 def change(tx: Tx, id: str, **values: Any) -> None:

@@ -38,13 +38,23 @@ def remove(tx: Tx, corpus: Corpus, rows: Iterable[tuple[int, str]]) -> None:
     )
 
 
-def best(tx: Tx, corpus: Corpus, phrases: Sequence[Sequence[str]], limit: int) -> dict[int, float]:
-    """The rows that have any of the runs of terms, by BM25. Higher is better."""
+def _any_of(tx: Tx, phrases: Iterable[Sequence[str]]) -> str:
     prefix = _prefix(tx.scope)
-    query = " OR ".join(
+    return " OR ".join(
         '"' + " ".join(prefix + term.replace('"', "") for term in run) + '"' for run in phrases
     )
+
+
+def best(tx: Tx, corpus: Corpus, words: Sequence[str], limit: int) -> dict[int, float]:
+    """The rows that have any of the terms, by BM25. Higher is better."""
     statement = f"SELECT rowid, -bm25({corpus}_text) AS score FROM {corpus}_text WHERE {corpus}_text MATCH ?"
+    query = _any_of(tx, ([word] for word in words))
     return dict(
         tx.driver.execute(f"{statement} ORDER BY score DESC, rowid DESC LIMIT ?", [query, min(limit, 2**62)])
     )
+
+
+def having(tx: Tx, corpus: Corpus, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
+    """The newest rows that have any of the runs of terms. Far quicker than scoring them."""
+    statement = f"SELECT rowid FROM {corpus}_text WHERE {corpus}_text MATCH ? ORDER BY rowid DESC LIMIT ?"
+    return [row[0] for row in tx.driver.execute(statement, [_any_of(tx, phrases), min(limit, 2**62)])]

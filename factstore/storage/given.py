@@ -19,6 +19,6 @@ def record(tx: Tx, session: str, facts: Iterable[str]) -> None:
 
 def was_given(tx: Tx, session: str, fact: str) -> bool:
     """By a hook or a file, or else in a context or a tool's result, which leave the id in the session."""
-    mentions = list(fulltext.best(tx, "messages", [terms(fact)], 100_000))
+    mentions = fulltext.having(tx, "messages", [terms(fact)], 100_000)
     in_session = any(lookup.outlines(tx, mentions, lookup.Where(session=session)))
     return in_session or fact in ids(tx, session) + ids(tx, EVERY_SESSION)

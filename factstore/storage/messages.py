@@ -107,7 +107,7 @@ def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: dat
 def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> list[int]:
     """Store and index messages of one session. A row has its columns and its `terms`. Returns their ids, in order."""
     before = last_id(tx, rows[0]["session"])
-    tx.connection.execute(messages.insert(), rows)
+    tx.insert_all(messages, rows)
     added = (messages.c.session == rows[0]["session"]) & (messages.c.id > before)
     ids = [row.id for row in tx.all(tx.select(messages, messages.c.id).where(added).order_by(messages.c.id))]
     fulltext.add(tx, "messages", zip(ids, (row["terms"] for row in rows), strict=True))

@@ -178,8 +178,7 @@ runs = _keyed(
     Column("output_tokens", BigInteger),
     Column("cost", Double),
     Column("undone_by", Text),
-    Index("runs_kind", "scope", "kind", "finished_at"),
-    Index("runs_started", "scope", "started_at"),
+    Index("runs_kind", "scope", "kind", "started_at"),
 )
 
 proposals = _numbered(

@@ -12,7 +12,7 @@ _NAMES = {
 _SECRET_KEY = re.compile(
     r"(?:api|access|secret|private|account|auth|signing|encryption|master|license)[_ -]?$"
 )
-_VALUE = re.compile(
+_VALUE = (
     r"""[ \t]{0,20}(?:[|>]-?\n[ \t]+(?P<block>[^\n]+)"""
     r"""|\\?(?P<mark>["'])(?P<quoted>(?:\\(?!(?P=mark)[,}])[^\n]|(?!(?P=mark))[^\\\n]){1,2000})\\?(?P=mark)"""
     r"""|["']?(?P<bare>[^\s"'`]{1,2000}))"""
@@ -36,7 +36,7 @@ def secret_spans(text: str) -> Iterator[tuple[int, int]]:
             name for ending, pattern in _NAMES.items() if ending in lower for name in pattern.finditer(lower)
         ]
         for name in sorted(names, key=re.Match.start):
-            if (value := _VALUE.match(text, name.end())) and (span := _secret(name, value)):
+            if (value := re.compile(_VALUE).match(text, name.end())) and (span := _secret(name, value)):
                 yield span
 
 

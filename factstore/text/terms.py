@@ -29,7 +29,7 @@ def _expand(word: str) -> list[str]:
         if n % 2:
             found += [a + b for a, b in pairwise(run)] or [run]
         elif len(run) <= _LONGEST_WORD:
-            run = _ACCENTS.sub("", unicodedata.normalize("NFKD", run))
+            run = run if run.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", run))
             parts = [p.casefold() for p in _PARTS.split(run.replace("++", "pp").replace("#", "sharp")) if p]
             found += ["".join(parts), *parts] if len(parts) > 1 else parts
     return found
@@ -39,8 +39,8 @@ class _Known(dict[str, str]):
     """The terms of what stands between two gaps. Text repeats itself, so most are only looked up."""
 
     def __missing__(self, piece: str) -> str:
-        if piece.isascii() and piece.isalnum() and (piece.islower() or piece.isdigit()):
-            found = " " + piece if len(piece) <= _LONGEST_WORD else ""
+        if piece.isascii() and piece.isalnum() and (piece[1:].islower() or piece.isdigit()):
+            found = " " + piece.lower() if len(piece) <= _LONGEST_WORD else ""
         else:
             found = "".join(" " + term for word in _WORD.findall(piece) for term in _expand(word))
         if len(self) > 100_000:
@@ -51,11 +51,15 @@ class _Known(dict[str, str]):
 
 
 _known = _Known()
+_MARKS = re.compile(
+    "[\u2010-\u2027\u2190-\u21ff\u2500-\u25ff]"
+)  # dashes, arrows and lines, as between "12→code"
 _GAPS = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_+#" else 32 for byte in range(256))
 
 
 def prefixed(text: str, prefix: str) -> str:
     """The terms in one string, each after a space and the prefix."""
+    text = text if text.isascii() else _MARKS.sub(" ", text)
     pieces = text.encode("utf-8", "replace").translate(_GAPS).decode().split()
     return "".join(map(_known.__getitem__, pieces)).replace(" ", " " + prefix)
 

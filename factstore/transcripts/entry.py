@@ -58,7 +58,7 @@ def as_records(value: Any) -> list[Record]:
 
 
 def as_string(value: Any) -> str:
-    return str(value) if isinstance(value, str | int | float) else ""
+    return value if type(value) is str else str(value) if isinstance(value, int | float) else ""
 
 
 def as_time(value: Any) -> datetime | None:

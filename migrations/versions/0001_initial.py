@@ -140,8 +140,7 @@ def upgrade() -> None:
         Column("cost", Double),
         Column("undone_by", Text),
     )
-    op.create_index("runs_kind", "runs", ["scope", "kind", "finished_at"])
-    op.create_index("runs_started", "runs", ["scope", "started_at"])
+    op.create_index("runs_kind", "runs", ["scope", "kind", "started_at"])
 
     op.create_table(
         "proposals",
