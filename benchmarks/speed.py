@@ -3,6 +3,7 @@
     python benchmarks/speed.py DATA [SIZE ...]
 
 The peers are installed into an environment of their own, and each contender runs in its own process.
+LangGraph needs a Python whose sqlite3 can load extensions: if this one cannot, name one in PEER_PYTHON.
 """
 
 import json
@@ -37,9 +38,17 @@ def ask(contender, *order):
 
 
 if not (PEERS / "bin/python").exists():
-    subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
+    subprocess.run([os.environ.get("PEER_PYTHON", sys.executable), "-m", "venv", PEERS], check=True)
     subprocess.run(
-        [PEERS / "bin/pip", "install", "-q", "mem0ai==2.2.1", "langgraph", "langgraph-checkpoint-sqlite"],
+        [
+            PEERS / "bin/pip",
+            "install",
+            "-q",
+            "mem0ai==2.2.1",
+            "langgraph",
+            "langgraph-checkpoint-sqlite",
+            "orjson",
+        ],
         check=True,
     )
 

@@ -1,10 +1,12 @@
 """The plain values that factstore stores and returns."""
 
+import hashlib
 import secrets
 import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, TypeVar
+from importlib import import_module
+from typing import Any, Literal, SupportsIndex, TypeVar, overload
 
 Status = Literal["active", "superseded", "archived", "undone", "forgotten"]
 LISTED: tuple[Status, ...] = ("active", "superseded", "archived")  # only `why` shows the other two
@@ -40,8 +42,41 @@ TEMPLATE = "template"  # the author of an episode that no model wrote
 T = TypeVar("T")
 
 
-class Results(list[T]):
-    """A list of records."""
+def _late(module: str, name: str) -> Any:
+    """Records show themselves by views that are built on them, and so cannot be imported here."""
+    return getattr(import_module(f"factstore.{module}"), name)
+
+
+class Shown:
+    """A card in a notebook, and plain text in a terminal."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        return str(_late("explore.views", "as_html")(self))
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(str(self))
+
+    def __str__(self) -> str:
+        return str(_late("rendering", "for_a_terminal")(self))
+
+
+class Results(Shown, list[T]):
+    """A list of records. A slice of one is one too."""
+
+    __repr__ = Shown.__str__
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Results[T]": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "T | Results[T]":
+        return Results(super().__getitem__(index)) if isinstance(index, slice) else super().__getitem__(index)
+
+    def to_pandas(self) -> Any:
+        """A data frame with a column for each field. Needs the `notebook` extra."""
+        return _late("explore.views", "as_frame")(self)
 
 
 _ID_LETTERS = (b"23456789bcdfghjkmnpqrstvwxz" * 10)[:256]
@@ -50,6 +85,11 @@ _ID_LETTERS = (b"23456789bcdfghjkmnpqrstvwxz" * 10)[:256]
 def new_id() -> str:
     """Short enough to type, and without vowels or look-alikes, so that a model copies it right."""
     return secrets.token_bytes(10).translate(_ID_LETTERS).decode()
+
+
+def as_id(*parts: object) -> str:
+    """An id that is the same whenever its parts are."""
+    return hashlib.sha256(repr(parts).encode()).digest()[:10].translate(_ID_LETTERS).decode()
 
 
 _clock = threading.Lock()
@@ -65,7 +105,7 @@ def now() -> datetime:
 
 
 @dataclass(frozen=True, slots=True)
-class Fact:
+class Fact(Shown):
     """One self-contained line. Its text never changes: a correction is a new fact."""
 
     id: str
@@ -81,6 +121,7 @@ class Fact:
     confidence: float = field(default=1.0, compare=False)
     score: float | None = field(default=None, compare=False)  # in a recall
     via: str | None = field(default=None, compare=False)  # how it was reached, if not directly
+    imported: bool = field(default=False, compare=False)  # it was first learned elsewhere
 
     def __repr__(self) -> str:
         return f"<Fact {self.id} {self.status} {self.content!r}>"
@@ -114,10 +155,14 @@ class Event:
     recorded_at: datetime
     evidence: Evidence | None
     undone_by: str | None
+    uid: str  # the same in every store
+    arrival: int | None = None  # of its message where it was learned, which decides a tie
+    weight: int = 1  # the sessions that it stands for, where another program counted them
+    imported: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Why:
+class Why(Shown):
     """A fact with all that happened to it, and all its versions, oldest first."""
 
     fact: Fact
@@ -127,7 +172,7 @@ class Why:
 
 
 @dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(Shown):
     """A relation between two facts."""
 
     source: str
@@ -138,7 +183,7 @@ class Edge:
 
 
 @dataclass(frozen=True, slots=True)
-class Episode:
+class Episode(Shown):
     """The story of one session."""
 
     session: str
@@ -151,7 +196,7 @@ class Episode:
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class Session(Shown):
     id: str
     agent: str
     cwd: str | None
@@ -163,7 +208,7 @@ class Session:
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class Message(Shown):
     id: int
     message_id: str | None  # as the transcript or the caller gave it
     session: str
@@ -208,7 +253,7 @@ class Briefing:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class Table(Shown):
     columns: list[str]
     rows: list[list[object]]
     cut_short: bool
@@ -241,7 +286,7 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
-class Handoff:
+class Handoff(Shown):
     """The working state for the next agent."""
 
     session: str | None
@@ -276,7 +321,7 @@ class Proposal:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Run(Shown):
     """One write from outside: an extraction, or a direct call such as `remember`."""
 
     id: str
@@ -300,7 +345,7 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
-class RunDiff:
+class RunDiff(Shown):
     run: Run
     changes: list[Change]
     stopped: list[Proposal]  # held or rejected
@@ -324,7 +369,7 @@ class Forgotten:
 @dataclass(frozen=True, slots=True)
 class ToReview:
     id: str
-    kind: Literal["held", "conflict", "stale"]
+    kind: Literal["held", "conflict", "stale", "erasure"]
     content: str
     reason: str
     quote: str
@@ -350,7 +395,7 @@ class Ingested:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class Report(Shown):
     """What `extract` did. A model's failure is in `errors`, and its work stays `pending`."""
 
     run: str
@@ -394,6 +439,24 @@ class Compacted:
 
 
 @dataclass(frozen=True, slots=True)
+class Imported:
+    """What was new in an import."""
+
+    run: str
+    facts: int
+    events: int
+    episodes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Synced:
+    file: str
+    imported: Imported | None
+    facts_added: list[str]  # to the file
+    lines_added: int
+
+
+@dataclass(frozen=True, slots=True)
 class Trouble:
     """Pending work that has failed."""
 
@@ -405,7 +468,7 @@ class Trouble:
 
 
 @dataclass(frozen=True, slots=True)
-class StoreStatus:
+class StoreStatus(Shown):
     """The answer to "is it working?"."""
 
     path: str

@@ -17,6 +17,7 @@ from factstore.records import (
     Forgotten,
     Handoff,
     Hit,
+    Imported,
     Message,
     Note,
     Page,
@@ -26,12 +27,13 @@ from factstore.records import (
     RunDiff,
     Session,
     StoreStatus,
+    Synced,
     Table,
     ToReview,
     Undone,
     Why,
 )
-from factstore.text.normalise import counted, one_line, shorten
+from factstore.text.normalise import counted, one_line, printable, shorten
 
 _VERBS = {
     "state": "stated",
@@ -45,6 +47,7 @@ _VERBS = {
     "reconcile": "{} found to agree with {}",
 }
 _SIGNS = {"add": "+", "reinforce": "=", "supersede": "-", "archive": "-", "forget": "-"}
+MOST_SHOWN = 25  # of a list, at a prompt or in a notebook
 _MOST_LISTED = 30  # changes in a report
 
 
@@ -72,6 +75,27 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+def for_a_terminal(value: object) -> str:
+    if not isinstance(value, list):
+        return printable(as_text(value))
+    more = f"… and {len(value) - MOST_SHOWN:,} more" if len(value) > MOST_SHOWN else ""
+    return printable(_lines(as_text(value[:MOST_SHOWN]), more)) or "[]"
+
+
+@as_text.register
+def _imported(imported: Imported) -> str:
+    new = (counted(getattr(imported, f"{noun}s"), noun) for noun in ("fact", "event", "episode"))
+    return f"Run {imported.run}: imported {', '.join(new)}."
+
+
+@as_text.register
+def _synced(synced: Synced) -> str:
+    added = f"Added {counted(synced.lines_added, 'line')} to {synced.file}."
+    return _lines(
+        synced.imported and as_text(synced.imported), added, *(f"+ {text}" for text in synced.facts_added)
+    )
+
+
 @as_text.register(list)
 def _list(values: Iterable[object]) -> str:
     texts = [as_text(value) for value in values]
@@ -81,7 +105,11 @@ def _list(values: Iterable[object]) -> str:
 @as_text.register
 def _fact(fact: Fact) -> str:
     marks = [f"×{fact.reinforcements}"] if fact.reinforcements > 1 else []
-    marks += ["pinned"] * fact.pinned + [f"conflicts with {id}" for id in fact.conflicts]
+    marks += (
+        ["pinned"] * fact.pinned
+        + ["imported"] * fact.imported
+        + [f"conflicts with {id}" for id in fact.conflicts]
+    )
     marks += [f"via {fact.via}"] if fact.via else []
     if fact.status != "active":
         marks.append(f"superseded by {fact.superseded_by}" if fact.superseded_by else fact.status)
@@ -92,7 +120,10 @@ def _fact(fact: Fact) -> str:
 def _event(event: Event) -> str:
     what = _VERBS[event.verb].format(event.subject, event.object)
     what += f" (undone by run {event.undone_by})" if event.undone_by else ""
+    what += " elsewhere, and imported" * event.imported
     if not (proof := event.evidence):
+        if event.imported:
+            return f"{_time(event.said_at)}  {what} (run {event.run})"
         return f"{_time(event.said_at)}  {what} {f'by the {event.author}' if event.author else 'directly'} (run {event.run})"
     branch = f", branch {proof.branch}" if proof.branch else ""
     return _lines(

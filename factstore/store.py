@@ -55,6 +55,8 @@ from factstore.text.times import parse_range, parse_since, parse_until
 if TYPE_CHECKING:
     from factstore.curation.review import Review
     from factstore.curation.scopes import Scopes
+    from factstore.exchange import Exchange
+    from factstore.explore.explorer import Explorer
 
 PathLike = str | os.PathLike[str]
 
@@ -95,6 +97,9 @@ class FactStore:
 
     def __repr__(self) -> str:
         return f"<FactStore {self._db.file.path} scope={self._db.scope!r}>"
+
+    def _repr_html_(self) -> str:
+        return self.status(probe=False)._repr_html_()
 
     def close(self) -> None:
         """Closing a `scoped` store leaves the one that it came from open."""
@@ -179,6 +184,20 @@ class FactStore:
         from factstore.curation.scopes import Scopes
 
         return Scopes(self._db)
+
+    @property
+    def exchange(self) -> "Exchange":
+        """`export`, `import_`, `sync` and `copy`."""
+        from factstore.exchange import Exchange
+
+        return Exchange(self._db, self._settings, self._project)
+
+    @property
+    def explore(self) -> "Explorer":
+        """`graph`, `growth`, `to_networkx` and `report`."""
+        from factstore.explore.explorer import Explorer
+
+        return Explorer(self._db, self._settings, self._project)
 
     @property
     def runs(self) -> Runs:
@@ -292,7 +311,7 @@ class FactStore:
     def note(self, kind: str, text: str) -> Note | Fact:
         """Add a task, failure, todo, next or resolved to the handoff. A decision or a constraint is simply a fact."""
         if kind in ("decision", "constraint"):
-            return self.remember(text, f"{kind}s")
+            return self.remember(text, self._settings.find_section(f"{kind}s"))
         with self._ledger("note") as ledger:
             return notes.add(ledger.tx, ledger.run, kind, text)
 

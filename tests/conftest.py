@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import wire
 from factstore import FactStore
@@ -17,6 +17,7 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=25,
+    phases=[Phase.generate],  # shrinking on real stores takes minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

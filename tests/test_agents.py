@@ -374,3 +374,25 @@ def test_instructions_keep_every_byte_outside_their_block():
     )
     assert cli("extract", "-", input=jsonl([user(written.decode("latin-1"))])).exit_code == 0
     assert {fact["reinforcements"] for fact in cli_json("facts")} == {1}
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "still_open"),
+    [
+        ("cd api && npm test", "cd web && npm test", 1),
+        ("make test", "make", 1),
+        ("cat .env && pytest", "ls", 1),
+        ("git rebase origin/main", "git rebase --continue", 0),
+    ],
+)
+def test_only_its_own_command_closes_a_failure(store, tmp_path, failed, passed, still_open):
+    store.ingest(write_jsonl(tmp_path / "t", ran(1, failed, "oops", failed=True) + ran(3, passed)))
+    assert len(store.handoff().failures) == still_open
+
+
+def test_toml_that_would_change_its_meaning_is_refused(scratch_home):
+    (scratch_home / ".codex").mkdir()
+    (scratch_home / ".codex/config.toml").write_text(
+        text := 'mcp_servers.a.command = "x"\nmodel = "m"\n[tui]\n'
+    )
+    assert (cli("install", "codex").exit_code, (scratch_home / ".codex/config.toml").read_text()) == (1, text)

@@ -153,3 +153,23 @@ def test_a_compacted_conversation_is_valid_fits_or_says_why_not_and_loses_nothin
             assert memory.search(whole.split()[0])[0].text == whole
 
     holds()
+
+
+def test_the_users_words_end_with_the_latest_and_a_long_message_keeps_its_rules(store):
+    long = "Use tabs. " + "Some background. " * 40 + "Answer in French."
+    history = [
+        m
+        for text in (long, "Use port 80.", "Use port 90.", "Use port 80.")
+        for m in (user(text), assistant("Ok. " * 900))
+    ]
+    summary = store.compact(history, "none", budget=2000).messages[0]["content"]
+    assert "- Use tabs.\n- Some background.\n- Answer in French.\n- Use port 90.\n- Use port 80." in summary
+
+
+def test_documents_and_results_that_hold_memory_can_be_read_back(store):
+    store.remember("Tabs are wide")
+    document = {"type": "document", "source": {"type": "text", "data": "zebrafish " * 2000}}
+    assert store.compact([user([document]), assistant("Read")], "none", budget=900).tokens_before > 5000
+    results = [m for n in range(4) for m in tool_use("openai", "cat", f"{store.context()} {n}" + " x" * 2000)]
+    (id,) = re.findall(r'id "(\w+)"', str(store.offload([user("Go"), *results]).messages))
+    assert (store.read(id).text[:3], store.search("zebrafish")[0].role) == ("0 x", "system")

@@ -66,7 +66,10 @@ def read(call: Call, **arguments: Any) -> None:
 )
 def context(call: Call, **arguments: Any) -> None:
     """Print what goes into a prompt. With no query, the project's briefing."""
-    call.show(call.open(embed=True).context(**arguments), empty="Nothing is remembered yet.")
+    call.show(
+        call.open(embed=True).context(**arguments),
+        empty="Nothing that is remembered bears on that, or fits that budget.",
+    )
 
 
 @command('sql "SELECT section, count(*) FROM facts GROUP BY 1"')

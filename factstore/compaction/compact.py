@@ -14,6 +14,7 @@ from factstore.storage import messages as stored
 from factstore.storage import state
 from factstore.storage.database import Database
 from factstore.text import wrapper
+from factstore.text.pointer import pointed_at
 from factstore.transcripts.entry import Entry, Record
 from factstore.transcripts.message_list import as_data, read_objects
 
@@ -30,6 +31,7 @@ class _Conversation:
 
     def __init__(self, db: Database, given: Iterable[Any], session: str | None, tools: object = None) -> None:
         self.db, self.given = db, deepcopy(as_data(list(given)))
+        read_objects(self.given)  # which refuses what is not a message
         self.messages: list[Record] = deepcopy(self.given)
         self.earlier = shapes.earlier_summary(self.messages)
         self.session = session or self.earlier.partition("\nSession: ")[2].partition("\n")[0]
@@ -48,7 +50,7 @@ class _Conversation:
         def mark_of(message: Record, text: str) -> str:
             (like,) = [entry for entry in read_objects([message]) if entry.kind == "result"][:1]
             return alignment.fingerprint(
-                Entry("result", text, said_at=like.said_at, message_id=like.message_id)
+                Entry("result", wrapper.unwrap(text)[0], said_at=like.said_at, message_id=like.message_id)
             )
 
         self.offloaded += shapes.offload(self.messages, mark_of, **keep)
@@ -70,9 +72,7 @@ class _Conversation:
         if self.messages != self.given:
             with self.db.write() as tx:
                 in_context = {
-                    alignment.fingerprint(e)
-                    for e in read_objects(self.messages)
-                    if "was moved to memory" not in e.text[:60]
+                    alignment.fingerprint(e) for e in read_objects(self.messages) if not pointed_at(e.text)
                 }
                 stored.mark_dropped(tx, self.session, in_context)
                 entry = {

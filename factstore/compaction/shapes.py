@@ -18,7 +18,11 @@ _MEDIA_TOKENS = 1500
 def size(value: Any) -> int:
     """An estimate in tokens, of messages or of tools' definitions."""
     if isinstance(value, dict):
-        return _MEDIA_TOKENS if value.get("type") in _MEDIA else 2 + size(list(value.values()))
+        return (
+            _MEDIA_TOKENS
+            if value.get("type") in _MEDIA and not text_of(value)
+            else 2 + size(list(value.values()))
+        )
     return sum(map(size, value)) if isinstance(value, list | tuple) else tokens(plain(value))
 
 

@@ -30,9 +30,7 @@ _TASK_STATES = {
     "pending": "pending",
     "waiting": "waiting for approval: do not issue it again",
 }
-_WHOLE = (
-    400  # characters of a user's message that is kept whole; of a longer one, only its sentences that direct
-)
+_WHOLE = 400  # characters of a user's message that is kept whole; a longer one is kept by sentences
 
 
 def _opened(text: object, author: str) -> tuple[str, str]:
@@ -99,22 +97,22 @@ def _users_words(db: Database, session: str, room: int) -> list[str]:
     """From the store, and not from the last summary, so that no number of summaries can wear them down."""
     with db.read() as tx:
         said = [m.text for m in messages.talk(tx, session, 0, 2**62) if m.role == "user"]
-    pieces = dict.fromkeys(
+    pieces = (
         piece
         for text in said
         for piece in (
-            [text]
-            if len(text) <= _WHOLE
-            else (text[a:b] for a, b in sentences(text) if b - a <= _WHOLE and _directs(text[a:b]))
+            [text] if len(text) <= _WHOLE else (text[a:b] for a, b in sentences(text) if b - a <= _WHOLE)
         )
     )
-    newest_first = list(reversed(pieces))
+    newest_first = list(
+        dict.fromkeys(reversed(list(pieces)))
+    )  # what is said twice stands where it was said last
     by_weight = sorted(
         newest_first,
         key=lambda text: (not has("rule", text) and not has("refusal", text), not _directs(text)),
     )
     kept = set(fit(by_weight, room, "- {}\n".format))
-    return [f"- {piece}" for piece in pieces if piece in kept]
+    return [f"- {piece}" for piece in reversed(newest_first) if piece in kept]
 
 
 def write(db: Database, session: str, story: str, tasks: list[str], room: int) -> str:

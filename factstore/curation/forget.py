@@ -9,7 +9,7 @@ from factstore.extraction.narration import retell
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import Ledger
 from factstore.records import BLANK, Forgotten
-from factstore.storage import edges, events, facts, proposals, runs, sessions, traces
+from factstore.storage import edges, episodes, events, facts, proposals, runs, sessions, traces
 from factstore.storage.database import Database, Tx
 from factstore.text.claims import stems
 
@@ -24,6 +24,7 @@ def forget(db: Database, id: str | None, session: str | None) -> Forgotten:
         if session is not None:
             undo_events(tx, [e for e in events.of_session(tx, session) if e.subject not in ids], ledger.run)
             traces.erase_session(tx, session)
+            episodes.decline(tx, session)
     return Forgotten(ledger.run, ids, unfinished + purged(db))
 
 

@@ -9,7 +9,7 @@ from factstore.ledger.writer import Ledger
 from factstore.places import Project
 from factstore.pointers import Pointers
 from factstore.records import Fact, Proposal, Results, ToReview
-from factstore.storage import facts, proposals, runs
+from factstore.storage import events, facts, proposals, runs
 from factstore.storage.database import Database, Tx
 
 
@@ -26,6 +26,19 @@ class Review:
         with self._db.read() as tx:
             active = {fact.id: fact for fact in facts.listed(tx, ["active"])}
             items = Results(_held(tx, proposal) for proposal in proposals.held(tx))
+            for id in dict.fromkeys(
+                event.subject for event in events.of_verb(tx, "forget") if not event.undone_by
+            ):
+                if content := facts.get(tx, id, hidden=True).content:
+                    items.append(
+                        ToReview(
+                            id,
+                            "erasure",
+                            content,
+                            f"it was forgotten elsewhere; `forget {id}` erases it here",
+                            "",
+                        )
+                    )
         pointers = Pointers(self._project)
         for fact in active.values():
             for other in (

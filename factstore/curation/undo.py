@@ -1,6 +1,7 @@
 from factstore.errors import Refusal
 from factstore.extraction.narration import retell
 from factstore.ledger.undoing import undo_events
+from factstore.ledger.writer import refold
 from factstore.records import Undone
 from factstore.storage import episodes, events, proposals, runs, sessions, windows, work
 from factstore.storage.database import Database
@@ -27,10 +28,16 @@ def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> U
                 raise Refusal(f"There is no session {session!r}. `sessions` lists them.")
         undoing = runs.single(tx, "undo")
         reverted, kept = undo_events(tx, chosen, undoing)
+        is_import = run in runs.of_kind(tx, "import")
+        for event in events.restore(tx, str(run)) if is_import else ():
+            if event.verb != "connect" and event.subject:
+                refold(tx, event.subject)
         for proposal in proposed:
             if proposal.verdict == "held":
                 proposals.change(tx, proposal.id, verdict="rejected", reason="undone while it was held")
         for story in told:
+            if is_import:
+                episodes.decline(tx, story)
             retell(tx, story, again=redo)
         if run is not None:
             runs.mark_undone(tx, run, undoing)

@@ -19,7 +19,7 @@ _PATTERNS = {
     "error": (
         r"^E {2,}(\w.*)",
         r"^\s*((?:[\w.]+\.)?\w*(?:Error|Exception)\b(?: \[\w+\])?:.*)",
-        r"^(.*\berror(?:\[\w+\]| \w+\d+)?:.*)",
+        r"^(.*\berror(?:\[\w+\]| \w+\d+| \(.+\))?:.*)",
         r"^(panic: .*|thread .* panicked .*|fatal: .*)",
         r"^\s*(\S+\.\w+:\d+(?::\d+)?: .+)",
     ),
@@ -29,13 +29,12 @@ _NOT_OURS = re.compile(
     r"site-packages|node_modules|/lib/python|/pkg/mod/|\.cargo/|/rustc/|^/usr/|^node:|^<|^//"
 )
 # A pipe hides the exit status.
-_FAILED_ANYWAY = re.compile(r"\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b", re.MULTILINE)
+_FAILED_ANYWAY = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^(?:--- )?FAIL(?:ED)?\b", re.MULTILINE)
 _ONLY_LOOKS = re.compile(
     r"(?:grep|rg|ls|cat|find|which|test|head|tail|sed|diff|cd|echo|stat|\[|git (?:diff|grep|log|show))(?: |$)"
 )
-_WRAPPING = re.compile(
-    r"^(?:\S*sh -l?c )|^cd \S+ *(?:&&|;) *| *2>&1| *\|[^|].*$| -{1,2}(?:[vqx]+|verbose|quiet)\b"
-)
+_WRAPPING = re.compile(r"^(?:\S*sh -l?c )| *2>&1| *\|[^|].*$| -{1,2}(?:[vqx]+|verbose|quiet)\b")
+_NOT_RUN = re.compile(r"The user doesn't want|Permission (?:to use|for this)")
 _LOOKED_AT = 30_000  # characters at each end of an output
 
 
@@ -44,18 +43,29 @@ def _essence(command: str) -> str:
     return _WRAPPING.sub("", _WRAPPING.sub("", one_line(command)))
 
 
+def _covers(passed: str, failed: str) -> bool:
+    """The same command, but for files and flags that narrowed it, or the step that carries it on."""
+    here, there = (re.match(r"(cd \S+ *(?:&&|;) *)?(.*)", text) or ["", "", ""] for text in (passed, failed))
+    if here[1] and there[1] and here[1] != there[1]:
+        return False
+    passed, failed = here[2], there[2]
+    narrowed = failed.startswith(f"{passed} ") and re.match(r"-|\S*[/.:]", failed[len(passed) + 1 :])
+    resumed = re.search(r"(git \w+) --(?:continue|abort|skip)", passed)
+    return passed == failed or bool(narrowed) or bool(resumed and resumed[1] in failed)
+
+
 def still_failing(commands: Sequence[Command]) -> list[Command]:
     """A failure goes away when that command passes, or a wider one, as `pytest` is to `pytest a.py`."""
     failing: dict[str, Command] = {}
     for command in commands:
         essence = _essence(command.text)
-        if _ONLY_LOOKS.match(essence) or command.output.startswith("The user doesn't want"):
+        if _ONLY_LOOKS.match(re.split("&& |; ", essence)[-1]) or _NOT_RUN.match(command.output):
             continue
         if command.failed or ("|" in command.text and _FAILED_ANYWAY.search(command.output)):
             failing.pop(essence, None)
             failing[essence] = command
         else:
-            failing = {old: c for old, c in failing.items() if not f"{old} ".startswith(f"{essence} ")}
+            failing = {old: c for old, c in failing.items() if not _covers(essence, old)}
     return list(failing.values())
 
 

@@ -12,6 +12,7 @@ from factstore.records import Failure, Handoff, Message, Note
 from factstore.storage import activity, facts, lookup, messages, notes, sessions
 from factstore.storage.database import Database, Tx
 from factstore.text.claims import share, stems
+from factstore.text.cues import has
 from factstore.text.normalise import shorten
 
 _MOST = 8  # of each list
@@ -75,7 +76,13 @@ def _task(speech: Sequence[Message], noted: Sequence[Note]) -> str:
     if noted and (not speech or noted[-1].at >= speech[-1].said_at):
         return noted[-1].text
     asked = [message.text for message in speech if message.kind in ("prompt", "plan")]
-    return shorten(next((text for text in asked if len(stems(text)) >= 4), asked[-1] if asked else ""), 400)
+    return shorten(
+        next(
+            (text for text in asked if len(stems(text)) >= 4 and not has("thanks", text)),
+            asked[-1] if asked else "",
+        ),
+        400,
+    )
 
 
 def _todos(tx: Tx, session: str) -> list[str]:

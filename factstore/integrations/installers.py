@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import tomllib
 from collections.abc import Callable, MutableMapping
 from copy import deepcopy
 from pathlib import Path
@@ -11,9 +12,9 @@ from typing import Any
 
 import tomlkit
 
+from factstore.edits import Edit, read
 from factstore.errors import FactStoreError
 from factstore.integrations.cron import PROGRAM
-from factstore.integrations.edits import Edit, read
 
 Document = MutableMapping[str, Any]
 Change = Callable[[Document, bool], None]  # the flag is whether to install
@@ -123,7 +124,12 @@ def _edit(path: Path, changes: list[Change], install: bool) -> Edit:
     if document == before:
         return Edit(path, old, old)
     if path.suffix == ".toml":
-        return Edit(path, old, tomlkit.dumps(document).encode())
+        # Beside dotted keys a new table can swallow the settings after it, so read back what would be written.
+        if tomllib.loads(written := tomlkit.dumps(document)) != document.unwrap():
+            raise FactStoreError(
+                f"{path} has dotted keys that cannot be edited safely. Write them as [mcp_servers.NAME] tables."
+            )
+        return Edit(path, old, written.encode())
     indent = re.search(r"\n([ \t]+)", text)
     new = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii="\\ud" in text) + "\n"
     return Edit(path, old, new.replace("\n", "\r\n" if "\r\n" in text else "\n").encode())

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from factstore.edits import Edit, read
 from factstore.errors import FactStoreError
-from factstore.integrations.edits import Edit, read
 from factstore.pointers import Pointers
 from factstore.recall.context import durable
 from factstore.storage import given

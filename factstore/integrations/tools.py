@@ -61,7 +61,8 @@ class Tools:
     def context(self, query: str = "", budget: int = 1000) -> str:
         """Get all that bears on a task, in `budget` tokens. Use it when you start one. No query gives a briefing."""
         return (
-            str(self._store(False).context(query, min(budget, _LONGEST // 4))) or "Nothing is remembered yet."
+            str(self._store(False).context(query, min(budget, _LONGEST // 4)))
+            or "Nothing that is remembered bears on that, or fits that budget."
         )
 
     def why(self, id: str) -> str:
@@ -103,7 +104,7 @@ class Tools:
         return _bounded(self._store(False).status(probe=False))
 
     def remember(self, content: str, section: str | None = None) -> str:
-        """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. Sections: Architecture, Decisions, Constraints, Known Issues, Patterns & Conventions, Specs."""
+        """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. A project's sections: Architecture, Decisions, Constraints, Known Issues, Patterns & Conventions, Specs."""
         return _bounded(self._writer().remember(content, section, session=self._session))
 
     def supersede(self, id: str, content: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from factstore.records import Event, Status
 
-Rank = tuple[datetime, float, datetime]
+Rank = tuple[datetime, float, datetime, str]
 Links = dict[str, set[str]]
 
 
@@ -23,12 +23,12 @@ class Standing(NamedTuple):
 
 def rank(event: Event) -> Rank:
     """Time is when it was said. On a tie, the message that arrived later is the later."""
-    return event.said_at, event.evidence.message if event.evidence else inf, event.recorded_at
+    return event.said_at, event.arrival or inf, event.recorded_at, event.uid
 
 
 def reinforcements(events: Iterable[Event]) -> int:
     """Distinct sessions, where each direct call without one counts as one."""
-    return len({event.session or event.id for event in events})
+    return sum({e.session or e.id: e.weight for e in sorted(events, key=lambda e: e.weight)}.values())
 
 
 def fold(events: Iterable[Event]) -> dict[str, Standing]:
@@ -49,7 +49,11 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
         fact: "superseded" if fact in successors else "archived" if archived[fact] else "active"
         for fact in stated
     }
-    status |= {event.subject: "forgotten" for event in events if event.verb == "forget"}
+    # Forgotten elsewhere, a fact is only archived here, until the user confirms the erasure.
+    status |= {event.subject: "archived" for event in events if event.verb == "forget"}
+    status |= {
+        event.subject: "forgotten" for event in events if event.verb == "forget" and not event.imported
+    }
     conflicts = _conflicts(events, {fact for fact in stated if status[fact] == "active"})
     return {
         fact: Standing(

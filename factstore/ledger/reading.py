@@ -41,7 +41,7 @@ def diff(tx: Tx, run: str) -> RunDiff:
     found, changes = runs.get(tx, run), []
     history = events.of_run(tx, run)
     drawn = {link.id: link for link in edges.listed(tx)} if any(e.verb == "connect" for e in history) else {}
-    for event in history:
+    for event in (event for event in history if event.subject):
         if link := drawn.get(event.subject):
             changes.append(Change("connect", link.source, f"{link.relation} {link.target}"))
             continue

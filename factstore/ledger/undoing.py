@@ -13,12 +13,16 @@ def undo_events(tx: Tx, chosen: Sequence[Event], run: str) -> tuple[int, list[st
     """Returns how many were undone, and what could not be, with the reason."""
     going = {event.id: event for event in chosen if not event.undone_by}
     about_facts = [event for event in going.values() if event.verb != "connect"]
-    staying = {event.id for event in about_facts if event.verb == "forget" or _is_built_on(tx, event, going)}
+    staying = {
+        event.id
+        for event in about_facts
+        if (event.verb == "forget" and not event.imported) or _is_built_on(tx, event, going)
+    }
     events.void(tx, going.keys() - staying, run)
     kept = []
     for id in dict.fromkeys(event.subject for event in about_facts):
         fact, own = refold(tx, id), [event for event in about_facts if event.subject == id]
-        if fact.status == "forgotten":
+        if fact.status == "forgotten" and not fact.imported:
             kept.append(f"{id} was forgotten, and its text cannot be brought back.")
         elif fact.status != "undone" and _began_with(tx, id, own):
             kept.append(f"{id} stays, since later evidence supports it.")

@@ -2,16 +2,24 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from factstore.errors import Refusal
 from factstore.ledger.fold import fold
 from factstore.ledger.reading import live_edges
-from factstore.records import Edge, Evidence, Fact, Verb, new_id, now
+from factstore.records import Edge, Event, Evidence, Fact, Verb, new_id, now
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
 from factstore.text.normalise import digest, one_line, sameness
 
 LONGEST_FACT = 10_000  # characters
+_WITHDRAWN: dict[str, Any] = {
+    "status": "undone",
+    "reinforcements": 0,
+    "superseded_by": None,
+    "pinned": False,
+    "conflicts": (),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,20 +123,22 @@ class Ledger:
         self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, said_at: datetime
     ) -> None:
         session = evidence.session if evidence else self.session
-        event = {"run": self.run, "verb": verb, "subject": subject, "object": object}
-        events.append(self.tx, evidence, said_at, **event, author=self.author, session=session)
+        who = self.author, session
+        arrival = evidence.message if evidence else None
+        events.append(
+            self.tx,
+            Event(
+                0, self.run, verb, subject, object, *who, said_at, now(), evidence, None, new_id(), arrival
+            ),
+        )
 
 
 def refold(tx: Tx, id: str) -> Fact:
     family = {fact.id: fact for fact in facts.family(tx, id)}
     standings = fold(events.about(tx, family.keys()))
     for member, fact in family.items():
-        standing = standings[member]._asdict() if member in standings else _withdrawn(fact)
+        standing = standings[member]._asdict() if member in standings else dict(_WITHDRAWN)
+        standing["status"] = standing["status"] if fact.content else "forgotten"
         if any(getattr(fact, name) != value for name, value in standing.items()):
             facts.change(tx, member, **standing)
     return facts.get(tx, id, hidden=True)
-
-
-def _withdrawn(fact: Fact) -> dict[str, object]:
-    status = "undone" if fact.content else "forgotten"
-    return {"status": status, "reinforcements": 0, "superseded_by": None, "pinned": False, "conflicts": ()}

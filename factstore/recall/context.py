@@ -58,6 +58,7 @@ def fact_line(fact: Fact, pointers: Pointers) -> str:
     marks = [f"conflicts with {id}" for id in fact.conflicts] + [
         f"{path} is gone" for path in pointers.missing(fact.content)
     ]
+    marks += ["imported"] * fact.imported
     return wrapper.escape(f"- {fact.content} [{'; '.join([fact.id, *marks])}]")
 
 
@@ -149,10 +150,15 @@ def _passages(db: Database, semantic: Semantic, query: Query) -> Part:
                 {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
             ):
                 chosen[turn + place * 1.4] = message
-    ordered = [chosen[key] for key in sorted(chosen)]
+    ordered = list(
+        {_gist(chosen[key], wanted): chosen[key] for key in sorted(chosen)}.values()
+    )  # each text once
     lines = [wrapper.escape(f"- {m.said_at:%Y-%m-%d} {m.role}: {_gist(m, wanted)}") for m in ordered]
     return Part(
-        "From past conversations, oldest first:", 0.68, lines, keys=[(m.said_at, m.id) for m in ordered]
+        "Said earlier, oldest first (facts above overrule it):",
+        0.68,
+        lines,
+        keys=[(m.said_at, m.id) for m in ordered],
     )
 
 

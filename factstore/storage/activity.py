@@ -42,11 +42,12 @@ def commands(tx: Tx, session: str | None) -> list[Command]:
 
 def last_call(tx: Tx, session: str, names: Sequence[str]) -> str:
     c = messages.c
-    query = tx.select(messages, c.text).where(
+    query = tx.select(messages, c.id, c.text).where(
         c.session == session, c.kind == "call", c.name.in_(names), ~c.subagent
     )
     row = tx.first(query.order_by(c.id.desc()).limit(1))
-    return row.text if row else ""
+    asked_since = row and tx.count(messages, c.session == session, c.kind == "prompt", c.id > row.id)
+    return row.text if row and asked_since <= 2 else ""  # after more requests than that, it was abandoned
 
 
 def spoken_since(tx: Tx, id: int) -> int:

@@ -163,6 +163,22 @@ class StoreFile:
             yield connection
             connection.commit()
 
+    def copy_to(self, target: Path) -> Path:
+        """Under another name until it is whole. Linking it then fails if the target has come to exist."""
+        try:
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with (
+                self._explained(),
+                tempfile.TemporaryDirectory(dir=target.parent, prefix=".factstore-") as folder,
+            ):
+                sqlite.copy(self.engine, Path(folder, "copy.db"))
+                target.hardlink_to(Path(folder, "copy.db"))
+        except OSError as error:
+            raise FactStoreError(
+                f"Cannot copy the store to {target}: {error.strerror}. Name a new file."
+            ) from error
+        return target
+
     def purge(self) -> bool:
         with self._explained(), self._writer:
             return sqlite.purge(self.engine)

@@ -21,12 +21,14 @@ def listed(tx: Tx, touching: list[str] | None = None) -> list[Link]:
     return [Link(*row) for row in tx.all(query)]
 
 
-def add(tx: Tx, link: Link) -> None:
-    """An edge keeps the first description that it is given."""
-    if not tx.count(edges, edges.c.id == link.id):
+def add(tx: Tx, link: Link, *, fullest: bool = False) -> None:
+    """An edge keeps its first description. With `fullest` it takes the longer, on which all stores agree."""
+    row = tx.first(tx.select(edges).where(edges.c.id == link.id))
+    if row is None:
         tx.insert(edges, **link._asdict())
-    else:
-        tx.update(edges, edges.c.id == link.id, edges.c.description == "", description=link.description)
+    elif fullest or not row.description:
+        description = max(row.description, link.description, key=lambda text: (len(text), text))
+        tx.update(edges, edges.c.id == link.id, description=description)
 
 
 def blank(tx: Tx, fact: str) -> None:

@@ -2,6 +2,7 @@ from collections import defaultdict
 from datetime import datetime
 
 from factstore.records import TEMPLATE, Episode, Results
+from factstore.storage import state
 from factstore.storage.database import Tx
 from factstore.storage.schema import episodes, events, sessions
 
@@ -65,3 +66,9 @@ def latest(tx: Tx, count: int) -> list[tuple[datetime, str, str]]:
         sessions, _ITS_SESSION
     )
     return tx.all(query.order_by(sessions.c.ended_at.desc(), sessions.c.id).limit(count))
+
+
+def decline(tx: Tx, session: str) -> None:
+    """Remove its episode, and let no import bring it back."""
+    tx.delete(episodes, episodes.c.session == session)
+    state.put(tx, "unwanted episodes", sorted({session, *(state.get(tx, "unwanted episodes") or [])}))

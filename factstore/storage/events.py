@@ -4,11 +4,12 @@ from typing import Any
 
 from sqlalchemy import Row, func
 
-from factstore.records import Event, Evidence, Verb, now
+from factstore.records import Event, Evidence, Verb
 from factstore.storage.database import Condition, Tx
-from factstore.storage.schema import events, evidence
+from factstore.storage.schema import events, evidence, facts
 
 _WITH_EVIDENCE = (evidence.c.scope == events.c.scope) & (evidence.c.event == events.c.id)
+_FIELDS = [column.name for column in events.c if column.name not in ("id", "scope")]
 _EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role", "branch")]
 
 
@@ -28,6 +29,10 @@ def _event(row: Row[Any]) -> Event:
         row.recorded_at,
         proof,
         row.undone_by,
+        row.uid,
+        row.arrival,
+        row.weight,
+        row.imported,
     )
 
 
@@ -48,10 +53,25 @@ def of_verb(tx: Tx, verb: Verb) -> list[Event]:
     return _where(tx, events.c.verb == verb)
 
 
-def append(tx: Tx, proof: Evidence | None, said_at: datetime, **event: str | None) -> None:
-    id = tx.insert(events, said_at=said_at, recorded_at=now(), **event)
-    if proof:
-        tx.insert(evidence, event=id, **{column.name: getattr(proof, column.name) for column in _EVIDENCE})
+def append(tx: Tx, event: Event) -> int:
+    id = tx.insert(events, **{name: getattr(event, name) for name in _FIELDS})
+    if event.evidence:
+        add_evidence(tx, id, event.evidence)
+    return id
+
+
+def add_evidence(tx: Tx, event: int, proof: Evidence) -> None:
+    """An imported quote has no message here, and gets a number that no other quote shares."""
+    values = {column.name: getattr(proof, column.name) for column in _EVIDENCE}
+    tx.insert(evidence, event=event, **values | {"message": proof.message or -event})
+
+
+def first_said(tx: Tx) -> list[tuple[str, datetime]]:
+    """Each active fact's section, and when it was first said."""
+    query = tx.select(events, facts.c.section, func.min(events.c.said_at))
+    query = query.join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
+    stated = (events.c.verb == "state") & events.c.undone_by.is_(None) & (facts.c.status == "active")
+    return tx.all(query.where(stated).group_by(facts.c.id, facts.c.section))
 
 
 def between(tx: Tx, first: int, last: int) -> list[Event]:
@@ -69,3 +89,10 @@ def of_run(tx: Tx, run: str) -> list[Event]:
 def void(tx: Tx, ids: Collection[int], run: str) -> None:
     for id in ids:
         tx.update(events, events.c.id == id, undone_by=run)
+
+
+def restore(tx: Tx, run: str) -> list[Event]:
+    """The events that a run took back."""
+    found = _where(tx, events.c.undone_by == run, events.c.run != run)
+    tx.update(events, events.c.undone_by == run, events.c.run != run, undone_by=None)
+    return found

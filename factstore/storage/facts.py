@@ -23,6 +23,7 @@ _COLUMNS = facts.c[
     "superseded_by",
     "pinned",
     "conflicts",
+    "imported",
 ]
 _IN_SCOPE = select(*_COLUMNS).where(facts.c.scope == bindparam("scope"))
 _BY_ID = _IN_SCOPE.where(facts.c.id == bindparam("id"))
@@ -41,7 +42,7 @@ def _confidence(section: str, reinforcements: int, age: timedelta, is_global: bo
 
 
 def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
-    _, id, content, section, status, count, said_at, created_at, successor, pinned, conflicts = row
+    _, id, content, section, status, count, said_at, created_at, successor, pinned, conflicts, imported = row
     confidence = (
         1.0
         if pinned or not tx.decays
@@ -61,6 +62,7 @@ def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
         conflicts,
         confidence,
         score,
+        imported=imported,
     )
 
 
@@ -163,10 +165,12 @@ def add(tx: Tx, fact: Fact, key: str) -> int:
         status=fact.status,
         reinforcements=fact.reinforcements,
         said_at=fact.said_at,
+        imported=fact.imported,
         pinned=False,
         conflicts="",
     )
-    fulltext.add(tx, "facts", [(number, fulltext.prepare(tx.scope, fact.content))])
+    if fact.content:
+        fulltext.add(tx, "facts", [(number, fulltext.prepare(tx.scope, fact.content))])
     return number
 
 
@@ -182,8 +186,27 @@ def erase(tx: Tx, id: str) -> None:
     if row.content:
         fulltext.remove(tx, "facts", [(row.number, fulltext.prepare(tx.scope, row.content))])
     vectors.drop(tx, "facts", [row.number])
-    change(tx, id, content="", key=id)
+    change(tx, id, content="", key=id, shared=row.shared and row.shared | {"content": None})
 
 
 def count_conflicts(tx: Tx) -> int:
     return sum(len(fact.conflicts) for fact in _where(tx, facts.c.conflicts != "")) // 2
+
+
+def as_shared(tx: Tx) -> dict[str, dict[str, Any]]:
+    """Every fact as an export names it, by its id here."""
+    found = {}
+    for row in tx.all(tx.select(facts)):
+        found[row.id] = {
+            "id": row.id,
+            "section": row.section,
+            "content": row.content or None,
+            "created_at": row.created_at,
+        }
+        if row.shared:
+            found[row.id] = row.shared | {"created_at": datetime.fromisoformat(row.shared["created_at"])}
+    return found
+
+
+def share_as(tx: Tx, id: str, line: dict[str, Any]) -> None:
+    change(tx, id, shared=line | {"created_at": line["created_at"].isoformat()})

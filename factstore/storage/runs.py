@@ -1,12 +1,12 @@
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Select
+from sqlalchemy import Select, exists
 
 from factstore.errors import Refusal
 from factstore.records import Results, Run, new_id, now
 from factstore.storage.database import Tx
-from factstore.storage.schema import runs
+from factstore.storage.schema import proposals, runs
 from factstore.text.normalise import storable
 
 
@@ -58,3 +58,13 @@ def latest(tx: Tx, kind: str) -> Run | None:
 
 def mark_undone(tx: Tx, id: str, by: str) -> None:
     tx.update(runs, runs.c.id == id, runs.c.undone_by.is_(None), undone_by=by)
+
+
+def of_kind(tx: Tx, kind: str) -> set[str]:
+    return {row.id for row in tx.all(tx.select(runs, runs.c.id).where(runs.c.kind == kind))}
+
+
+def eventful(tx: Tx, limit: int) -> list[Run]:
+    """Those that proposed something or called a model, newest first."""
+    proposed = exists().where(proposals.c.scope == runs.c.scope, proposals.c.run == runs.c.id)
+    return [Run(*row) for row in tx.all(_select(tx).where(proposed | (runs.c.model_calls > 0)).limit(limit))]

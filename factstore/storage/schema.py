@@ -66,6 +66,10 @@ facts = _numbered(
     _required("content", Text),
     _required("section", Text),
     _required("created_at", Time),
+    _required("imported", Boolean),
+    Column(
+        "shared", JSON(none_as_null=True)
+    ),  # its id and spelling in exports, where another store had it first
     # The fold of the fact's events, cached:
     _required("status", Text),
     _required("reinforcements", Integer),
@@ -101,6 +105,10 @@ events = _numbered(
     _required("said_at", Time),
     _required("recorded_at", Time),
     Column("undone_by", Text),
+    _required("uid", Text),
+    Column("arrival", BigInteger),
+    _required("weight", Integer),
+    _required("imported", Boolean),
     Index("events_run", "scope", "run"),
     Index("events_subject", "scope", "subject"),
     Index("events_session", "scope", "session"),

@@ -73,6 +73,7 @@ _TABLE = {
     "retreat": r"leav(?:e|ing)|keep(?:ing)?|instead|won['’]t|understood|fair enough|no change\w*|dropping|skipping",
     "accomplished": r"(?:was|were|ha(?:s|ve) been) (?:\w+ly )?\w+(?:ed|en|ilt)",
     "past": r"\w{2,}ed|was|were|been|did|had|went|got|made|took|built|wrote|chose|froze|set|put|cut|split|done|gone|is|are|now|yesterday|ago|last|already",
+    "thanks": r"^(?:thanks?|thx|great|perfect|nice|cool|awesome|looks (?:good|great))[^.!?]*[.!]*$",
     "speaker": "user|human|developer|dev|customer|me|usuario|utilisateur|benutzer|nutzer|用户|ユーザー|пользователь",
     # What the built-in rules take for a standing statement
     "reminder": r"^(?:remember|note|keep in mind|bear in mind|for the record|for future reference)(?: that|(?=[:,]))",

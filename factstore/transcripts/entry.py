@@ -82,6 +82,8 @@ def text_of(content: Any) -> str:
     if isinstance(content, list | tuple):
         return "\n".join(filter(None, map(text_of, content)))
     if isinstance(content, dict):
+        if as_record(content.get("source")).get("type") == "text":  # an attached document
+            return as_string(content["source"].get("data"))
         hidden = content.get("thought") or content.get("type") in ("reasoning", "reasoning_text", "thinking")
         return "" if hidden else as_string(content.get("text"))
     return as_string(content)

@@ -119,6 +119,9 @@ def _from_langchain(message: Record) -> Record:
 
 def _chat(kind: Kind, message: Record, calls: Calls) -> Iterator[Entry]:
     content = message.get("content") or message.get("value") or message.get("parts")
+    documents = [block for block in as_records(content) if block.get("type") == "document"]
+    yield Entry("injected", text_of(documents))  # the user attached them, and did not say them
+    content = [block for block in as_records(content) if block not in documents] if documents else content
     text, name = text_of(content), as_string(message.get("name"))
     for block in as_records(content):
         if block.get("type") == "tool_result":

@@ -20,6 +20,8 @@ def upgrade() -> None:
         Column("content", Text, nullable=False),
         Column("section", Text, nullable=False),
         Column("created_at", BigInteger, nullable=False),
+        Column("imported", Boolean, nullable=False),
+        Column("shared", JSON),
         Column("status", Text, nullable=False),
         Column("reinforcements", Integer, nullable=False),
         Column("said_at", BigInteger, nullable=False),
@@ -57,6 +59,10 @@ def upgrade() -> None:
         Column("said_at", BigInteger, nullable=False),
         Column("recorded_at", BigInteger, nullable=False),
         Column("undone_by", Text),
+        Column("uid", Text, nullable=False),
+        Column("arrival", BigInteger),
+        Column("weight", Integer, nullable=False),
+        Column("imported", Boolean, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_index("events_run", "events", ["scope", "run"])

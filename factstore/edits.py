@@ -50,3 +50,15 @@ class Edit:
             raise FactStoreError(
                 f"Cannot write {self.path}: {error.strerror}. Check its permissions."
             ) from error
+
+
+def write(path: Path, text: str) -> None:
+    """For an export or a report, which must not take the place of a store."""
+    if path.is_file() and _is_a_database(path):
+        raise FactStoreError(f"{path} is a database. Name another file.")
+    Edit(path, read(path), text.encode()).apply()
+
+
+def _is_a_database(path: Path) -> bool:
+    """An open store has a WAL beside it, and must not be opened: closing it would drop this process's locks."""
+    return Path(f"{path}-wal").exists() or read(path).startswith(b"SQLite format 3")

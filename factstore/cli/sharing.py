@@ -1,0 +1,51 @@
+"""Commands by which memory leaves the store, and comes into it."""
+
+from typing import Any
+
+import click
+
+from factstore.cli.common import Call, command
+from factstore.store import FactStore
+
+
+@command("export memory.jsonl", "export --format markdown")
+@click.argument("file", required=False)
+@click.option("--format", type=click.Choice(["jsonl", "markdown"]), default="jsonl")
+@click.option("--chat/--no-chat", default=True, help="Whether to include quotes and episodes.")
+def export(call: Call, file: str | None, **arguments: Any) -> None:
+    """Write the facts, edges, episodes and their history. Never the messages."""
+    text = call.open().exchange.export(None if file == "-" else file, **arguments)
+    if file in (None, "-"):
+        click.echo(text.encode(), nl=False)
+
+
+@command("import memory.jsonl", "import CLAUDE.md")
+@click.argument("file")
+def import_(call: Call, file: str) -> None:
+    """Merge an export, omegon's facts.jsonl, or the bullets of a Markdown file."""
+    call.show(call.open(create=True).exchange.import_(file))
+
+
+@command("sync")
+@click.option(
+    "--chat", is_flag=True, help="Include quotes and episodes, for all who can read the repository."
+)
+def sync(call: Call, chat: bool) -> None:
+    """Import, then export, .factstore/memory.jsonl, for you to commit."""
+    call.show(call.open(create=True).exchange.sync(chat=chat))
+
+
+@command("copy .git/factstore/memory.db ~/backups/shop.db")
+@click.argument("source")
+@click.argument("target")
+def copy(call: Call, source: str, target: str) -> None:
+    """Back a store up whole, while others write. It never overwrites."""
+    with FactStore(source, embedder="none", read_only=True) as store:
+        call.show(store.exchange.copy(target))
+
+
+@command("report memory.html")
+@click.argument("file")
+def report(call: Call, file: str) -> None:
+    """Write one HTML page of the facts, their evidence, the episodes and the runs."""
+    call.show(call.open().explore.report(file))

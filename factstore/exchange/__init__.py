@@ -1,0 +1,74 @@
+"""Memory that leaves the store, and comes into it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from factstore.config import Settings
+from factstore.edits import Edit, read, write
+from factstore.errors import FactStoreError
+from factstore.exchange import writing
+from factstore.exchange.importing import merge_lines
+from factstore.exchange.lines import LINE, FactLine
+from factstore.exchange.reading import lines_of
+from factstore.places import Project
+from factstore.records import Imported, Synced
+from factstore.storage.database import Database
+
+PathLike = str | os.PathLike[str]
+
+_UNION = b"memory.jsonl merge=union text eol=lf"
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """`store.exchange`."""
+
+    _db: Database
+    _settings: Settings
+    _project: Project
+
+    def export(self, file: PathLike | None = None, *, format: str = "jsonl", chat: bool = True) -> str:
+        """The text, which is also written to `file`. `chat` is the quotes and the episodes. Never the messages."""
+        if format not in ("jsonl", "markdown"):
+            raise FactStoreError(f"There is no format {format!r}. Use jsonl or markdown.")
+        with self._db.read() as tx:
+            text = "\n".join((writing.jsonl if format == "jsonl" else writing.markdown)(tx, chat=chat)) + "\n"
+        if file:
+            write(Path(file).expanduser(), text)
+        return text
+
+    def import_(self, file: PathLike) -> Imported:
+        """Merge an export, omegon's facts.jsonl, or the bullets of a Markdown file: all of it or nothing."""
+        lines = lines_of(Path(file).expanduser(), self._settings)
+        with self._db.write() as tx:
+            return merge_lines(tx, lines)
+
+    def sync(self, *, chat: bool = False) -> Synced:
+        """Import, then export, `.factstore/memory.jsonl`, and have git merge it by keeping both sides' lines."""
+        file, attributes = (
+            self._project.root / ".factstore" / name for name in ("memory.jsonl", ".gitattributes")
+        )
+        if any(path.is_symlink() for path in (file, attributes, file.parent)):
+            raise FactStoreError(
+                f"{file.parent} holds a symlink, by which a repository could have any file written. Remove it."
+            )
+        old, rules = read(file), read(attributes)
+        imported = self.import_(file) if old.strip() else None
+        with self._db.read() as tx:
+            lines = writing.jsonl(tx, chat=chat, keep_undone_imports=True)
+        Edit(file, old, "\n".join([*lines, ""]).encode()).apply(0o644)
+        if _UNION not in rules:
+            Edit(attributes, rules, b"\n".join([*rules.splitlines(), _UNION, b""])).apply(0o644)
+        before = set(old.decode("utf-8", "replace").splitlines())
+        new = [LINE.validate_json(line) for line in lines[1:] if line not in before]
+        return Synced(
+            str(file),
+            imported,
+            [line.content for line in new if isinstance(line, FactLine) and line.content],
+            len(new),
+        )
+
+    def copy(self, target: PathLike) -> str:
+        """A consistent copy of the whole store, every scope included, while others write. It never overwrites."""
+        return str(self._db.file.copy_to(Path(target).expanduser().absolute()))

@@ -1,0 +1,111 @@
+"""Lines of an export, merged into a store as one run."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from factstore.errors import FactStoreError
+from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine
+from factstore.ledger.merging import Merge
+from factstore.records import TEMPLATE, Event, Evidence, Imported
+from factstore.storage import episodes, runs, sessions, state
+from factstore.storage.database import Tx
+
+
+def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
+    merge = Merge(tx, runs.single(tx, "import"))
+    told = [line for line in lines if isinstance(line, EventLine)]
+    stated_by: dict[str, list[str]] = defaultdict(list)
+    for event in told:
+        stated_by[event.subject] += [event.id] * (event.verb == "state")
+    # After git has merged two files a fact can be there with its text and without. Without must win.
+    described = sorted(
+        (line for line in lines if isinstance(line, FactLine)), key=lambda line: line.content is not None
+    )
+    ids = {
+        f.id: merge.fact(f.id, f.content, f.section, f.created_at, stated_by=stated_by[f.id])
+        for f in described
+    }
+
+    def here(id: str | None) -> str:
+        if id not in ids:
+            raise FactStoreError(
+                f"The file speaks of a fact {id}, and has no line for it. Nothing was imported."
+            )
+        return ids[str(id)]
+
+    for line in lines:
+        if isinstance(line, EdgeLine):
+            merge.edge(here(line.source), here(line.target), line.relation, line.description)
+        elif isinstance(line, UndoneLine):
+            merge.take_back(line.id)
+    # A Markdown file has no ids for its events, so it counts once for each fact.
+    from_files = {
+        (e.subject, e.session) for e in merge.known.values() if (e.session or "").startswith("file ")
+    }
+    for event in sorted(told, key=lambda event: event.recorded_at):
+        subject = here(event.subject)
+        object_ = (
+            here(event.object) if event.verb in ("supersede", "conflict", "reconcile", "connect") else None
+        )
+        if event.verb == "connect":
+            subject, object_ = merge.edge(subject, str(object_), event.relation or "relates_to", ""), None
+        if not (lines[0].type == "fact" and (subject, event.session) in from_files):
+            merge.event(_event(tx, event, subject, object_))
+    merge.finish()
+    stories = _merge_episodes(tx, merge.run, [line for line in lines if isinstance(line, EpisodeLine)])
+    return Imported(merge.run, merge.new_facts, merge.new_events, stories)
+
+
+def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
+    author, session, branch = (name and tx.redact(name) for name in (line.author, line.session, line.branch))
+    proof = (
+        Evidence(line.quote, line.role or "user", session or "", line.said_at, branch, 0, 0)
+        if line.quote
+        else None
+    )
+    times = line.said_at, line.recorded_at
+    return Event(
+        0,
+        "",
+        line.verb,
+        subject,
+        object_,
+        author,
+        session,
+        *times,
+        proof,
+        None,
+        line.id,
+        line.arrival,
+        line.weight,
+        imported=True,
+    )
+
+
+def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
+    """Of two for one session the later stays, and a model's before a template."""
+    best = {e.session: (e.ended_at, e.author != TEMPLATE, e.title, e.narrative) for e in episodes.listed(tx)}
+    unwanted, changed = state.get(tx, "unwanted episodes") or [], set()
+    for line in lines:
+        merit = line.ended_at, line.author != TEMPLATE, tx.redact(line.title), tx.redact(line.narrative)
+        if line.session not in unwanted and (line.session not in best or merit > best[line.session]):
+            sessions.extend(
+                tx,
+                line.session,
+                [line.started_at, line.ended_at],
+                agent=line.agent,
+                cwd=None,
+                from_file=False,
+            )
+            episodes.put(
+                tx,
+                line.session,
+                title=line.title,
+                narrative=line.narrative,
+                author=line.author,
+                covers=1,
+                run=run,
+            )
+            best[line.session] = merit
+            changed.add(line.session)
+    return len(changed)

@@ -1,0 +1,156 @@
+"""A file as lines of an export: one of ours, omegon's facts.jsonl, or the bullets of a Markdown file."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from factstore.config import Settings
+from factstore.edits import read
+from factstore.errors import FactStoreError
+from factstore.exchange.lines import LINE, VERSION, EventLine, FactLine, Header, Line
+from factstore.records import as_id, new_id, now
+from factstore.text import wrapper
+from factstore.text.normalise import one_line, storable
+
+_LARGEST = 500_000_000  # bytes
+_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
+_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
+_ITEM = re.compile(
+    r"^#+ +(?P<heading>.+)|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]+(?P<bullet>.+(?:\n[ \t]+(?![-*+•]\s|\d+[.)]\s)\S.*)*)",
+    re.MULTILINE,
+)
+
+
+def lines_of(path: Path, settings: Settings) -> list[Line]:
+    if not path.is_file() or path.stat().st_size > _LARGEST:
+        raise FactStoreError(f"{path} is not a file, or has over {_LARGEST:,} bytes. Check the path.")
+    raw = read(path)
+    try:
+        text = raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeError as error:
+        raise FactStoreError(f"{path} is not UTF-8 text ({error}). Nothing was imported.") from error
+    if marker := _CONFLICT.search(text):
+        number = text.count("\n", 0, marker.start()) + 1
+        raise FactStoreError(
+            f"{path}, line {number}: a git conflict marker. Keep both sides, and remove the markers."
+        )
+    is_jsonl = path.suffix in (".jsonl", ".json") or text.lstrip().startswith("{")
+    found = list(_jsonl(path, text) if is_jsonl else _bullets(path, text, settings))
+    if not found:
+        raise FactStoreError(f"{path} holds nothing to import. Name an export, or Markdown with bullets.")
+    return found
+
+
+def _jsonl(path: Path, text: str) -> Iterator[Line]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line.lstrip("\ufeff"))
+            for fields in _from_omegon(record) if "_type" in record else [record]:
+                parsed = LINE.validate_python(
+                    {k: storable(v) if isinstance(v, str) else v for k, v in fields.items()}
+                )
+                if isinstance(parsed, Header) and parsed.version > VERSION:
+                    raise FactStoreError(
+                        f"{path} is in the newer format {parsed.version}. Upgrade factstore."
+                    )
+                yield parsed
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            raise FactStoreError(f"{path}, line {number}: {_cause(error)}. Nothing was imported.") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{first['loc'][-1]}: {first['msg']}" if first["loc"] else "not a line of an export"
+    return f"it has no {error}" if isinstance(error, KeyError) else "not a JSON object"
+
+
+def _from_omegon(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Its ids become ours by a digest, so that a second import finds the first."""
+    created = record["created_at"]
+
+    def event(verb: str, subject: str, at: str, **more: Any) -> dict[str, Any]:
+        times = {"said_at": at, "recorded_at": at}
+        return {
+            "type": "event",
+            "id": as_id(record["id"], verb, at, more),
+            "verb": verb,
+            "subject": as_id(subject),
+            "session": "omegon",
+            **times,
+            **more,
+        }
+
+    if record["_type"] == "fact":
+        last = record.get("last_reinforced") or created
+        yield {
+            "type": "fact",
+            "id": as_id(record["id"]),
+            "section": record["section"],
+            "content": record["content"],
+            "created_at": created,
+        }
+        yield event("state", record["id"], created)
+        yield event("state", record["id"], last, weight=record.get("reinforcement_count") or 1)
+        if record.get("status", "active") != "active":
+            yield event("archive", record["id"], last)
+    elif record["_type"] == "episode":
+        story = {
+            "title": record["title"],
+            "narrative": record["narrative"],
+            "started_at": created,
+            "ended_at": created,
+        }
+        yield {
+            "type": "episode",
+            "session": f"omegon-{record['id']}",
+            "agent": "omegon",
+            "author": "omegon",
+            **story,
+        }
+    elif record["_type"] == "edge":
+        source, target, relation = (
+            record["source_fact_id"],
+            as_id(record["target_fact_id"]),
+            record["relation"],
+        )
+        yield {
+            "type": "edge",
+            "source": as_id(source),
+            "target": target,
+            "relation": relation,
+            "description": record.get("description") or "",
+        }
+        yield event("connect", source, created, object=target, relation=relation)
+
+
+def _bullets(path: Path, text: str, settings: Settings) -> Iterator[Line]:
+    """A heading that names a section puts its bullets there. Code, to-dos and factstore's own block are left."""
+    section = settings.sections[0]
+    for item in _ITEM.finditer(_FENCED.sub("", wrapper.unwrap(storable(text))[0])):
+        if item["heading"]:
+            section = settings.find_section(item["heading"]) or settings.sections[0]
+        elif not re.match(
+            r"\[[ xX]\]|[-*_ ]+$", content := one_line(re.sub(r"\\([^\w\s]|_)", r"\1", item["bullet"]))
+        ):
+            id, time = new_id(), now()
+            try:
+                yield FactLine(id=id, section=section, content=content, created_at=time)
+            except ValidationError as error:
+                raise FactStoreError(
+                    f"{path} has a bullet that is empty or too long for a fact. Nothing was imported."
+                ) from error
+            yield EventLine(
+                id=new_id(),
+                verb="state",
+                subject=id,
+                session=f"file {path.name}",
+                said_at=time,
+                recorded_at=time,
+            )

@@ -1,0 +1,1 @@
+"""Views of a store: in a notebook, and as a report."""

@@ -1,0 +1,132 @@
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from factstore.config import Settings
+from factstore.edits import write
+from factstore.errors import needs_extra
+from factstore.explore import pictures
+from factstore.explore.pictures import Picture
+from factstore.explore.views import macro, templates
+from factstore.ledger import reading
+from factstore.ledger.fold import rank
+from factstore.places import Project
+from factstore.records import LISTED, Why, now
+from factstore.storage import episodes, events, facts, proposals, runs
+from factstore.storage.database import Database, Tx
+
+_MOST_RUNS = 30
+_MOST_EPISODES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Explorer:
+    """`store.explore`. None of it writes to the store."""
+
+    _db: Database
+    _settings: Settings
+    _project: Project
+
+    def graph(self, id: str | None = None, depth: int = 2) -> Picture:
+        """The edges around one fact, or of the whole store."""
+        with self._db.read() as tx:
+            if id is None:
+                shown, centre = list(facts.listed(tx, ["active"])), None
+            else:
+                centre = facts.current(tx, facts.get(tx, id))
+                shown = [centre, *reading.neighbours(tx, id, depth)]
+            by_id = {fact.id: fact for fact in shown}
+            edges = [edge for edge in reading.live_edges(tx) if {edge.source, edge.target} <= by_id.keys()]
+        return pictures.graph(by_id, edges, self._settings.sections, centre.id if centre else None)
+
+    def growth(self) -> Picture:
+        """The facts of each section over time."""
+        with self._db.read() as tx:
+            return pictures.growth(events.first_said(tx), self._settings.sections)
+
+    def to_networkx(self) -> Any:
+        """A MultiDiGraph of the active facts, with relations as its edges' keys."""
+        with needs_extra("notebook"):
+            import networkx as nx
+
+        graph: Any = nx.MultiDiGraph()
+        with self._db.read() as tx:
+            for fact in facts.listed(tx, ["active"]):
+                graph.add_node(
+                    fact.id, content=fact.content, section=fact.section, reinforcements=fact.reinforcements
+                )
+            for e in reading.live_edges(tx):
+                graph.add_edge(
+                    e.source, e.target, e.relation, description=e.description, reinforcements=e.reinforcements
+                )
+        return graph
+
+    def report(self, file: str | os.PathLike[str]) -> str:
+        """One HTML page that needs no network. It holds quotes and episodes, so share it as you would those."""
+        with self._db.read() as tx:
+            whys, told = _histories(tx), episodes.listed(tx)
+            shown = [(run, proposals.of_run(tx, run.id)) for run in runs.eventful(tx, _MOST_RUNS)]
+        sections = list(
+            dict.fromkeys([*self._settings.sections, *sorted({why.fact.section for why in whys})])
+        )
+        whys.sort(
+            key=lambda why: (
+                sections.index(why.fact.section),
+                not why.fact.pinned,
+                -why.fact.said_at.timestamp(),
+            )
+        )
+        page = (
+            templates()
+            .get_template("report.html")
+            .render(
+                name=self._project.root.name
+                if self._db.file.path == self._project.store
+                else self._db.file.path.stem,
+                scope=self._db.scope,
+                made=now(),
+                rows=[
+                    [
+                        w.fact.section,
+                        w.fact.status,
+                        f"{w.fact.content} {w.fact.id}".lower(),
+                        str(macro("folded", w)),
+                    ]
+                    for w in whys
+                ],
+                active=sum(why.fact.status == "active" for why in whys),
+                sections=[name for name in sections if any(why.fact.section == name for why in whys)],
+                episodes=told[:_MOST_EPISODES],
+                episode_count=len(told),
+                runs=shown,
+                graph=self.graph().html,
+                growth=self.growth().html,
+            )
+        )
+        write(Path(file).expanduser(), page)
+        return str(file)
+
+
+def _histories(tx: Tx) -> list[Why]:
+    """What `why` gives, for every fact at once. Its versions are those next to it."""
+    everything = {fact.id: fact for fact in facts.listed(tx, LISTED)}
+    stated = defaultdict(list)
+    versions: dict[str, set[str | None]] = defaultdict(set)
+    for event in sorted(events.between(tx, 0, events.last_id(tx)), key=rank):
+        if not event.undone_by and not event.object:
+            stated[event.subject].append(event)
+    for fact in everything.values():
+        if fact.superseded_by in everything:
+            versions[fact.id] |= {fact.id, fact.superseded_by}
+            versions[str(fact.superseded_by)] |= {fact.id, fact.superseded_by}
+    return [
+        Why(
+            fact,
+            stated[id][-20:],
+            sorted((everything[str(v)] for v in versions[id]), key=lambda f: f.said_at),
+            [],
+        )
+        for id, fact in everything.items()
+    ]

@@ -1,0 +1,129 @@
+"""Another store's events, united with these. In any order and any number of times, the result is the same."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from factstore.ledger.writer import refold
+from factstore.records import Event, Fact, now
+from factstore.storage import edges, events, facts
+from factstore.storage.database import Tx
+from factstore.text.normalise import digest, one_line, sameness
+
+
+class Merge:
+    def __init__(self, tx: Tx, run: str) -> None:
+        self.tx, self.run = tx, run
+        self.new_facts = self.new_events = 0
+        self.known = {event.uid: event for event in events.between(tx, 0, events.last_id(tx))}
+        self._shared = facts.as_shared(tx)
+        self._by_shared_id = {line["id"]: id for id, line in self._shared.items()}
+        self._touched: set[str] = set()
+
+    def fact(
+        self, id: str, content: str | None, section: str, created_at: datetime, *, stated_by: Iterable[str]
+    ) -> str:
+        """Returns its id here. It is known by its events, its id, or else its text."""
+        content = content and one_line(self.tx.redact(content))
+        line: dict[str, Any] = {
+            "id": id,
+            "section": one_line(self.tx.redact(section)),
+            "content": content,
+            "created_at": created_at,
+        }
+        by_event = next(
+            (self.known[uid].subject for uid in stated_by if uid in self.known and self.known[uid].subject),
+            None,
+        )
+        by_text = facts.with_key(self.tx, sameness(content)) if content else None
+        local = (
+            by_event or self._by_shared_id.get(id) or (id if id in self._shared else by_text and by_text.id)
+        )
+        if not local:
+            local = id
+            fact = Fact(
+                id, content or "", line["section"], "undone", 0, created_at, created_at, imported=True
+            )
+            facts.add(self.tx, fact, sameness(content) if content else id)
+            self._shared[id], self.new_facts = line, self.new_facts + bool(content)
+            self._touched.add(id)
+        elif _age(line) < _age(ours := self._shared[local]) or (line != ours and self._is_withdrawn(local)):
+            # Every store exports the first learner's id and spelling. Its own ids do not change.
+            same_text = content and ours["content"] and sameness(content) == sameness(ours["content"])
+            self._shared[local] = line | {"content": content if same_text else ours["content"]}
+            facts.share_as(self.tx, local, self._shared[local])
+        self._by_shared_id[id] = local
+        return local
+
+    def _is_withdrawn(self, id: str) -> bool:
+        return id not in self._touched and facts.get(self.tx, id, hidden=True).status == "undone"
+
+    def edge(self, source: str, target: str, relation: str, description: str) -> str:
+        relation = "_".join(self.tx.redact(relation).casefold().split())
+        blank = not all(self._shared[end]["content"] for end in (source, target))
+        link = edges.Link(
+            digest(source, target, relation),
+            source,
+            target,
+            relation,
+            "" if blank else one_line(self.tx.redact(description)),
+        )
+        edges.add(self.tx, link, fullest=True)
+        return link.id
+
+    def event(self, event: Event) -> None:
+        """Its facts are named by their ids here."""
+        readable = all(
+            self._shared.get(id, {}).get("content") for id in filter(None, (event.subject, event.object))
+        )
+        proof = (
+            event.evidence and replace(event.evidence, quote=self.tx.redact(event.evidence.quote))
+            if readable
+            else None
+        )
+        if known := self.known.get(event.uid):
+            if proof and not known.evidence and known.imported:
+                events.add_evidence(self.tx, known.id, proof)
+                self.known[event.uid] = replace(known, evidence=proof)
+            return
+        if event.object and event.verb != "connect":
+            facts.join_families(self.tx, event.subject, event.object)
+        event = replace(event, run=self.run, evidence=proof)
+        self.known[event.uid] = replace(event, id=events.append(self.tx, event))
+        self.new_events += 1
+        self._touched |= {event.subject} & self._shared.keys()
+
+    def take_back(self, uid: str) -> None:
+        """One that has not arrived yet is noted, so that it stays undone when it does."""
+        if uid not in self.known:
+            self.event(
+                Event(
+                    0,
+                    self.run,
+                    "state",
+                    "",
+                    None,
+                    None,
+                    None,
+                    now(),
+                    now(),
+                    None,
+                    self.run,
+                    uid,
+                    imported=True,
+                )
+            )
+        elif not (known := self.known[uid]).undone_by and known.verb != "forget":
+            events.void(self.tx, [known.id], self.run)
+            self.known[uid] = replace(known, undone_by=self.run)
+            self.new_events += 1
+            self._touched |= {known.subject} & self._shared.keys()
+
+    def finish(self) -> None:
+        for id in self._touched:
+            refold(self.tx, id)
+
+
+def _age(line: dict[str, Any]) -> tuple[datetime, str]:
+    return line["created_at"], line["id"]

@@ -1,0 +1,201 @@
+import json
+import subprocess
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from factstore import FactStore, FactStoreError
+from helpers import Model, cli, cli_json, contents, jsonl, observe, user
+
+names = map(str, count())
+
+
+def send(source, target):
+    source.exchange.export("sent.jsonl")
+    return target.exchange.import_("sent.jsonl")
+
+
+@pytest.fixture
+def other(store):
+    return store.scoped("other")
+
+
+def test_a_round_trip_gives_the_same_bytes_and_no_messages(store, other):
+    store.ingest([user("Invoices are kept. Unquoted chatter.", 1)], "s")
+    store.extract(Model(observe("Invoices are kept")))
+    old, gone = store.remember("Tax is 5\u2009% \x1b"), store.remember("A passing secret")
+    store.connect(store.facts()[0].id, store.supersede(old.id, "Tax is 7%").id, "uses", "for totals")
+    (
+        store.forget(gone.id),
+        store.remember("A mistake"),
+        store.undo(store.runs.list()[0].id),
+        store.pin(store.facts()[0].id),
+    )
+    send(store, other)
+    text = other.exchange.export()
+    assert (text, other.edges(), other.episodes()) == (
+        store.exchange.export(),
+        store.edges(),
+        store.episodes(),
+    )
+    assert [word for word in ("chatter", "secret", "mistake", "\x1b") if word in text] == []
+    assert [(f.id, f.imported, f.pinned) for f in other.facts()] == [
+        (f.id, True, False) for f in store.facts()
+    ]
+    assert other.why(other.facts()[0].id).events[0].evidence.quote == "Invoices are kept."
+    again = send(store, other)
+    assert (again.facts, again.events, again.episodes) == (0, 0, 0)
+
+
+def test_the_same_text_is_one_fact_and_two_replacements_conflict(store, other):
+    old = store.remember("Deploys are on Monday", session="s")
+    mine = other.remember("deploys are on monday.", session="s")
+    store.supersede(old.id, "Deploys are on Tuesday"), other.supersede(mine.id, "Deploys are on Friday")
+    send(store, other)
+    assert [(f.status, f.reinforcements, len(f.conflicts)) for f in other.facts(status="all")] == [
+        ("superseded", 1, 0),
+        ("active", 1, 1),
+        ("active", 1, 1),
+    ]
+
+
+def test_a_forget_travels_and_waits_for_the_other_user(store, other):
+    fact = store.remember("Staging is named heron")
+    send(store, other), store.forget(fact.id), send(other, store), send(store, other)
+    assert (store.facts(status="all"), other.get(fact.id).status) == ([], "archived")
+    assert ("heron" in other.exchange.export(), [item.kind for item in other.review.list()]) == (
+        False,
+        ["erasure"],
+    )
+    other.forget(fact.id)
+    assert other.review.list() == []
+
+
+def test_an_undone_import_stays_undone_and_takes_nothing_from_its_author(store, other):
+    store.ingest([user("Never delete an invoice.")]), store.extract("none")
+    other.undo(send(store, other).run)
+    send(store, other), send(other, store)
+    assert (other.facts(status="all"), other.episodes(), len(store.facts())) == ([], [], 1)
+
+
+def test_three_stores_converge(store):
+    step = st.tuples(st.integers(0, 2), st.integers(0, 7), st.integers(0, 3), st.integers(0, 9))
+
+    @given(st.lists(step, min_size=8, max_size=20))
+    def converge(steps):
+        stores = [store.scoped(next(names)) for _ in range(3)]
+        for who, what, n, m in steps:
+            one, text = stores[who], f"Version {n} ships" + "." * (m % 2)
+            ids = [fact.id for fact in one.facts(status="all")] or ["none"]
+            own = [run.id for run in one.runs.list() if run.kind != "import"] or ["none"]
+            a, b = ids[n % len(ids)], ids[m % len(ids)]
+            calls = [
+                (one.remember, text),
+                (one.remember, text),
+                (one.supersede, b, text),
+                (one.archive, a),
+                (one.connect, a, b, "needs"),
+                (one.undo, own[0]),
+            ]
+            call, *arguments = [*calls, (send, one, stores[m % 3]), (send, stores[n % 3], one)][what]
+            with suppress(FactStoreError):
+                call(*arguments)
+        for n in range(5):
+            send(stores[n % 3], stores[(n + 1) % 3])
+        assert len({one.exchange.export() for one in stores}) == 1
+        standings = [
+            sorted((f.content.rstrip("."), f.status, f.reinforcements) for f in one.facts(status="all"))
+            for one in stores
+        ]
+        assert standings[0] == standings[1] == standings[2]
+
+    converge()
+
+
+def test_two_clones_meet_in_a_real_git_merge(tmp_path, monkeypatch):
+    def git(command):
+        subprocess.run(
+            f"git -c user.name=t -c user.email=t@example.com {command}".split(),
+            check=True,
+            capture_output=True,
+        )
+
+    def commit():
+        shown = cli("sync").stdout
+        git("add -A"), git("commit -m memory")
+        return shown
+
+    git("init")
+    cli("extract", "-", input=jsonl([user("Always deploy on Mondays. That is all.")]))
+    (old,) = cli_json("facts")
+    assert "+ Always deploy on Mondays." in commit()
+    assert "quote" not in Path(".factstore/memory.jsonl").read_text()
+    git("clone . ../clone")
+    cli("supersede", old["id"], "Deploy on Fridays"), commit()
+    monkeypatch.chdir(tmp_path / "clone")
+    cli("remember", "Tabs are wide"), commit(), git("pull --no-rebase --no-edit"), cli("sync")
+    assert sorted(fact["content"] for fact in cli_json("facts")) == ["Deploy on Fridays", "Tabs are wide"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("{oops", "line 4: not a JSON object"),
+        ('{"type": "fact", "id": "abcdefg"}', "line 4: section"),
+        ("<<<<<<< HEAD", "line 4: a git conflict marker"),
+        ('{"type": "factstore", "version": 2}', "newer format 2"),
+        ('{"type": "edge", "source": "abcdefg", "target": "abcdefg", "relation": "r"}', "no line for it"),
+    ],
+)
+def test_a_broken_line_is_named_and_nothing_is_applied(store, other, line, words):
+    store.remember("A fact")
+    Path("bad.jsonl").write_text(store.exchange.export() + line + "\n")
+    with pytest.raises(FactStoreError, match=words):
+        other.exchange.import_("bad.jsonl")
+    assert (other.facts(), other.runs.list()) == ([], [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_markdown_bullets(store, other, encoding):
+    text = "# Shop\r\n- Uses `<b>` and <i>\r\n  on two lines\r\n## Constraints\r\n* password=hunter42\r\n- [ ] to do\r\n```\r\n- code\r\n```\r\n"
+    Path("CLAUDE.md").write_bytes(text.encode(encoding))
+    assert [store.exchange.import_("CLAUDE.md").events for _ in range(2)] == [2, 0]
+    assert [(f.section, f.content) for f in store.facts()] == [
+        ("Architecture", "Uses `<b>` and <i> on two lines"),
+        ("Constraints", "password=[REDACTED]"),
+    ]
+    assert "\\<i\\>" in store.exchange.export("out.md", format="markdown")
+    other.exchange.import_("out.md")
+    assert contents(other.facts()) == contents(store.facts())
+
+
+def test_omegon(store, data):
+    rows = [json.loads(line) for line in (data / "omegon-facts.jsonl").read_text().splitlines()]
+    first, exported = store.exchange.import_(data / "omegon-facts.jsonl"), store.exchange.export()
+    assert (first.facts, first.episodes) == (1295, 47)
+    wanted = sorted(
+        (r["section"], r["reinforcement_count"], r["last_reinforced"][:19])
+        for r in rows
+        if r["_type"] == "fact"
+    )
+    assert sorted((f.section, f.reinforcements, f.said_at.isoformat()[:19]) for f in store.facts()) == wanted
+    assert (store.exchange.import_(data / "omegon-facts.jsonl").events, store.exchange.export()) == (
+        0,
+        exported,
+    )
+
+
+def test_copy_takes_everything_and_nothing_overwrites_a_store(store, other, db):
+    other.ingest([user("Hello")]), store.remember("A fact")
+    assert [cli("copy", db, "backup.db").exit_code for _ in range(2)] == [0, 1]
+    assert [
+        cli(command, target, "--db", db).exit_code
+        for command in ("export", "report")
+        for target in (db, "backup.db")
+    ] == [1] * 4
+    with FactStore("backup.db") as backup:
+        assert (backup.facts(), backup.scoped("other").sessions()) == (store.facts(), other.sessions())
