@@ -20,14 +20,14 @@ def rows(name):
         return [json.loads(line) for line in lines]
 
 
-def evidence(store, name):
+def evidence(_, name):
     for chat in rows(name):
-        scope = store.scoped(str(chat["id"]))
-        for session, messages in groupby(chat["messages"], lambda message: message["session"]):
-            scope.ingest(messages, session)
-        for question in chat["questions"]:
-            found = {hit.message_id for hit in scope.search(question["text"], 10)}
-            yield mean(id in found for id in set(question["gold"]))
+        with FactStore(":memory:", embedder=EMBEDDER) as store:
+            for session, messages in groupby(chat["messages"], lambda message: message["session"]):
+                store.ingest(messages, session)
+            for question in chat["questions"]:
+                found = {hit.message_id for hit in store.search(question["text"], 10)}
+                yield mean(id in found for id in set(question["gold"]))
 
 
 def facts(store, name):

@@ -258,6 +258,7 @@ def test_review(store, db, decision, facts):
         ("Node must be >= 18", "Node must be <= 18", "conflict"),
         ("The clock offset is -5 hours", "The clock offset is 5 hours", "apart"),
         ("All endpoints need auth", "Some endpoints need auth", "conflict"),
+        ("Ship on Friday, as QA needs Friday", "We ship on Friday, as QA needs Friday", "merged"),
         ("Never delete invoices", "Never delete backups", "apart"),
     ],
 )

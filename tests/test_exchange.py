@@ -199,3 +199,25 @@ def test_copy_takes_everything_and_nothing_overwrites_a_store(store, other, db):
     ] == [1] * 4
     with FactStore("backup.db") as backup:
         assert (backup.facts(), backup.scoped("other").sessions()) == (store.facts(), other.sessions())
+
+
+def test_a_forgotten_text_that_is_said_again_is_a_new_fact_everywhere(store, other):
+    fact = store.remember("Staging is named heron")
+    send(store, other), store.forget(fact.id), store.remember(fact.content), send(store, other)
+    assert (other.facts(), other.exchange.export()) == (store.facts(), store.exchange.export())
+
+
+def test_a_forgotten_session_leaves_every_clones_export(store, other):
+    store.ingest([user("Never feed the zebra bread.")], "s"), store.extract("none"), send(store, other)
+    store.forget(session="s"), send(store, other)
+    assert "zebra" not in other.exchange.export()
+
+
+def test_sync_does_not_publish_an_undone_import_or_drop_a_teammates_lines(store, other):
+    Path("notes.md").write_text("## Constraints\n### Data\n- Use `<!--` to open\n- A private note\n")
+    run = store.exchange.import_("notes.md").run
+    assert len(store.facts("constraints")) == 2
+    store.undo(run), store.remember("Tabs are wide", session="")
+    assert store.exchange.sync().facts_added == ["Tabs are wide"]
+    other.undo(other.exchange.sync().imported.run), other.exchange.sync()
+    assert "Tabs are wide" in Path(".factstore/memory.jsonl").read_text()

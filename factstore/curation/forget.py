@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from factstore.errors import Refusal
 from factstore.extraction.narration import retell
+from factstore.ledger.merging import Merge
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import Ledger
-from factstore.records import BLANK, Forgotten
+from factstore.records import BLANK, Forgotten, as_id
 from factstore.storage import edges, episodes, events, facts, proposals, runs, sessions, traces
 from factstore.storage.database import Database, Tx
 from factstore.text.claims import stems
@@ -25,6 +26,9 @@ def forget(db: Database, id: str | None, session: str | None) -> Forgotten:
             undo_events(tx, [e for e in events.of_session(tx, session) if e.subject not in ids], ledger.run)
             traces.erase_session(tx, session)
             episodes.decline(tx, session)
+            Merge(tx, ledger.run).take_back(
+                as_id("episode", session)
+            )  # so that other clones stop exporting it
     return Forgotten(ledger.run, ids, unfinished + purged(db))
 
 

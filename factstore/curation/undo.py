@@ -28,7 +28,7 @@ def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> U
                 raise Refusal(f"There is no session {session!r}. `sessions` lists them.")
         undoing = runs.single(tx, "undo")
         reverted, kept = undo_events(tx, chosen, undoing)
-        is_import = run in runs.of_kind(tx, "import")
+        is_import = run is not None and runs.get(tx, run).kind == "import"
         for event in events.restore(tx, str(run)) if is_import else ():
             if event.verb != "connect" and event.subject:
                 refold(tx, event.subject)

@@ -56,7 +56,7 @@ class Exchange:
         old, rules = read(file), read(attributes)
         imported = self.import_(file) if old.strip() else None
         with self._db.read() as tx:
-            lines = writing.jsonl(tx, chat=chat, keep_undone_imports=True)
+            lines = writing.jsonl(tx, chat=chat, shared_file=old.decode("utf-8", "replace"))
         Edit(file, old, "\n".join([*lines, ""]).encode()).apply(0o644)
         if _UNION not in rules:
             Edit(attributes, rules, b"\n".join([*rules.splitlines(), _UNION, b""])).apply(0o644)

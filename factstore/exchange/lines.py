@@ -11,7 +11,7 @@ from factstore.records import Role
 VERSION = 1
 
 Id = Annotated[str, Field(pattern=r"^[a-z0-9]{6,32}$")]
-Name = Annotated[str, Field(min_length=1, max_length=500)]
+Name = Annotated[str, Field(pattern=r"\S")]
 Text = Annotated[str, Field(max_length=20_000)]
 Time = Annotated[
     AwareDatetime,
@@ -31,7 +31,7 @@ class FactLine(BaseModel):
     type: Literal["fact"] = "fact"
     id: Id
     section: Name
-    content: Annotated[str, Field(min_length=1, max_length=10_000)] | None = None
+    content: Annotated[str, Field(pattern=r"\S", max_length=10_000)] | None = None
     created_at: Time
 
 
@@ -50,14 +50,14 @@ class EventLine(BaseModel):
     object: Id | None = None
     relation: Name | None = None  # of a `connect`
     id: Id
-    author: Name | None = None
-    session: Name | None = None
+    author: str | None = None
+    session: str | None = None
     said_at: Time
     recorded_at: Time
     arrival: Annotated[int, Field(ge=0, lt=2**62)] | None = None
     weight: Annotated[int, Field(ge=1, le=10**6)] = 1
     role: Role | None = None
-    branch: Name | None = None
+    branch: str | None = None
     quote: Text | None = None
 
 
@@ -70,7 +70,7 @@ class UndoneLine(BaseModel):
 
 class EpisodeLine(BaseModel):
     type: Literal["episode"] = "episode"
-    session: Name
+    session: str
     agent: Name
     started_at: Time
     ended_at: Time

@@ -18,9 +18,9 @@ from factstore.text.normalise import one_line, storable
 
 _LARGEST = 500_000_000  # bytes
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
-_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *<!--.*?-->", re.MULTILINE | re.DOTALL)
 _ITEM = re.compile(
-    r"^#+ +(?P<heading>.+)|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]+(?P<bullet>.+(?:\n[ \t]+(?![-*+•]\s|\d+[.)]\s)\S.*)*)",
+    r"^(?P<level>#+) +(?P<heading>.+)|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]+(?P<bullet>.+(?:\n[ \t]+(?![-*+•]\s|\d+[.)]\s)\S.*)*)",
     re.MULTILINE,
 )
 
@@ -132,10 +132,12 @@ def _from_omegon(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _bullets(path: Path, text: str, settings: Settings) -> Iterator[Line]:
     """A heading that names a section puts its bullets there. Code, to-dos and factstore's own block are left."""
-    section = settings.sections[0]
+    section, level = settings.sections[0], 0
     for item in _ITEM.finditer(_FENCED.sub("", wrapper.unwrap(storable(text))[0])):
         if item["heading"]:
-            section = settings.find_section(item["heading"]) or settings.sections[0]
+            named = settings.find_section(item["heading"])
+            if named or len(item["level"]) <= level:  # a subheading stays in its section
+                section, level = named or settings.sections[0], len(item["level"])
         elif not re.match(
             r"\[[ xX]\]|[-*_ ]+$", content := one_line(re.sub(r"\\([^\w\s]|_)", r"\1", item["bullet"]))
         ):

@@ -14,14 +14,17 @@ from factstore.exchange.lines import (
     UndoneLine,
     dump,
 )
-from factstore.records import Event
+from factstore.records import Event, as_id
 from factstore.storage import edges, episodes, events, facts, runs, sessions
 from factstore.storage.database import Tx
 
 
-def jsonl(tx: Tx, *, chat: bool, keep_undone_imports: bool = False) -> list[str]:
-    """`chat` is the quotes and the episodes."""
-    lines = [*_ledger(tx, chat, keep_undone_imports), *(_episodes(tx) if chat else ())]
+def jsonl(tx: Tx, *, chat: bool, shared_file: str = "") -> list[str]:
+    """`chat` is the quotes and the episodes. Events of an undone import stay only if `shared_file` has them."""
+    lines = [
+        *_ledger(tx, chat, set(re.findall(r'"id":"(\w+)"', shared_file))),
+        *(_episodes(tx) if chat else ()),
+    ]
     order = ["fact", "edge", "event", "undone", "episode"]
     return [
         dump(Header()),
@@ -29,14 +32,14 @@ def jsonl(tx: Tx, *, chat: bool, keep_undone_imports: bool = False) -> list[str]
     ]
 
 
-def _ledger(tx: Tx, chat: bool, keep_undone_imports: bool) -> Iterator[Line]:
-    imports, live = runs.of_kind(tx, "import"), []
+def _ledger(tx: Tx, chat: bool, in_the_file: set[str]) -> Iterator[Line]:
+    undone_imports, live = runs.undone(tx, "import"), []
     for event in events.between(tx, 0, events.last_id(tx)):
         if event.verb in ("pin", "unpin"):  # each user's own
             continue
         # To undo an import is to go without it, and not to take it from those who wrote it.
-        declined = event.undone_by and event.imported and event.undone_by not in imports
-        if not event.undone_by or (declined and keep_undone_imports and event.subject):
+        declined = event.run in undone_imports
+        if not event.undone_by or (declined and event.subject and event.uid in in_the_file):
             live.append(event)
         elif not declined:
             yield UndoneLine(id=event.uid)
@@ -72,7 +75,8 @@ def _event(event: Event, quoted: bool) -> EventLine:
 
 def _episodes(tx: Tx) -> Iterator[Line]:
     agents = {session.id: session.agent for session in sessions.listed(tx)}
-    for e in episodes.listed(tx):
+    withdrawn = {event.uid for event in events.about(tx, [""])}
+    for e in (e for e in episodes.listed(tx) if as_id("episode", e.session) not in withdrawn):
         times: dict[str, Any] = {"started_at": e.started_at, "ended_at": e.ended_at}
         yield EpisodeLine.model_construct(
             session=e.session,

@@ -60,7 +60,7 @@ def graph(
         height = max(map(len, levels), default=0) * _ROW
         for depth, ids in enumerate(levels):
             for n, id in enumerate(ids):
-                lines = textwrap.wrap(facts[id].content, 33, max_lines=3, placeholder="…")
+                lines = textwrap.wrap(facts[id].content, 29, max_lines=3, placeholder="…")
                 y = top + (height - len(ids) * _ROW) / 2 + n * _ROW
                 nodes[id] = Node(facts[id], depth * _COLUMN, y, lines, _colour(sections, facts[id].section))
         top += height + 16 * bool(levels)
@@ -92,7 +92,7 @@ def growth(first_said: Sequence[tuple[str, datetime]], sections: Sequence[str]) 
     if not times:
         return Picture(macro("plain", "No facts yet."))
     start, end = min(time for _, time in first_said), max(time for _, time in first_said)
-    step = 10 ** math.floor(math.log10(len(first_said))) // 2 or 1
+    step = 10 ** math.floor(math.log10(len(first_said))) // 10 or 1
     most = math.ceil(len(first_said) / step / 2) * step * 2
     moments = [start + (end - start) * n / _STEPS for n in range(_STEPS + 1)]
     totals, bands = [0] * len(moments), []

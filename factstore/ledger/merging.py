@@ -53,6 +53,8 @@ class Merge:
             same_text = content and ours["content"] and sameness(content) == sameness(ours["content"])
             self._shared[local] = line | {"content": content if same_text else ours["content"]}
             facts.share_as(self.tx, local, self._shared[local])
+        if content is None:  # if its text is said again, that is a new fact here as it is there
+            facts.change(self.tx, local, key=local)
         self._by_shared_id[id] = local
         return local
 

@@ -60,8 +60,13 @@ def mark_undone(tx: Tx, id: str, by: str) -> None:
     tx.update(runs, runs.c.id == id, runs.c.undone_by.is_(None), undone_by=by)
 
 
-def of_kind(tx: Tx, kind: str) -> set[str]:
-    return {row.id for row in tx.all(tx.select(runs, runs.c.id).where(runs.c.kind == kind))}
+def undone(tx: Tx, kind: str) -> set[str]:
+    return {
+        row.id
+        for row in tx.all(
+            tx.select(runs, runs.c.id).where(runs.c.kind == kind, runs.c.undone_by.is_not(None))
+        )
+    }
 
 
 def eventful(tx: Tx, limit: int) -> list[Run]:

@@ -58,7 +58,7 @@ def _same_names(a: str, b: str) -> bool:
 
 def _reversed(first: list[str], second: list[str], a: str, b: str) -> bool:
     """As in "A calls B" against "B calls A", or "A, not B" against "B, not A", which share every word."""
-    place = {root: n for n, root in enumerate(second)}
+    place = {root: n for n, root in enumerate(dict.fromkeys(second))}
     order = [place[root] for root in dict.fromkeys(first)]
     turned = any(x > y > z for x, y, z in combinations(order, 3))
     one_way = all(words(_ONE_WAY).search(text) for text in (a, b))
