@@ -22,6 +22,7 @@ def say(store, talk, reply, session="s", **model):
             "Billing amounts are whole cents, not floats.",
             "we bill in whole cents",
         ),
+        ("U: We don't use cron jobs.", "Cron jobs are not used.", "We don't use cron jobs"),
         (
             "U: cap uploads at twenty five megs, 25MB",
             "Uploads are capped at 25 MB.",

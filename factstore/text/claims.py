@@ -83,6 +83,10 @@ def names(text: str) -> set[str]:
     return set(_NAME.findall(text))
 
 
+def _substance(text: str) -> list[str]:
+    return [root[:5] for root in roots(text) if root[:5] not in _FRAMING]
+
+
 def denied(text: str) -> list[list[str]]:
     """The stems of each stretch that a negation covers: from the cue to the end of its clause."""
     stretches = []
@@ -90,9 +94,10 @@ def denied(text: str) -> list[list[str]]:
         if (found := cue("negation").search(clause)) or has("ban", clause):
             # A ban can come last, and so can the negation of the languages that are written without spaces.
             covered = clause[found.end() :] if found and found[0] < "\u3000" else clause
-            stretches.append(
-                [root[:5] for root in roots(cue("ban").sub(" ", covered)) if root[:5] not in _FRAMING]
-            )
+            stretch = _substance(cue("ban").sub(" ", covered))
+            if found and not stretch and roots(covered):  # "signals are not used" denies its subject
+                stretch = _substance(clause[: found.start()])
+            stretches.append(stretch)
     return [stretch for stretch in stretches if stretch]
 
 
