@@ -24,6 +24,12 @@ def other(store):
     return store.scoped("other")
 
 
+def test_imported_facts_are_listed_oldest_first(store, other):
+    told = [store.remember(f"Service {n} listens on port {8000 + n}").content for n in range(12)]
+    send(store, other)
+    assert [fact.content for fact in other.facts()] == told
+
+
 def test_a_round_trip_gives_the_same_bytes_and_no_messages(store, other):
     store.ingest([user("Invoices are kept. Unquoted chatter.", 1)], "s")
     store.extract(Model(observe("Invoices are kept")))

@@ -18,8 +18,10 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
     for event in told:
         stated_by[event.subject] += [event.id] * (event.verb == "state")
     # After git has merged two files a fact can be there with its text and without. Without must win.
+    # The rest go in oldest first, which is how facts are listed.
     described = sorted(
-        (line for line in lines if isinstance(line, FactLine)), key=lambda line: line.content is not None
+        (line for line in lines if isinstance(line, FactLine)),
+        key=lambda line: (line.content is not None, line.created_at),
     )
     ids = {
         f.id: merge.fact(f.id, f.content, f.section, f.created_at, stated_by=stated_by[f.id])
