@@ -7,6 +7,8 @@ from platformdirs import user_data_path
 
 from factstore.errors import FactStoreError
 
+PathLike = str | os.PathLike[str]
+
 INSIDE_MODEL = (
     "FACTSTORE_INSIDE_MODEL"  # set for an agent that is factstore's own model, whose hooks must do nothing
 )
@@ -20,6 +22,10 @@ def shipped(name: str) -> Path:
 
 def global_store() -> Path:
     return user_data_path("factstore") / "global.db"
+
+
+def from_environment(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()
 
 
 def _marked_root(start: Path) -> Path | None:

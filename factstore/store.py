@@ -18,7 +18,7 @@ from factstore.ledger import reading
 from factstore.ledger.writer import Ledger
 from factstore.models import embedders, specs
 from factstore.models.specs import Spec
-from factstore.places import Project
+from factstore.places import PathLike, Project
 from factstore.pointers import Pointers
 from factstore.recall import messages as said
 from factstore.recall.context import context
@@ -57,8 +57,6 @@ if TYPE_CHECKING:
     from factstore.curation.scopes import Scopes
     from factstore.exchange import Exchange
     from factstore.explore.explorer import Explorer
-
-PathLike = str | os.PathLike[str]
 
 
 class FactStore:

@@ -1,6 +1,5 @@
 """Memory that leaves the store, and comes into it."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +10,9 @@ from factstore.exchange import writing
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import LINE, FactLine
 from factstore.exchange.reading import lines_of
-from factstore.places import Project
+from factstore.places import PathLike, Project
 from factstore.records import Imported, Synced
 from factstore.storage.database import Database
-
-PathLike = str | os.PathLike[str]
 
 _UNION = b"memory.jsonl merge=union text eol=lf"
 

@@ -1,7 +1,6 @@
 """Each agent's MCP entry and hooks, in the user's own settings: they hold absolute paths."""
 
 import json
-import os
 import re
 import shlex
 import tomllib
@@ -15,6 +14,7 @@ import tomlkit
 from factstore.edits import Edit, read
 from factstore.errors import FactStoreError
 from factstore.integrations.cron import PROGRAM
+from factstore.places import from_environment
 
 Document = MutableMapping[str, Any]
 Change = Callable[[Document, bool], None]  # the flag is whether to install
@@ -31,28 +31,25 @@ def edits(agent: str, *, install: bool) -> list[Edit]:
 def _files(agent: str) -> dict[Path, list[Change]]:
     home = Path.home()
 
-    def folder(variable: str, default: Path) -> Path:
-        return Path(os.environ.get(variable) or default).expanduser()
-
     if agent == "claude-code":
         return {
-            folder("CLAUDE_CONFIG_DIR", home) / ".claude.json": [
+            from_environment("CLAUDE_CONFIG_DIR", home) / ".claude.json": [
                 _server("mcpServers", {"type": "stdio", **_SERVER})
             ],
-            folder("CLAUDE_CONFIG_DIR", home / ".claude") / "settings.json": [
+            from_environment("CLAUDE_CONFIG_DIR", home / ".claude") / "settings.json": [
                 _hooks("UserPromptSubmit", "Stop", 1)
             ],
         }
     if agent == "codex":
-        codex = folder("CODEX_HOME", home / ".codex")
+        codex = from_environment("CODEX_HOME", home / ".codex")
         return {
             codex / "config.toml": [_server("mcp_servers", _SERVER)],
             codex / "hooks.json": [_hooks("UserPromptSubmit", "Stop", 1)],
         }
     if agent == "gemini":
-        settings = folder("GEMINI_CLI_HOME", home) / ".gemini/settings.json"
+        settings = from_environment("GEMINI_CLI_HOME", home) / ".gemini/settings.json"
         return {settings: [_server("mcpServers", _SERVER), _hooks("BeforeAgent", "AfterAgent", 1000)]}
-    settings = folder("XDG_CONFIG_HOME", home / ".config") / "opencode/opencode.json"
+    settings = from_environment("XDG_CONFIG_HOME", home / ".config") / "opencode/opencode.json"
     return {settings: [_server("mcp", {"type": "local", "command": [*PROGRAM, "mcp"]})]}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factstore import transcripts
+from factstore.places import from_environment
 from factstore.transcripts import aider, claude_code, codex, gemini, opencode, pi
 
 VARIABLES = (
@@ -50,29 +51,27 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES, agent: str = "
                 yield from stat(os.path.join(parent, name), agent)
 
 
-def _place(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
-
-
 def candidates(roots: Iterable[Path], errors: list[str]) -> Iterator[Found]:
     """Every transcript in the agents' usual folders, whichever project it is of."""
     home = Path.home()
     yield from files_in(
-        _place("CLAUDE_CONFIG_DIR", home / ".claude") / "projects", (".jsonl",), claude_code.AGENT
+        from_environment("CLAUDE_CONFIG_DIR", home / ".claude") / "projects", (".jsonl",), claude_code.AGENT
     )
     for folder in ("sessions", "archived_sessions"):
-        yield from files_in(_place("CODEX_HOME", home / ".codex") / folder, (".jsonl",), codex.AGENT)
-    sessions = _place("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions"
-    yield from files_in(_place("PI_CODING_AGENT_SESSION_DIR", sessions), (".jsonl",), pi.AGENT)
-    for chats in _place("GEMINI_CLI_HOME", home).glob(".gemini/tmp/*/chats"):
+        yield from files_in(
+            from_environment("CODEX_HOME", home / ".codex") / folder, (".jsonl",), codex.AGENT
+        )
+    sessions = from_environment("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions"
+    yield from files_in(from_environment("PI_CODING_AGENT_SESSION_DIR", sessions), (".jsonl",), pi.AGENT)
+    for chats in from_environment("GEMINI_CLI_HOME", home).glob(".gemini/tmp/*/chats"):
         yield from files_in(chats, (".json", ".jsonl"), gemini.AGENT)
     for root in roots:
-        history = root / _place("AIDER_CHAT_HISTORY_FILE", Path(".aider.chat.history.md"))
+        history = root / from_environment("AIDER_CHAT_HISTORY_FILE", Path(".aider.chat.history.md"))
         yield from (found._replace(cwd=str(history.parent)) for found in stat(str(history), aider.AGENT))
     database = (
-        _place("XDG_DATA_HOME", home / ".local/share")
+        from_environment("XDG_DATA_HOME", home / ".local/share")
         / "opencode"
-        / _place("OPENCODE_DB", Path("opencode.db"))
+        / from_environment("OPENCODE_DB", Path("opencode.db"))
     )
     try:
         for id, cwd, changed in opencode.list_sessions(database) if database.is_file() else ():
