@@ -5,20 +5,11 @@ import re
 import sqlite3
 import sys
 import time
-import zlib
 
 import numpy as np
 
-TABLE = np.random.default_rng(0).standard_normal((4096, 384), dtype=np.float32)
-VECTORS = {}
-
-
-def vector(text):
-    """The sum of its words' random vectors. It is made before the clock starts, so embedding is left out."""
-    if text not in VECTORS:
-        total = TABLE[[zlib.crc32(word.encode()) % len(TABLE) for word in text.lower().split()]].sum(axis=0)
-        VECTORS[text] = total / np.linalg.norm(total)
-    return VECTORS[text]
+from measure import interleaved
+from measure import word_vector as vector
 
 
 class Floor:
@@ -73,7 +64,6 @@ class Factstore:
         self.add, self.find = self.store.remember, self.store.recall
 
     def small_scope(self, texts, queries):
-        from measure import interleaved
 
         stores = {"beside": self.store.scoped("small"), "alone": self.open("alone.db")}
         for store in stores.values():
@@ -135,7 +125,7 @@ contender = globals()[sys.argv[1].capitalize()]()
 for line in sys.stdin:
     order, *arguments = json.loads(line)
     if isinstance(arguments[0], str):
-        vector(arguments[0])
+        vector(arguments[0])  # before the clock starts, so that embedding is left out
     start = time.perf_counter()
     result = getattr(contender, order)(*arguments)
     print(json.dumps(result if order == "small_scope" else time.perf_counter() - start), flush=True)

@@ -1,10 +1,19 @@
-"""Timing, shared by the benchmarks."""
+"""Timing and inputs, shared by the benchmarks."""
 
+import json
 import os
+import random
+import secrets
 import subprocess
 import sys
 import time
+import zlib
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from statistics import median
+
+import numpy as np
 
 
 def interleaved(contenders, rounds):
@@ -38,3 +47,39 @@ def python(*arguments, home, cwd=None, input=None, **variables):
     return subprocess.run(
         command, env=env, cwd=cwd or home, input=input, text=True, check=True, capture_output=True
     ).stdout
+
+
+def fact_texts(data, count):
+    """Real facts, each made one of a kind by joining halves of two."""
+    with Path(data, "omegon-facts.jsonl").open(encoding="utf-8") as lines:
+        facts = [row["content"].split() for row in map(json.loads, lines) if row["_type"] == "fact"]
+    pick = random.Random(0).choice
+    return [" ".join([*pick(facts)[:12], *pick(facts)[-12:], f"n{n}"]) for n in range(count)]
+
+
+@cache
+def _word_table():
+    return np.random.default_rng(0).standard_normal((4096, 384), dtype=np.float32)
+
+
+@cache
+def word_vector(text):
+    """The sum of its words' random vectors, in place of an embedder."""
+    total = _word_table()[[zlib.crc32(word.encode()) % 4096 for word in text.lower().split()]].sum(axis=0)
+    return total / np.linalg.norm(total)
+
+
+@contextmanager
+def scratch_store(server):
+    """A schema of its own on a PostgreSQL server, or without one a temporary file."""
+    if not server:
+        yield ":memory:"
+        return
+    import psycopg
+
+    schema = f"benchmark_{secrets.token_hex(4)}"
+    try:
+        yield f"{server}{'&' if '?' in server else '?'}schema={schema}"
+    finally:
+        with psycopg.connect(server) as connection:
+            connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")

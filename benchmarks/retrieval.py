@@ -1,6 +1,6 @@
 """How well search, recall and context find what they should. No language model answers anything.
 
-python benchmarks/retrieval.py DATA [EMBEDDER]
+python benchmarks/retrieval.py DATA [EMBEDDER [POSTGRESQL_URL]]
 """
 
 import json
@@ -11,8 +11,10 @@ from pathlib import Path
 from statistics import mean
 
 from factstore import FactStore
+from measure import scratch_store
 
 DATA, EMBEDDER = Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "none"
+SERVER = sys.argv[3] if sys.argv[3:] else None
 
 
 def rows(name):
@@ -22,7 +24,7 @@ def rows(name):
 
 def evidence(_, name):
     for chat in rows(name):
-        with FactStore(":memory:", embedder=EMBEDDER) as store:
+        with scratch_store(SERVER) as db, FactStore(db, embedder=EMBEDDER) as store:
             for session, messages in groupby(chat["messages"], lambda message: message["session"]):
                 store.ingest(messages, session)
             for question in chat["questions"]:
@@ -53,5 +55,5 @@ for name, measure in {
     "transcript-facts": facts,
     "sde-tasks": decisions,
 }.items():
-    with FactStore(":memory:", embedder=EMBEDDER) as store:
+    with scratch_store(SERVER) as db, FactStore(db, embedder=EMBEDDER) as store:
         print(f"{name}: {100 * mean(measure(store, name)):.1f}", flush=True)

@@ -8,28 +8,19 @@ LangGraph needs a Python whose sqlite3 can load extensions: if this one cannot, 
 
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from measure import compare
+from measure import compare, fact_texts
 
 HERE = Path(__file__).parent
 PEERS = Path(
     os.environ.get("FACTSTORE_TEST_CACHE", Path(tempfile.gettempdir(), "factstore-test-cache")), "peers"
 )
 ROUNDS = 40
-
-
-def texts(count):
-    """Real facts, each made one of a kind by joining halves of two."""
-    with Path(sys.argv[1], "omegon-facts.jsonl").open(encoding="utf-8") as lines:
-        facts = [row["content"].split() for row in map(json.loads, lines) if row["_type"] == "fact"]
-    pick = random.Random(0).choice
-    return [" ".join([*pick(facts)[:12], *pick(facts)[-12:], f"n{n}"]) for n in range(count)]
 
 
 def ask(contender, *order):
@@ -53,7 +44,7 @@ if not (PEERS / "bin/python").exists():
     )
 
 for size in map(int, sys.argv[2:] or (1000, 10_000, 100_000)):
-    everything = texts(size + 2 * ROUNDS)
+    everything = fact_texts(sys.argv[1], size + 2 * ROUNDS)
     stored, new = everything[:size], everything[size:]
     queries = [" ".join(text.split()[2:9]) for text in new]
     with tempfile.TemporaryDirectory() as folder:

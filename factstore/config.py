@@ -13,7 +13,7 @@ from typing import Any, get_args, get_origin
 from platformdirs import user_config_path
 
 from factstore.errors import FactStoreError
-from factstore.places import Project, global_store
+from factstore.places import Location, Project, global_store, locate
 
 SECTIONS = (
     "Architecture",
@@ -38,7 +38,7 @@ _SHARED_KEYS = ("model", "episode_model", "sections", "context_tokens", "ceiling
 class Settings:
     """Each field is a key of a config file, and a variable such as FACTSTORE_CONTEXT_TOKENS."""
 
-    db: str | None = None
+    db: str | None = field(default=None, repr=False)  # it may hold a password
     model: tuple[str, ...] = ("auto",)
     profile: str = "project"
     embedder: str = "auto"
@@ -49,7 +49,7 @@ class Settings:
     call_timeout: float = 600  # seconds for one model to answer one request, retries included
     chain_timeout: float | None = None  # for all the models of a chain together
     timeout: float | None = None  # for a run
-    lock_timeout: float = 60  # seconds to wait for another writer
+    lock_timeout: float = 60  # seconds to wait for another writer, or for a server to come back
     max_calls: int | None = None
     max_tokens: int | None = None
     max_cost: float | None = None
@@ -74,13 +74,13 @@ class Settings:
     def personal(self) -> bool:
         return self.profile == "person"
 
-    def store(self, project: Project) -> Path | None:
+    def store(self, project: Project) -> Location | None:
         """`None` for a store that lasts only until it is closed."""
         if self.db == ":memory:":
             return None
         if self.db == GLOBAL:
             return global_store()
-        return Path(self.db).expanduser().absolute() if self.db else project.store
+        return locate(self.db) if self.db else project.store
 
     def find_section(self, name: str) -> str | None:
         wanted = name.strip().casefold().replace(" and ", " & ")

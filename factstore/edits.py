@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from factstore.errors import FactStoreError
+from factstore.places import PathLike, locate
 
 
 def read(path: Path) -> bytes:
@@ -52,9 +53,10 @@ class Edit:
             ) from error
 
 
-def write(path: Path, text: str) -> None:
+def write(file: PathLike, text: str) -> None:
     """For an export or a report, which must not take the place of a store."""
-    if path.is_file() and _is_a_database(path):
+    path = locate(file)
+    if not isinstance(path, Path) or (path.is_file() and _is_a_database(path)):
         raise FactStoreError(f"{path} is a database. Name another file.")
     Edit(path, read(path), text.encode()).apply()
 

@@ -12,6 +12,10 @@ class Refusal(FactStoreError):
     """A change names no stored fact, or makes no sense. Nothing of it was written."""
 
 
+class Interrupted(FactStoreError):
+    """The database's server broke a transaction off. All of it was written or none, and it can be tried again."""
+
+
 class TranscriptError(FactStoreError):
     """A file or a list of messages cannot be read as a conversation."""
 

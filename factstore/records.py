@@ -92,6 +92,7 @@ def as_id(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).digest()[:10].translate(_ID_LETTERS).decode()
 
 
+TICK = timedelta(microseconds=1)
 _clock = threading.Lock()
 _latest = datetime.min.replace(tzinfo=UTC)
 
@@ -100,7 +101,7 @@ def now() -> datetime:
     """The time, strictly later at each call, so that a coarse clock cannot reorder two writes."""
     global _latest
     with _clock:
-        _latest = max(datetime.now(UTC), _latest + timedelta(microseconds=1))
+        _latest = max(datetime.now(UTC), _latest + TICK)
         return _latest
 
 
@@ -364,6 +365,7 @@ class Forgotten:
     run: str
     facts: list[str]
     unfinished: list[str]  # where the text may still be
+    notes: list[str]  # on a server, where it is beyond factstore's reach
 
 
 @dataclass(frozen=True, slots=True)
@@ -449,6 +451,12 @@ class Imported:
 
 
 @dataclass(frozen=True, slots=True)
+class Copied:
+    target: str
+    rows: dict[str, int]  # of each table, counted in the copy
+
+
+@dataclass(frozen=True, slots=True)
 class Synced:
     file: str
     imported: Imported | None
@@ -491,3 +499,4 @@ class StoreStatus(Shown):
     hook_error: str | None
     transcripts: dict[str, int]  # of this project, by agent
     models: dict[str, str]  # "reachable", or why not
+    faults: list[str] | None  # that `verify` found, in any scope

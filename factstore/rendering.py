@@ -9,6 +9,7 @@ from textwrap import indent
 from typing import Any
 
 from factstore.records import (
+    Copied,
     Edge,
     Episode,
     Event,
@@ -94,6 +95,14 @@ def _synced(synced: Synced) -> str:
     return _lines(
         synced.imported and as_text(synced.imported), added, *(f"+ {text}" for text in synced.facts_added)
     )
+
+
+@as_text.register
+def _copied(copied: Copied) -> str:
+    facts, events, messages = (
+        counted(copied.rows[f"{noun}s"], noun) for noun in ("fact", "event", "message")
+    )
+    return f"Copied {facts}, {events} and {messages} to {copied.target}."
 
 
 @as_text.register(list)
@@ -311,9 +320,8 @@ def _undone(undone: Undone) -> str:
 
 @as_text.register
 def _forgotten(forgotten: Forgotten) -> str:
-    return f"Forgot {counted(len(forgotten.facts), 'fact')}" + (
-        ", but not every trace." if forgotten.unfinished else "."
-    )
+    end = ", but not every trace." if forgotten.unfinished else "."
+    return _lines(f"Forgot {counted(len(forgotten.facts), 'fact')}{end}", *forgotten.notes)
 
 
 @as_text.register
@@ -357,4 +365,6 @@ def _status(status: StoreStatus) -> str:
         "Last run   "
         + (f"{run.id}, {_time(run.started_at)}, model {run.model or '?'}{ended}" if run else "none"),
         *(f"           {error}" for error in (run.errors[:10] if run else ())),
+        status.faults == [] and "Verified   no faults",
+        *(f"Fault      {fault}" for fault in status.faults or ()),
     )

@@ -1,24 +1,41 @@
 """Is it working?"""
 
 from collections import Counter
+from dataclasses import replace
 
 from factstore import hook_errors
 from factstore.config import Settings
+from factstore.errors import FactStoreError
 from factstore.extraction.leases import is_extracting
 from factstore.ledger.reading import live_edges
+from factstore.ledger.writer import out_of_step
 from factstore.places import Project
 from factstore.records import StoreStatus
-from factstore.storage import episodes, facts, files, messages, proposals, runs, sessions, state, work
+from factstore.storage import (
+    episodes,
+    facts,
+    files,
+    integrity,
+    messages,
+    proposals,
+    runs,
+    scopes,
+    sessions,
+    state,
+    work,
+)
 from factstore.storage.database import Database
+from factstore.text.normalise import counted, shorten
 
 
-def status(db: Database, settings: Settings, project: Project | None) -> StoreStatus:
+def status(db: Database, settings: Settings, project: Project | None, *, verify: bool) -> StoreStatus:
     """With a project, it also looks for its transcripts and tries the model."""
     transcripts = _transcripts(db, project) if project else {}
     models = _models(db, settings) if project else {}
+    faults = _faults(db) if verify else None
     with db.read() as tx:
         return StoreStatus(
-            path=str(db.file.path),
+            path=str(db.backend.location),
             scope=db.scope,
             facts=facts.count(tx, "active"),
             superseded=facts.count(tx, "superseded"),
@@ -35,10 +52,26 @@ def status(db: Database, settings: Settings, project: Project | None) -> StoreSt
             troubles=work.troubles(tx),
             last_run=runs.latest(tx, "extract"),
             compactions=state.get(tx, "compactions") or [],
-            hook_error=hook_errors.latest(db.file.path),
+            hook_error=hook_errors.latest(db.backend.location),
             transcripts=transcripts,
             models=models,
+            faults=faults,
         )
+
+
+def _faults(db: Database) -> list[str]:
+    with db.read() as tx:
+        if damage := db.backend.damage(tx.connection):
+            raise FactStoreError(
+                f"The store {db.backend.location} is damaged ({shorten(damage[0], 200)}). Restore it from a backup."
+            )
+        faults = [*integrity.broken_references(tx), *integrity.stale_index(tx)]
+        for scope in scopes.every(tx):
+            if stale := out_of_step(replace(tx, scope=scope)):
+                faults.append(
+                    f"In scope {scope}, {counted(len(stale), 'fact')} such as {stale[0]} differ from the ledger."
+                )
+        return faults
 
 
 def _transcripts(db: Database, project: Project) -> dict[str, int]:

@@ -46,9 +46,9 @@ from factstore.records import (
 )
 from factstore.status import status
 from factstore.storage import episodes, facts, notes, runs, sessions
-from factstore.storage.database import Database, StoreFile
+from factstore.storage.database import Database, open_backend
 from factstore.storage.lookup import Where
-from factstore.text.normalise import one_line, storable
+from factstore.text.normalise import one_line, session_name
 from factstore.text.redaction import Redactor
 from factstore.text.times import parse_range, parse_since, parse_until
 
@@ -60,9 +60,9 @@ if TYPE_CHECKING:
 
 
 class FactStore:
-    """A project's memory. Safe to share between threads, and its file between processes.
+    """A project's memory. Safe to share between threads, and its database between processes.
 
-    Without a path it is this project's store. `":memory:"` is a store that lasts until it is closed, and
+    `path` is a file or a `postgresql://` URL, and without one it is this project's store. `":memory:"` is a store that lasts until it is closed, and
     `":global:"` is the user's global one. `settings` are the keys of the config file, such as `sections`.
     """
 
@@ -80,11 +80,11 @@ class FactStore:
         self._settings = config.load(self._project.root, db=path and os.fspath(path), **settings)
         self._semantic = Semantic(embedders.resolve(embedder or self._settings.embedder, self._settings))
         redactor = Redactor(self._settings.redact)
-        file = StoreFile(
+        backend = open_backend(
             self._settings.store(self._project), read_only=read_only, wait=self._settings.lock_timeout
         )
-        self._db = Database(file, scope, redactor, decays=not self._settings.personal)
-        self._owns_file = True
+        self._db = Database(backend, scope, redactor, decays=not self._settings.personal)
+        self._owns_backend = True
         self._author: str | None = None
 
     def __enter__(self) -> Self:
@@ -94,20 +94,20 @@ class FactStore:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<FactStore {self._db.file.path} scope={self._db.scope!r}>"
+        return f"<FactStore {self._db.backend.location} scope={self._db.scope!r}>"
 
     def _repr_html_(self) -> str:
         return self.status(probe=False)._repr_html_()
 
     def close(self) -> None:
         """Closing a `scoped` store leaves the one that it came from open."""
-        if self._owns_file:
-            self._db.file.close()
+        if self._owns_backend:
+            self._db.backend.close()
 
     def scoped(self, scope: str) -> Self:
         """Another scope of the same store. Nothing crosses between scopes."""
         other = copy.copy(self)
-        other._db, other._owns_file = replace(self._db, scope=scope), False
+        other._db, other._owns_backend = replace(self._db, scope=scope), False
         return other
 
     def _by(self, author: str) -> Self:
@@ -122,7 +122,7 @@ class FactStore:
         wanted = self._semantic.is_on and isinstance(content, str) and content.strip()
         vectors = self._semantic.embed([one_line(self._db.redact(content))]) if wanted else None
         with self._db.write() as tx:
-            ledger = Ledger(tx, runs.single(tx, kind), self._author, session and storable(str(session)))
+            ledger = Ledger(tx, runs.single(tx, kind), self._author, session and session_name(session))
             yield ledger
             if vectors is not None and ledger.added:
                 self._semantic.keep(tx, ledger.added[0], vectors[0])
@@ -319,9 +319,9 @@ class FactStore:
 
         return user_sql.query(self._db, query)
 
-    def status(self, *, probe: bool = True) -> StoreStatus:
-        """Is it working? With `probe` it also looks for the project's transcripts, and tries the model."""
-        return status(self._db, self._settings, self._project if probe else None)
+    def status(self, *, probe: bool = True, verify: bool = False) -> StoreStatus:
+        """Is it working? `probe` looks for the project's transcripts and tries the model. `verify` checks all of the store."""
+        return status(self._db, self._settings, self._project if probe else None, verify=verify)
 
     def ingest(
         self, source: PathLike | Iterable[Any], session: str | None = None, *, append: bool = False

@@ -1,5 +1,6 @@
 import json
 import os
+import secrets
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 import wire
 from factstore import FactStore
+from helpers import PASSWORD, beside, run_sql
 
 settings.register_profile(
     "seeded",
@@ -43,9 +45,46 @@ def scratch_home(tmp_path, monkeypatch):
         yield tmp_path / "home"
 
 
+def pytest_generate_tests(metafunc):
+    """A test that takes `db` or `store` runs on both databases, unless it is marked as being about one."""
+    if "db" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("only_on")
+        metafunc.parametrize("db", marker.args if marker else ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    """Makes a database on the tests' server, and gives the URL of its owner, who is no superuser."""
+    if "FACTSTORE_TEST_POSTGRES" not in OUTSIDE:
+        pytest.skip("needs PostgreSQL: run scripts/with-postgres make test")
+    server = OUTSIDE["FACTSTORE_TEST_POSTGRES"].rpartition("/")[0]
+
+    def make(*, pgvector, options=""):
+        name = f"test_{secrets.token_hex(6)}"
+        run_sql(f"{server}/postgres", f"CREATE ROLE {name} LOGIN PASSWORD '{PASSWORD}'")
+        run_sql(f"{server}/postgres", f"CREATE DATABASE {name} OWNER {name} {options}")
+        if pgvector:
+            run_sql(f"{server}/{name}", "CREATE EXTENSION vector")
+        return f"postgresql://{name}:{PASSWORD}@{server.rpartition('@')[2]}/{name}"
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def postgres(new_database):
+    return new_database(pgvector=True)
+
+
+@pytest.fixture(scope="session")
+def postgres_without_pgvector(new_database):
+    return new_database(pgvector=False)
+
+
 @pytest.fixture
-def db(tmp_path):
-    return tmp_path / "memory.db"
+def db(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path / "memory.db"
+    return beside(request.getfixturevalue(request.param))
 
 
 @pytest.fixture

@@ -2,11 +2,13 @@
 
 import json
 import re
+import secrets
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 from click.testing import CliRunner
 
@@ -15,6 +17,7 @@ from factstore.testing import ScriptedModel
 
 Model = ScriptedModel
 
+PASSWORD = "kumquat-Zebra7"  # of the roles on the tests' own server
 NOTHING = '{"type":"none"}'
 
 
@@ -37,6 +40,13 @@ def action(type_, **fields):
 
 def observe(content, quote=None, section="Decisions"):
     return action("observe", section=section, content=content, quote=quote or content)
+
+
+def topics(texts):
+    """An embedder that knows three meanings, and gives any other text a fourth."""
+    meanings = [("invoice", "bill"), ("deploy", "release", "ship"), ("cat", "kitten")]
+    found = [[float(any(word in text.lower() for word in topic)) for topic in meanings] for text in texts]
+    return [[*vector, float(not any(vector))] for vector in found]
 
 
 def contents(facts):
@@ -113,21 +123,40 @@ def python(code, *arguments, **options):
     )
 
 
-def stored_messages(db, scope="default"):
-    with closing(sqlite3.connect(db)) as connection:
-        return connection.execute(
-            "SELECT kind, text FROM messages WHERE scope = ? ORDER BY id", [scope]
-        ).fetchall()
+def beside(db):
+    """Another store of the same kind."""
+    name = f"s{secrets.token_hex(6)}"
+    return db.with_name(f"{name}.db") if isinstance(db, Path) else f"{db.partition('?')[0]}?schema={name}"
+
+
+def connect(db):
+    """Straight to the database, past factstore."""
+    if not str(db).startswith("postgresql:"):
+        return closing(sqlite3.connect(db, isolation_level=None))
+    import psycopg
+
+    url, _, schema = db.partition("?schema=")
+    return psycopg.connect(url, autocommit=True, options=f"-c search_path={schema or 'factstore'},public")
 
 
 def run_sql(db, statement):
-    with closing(sqlite3.connect(db)) as connection, connection:
-        connection.execute(statement)
+    with connect(db) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+
+def stored_messages(db, scope="default"):
+    return run_sql(db, f"SELECT kind, text FROM messages WHERE scope = '{scope}' ORDER BY id")
 
 
 def store_bytes(db):
-    """Read by another process: closing the file here would drop this one's locks on it."""
-    return subprocess.check_output(["cat", *db.parent.glob(f"{db.name}*")])
+    """A file's bytes and its WAL's, or on a server every row."""
+    if isinstance(db, Path):  # by another process: closing the file here would drop this one's locks on it
+        return subprocess.check_output(["cat", *db.parent.glob(f"{db.name}*")])
+    tables = run_sql(db, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+    return repr(
+        run_sql(db, " UNION ALL ".join(f"SELECT t::text FROM {name} t" for (name,) in tables))
+    ).encode()
 
 
 def wait_for(condition):

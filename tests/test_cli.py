@@ -89,6 +89,7 @@ def newer_store(path):
         (newer_store, "newer factstore"),
     ],
 )
+@pytest.mark.only_on("sqlite")
 def test_a_bad_store_is_left_untouched(db, make, words, command):
     make(db)
     before = db.read_bytes()

@@ -140,6 +140,7 @@ def test_forget_a_session(store, db, tmp_path, transcript):
         assert words not in store_bytes(db).lower()
 
 
+@pytest.mark.only_on("sqlite")
 def test_forget_says_when_it_could_not_finish(store, db):
     fact, longer = store.remember(SECRET), store.remember(f"{SECRET} and is shared")
     with closing(sqlite3.connect(db)) as reader:
@@ -214,6 +215,7 @@ def test_any_mix_of_changes_keeps_the_ledger_sound(store):
                 assert all(event.evidence for event in stated if event.author)
 
     run_state_machine_as_test(Machine, settings=settings(stateful_step_count=20))
+    assert store.status(probe=False, verify=True).faults == []
 
 
 def test_forget_reaches_errors_and_holds_when_the_message_grows(store, db):

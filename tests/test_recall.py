@@ -1,19 +1,12 @@
 import warnings
+from itertools import product
 
 import pytest
 
 from conftest import OUTSIDE
 from factstore import FactStore, FactStoreError
 from factstore.recall import messages
-from helpers import Model, action, assistant, cli, contents, observe, python, user
-
-TOPICS = [("invoice", "bill"), ("deploy", "release", "ship"), ("cat", "kitten")]
-
-
-def topics(texts):
-    """An embedder that knows three meanings, and gives any other text a fourth."""
-    found = [[float(any(word in text.lower() for word in topic)) for topic in TOPICS] for text in texts]
-    return [[*vector, float(not any(vector))] for vector in found]
+from helpers import Model, action, assistant, cli, contents, observe, python, topics, user
 
 
 @pytest.fixture(params=["none", topics])
@@ -212,6 +205,7 @@ def test_stored_text_cannot_close_the_wrapper_and_memory_is_not_learned_again(st
     assert (store.extract(model).rejected, store.facts()) == (2, [fact])
 
 
+@pytest.mark.only_on("sqlite")
 def test_sql_sees_only_this_scope(store):
     store.remember("Mine"), store.scoped("o'ther").remember("Theirs")
     assert store.sql("WITH f AS (SELECT * FROM facts) SELECT content, count(*) FROM f").rows == [["Mine", 1]]
@@ -238,6 +232,26 @@ def test_sql_sees_only_this_scope(store):
         "SELECT length(zeroblob(1e9))",
     ],
 )
+@pytest.mark.only_on("sqlite")
 def test_sql_refuses(store, statement):
     with pytest.raises(FactStoreError, match="one SELECT"):
         store.sql(statement)
+
+
+def test_a_phrase_is_found_anywhere_in_a_long_message(store):
+    words = ["".join(letters) for letters in product("bcdfghjklmnpqr", repeat=4)]
+    store.ingest([user(" ".join(reversed(words))), assistant(" ".join(words))], session="s")
+    for at in (1999, 38_000):
+        assert store.search(" ".join(words[at : at + 3]))[0].role == "assistant"
+
+
+def test_neighbours_count_however_others_wrote_between(store):
+    talk = [user("Herons nest by the lake"), assistant("Herons fish at dawn"), user("Geese"), user("Ducks")]
+    for message in talk:
+        store.scoped("busy").ingest([message], "s", append=True)
+        store.scoped("other").ingest(talk, "s", append=True)
+    store.ingest(talk, "s")
+    alone, busy = (
+        [hit.score for hit in each.search("herons lake")] for each in (store, store.scoped("busy"))
+    )
+    assert busy == pytest.approx(alone, abs=0.05)

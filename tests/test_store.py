@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 
 from factstore import FactStore, FactStoreError
 from factstore.storage.schema import VERSION_TABLE, metadata
@@ -129,6 +128,7 @@ def test_opening_a_current_store_imports_nothing_heavy(store, db):
     assert python(code, db, stdout=subprocess.PIPE).communicate()[0] == "\n"
 
 
+@pytest.mark.only_on("sqlite")
 def test_the_file_is_private_and_in_wal_mode(store, db):
     store.remember("A fact")
     assert {path.stat().st_mode & 0o777 for path in db.parent.glob("memory.db*")} == {0o600}
@@ -136,12 +136,11 @@ def test_the_file_is_private_and_in_wal_mode(store, db):
         assert connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
-def test_the_migrations_build_the_schema(store, db):
+@pytest.mark.only_on("sqlite", "postgres_without_pgvector")
+def test_the_migrations_build_the_schema(store):
     options = {"version_table": VERSION_TABLE, "include_name": lambda name, *_: "_text" not in (name or "")}
-    engine = create_engine(f"sqlite:///{db}")
-    with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
-    engine.dispose()
+    with store._db.read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection, opts=options), metadata) == []
 
 
 def test_worktrees_and_subfolders_share_one_store(tmp_path, monkeypatch):

@@ -5,14 +5,14 @@ import os
 import sys
 import threading
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import click
 
 from factstore import hook_errors
 from factstore.cli.common import Call, command, say
-from factstore.places import INSIDE_MODEL
+from factstore.places import INSIDE_MODEL, Location
+from factstore.storage.database import exists
 from factstore.store import FactStore
 
 _EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
@@ -48,11 +48,11 @@ def mcp(call: Call, read_only: bool) -> None:
 
     def store(write: bool) -> FactStore:
         """An empty one stands in until the project has a store."""
-        real = write or bool(path and path.exists())
+        real = write or True in stores or exists(path)
         with lock:
             if real not in stores:
                 opened = FactStore(
-                    path if real and path else ":memory:", scope=call.scope, read_only=real and read_only
+                    call.db if real else ":memory:", scope=call.scope, read_only=real and read_only
                 )
                 stores[real] = stack.enter_context(opened)
             return stores[real]
@@ -81,7 +81,7 @@ def hook(call: Call, name: str) -> None:
     """
     if os.environ.get(INSIDE_MODEL):
         return
-    path: Path | None = None
+    path: Location | None = None
 
     def report(error: object) -> None:
         say(f"factstore hook {name}: {error}")
@@ -101,15 +101,15 @@ def hook(call: Call, name: str) -> None:
             raise ValueError("its input is not a JSON object")
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd")
         folder = folder if isinstance(folder, str) and os.path.isdir(folder) else None
-        if (path := call.path(folder)) and path.exists():
-            _run_hook(call, name, path, folder, payload)
+        if exists(path := call.path(folder)):
+            _run_hook(call, name, folder, payload)
     except Exception as error:  # noqa: BLE001 (the edge: an agent must go on, and `status` shows it)
         report(error)
     finally:
         watchdog.cancel()
 
 
-def _run_hook(call: Call, name: str, path: Path, folder: str | None, payload: dict[str, Any]) -> None:
+def _run_hook(call: Call, name: str, folder: str | None, payload: dict[str, Any]) -> None:
     from factstore.integrations.hooks import HOOKS
 
     def emit(context: str) -> None:
@@ -122,7 +122,7 @@ def _run_hook(call: Call, name: str, path: Path, folder: str | None, payload: di
     embedder = "none" if name in ("session-start", "stop") else None
     lock_timeout = None if name == "extract" else _LOCK_SECONDS
     with FactStore(
-        path, scope=call.scope, project=folder, embedder=embedder, lock_timeout=lock_timeout
+        call.db, scope=call.scope, project=folder, embedder=embedder, lock_timeout=lock_timeout
     ) as store:
         store._semantic.catches_up = name == "extract"
         HOOKS[name](store, payload, emit)

@@ -14,8 +14,9 @@ import click
 
 from factstore import config
 from factstore.errors import FactStoreError
-from factstore.places import Project
+from factstore.places import Location, Project
 from factstore.rendering import as_json, as_text
+from factstore.storage.database import exists
 from factstore.store import FactStore
 from factstore.text.normalise import printable
 
@@ -54,7 +55,7 @@ class Call:
     scope: str
     json: bool
 
-    def path(self, project: str | None = None) -> Path | None:
+    def path(self, project: str | None = None) -> Location | None:
         found = Project(project)
         return config.load(found.root, db=self.db).store(found)
 
@@ -66,12 +67,8 @@ class Call:
         With `embed`, a reader stores the vectors that it finds missing, if it may.
         """
         path = self.path(project)
-        write = write or (
-            embed
-            and bool(path)
-            and all(os.access(p, os.W_OK) for p in (str(path), os.path.dirname(str(path))))
-        )
-        if create or (path and os.path.exists(path)):
+        write = write or (embed and _is_writable(path))
+        if create or exists(path):
             store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
         else:
             say(f"There is no store at {path} yet. `factstore extract` or `remember` creates it.")
@@ -83,6 +80,12 @@ class Call:
             click.echo(text)
         elif empty:
             say(empty)
+
+
+def _is_writable(location: Location | None) -> bool:
+    if isinstance(location, Path):
+        return os.access(location, os.W_OK) and os.access(location.parent, os.W_OK)
+    return location is not None
 
 
 def command(
@@ -102,7 +105,9 @@ def command(
         made = main.command(function.__name__.strip("_").replace("_", "-"), cls, epilog=epilog)(run)
         made.params += [
             click.Option(
-                ["--db"], metavar="PATH", help="The store. Default: FACTSTORE_DB, else this project's."
+                ["--db"],
+                metavar="PATH",
+                help="A file or a postgresql:// URL. Default: FACTSTORE_DB, else this project's.",
             ),
             click.Option(["--scope"], default="default", metavar="NAME", help="A namespace in the store."),
             click.Option(["--global", "is_global"], is_flag=True, help="Use your global store."),

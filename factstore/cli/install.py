@@ -7,7 +7,7 @@ import click
 
 from factstore.cli.common import Call, command, say
 from factstore.integrations import cron
-from factstore.places import Project
+from factstore.places import Project, Server
 
 AGENTS = ["claude-code", "codex", "gemini", "opencode"]
 _AFTERWARDS = {
@@ -47,6 +47,8 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
         say(
             "Add that line with `crontab -e`. It prints only trouble, and `factstore status` shows how it is going."
         )
+        if isinstance(server := call.path(project), Server) and server.secrets:
+            say("The line has no password. Put that in ~/.pgpass, or the URL in your config file.")
         return
     if any(flags.values()) or call.db or call.scope != "default":
         raise click.UsageError(

@@ -5,6 +5,7 @@ from dataclasses import replace
 import click
 
 from factstore.cli.common import Call, command
+from factstore.errors import FactStoreError
 
 
 @command("episodes", "episodes telemetry")
@@ -20,8 +21,15 @@ def sessions(call: Call) -> None:
     call.show(call.open().sessions(), empty="No sessions.")
 
 
-@command("status", "status --project ~/code/shop")
+@command("status", "status --project ~/code/shop --verify")
 @click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
-def status(call: Call, project: str | None) -> None:
+@click.option("--verify", is_flag=True, help="Check the whole store, and exit with 1 if it has faults.")
+def status(call: Call, project: str | None, verify: bool) -> None:
     """Show whether it is working: counts, pending work, the last run, transcripts and the model."""
-    call.show(replace(call.open(project=project).status(), path=str(call.path(project))))
+    call.show(
+        found := replace(call.open(project=project).status(verify=verify), path=str(call.path(project)))
+    )
+    if found.faults:
+        raise FactStoreError(
+            "The store has faults. Restore a backup, or `export` it and `import` that into a new one."
+        )

@@ -35,11 +35,11 @@ def sync(call: Call, chat: bool) -> None:
     call.show(call.open(create=True).exchange.sync(chat=chat))
 
 
-@command("copy .git/factstore/memory.db ~/backups/shop.db")
+@command("copy .git/factstore/memory.db ~/backups/shop.db", "copy memory.db postgresql://app@db.example/shop")
 @click.argument("source")
 @click.argument("target")
 def copy(call: Call, source: str, target: str) -> None:
-    """Back a store up whole, while others write. It never overwrites."""
+    """Copy a store whole, to a file or to PostgreSQL, while others write. It never overwrites."""
     with FactStore(source, embedder="none", read_only=True) as store:
         call.show(store.exchange.copy(target))
 

@@ -29,16 +29,11 @@ def forget(db: Database, id: str | None, session: str | None) -> Forgotten:
             Merge(tx, ledger.run).take_back(
                 as_id("episode", session)
             )  # so that other clones stop exporting it
-    return Forgotten(ledger.run, ids, unfinished + purged(db))
+    return purged(db, ledger.run, ids, unfinished)
 
 
-def purged(db: Database) -> list[str]:
-    """What is unfinished about it."""
-    return (
-        []
-        if db.file.purge()
-        else ["A reader kept old pages of the file alive. Do this again when it has finished."]
-    )
+def purged(db: Database, run: str, ids: list[str], unfinished: list[str]) -> Forgotten:
+    return Forgotten(run, ids, unfinished + db.backend.purge(), list(db.backend.after_forgetting))
 
 
 def _taught_only_by(tx: Tx, session: str) -> list[str]:

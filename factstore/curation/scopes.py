@@ -21,4 +21,4 @@ class Scopes:
         with replace(self._db, scope=name).write() as tx:
             ids = [fact.id for fact in facts.listed(tx, facts.statuses("all"))]
             scopes.erase(tx)
-        return Forgotten("", ids, purged(self._db))
+        return purged(self._db, "", ids, [])

@@ -10,8 +10,9 @@ from factstore.exchange import writing
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import LINE, FactLine
 from factstore.exchange.reading import lines_of
-from factstore.places import PathLike, Project
-from factstore.records import Imported, Synced
+from factstore.places import PathLike, Project, locate
+from factstore.records import Copied, Imported, Synced
+from factstore.storage import copying
 from factstore.storage.database import Database
 
 _UNION = b"memory.jsonl merge=union text eol=lf"
@@ -32,7 +33,7 @@ class Exchange:
         with self._db.read() as tx:
             text = "\n".join((writing.jsonl if format == "jsonl" else writing.markdown)(tx, chat=chat)) + "\n"
         if file:
-            write(Path(file).expanduser(), text)
+            write(file, text)
         return text
 
     def import_(self, file: PathLike) -> Imported:
@@ -66,6 +67,7 @@ class Exchange:
             len(new),
         )
 
-    def copy(self, target: PathLike) -> str:
-        """A consistent copy of the whole store, every scope included, while others write. It never overwrites."""
-        return str(self._db.file.copy_to(Path(target).expanduser().absolute()))
+    def copy(self, target: PathLike) -> Copied:
+        """The whole store, every scope included, to a file or to PostgreSQL, while others write. It never overwrites."""
+        location = locate(target)
+        return Copied(str(location), copying.copy(self._db, location))

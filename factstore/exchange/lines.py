@@ -7,11 +7,13 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter
 
 from factstore.records import Role
+from factstore.text.normalise import LONGEST_NAME
 
 VERSION = 1
 
 Id = Annotated[str, Field(pattern=r"^[a-z0-9]{6,32}$")]
-Name = Annotated[str, Field(pattern=r"\S")]
+Name = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_NAME)]
+Session = Annotated[str, Field(max_length=LONGEST_NAME)]
 Text = Annotated[str, Field(max_length=20_000)]
 Time = Annotated[
     AwareDatetime,
@@ -51,7 +53,7 @@ class EventLine(BaseModel):
     relation: Name | None = None  # of a `connect`
     id: Id
     author: str | None = None
-    session: str | None = None
+    session: Session | None = None
     said_at: Time
     recorded_at: Time
     arrival: Annotated[int, Field(ge=0, lt=2**62)] | None = None
@@ -70,11 +72,11 @@ class UndoneLine(BaseModel):
 
 class EpisodeLine(BaseModel):
     type: Literal["episode"] = "episode"
-    session: str
+    session: Session
     agent: Name
     started_at: Time
     ended_at: Time
-    author: Name
+    author: Annotated[Text, Field(pattern=r"\S")]
     title: Text
     narrative: Text
 

@@ -78,13 +78,14 @@ class Explorer:
                 -why.fact.said_at.timestamp(),
             )
         )
+        location = self._db.backend.location
+        name = location.stem if isinstance(location, Path) else location.schema
+        name = self._project.root.name if location == self._project.store else name
         page = (
             templates()
             .get_template("report.html")
             .render(
-                name=self._project.root.name
-                if self._db.file.path == self._project.store
-                else self._db.file.path.stem,
+                name=name,
                 scope=self._db.scope,
                 made=now(),
                 rows=[
@@ -105,7 +106,7 @@ class Explorer:
                 growth=self.growth().html,
             )
         )
-        write(Path(file).expanduser(), page)
+        write(file, page)
         return str(file)
 
 

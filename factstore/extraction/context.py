@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,7 +17,7 @@ from factstore.models.specs import Spec, is_named, resolve
 from factstore.recall.semantic import Semantic
 from factstore.records import Report
 from factstore.storage import proposals, runs, state, work
-from factstore.storage.database import Database, Tx
+from factstore.storage.database import Database
 from factstore.storage.work import Job
 
 _COUNTS = (
@@ -44,7 +44,8 @@ class Context:
         self.chain = self.episode_chain = Chain([], settings, self.meter)
         self.progress: Callable[[int], object] = int  # is told how many messages each window had
         self.stand_in: Callable[[Model], Model] = lambda model: model
-        self.counts: Counter[str] = Counter()  # changed only inside a write, which is one thread at a time
+        self.counts: Counter[str] = Counter()
+        self._counting = threading.Lock()
         self.errors: list[str] = []
         self.notes: list[str] = []
         self.stopped: Stopped | None = None
@@ -64,8 +65,16 @@ class Context:
                     self.notes.append(f"No model was found. {error}")
         return Chain(models, self.settings, self.meter)
 
-    def applier(self, tx: Tx, author: str, session: str | None) -> Applier:
-        return Applier(Ledger(tx, self.run, author, session), self.settings, self.counts)
+    def count(self, counts: Mapping[str, int]) -> None:
+        with self._counting:
+            self.counts.update(counts)
+
+    @contextmanager
+    def applying(self, author: str, session: str | None) -> Iterator[Applier]:
+        """A write transaction, whose changes are counted once they are committed."""
+        with self.db.write() as tx:
+            yield (applier := Applier(Ledger(tx, self.run, author, session), self.settings))
+        self.count(applier.counts)
 
     def room(self, fixed: Chat, chain: Chain | None = None) -> tuple[int, int]:
         """The tokens that the model has for data beside the `fixed` text, and for its reply."""
@@ -116,6 +125,7 @@ class Context:
             (self.meter.warn if self.stopped.by_limit else self.errors.append)(message)
         self.errors = list(dict.fromkeys(map(self.db.redact, self.errors)))
         with self.db.write() as tx:
+            leases.release_all(tx, self.run)
             runs.finish(tx, self.run, model=self.model, errors=self.errors, **self._spent())
             if self.chain.answered:
                 state.put(tx, "model", self.chain.answered)

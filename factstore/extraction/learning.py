@@ -3,8 +3,11 @@
 from dataclasses import replace
 from math import inf
 
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
+
+from factstore.errors import Interrupted
 from factstore.extraction import leases, prompts, rules
-from factstore.extraction.apply import check_all
+from factstore.extraction.apply import Applier, check_all
 from factstore.extraction.changes import Pair
 from factstore.extraction.checks import check
 from factstore.extraction.context import Context
@@ -61,7 +64,7 @@ def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Wind
     while True:
         jobs = [job for job in work.of_session(tx, session) if job.kind == "window"]
         job = next((job for job in jobs if not job.parked and job.run != context.run), None)
-        if job is None or any(map(leases.is_held, jobs)):
+        if job is None or any(leases.is_held(tx, job) for job in jobs):
             return None
         pieces, rest = cut(tx, job, room)
         if rest:
@@ -74,25 +77,26 @@ def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Wind
         work.remove(tx, job.id)
 
 
+@retry(retry=retry_if_exception_type(Interrupted), stop=stop_after_attempt(3), reraise=True)
 def _settle(context: Context, job: Job, window: Window, parsed: Parsed) -> list[Pair]:
-    """A reply's changes and its window's being done commit together."""
+    """A reply's changes and its window's being done commit together. Its claim makes a second try safe."""
     checked = check_all(parsed.actions, window)
-    with context.db.write() as tx:
+    with context.applying(parsed.model, job.session) as applier:
+        tx = applier.ledger.tx
         if (held := leases.release(tx, job, context.run)) is None:
             context.notes.append(f"Another run took over a window of session {job.session}.")
             return []
         if not window.is_unchanged(tx):  # some of it was forgotten while the model read it
             work.change(tx, job.id, run=None)
             return []
-        before, known = events.last_id(tx), context.counts["added"] + context.counts["superseded"]
-        applier = context.applier(tx, parsed.model, job.session)
+        before = events.last_id(tx)
         applier.apply(checked)
         applier.reject_lines(parsed.invalid)
         if parsed.failure:
             _count_try(context, tx, held, window, parsed.failure, halve=parsed.cut_off)
         else:
             windows.finish(tx, held, context.run)
-        learned = context.counts["added"] + context.counts["superseded"] > known
+        learned = applier.counts["added"] or applier.counts["superseded"]
         if learned and context.settings.global_memory and tx.scope == "default":
             work.enqueue_promotion(tx, before + 1, events.last_id(tx))
         return applier.changes.pairs
@@ -134,20 +138,21 @@ def learn_by_rules(context: Context) -> None:
         order = {session: n for n, (session, _) in enumerate(work.waiting(tx, "window"))}
         jobs = sorted(work.uncovered(tx, "window"), key=lambda job: order.get(job.session, 0))
     for job in jobs:
-        with context.db.write() as tx:
-            if work.get(tx, job.id) != job or leases.is_held(job):
+        with context.applying(RULES, job.session) as applier:
+            tx = applier.ledger.tx
+            if work.get(tx, job.id) != job or leases.is_held(tx, job):
                 continue
             for piece in pieces_of(tx, job):
                 if piece.message.role == "user" and piece.message.id > job.covered:
-                    _apply_rules(context, tx, piece)
+                    _apply_rules(applier, piece)
             work.change(tx, job.id, covered=job.last)
 
 
-def _apply_rules(context: Context, tx: Tx, piece: Piece) -> None:
-    session = piece.message.session
-    for statement in rules.statements(piece.text, personal=context.settings.personal):
-        window = Window(session, [], [piece], by_words(tx, statement.content, 20), context.settings.personal)
+def _apply_rules(applier: Applier, piece: Piece) -> None:
+    tx, session, personal = applier.ledger.tx, piece.message.session, applier.settings.personal
+    for statement in rules.statements(piece.text, personal=personal):
+        window = Window(session, [], [piece], by_words(tx, statement.content, 20), personal)
         action = rules.as_correction(statement, window.facts)
         ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
         if ruling.verdict == "applied":
-            context.applier(tx, RULES, session).apply([(action, ruling)])
+            Applier(applier.ledger, applier.settings, applier.counts).apply([(action, ruling)])

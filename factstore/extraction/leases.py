@@ -6,7 +6,6 @@ from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
-from factstore.records import now
 from factstore.storage import runs, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job
@@ -36,23 +35,29 @@ def _has_died(holder: str) -> bool:
     return False
 
 
-def is_held(job: Job) -> bool:
+def is_held(tx: Tx, job: Job) -> bool:
     """A claim lapses at its time, and at once if its process is known to be gone."""
-    return bool(job.holder and job.held_until and job.held_until > now() and not _has_died(job.holder))
+    return bool(job.holder and job.held_until and job.held_until > tx.now() and not _has_died(job.holder))
 
 
 def hold(tx: Tx, job: Job, run: str, seconds: float) -> None:
-    until = now() + timedelta(seconds=seconds + _GRACE)
+    until = tx.now() + timedelta(seconds=seconds + _GRACE)
     work.change(tx, job.id, run=run, holder=this_process(), held_until=until)
 
 
 def release(tx: Tx, job: Job, run: str) -> Job | None:
     """Give up the claim. Returns the job as it now is, or None if another run has taken it over."""
     held = work.get(tx, job.id)
-    if held is None or held.run != run:
+    if held is None or held.run != run or held.holder is None:
         return None
     work.change(tx, job.id, holder=None, held_until=None)
     return held
+
+
+def release_all(tx: Tx, run: str) -> None:
+    """A connection that broke as a claim was committed leaves one that its run knows nothing of."""
+    for job in work.claimed(tx):
+        release(tx, job, run)
 
 
 def close_dead_runs(tx: Tx) -> None:
@@ -64,4 +69,4 @@ def close_dead_runs(tx: Tx) -> None:
 def is_extracting(tx: Tx) -> bool:
     """A process on another machine is known to be alive only by its claims."""
     here = [holder for _, holder in runs.unfinished(tx) if holder.startswith(f"{_machine()}:")]
-    return not all(map(_has_died, here)) or any(map(is_held, work.claimed(tx)))
+    return not all(map(_has_died, here)) or any(is_held(tx, job) for job in work.claimed(tx))

@@ -50,14 +50,18 @@ def narrate(context: Context, session: str) -> None:
                     covers=_spoken(talk),
                     run=context.run,
                 )
-                context.counts["episodes"] += 1
+                context.count({"episodes": 1})
                 if held.last == job.last:  # else the session went on meanwhile
                     work.remove(tx, job.id)
 
 
 def _claim(context: Context, tx: Tx, session: str) -> tuple[Job, Session, list[Message]] | None:
     jobs = [job for job in work.of_session(tx, session) if not job.parked]
-    if not context.episode_chain.live or [job.kind for job in jobs] != ["episode"] or leases.is_held(jobs[0]):
+    if (
+        not context.episode_chain.live
+        or [job.kind for job in jobs] != ["episode"]
+        or leases.is_held(tx, jobs[0])
+    ):
         return None
     if not is_due(tx, jobs[0]):
         return None

@@ -42,12 +42,11 @@ def second_opinion(context: Context, session: str, pairs: Sequence[Pair]) -> Non
         except ModelError as error:
             context.notes.append(f"No second opinion was had, so `review` has what is held. {error}")
             return
-        with context.db.write() as tx:
-            applier = context.applier(tx, author, session)
+        with context.applying(author, session) as applier:
             for n, (subject, _) in enumerate(batch, 1):
                 if isinstance(subject, Pair):
                     _settle_pair(applier, subject, verdicts.get(str(n)))
-                elif subject in proposals.held(tx):
+                elif subject in proposals.held(applier.ledger.tx):
                     _settle_proposal(applier, subject, verdicts.get(str(n)))
 
 

@@ -1,6 +1,7 @@
 """Lessons that hold beyond the project, rewritten into the user's global store."""
 
 import re
+from contextlib import closing
 from dataclasses import replace
 
 from factstore.actions import Action, Archive, Observe, Supersede
@@ -16,7 +17,7 @@ from factstore.places import Project, global_store
 from factstore.recall.facts import by_words
 from factstore.records import Message, new_id
 from factstore.storage import events, facts, runs, state, work
-from factstore.storage.database import Database, StoreFile, Tx
+from factstore.storage.database import Database, Tx, open_backend
 from factstore.storage.work import Job
 from factstore.text.budget import fit
 from factstore.text.identifiers import identifiers
@@ -26,14 +27,11 @@ _MOST_TRIES = 3
 
 def promote(context: Context, project: Project) -> None:
     """Two stores cannot commit together, so the global one records how far it has read this one's events."""
-    file = StoreFile(global_store())
-    try:
-        shared = Database(file, "default", context.db.redact)
+    with closing(open_backend(global_store())) as backend:
+        shared = Database(backend, "default", context.db.redact)
         while context.chain.live and (job := _claim(context)):
             with context.holding(job):
                 _promote_next(context, shared, project, job)
-    finally:
-        file.close()
 
 
 def _claim(context: Context) -> Job | None:
@@ -41,7 +39,7 @@ def _claim(context: Context) -> Job | None:
         job = next(
             (job for job in work.of_kind(tx, "promotion") if not job.parked and job.run != context.run), None
         )
-        if job is None or leases.is_held(job):
+        if job is None or leases.is_held(tx, job):
             return None
         if state.get(tx, "id") is None:
             state.put(tx, "id", new_id())
@@ -52,7 +50,8 @@ def _claim(context: Context) -> Job | None:
 def _promote_next(context: Context, shared: Database, project: Project, job: Job) -> None:
     sections = "; ".join(context.settings.sections)
     free, reply_tokens = context.room(prompts.chat("promote", [], sections=sections))
-    name = str(project.root if context.db.file.path == project.store else context.db.file.path)
+    location = context.db.backend.location
+    name = str(project.root if location == project.store else location)
     with context.db.read() as tx, shared.read() as shared_tx:
         mark = f"promoted {state.get(tx, 'id')}"
         learned = _learned(tx, name, max(job.first, (state.get(shared_tx, mark) or 0) + 1), job.last)

@@ -43,11 +43,13 @@ def prune(context: Context, section: str, ceiling: int) -> None:
         except ModelError as error:
             context.errors.append(f"{section} was not pruned. {error}")
             return
-        with context.db.write() as tx:
-            excess, loose = overflow(tx, section, ceiling)  # again: others may have written meanwhile
+        with context.applying(parsed.model, None) as applier:
+            excess, loose = overflow(
+                applier.ledger.tx, section, ceiling
+            )  # again: others may have written meanwhile
             allowed = {fact.id for fact in shown} & {fact.id for fact in loose}
             checked = _check(parsed.actions, allowed, excess)
-            context.applier(tx, parsed.model, None).apply(checked)
+            applier.apply(checked)
         if excess and all(ruling.verdict == "rejected" for _, ruling in checked):
             context.errors.append(
                 f"{section} is still {excess} over its ceiling: the model picked none that may go."

@@ -25,6 +25,7 @@ from factstore.places import Project
 from factstore.recall.semantic import Semantic
 from factstore.records import Report, now
 from factstore.storage import events, messages, state, work
+from factstore.storage.copying import scratch_copy
 from factstore.storage.database import Database, Tx
 from factstore.text.normalise import counted, shorten
 
@@ -53,7 +54,7 @@ class Order:
 def extract(
     db: Database, settings: Settings, semantic: Semantic, order: Order, cancel: threading.Event | None
 ) -> Report:
-    with db.copied() if order.dry_run else nullcontext(db) as target:
+    with scratch_copy(db) if order.dry_run else nullcontext(db) as target:
         context = Context(target, settings, Semantic(None) if order.dry_run else semantic, cancel)
         _read_in(context, order)
         if not order.dry_run:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from factstore.records import Report, now
+from factstore.records import Report
 from factstore.storage import scopes
 from factstore.storage.database import Database
 
@@ -65,15 +65,13 @@ class Worker:
 
     def _round(self, closing: bool) -> bool:
         with self._db.read() as tx:
-            waiting = scopes.waiting(tx)
+            waiting, now = scopes.waiting(tx), tx.now()
         self._rests = {key: self._rests[key] for row in waiting if (key := (row[0], row[1])) in self._rests}
         due: dict[str, dict[str, datetime]] = defaultdict(dict)
         for scope, session, size, grown_at in sorted(waiting, key=lambda row: row[3]):
             rest = self._rests.get((scope, session))
             resting = rest and rest.grown_at == grown_at and time.monotonic() < rest.until
-            ripe = (
-                closing or (size >= ENOUGH and not rest) or (now() - grown_at).total_seconds() >= self._quiet
-            )
+            ripe = closing or (size >= ENOUGH and not rest) or (now - grown_at).total_seconds() >= self._quiet
             if ripe and not resting and len(due[scope]) < _SESSIONS_A_TURN:
                 due[scope][session] = grown_at
         for scope, sessions in due.items():

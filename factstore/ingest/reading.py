@@ -12,7 +12,7 @@ from factstore.ingest.writer import Writer
 from factstore.records import Ingested
 from factstore.storage.database import Database
 from factstore.text import wrapper
-from factstore.text.normalise import storable
+from factstore.text.normalise import session_name
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
 
@@ -41,7 +41,7 @@ def read_list(db: Database, messages: Iterable[Any], session: str | None, *, app
 
 def _identified(db: Database, entries: Iterable[Entry], session: str | None, append: bool) -> Iterator[Entry]:
     """The entries that hold something, each with a session and a key."""
-    session = None if session is None else storable(str(session))
+    session = None if session is None else session_name(session)
     entries = (
         entry for entry in _unwrapped(entries) if entry.text.strip() or entry.kind in ("call", "result")
     )

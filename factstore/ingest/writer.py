@@ -8,7 +8,7 @@ from typing import Any
 from factstore.records import SPEECH, now
 from factstore.storage import messages, sessions, work
 from factstore.storage.database import Database, Tx
-from factstore.text.normalise import storable
+from factstore.text.normalise import LONGEST_NAME, storable
 from factstore.transcripts.entry import Entry
 
 # A batch bounds both memory and how long other writers wait.
@@ -60,7 +60,7 @@ class Writer:
         return {
             "scope": self._db.scope,
             "terms": messages.index_terms(self._db.scope, text, entry.kind, name, said_at),
-            "session": storable(entry.session or ""),
+            "session": storable(entry.session or "")[:LONGEST_NAME],
             "key": entry.key,
             "message_id": entry.message_id and storable(entry.message_id),
             "kind": entry.kind,

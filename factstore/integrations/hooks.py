@@ -1,5 +1,6 @@
 """What an agent's hooks do. They are quick, and leave models and embedding to a process of their own."""
 
+import os
 import subprocess
 from collections.abc import Callable
 from dataclasses import replace
@@ -124,10 +125,13 @@ def _extract_later(store: FactStore, *, enough: int) -> None:
         if is_extracting(tx) or 0 <= now().timestamp() - started < _STARTING:
             return
         state.put(tx, "started", {"message": messages.last_id(tx), "at": now().timestamp()})
-    command = [*PROGRAM, "hook", "extract", f"--db={db.file.path}", f"--scope={db.scope}"]
+    command = [*PROGRAM, "hook", "extract", f"--scope={db.scope}"]
+    location = db.backend.location
+    where = str(location if isinstance(location, Path) else store._settings.db)
     nowhere = subprocess.DEVNULL
     subprocess.Popen(
         command,
+        env=os.environ | {"FACTSTORE_DB": where},  # a URL's password must not show among the processes
         cwd=store._project.root,
         stdin=nowhere,
         stdout=nowhere,

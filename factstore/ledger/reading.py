@@ -22,7 +22,7 @@ def why(tx: Tx, id: str) -> Why:
         for event in own
         if event.verb == "state" and event.subject == id and not event.undone_by
     ]
-    projects = sorted({name for name in stated if name}) if tx.is_global else []
+    projects = sorted({name for name in stated if name}) if tx.backend.is_global else []
     return Why(fact, own, sorted(versions, key=lambda version: version.said_at), projects)
 
 

@@ -1,5 +1,6 @@
 """Appends events, and keeps each fact's cached standing equal to their fold."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from factstore.errors import Refusal
 from factstore.ledger.fold import fold
 from factstore.ledger.reading import live_edges
-from factstore.records import Edge, Event, Evidence, Fact, Verb, new_id, now
+from factstore.records import TICK, Edge, Event, Evidence, Fact, Verb, new_id, now
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
 from factstore.text.normalise import digest, one_line, sameness
@@ -109,8 +110,14 @@ class Ledger:
     def _append(self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None) -> None:
         if evidence is None:
             # A direct call always takes effect, even against evidence from a clock that ran ahead.
-            said_at = max(now(), *(fact.said_at for fact in facts.family(self.tx, subject)))
-            self._write(verb, subject, object, None, said_at)
+            history = events.about(self.tx, [fact.id for fact in facts.family(self.tx, subject)])
+            self._write(
+                verb,
+                subject,
+                object,
+                None,
+                max([now(), *(e.said_at + TICK for e in history if not e.undone_by)]),
+            )
         elif not any(
             (e.verb, e.object, e.session, e.evidence.message)
             == (verb, object, evidence.session, evidence.message)
@@ -134,11 +141,29 @@ class Ledger:
 
 
 def refold(tx: Tx, id: str) -> Fact:
-    family = {fact.id: fact for fact in facts.family(tx, id)}
-    standings = fold(events.about(tx, family.keys()))
-    for member, fact in family.items():
-        standing = standings[member]._asdict() if member in standings else dict(_WITHDRAWN)
+    family = facts.family(tx, id)
+    for member, standing in _corrections(family, events.about(tx, [fact.id for fact in family])).items():
+        facts.change(tx, member, **standing)
+    return facts.get(tx, id, hidden=True)
+
+
+def out_of_step(tx: Tx) -> list[str]:
+    """The facts whose cached standing is not the fold of their events."""
+    history = defaultdict(list)
+    for event in events.between(tx, 0, events.last_id(tx)):
+        history[event.subject].append(event)
+    return [
+        id
+        for family in facts.families(tx)
+        for id in _corrections(family, [event for fact in family for event in history[fact.id]])
+    ]
+
+
+def _corrections(family: list[Fact], history: list[Event]) -> dict[str, dict[str, Any]]:
+    standings, found = fold(history), {}
+    for fact in family:
+        standing = standings[fact.id]._asdict() if fact.id in standings else dict(_WITHDRAWN)
         standing["status"] = standing["status"] if fact.content else "forgotten"
         if any(getattr(fact, name) != value for name, value in standing.items()):
-            facts.change(tx, member, **standing)
-    return facts.get(tx, id, hidden=True)
+            found[fact.id] = standing
+    return found

@@ -137,15 +137,15 @@ def _passages(db: Database, semantic: Semantic, query: Query) -> Part:
     ranked = said.scores(db, semantic, query, Where(spoken=True), 20)
     matches = defaultdict(list)
     for row, score in ranked:
-        matches[row.session].append((row.id, score))
+        matches[row.session].append((row, score))
     weight = {
         name: sum(score * 0.6**n for n, (_, score) in enumerate(found)) for name, found in matches.items()
     }
     wanted, chosen = set(roots(query.text)), {}
     with db.read() as tx:
         for place, name in enumerate(sorted(weight, key=lambda name: -weight[name])[:_BEST_SESSIONS]):
-            ending = messages.speech_before(tx, name, matches[name][0][0] + 40, 3)
-            best = [message for id, _ in matches[name][:2] for message in lookup.by_id(tx, id)]
+            ending = messages.speech_until(tx, name, matches[name][0][0].position + 40, 3)
+            best = [message for row, _ in matches[name][:2] for message in lookup.by_id(tx, row.id)]
             for turn, message in enumerate(
                 {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
             ):

@@ -10,7 +10,7 @@ from factstore.recall.query import Query, Scorer
 from factstore.recall.semantic import Semantic
 from factstore.records import Fact, Results
 from factstore.storage import facts, fulltext
-from factstore.storage.database import Database, StoreFile, Tx
+from factstore.storage.database import Database, Tx, open_backend
 
 _WORD_WEIGHT = 0.2  # facts are short, and questions use other words
 _POOL = 100
@@ -76,9 +76,11 @@ def with_global(
     db: Database, semantic: Semantic, text: str, limit: int, wanted: Filter, hits: Results[Fact]
 ) -> Results[Fact]:
     """Scores are relative to each store's best, so the project's own go first among equals."""
-    if db.file.is_global or not global_store().exists():
+    if db.backend.is_global or not global_store().exists():
         return hits
-    with closing(StoreFile(global_store())) as file:
-        found = rank(Database(file, "default", db.redact), semantic.for_another_store(), text, limit, wanted)
+    with closing(open_backend(global_store())) as backend:
+        found = rank(
+            Database(backend, "default", db.redact), semantic.for_another_store(), text, limit, wanted
+        )
     marked = [replace(fact, via="the global store", score=(fact.score or 0) * _INDIRECT) for fact in found]
     return Results(sorted([*hits, *marked], key=lambda hit: -(hit.score or 0))[:limit])

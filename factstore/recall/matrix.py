@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
 
-_SHRINK = 20  # the mean of a few vectors is mostly themselves, so it counts for less
-
 
 def unit(raw: Any, count: int) -> Vectors:
     vectors = np.asarray(raw, dtype=np.float32)
@@ -42,12 +40,12 @@ class Matrix:
         self._sum += new.sum(axis=0, dtype=np.float64) - self._rows[places].sum(axis=0, dtype=np.float64)
         self._rows[places], self._along_mean = new, None
 
-    def nearest(self, queries: Vectors, count: int, least: float) -> dict[int, float]:
+    def nearest(self, queries: Vectors, *, count: int, least: float, shrink: int) -> dict[int, float]:
         """By cosine about the corpus's mean, which takes away what all its texts share. `least` is a plain cosine."""
         rows = self._rows[: len(self._numbers)]
         if not len(rows):
             return {}
-        mean = (self._sum / (len(rows) + _SHRINK)).astype(np.float32)
+        mean = (self._sum / (len(rows) + shrink)).astype(np.float32)
         if self._along_mean is None:
             self._along_mean = rows @ mean
             self._lengths = np.sqrt(np.maximum(1 - 2 * self._along_mean + mean @ mean, 1e-6))

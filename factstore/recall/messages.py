@@ -44,12 +44,13 @@ def scores(
         if row.kind in SPEECH and row.name and row.name.casefold() in query.words
     }
 
+    at = {(row.session, row.position): own[row.id] for row in rows.values()}
+
     def score(row: Any) -> float:
         near = sum(
-            share * own[id]
+            share * at.get((row.session, position), 0)
             for distance, share in _NEIGHBOURS
-            for id in (row.id - distance, row.id + distance)
-            if id in rows and rows[id].session == row.session
+            for position in (row.position - distance, row.position + distance)
         )
         favoured = row.name in named if named else row.kind in ("prompt", "answer")
         weight = _SPEAKER if favoured else 1 if row.kind in SPEECH else _TOOL_TRAFFIC

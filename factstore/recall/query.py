@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from factstore.recall.semantic import Semantic
 from factstore.storage import fulltext
+from factstore.storage.backend import Corpus
 from factstore.storage.database import Database
-from factstore.storage.fulltext import Corpus
 from factstore.text.identifiers import identifiers
 from factstore.text.normalise import storable
 from factstore.text.terms import keywords, terms

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from factstore.models.embedders import Embedder
 from factstore.storage import vectors
+from factstore.storage.backend import Corpus
 from factstore.storage.database import Database, Tx
-from factstore.storage.fulltext import Corpus
 from factstore.text.normalise import digest, shorten
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _BATCH = 64  # texts
 _REST = 30  # seconds that an embedder is left alone after it has failed
 _MOST_CACHED = 512  # corpora, of all scopes
 _UNRELATED = 0.17  # cosine; unrelated texts stay under it with the local model
+_SHRINK = 20  # the mean of a few vectors is mostly themselves, so it counts as if so many more were zero
 _PROBE = "Which embedder is this? Its vector for these words tells."
 
 
@@ -77,7 +78,7 @@ class Semantic:
 
     def catch_up(self, db: Database, *corpora: Corpus) -> None:
         """Embed what has no vector from this model: what is new, what a hook put off, or all after a change."""
-        if db.file.read_only or not self._embedder or not self.catches_up:
+        if db.backend.read_only or not self._embedder or not self.catches_up:
             return
         if self._model or self.embed([_PROBE]) is not None:
             for corpus in corpora or ("facts", "messages"):
@@ -119,12 +120,23 @@ class Semantic:
                 self.catch_up(db, corpus)
                 self._load(db, corpus, cached)
                 cached.checked = last_row
-            return cached.matrix.nearest(queries, count, _UNRELATED)
+            if not db.backend.ranks_vectors:
+                return cached.matrix.nearest(queries, count=count, least=_UNRELATED, shrink=_SHRINK)
+        with db.read() as tx:
+            return vectors.nearest(
+                tx,
+                corpus,
+                self._model,
+                queries.tolist(),
+                count=min(count, 2**62),
+                least=_UNRELATED,
+                shrink=_SHRINK,
+            )
 
     def _load(self, db: Database, corpus: Corpus, cached: _Cached) -> int:
         with db.read() as tx:
             last_row, last_vector = vectors.newest(tx, corpus)
-            if last_vector > cached.matrix.loaded:
+            if last_vector > cached.matrix.loaded and not db.backend.ranks_vectors:
                 if rows := vectors.since(tx, corpus, self._model, cached.matrix.loaded):
                     cached.matrix.add(rows)
                     # Where each new row came with its vector, as from `remember`, there is nothing to look for.

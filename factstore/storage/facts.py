@@ -1,4 +1,5 @@
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -46,7 +47,7 @@ def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
     confidence = (
         1.0
         if pinned or not tx.decays
-        else _confidence(section, count, datetime.now(UTC) - said_at, tx.is_global)
+        else _confidence(section, count, datetime.now(UTC) - said_at, tx.backend.is_global)
     )
     conflicts = tuple(conflicts.split())
     return Fact(
@@ -125,7 +126,7 @@ def strongest(tx: Tx, section: str, limit: int) -> list[Fact]:
     found = [_fact(tx, row) for row in tx.run(query.order_by(vigour.desc(), facts.c.number).limit(limit))]
     latest = max((fact.said_at for fact in found), default=datetime.min.replace(tzinfo=UTC))
     return sorted(
-        found, key=lambda f: -_confidence(section, f.reinforcements, latest - f.said_at, tx.is_global)
+        found, key=lambda f: -_confidence(section, f.reinforcements, latest - f.said_at, tx.backend.is_global)
     )
 
 
@@ -147,6 +148,13 @@ def _family_of(tx: Tx, id: str) -> Any:
 def family(tx: Tx, id: str) -> Results[Fact]:
     """Every version of a fact, itself included."""
     return _where(tx, facts.c.family == _family_of(tx, id))
+
+
+def families(tx: Tx) -> list[list[Fact]]:
+    found = defaultdict(list)
+    for *row, name in tx.run(_IN_SCOPE.add_columns(facts.c.family)):
+        found[name].append(_fact(tx, row))
+    return list(found.values())
 
 
 def join_families(tx: Tx, newcomer: str, member: str) -> None:
@@ -174,6 +182,10 @@ def add(tx: Tx, fact: Fact, key: str) -> int:
     return number
 
 
+def indexed(rows: Iterable[Any]) -> list[tuple[int, str]]:
+    return [(row.number, fulltext.prepare(row.scope, row.content)) for row in rows if row.content]
+
+
 def change(tx: Tx, id: str, **values: Any) -> None:
     if "conflicts" in values:
         values["conflicts"] = " ".join(values["conflicts"])
@@ -183,8 +195,7 @@ def change(tx: Tx, id: str, **values: Any) -> None:
 def erase(tx: Tx, id: str) -> None:
     """Its key goes too, since a short text can be guessed from its digest."""
     row = tx.first(tx.select(facts).where(facts.c.id == id))
-    if row.content:
-        fulltext.remove(tx, "facts", [(row.number, fulltext.prepare(tx.scope, row.content))])
+    fulltext.remove(tx, "facts", indexed([row]))
     vectors.drop(tx, "facts", [row.number])
     change(tx, id, content="", key=id, shared=row.shared and row.shared | {"content": None})
 

@@ -1,14 +1,14 @@
-"""The full-text index, on SQLite's FTS5. It holds terms, and no text."""
+"""Finding rows by their words."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
 
+from factstore.storage.backend import Corpus, Indexed, TextIndex
 from factstore.storage.database import Tx
 from factstore.text.terms import prefixed
 
-Corpus = Literal["facts", "messages"]
+_MOST_ROWS = 2**62
 
 
 @lru_cache(maxsize=1024)
@@ -26,35 +26,22 @@ def prepare(scope: str, text: str) -> str:
     return prefixed(text, _prefix(scope))
 
 
-def add(tx: Tx, corpus: Corpus, rows: Iterable[tuple[int, str]]) -> None:
-    """Rows are a number, and what `prepare` made of the text."""
-    tx.driver.executemany(f"INSERT INTO {corpus}_text(rowid, terms) VALUES (?, ?)", rows)
+def index(tx: Tx, corpus: Corpus) -> TextIndex:
+    return tx.backend.index(tx.connection, corpus, tx.scope)
 
 
-def remove(tx: Tx, corpus: Corpus, rows: Iterable[tuple[int, str]]) -> None:
-    """It must be given the same terms again."""
-    tx.driver.executemany(
-        f"INSERT INTO {corpus}_text({corpus}_text, rowid, terms) VALUES ('delete', ?, ?)", rows
-    )
+def add(tx: Tx, corpus: Corpus, rows: Indexed) -> None:
+    index(tx, corpus).add(rows)
 
 
-def _any_of(tx: Tx, phrases: Iterable[Sequence[str]]) -> str:
-    prefix = _prefix(tx.scope)
-    return " OR ".join(
-        '"' + " ".join(prefix + term.replace('"', "") for term in run) + '"' for run in phrases
-    )
+def remove(tx: Tx, corpus: Corpus, rows: Indexed) -> None:
+    index(tx, corpus).remove(rows)
 
 
 def best(tx: Tx, corpus: Corpus, words: Sequence[str], limit: int) -> dict[int, float]:
-    """The rows that have any of the terms, by BM25. Higher is better."""
-    statement = f"SELECT rowid, -bm25({corpus}_text) AS score FROM {corpus}_text WHERE {corpus}_text MATCH ?"
-    query = _any_of(tx, ([word] for word in words))
-    return dict(
-        tx.driver.execute(f"{statement} ORDER BY score DESC, rowid DESC LIMIT ?", [query, min(limit, 2**62)])
-    )
+    return index(tx, corpus).best([_prefix(tx.scope) + word for word in words], min(limit, _MOST_ROWS))
 
 
 def having(tx: Tx, corpus: Corpus, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
-    """The newest rows that have any of the runs of terms. Far quicker than scoring them."""
-    statement = f"SELECT rowid FROM {corpus}_text WHERE {corpus}_text MATCH ? ORDER BY rowid DESC LIMIT ?"
-    return [row[0] for row in tx.driver.execute(statement, [_any_of(tx, phrases), min(limit, 2**62)])]
+    own = [[_prefix(tx.scope) + term for term in run] for run in phrases]
+    return index(tx, corpus).having(own, min(limit, _MOST_ROWS))

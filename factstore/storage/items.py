@@ -9,6 +9,8 @@ from factstore.records import now
 from factstore.storage.database import Tx
 from factstore.storage.schema import items
 
+_LONGEST_KEY = 1600  # with the scope, what an entry of PostgreSQL's indexes holds
+
 
 class Item(NamedTuple):
     space: str
@@ -32,6 +34,10 @@ def listed(
 
 
 def put(tx: Tx, space: str, key: str, value: Any) -> None:
+    if len(space) + len(json.dumps(key)) > _LONGEST_KEY:
+        raise FactStoreError(
+            f"A key and its namespace have at most {_LONGEST_KEY:,} characters as JSON. Shorten {key[:40]!r}…."
+        )
     try:
         text, time = json.dumps(value), now()
     except (TypeError, ValueError) as error:

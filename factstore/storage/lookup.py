@@ -42,7 +42,9 @@ class Where:
 
 def outlines(tx: Tx, ids: Sequence[int], where: Where) -> Iterator[Any]:
     """Without their text."""
-    query = tx.select(messages, *messages.c["id", "session", "kind", "name"]).where(*where.conditions())
+    query = tx.select(messages, *messages.c["id", "session", "position", "kind", "name"]).where(
+        *where.conditions()
+    )
     for at in range(0, len(ids), _PAGE):
         yield from tx.all(query.where(messages.c.id.in_(ids[at : at + _PAGE])))
 

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -60,6 +60,12 @@ def speech_before(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
     return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
 
 
+def speech_until(tx: Tx, session: str, position: int, limit: int) -> list[Message]:
+    """Nearest first."""
+    query = _talk(tx, session).where(messages.c.position < position, _IS_SPEECH)
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
+
+
 def speech_after(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
     query = _talk(tx, session).where(messages.c.id > id, _IS_SPEECH)
     return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
@@ -106,9 +112,15 @@ def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: dat
 
 def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> list[int]:
     """Store and index messages of one session. A row has its columns and its `terms`. Returns their ids, in order."""
-    before = last_id(tx, rows[0]["session"])
+    session = messages.c.session == rows[0]["session"]
+    last = (
+        tx.select(messages, messages.c.id, messages.c.position).where(session).order_by(messages.c.id.desc())
+    )
+    before, position = tx.first(last.limit(1)) or (0, 0)
+    for n, row in enumerate(rows, position + 1):
+        row["position"] = n
     tx.insert_all(messages, rows)
-    added = (messages.c.session == rows[0]["session"]) & (messages.c.id > before)
+    added = session & (messages.c.id > before)
     ids = [row.id for row in tx.all(tx.select(messages, messages.c.id).where(added).order_by(messages.c.id))]
     fulltext.add(tx, "messages", zip(ids, (row["terms"] for row in rows), strict=True))
     return ids
@@ -120,9 +132,12 @@ def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
     )
 
 
+def indexed(rows: Iterable[Any]) -> list[tuple[int, str]]:
+    return [(r.id, index_terms(r.scope, r.text, r.kind, r.name, r.said_at)) for r in rows if not r.erased]
+
+
 def _indexed(tx: Tx, ids: Collection[int]) -> list[tuple[int, str]]:
-    rows = tx.all(tx.select(messages).where(messages.c.id.in_(ids), ~messages.c.erased))
-    return [(row.id, index_terms(tx.scope, row.text, row.kind, row.name, row.said_at)) for row in rows]
+    return indexed(tx.all(tx.select(messages).where(messages.c.id.in_(ids))))
 
 
 def _unindex(tx: Tx, ids: Collection[int]) -> None:

@@ -48,7 +48,7 @@ def get(tx: Tx, id: str) -> Run:
 
 
 def listed(tx: Tx, limit: int) -> Results[Run]:
-    return Results(Run(*row) for row in tx.all(_select(tx).limit(limit)))
+    return Results(Run(*row) for row in tx.all(_select(tx).limit(min(max(limit, 0), 10**9))))
 
 
 def latest(tx: Tx, kind: str) -> Run | None:

@@ -1,10 +1,16 @@
-"""The tables as the newest migration leaves them. A test holds the two together."""
+"""The tables as the newest migration leaves them. A test holds the two together.
 
+Text is ordered by its bytes in both databases: the migrations give PostgreSQL's columns the collation C.
+"""
+
+from array import array
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import (
+    ARRAY,
     JSON,
+    REAL,
     BigInteger,
     Boolean,
     Column,
@@ -17,6 +23,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    cast,
 )
 
 REVISION = "0001"
@@ -37,6 +44,22 @@ class Time(TypeDecorator[datetime]):
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
         return None if value is None else _EPOCH + value * _MICROSECOND
+
+
+class _Floats(TypeDecorator[bytes]):
+    """Packed float32s as a `real[]`, which PostgreSQL casts to and from pgvector's type."""
+
+    impl = ARRAY(REAL)
+    cache_ok = True
+
+    def column_expression(self, column: Any) -> Any:
+        return cast(column, self)
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> list[float]:
+        return array("f", value or b"").tolist()
+
+    def process_result_value(self, value: list[float] | None, dialect: Dialect) -> bytes:
+        return array("f", value or ()).tobytes()
 
 
 metadata = MetaData()
@@ -69,7 +92,7 @@ facts = _numbered(
     _required("imported", Boolean),
     Column(
         "shared", JSON(none_as_null=True)
-    ),  # its id and spelling in exports, where another store had it first
+    ),  # its id and spelling in exports, if another store had it first
     # The fold of the fact's events, cached:
     _required("status", Text),
     _required("reinforcements", Integer),
@@ -142,6 +165,7 @@ messages = _numbered(
     "messages",
     "id",
     _required("session", Text),
+    _required("position", Integer),  # in its session, whose ids have gaps where others wrote meanwhile
     _required("key", Text),  # survives moves and forks
     Column("message_id", Text),
     _required("kind", Text),
@@ -248,7 +272,7 @@ vectors = _numbered(
     _required("corpus", Text),
     _required("number", BigInteger),
     _required("model", Text),
-    _required("vector", LargeBinary),  # float32, of length 1
+    _required("vector", LargeBinary().with_variant(_Floats(), "postgresql")),  # float32, of length 1
     Index("vectors_number", "scope", "corpus", "number", "model", unique=True),
     Index("vectors_id", "scope", "corpus", "id"),
 )

@@ -14,6 +14,13 @@ def listed(tx: Tx) -> list[str]:
     return sorted(tx.connection.scalars(query))
 
 
+def every(tx: Tx) -> list[str]:
+    """Also those that have only a run or a setting left."""
+    return sorted(
+        tx.connection.scalars(union(*(select(table.c.scope) for table in s.metadata.sorted_tables)))
+    )
+
+
 def waiting(tx: Tx) -> list[tuple[str, str, int, datetime]]:
     """Each session with unread talk: its scope, its name, the characters that gathered, and when it last grew."""
     work = s.work

@@ -1,26 +1,183 @@
-"""What is particular to SQLite: the file, its connections and its errors."""
+"""What is particular to SQLite: the file, its connections, its errors and FTS5."""
 
 import os
 import sqlite3
+import tempfile
+import threading
 import time
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Engine, QueuePool, create_engine
+from sqlalchemy import Connection, QueuePool, create_engine
 
 from factstore.errors import FactStoreError
+from factstore.places import global_store
+from factstore.records import now
+from factstore.storage.backend import Backend, Indexed, TextIndex
+from factstore.storage.schema import REVISION
 
 
-def create_file(path: Path) -> None:
-    """Owner-only from the start: the WAL inherits the file's mode."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():  # closing a second descriptor would drop this process's locks on the file
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise FactStoreError(
-            f"Cannot create the store {path}: {error.strerror}. Choose a folder that you can write to."
-        ) from error
+class _Fts5(TextIndex):
+    def add(self, rows: Indexed) -> None:
+        self.driver.executemany(f"INSERT INTO {self.table}(rowid, terms) VALUES (?, ?)", rows)
+
+    def remove(self, rows: Indexed) -> None:
+        statement = f"INSERT INTO {self.table}({self.table}, rowid, terms) VALUES ('delete', ?, ?)"
+        self.driver.executemany(statement, rows)
+
+    def best(self, words: Sequence[str], limit: int) -> dict[int, float]:
+        statement = f"""SELECT rowid, -bm25({self.table}) AS score FROM {self.table}
+            WHERE {self.table} MATCH ? ORDER BY score DESC, rowid DESC LIMIT ?"""
+        return dict(self.driver.execute(statement, [_any_of([word] for word in words), limit]))
+
+    def having(self, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
+        statement = f"SELECT rowid FROM {self.table} WHERE {self.table} MATCH ? ORDER BY rowid DESC LIMIT ?"
+        return [row[0] for row in self.driver.execute(statement, [_any_of(phrases), limit])]
+
+    def differences(self, rows: Indexed) -> int:
+        """Only FTS5 knows its stems, so it builds a second index to compare with."""
+        run = self.driver.execute
+        run("CREATE VIRTUAL TABLE temp.again USING fts5(terms, content='', tokenize='porter ascii')")
+        self.driver.executemany("INSERT INTO again(rowid, terms) VALUES (?, ?)", rows)
+        run("CREATE VIRTUAL TABLE temp.wanted USING fts5vocab(temp, again, instance)")
+        run(f"CREATE VIRTUAL TABLE temp.held USING fts5vocab(main, {self.table}, instance)")
+        ((count,),) = run("""SELECT count(DISTINCT doc) FROM (
+            SELECT doc FROM (SELECT * FROM wanted UNION ALL SELECT * FROM held)
+            GROUP BY term, doc, offset HAVING count(*) != 2)""")
+        for table in ("held", "wanted", "again"):
+            run(f"DROP TABLE temp.{table}")
+        return int(count)
+
+
+def _any_of(phrases: Iterable[Sequence[str]]) -> str:
+    return " OR ".join('"' + " ".join(run).replace('"', '""') + '"' for run in phrases)
+
+
+class SQLite(Backend):
+    """Without a path, a store that lasts until it is closed."""
+
+    index, driver_error = _Fts5, sqlite3.Error
+
+    def __init__(self, path: Path | None, *, read_only: bool, wait: float) -> None:
+        self._folder = None
+        if path is None:
+            self._folder = tempfile.TemporaryDirectory(prefix="factstore-")
+            path = Path(self._folder.name, "memory.db")
+        if os.path.isdir(path):
+            raise FactStoreError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
+        if not read_only:
+            _create_file(path)
+        self.path, self.is_global = path, path == global_store()
+        self._writer = threading.Lock()  # threads queue here, where SQLite would have them poll
+        self._process = os.getpid()
+        engine = create_engine(
+            "sqlite://",
+            creator=lambda: connect(path, read_only=read_only, wait=wait),
+            poolclass=QueuePool,
+            pool_use_lifo=True,  # the connection whose page cache is warm
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        super().__init__(path, engine, read_only=read_only, wait=wait)
+
+    def _prepare(self, revision: str | None) -> None:
+        self._use_wal()
+        backup = self.path.with_name(f"{self.path.name}.format-{revision}-{now():%Y%m%d-%H%M%S-%f}")
+        if revision not in (None, REVISION):
+            with new_file(backup) as draft:
+                self.copy_file(draft)
+
+    def _use_wal(self) -> None:
+        """Switching to WAL ignores the busy timeout, so wait for other writers here."""
+        deadline = time.monotonic() + self.wait
+        with closing(self.engine.raw_connection()) as connection:
+            while True:
+                try:
+                    connection.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
+                    return
+                except sqlite3.OperationalError as error:
+                    if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+
+    @contextmanager
+    def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
+        """A writer takes the lock first: upgrading a read fails at once if another has committed."""
+        with self._writer if write else nullcontext(), self.engine.connect() as connection:
+            connection.begin()
+            connection.connection.cursor().execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield connection
+
+    def _explain(self, error: BaseException) -> FactStoreError:
+        cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+        path = self.path
+        return FactStoreError(
+            {
+                "NOTADB": f"{path} is not a database, or its start is damaged. Name a store or a backup of one.",
+                "CORRUPT": f"The store {path} is damaged or cut short ({error}). Restore it from a backup.",
+                "BUSY": f"Another process keeps {path} locked. Try again when it is done.",
+                "READONLY": f"The store {path} is read-only. Writing needs access to the file and its folder.",
+                "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
+                "FULL": f"The disk that holds {path} is full. Free some space and try again.",
+                "IOERR": f"Cannot read or write {path} ({error}). Check that its disk is not full.",
+            }.get(cause, f"The store {path} failed: {error}.")
+        )
+
+    def now(self, connection: Connection) -> datetime:
+        return now()
+
+    def inserted(self, cursor: Any) -> int:
+        return int(cursor.lastrowid)
+
+    def filled(self, connection: Connection) -> None:
+        """AUTOINCREMENT has followed the numbers by itself."""
+
+    def purge(self) -> list[str]:
+        """Deleted text stays in the index, in pages and in the WAL."""
+        with self.explained(), self._writer, closing(self.engine.raw_connection()) as connection:
+            cursor = connection.cursor()
+            for name in ("facts", "messages"):
+                cursor.execute(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')")
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA busy_timeout=3000")
+            blocked = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+            connection.detach()  # with its short timeout
+        backups = (
+            path for path in self.path.parent.iterdir() if path.name.startswith(f"{self.path.name}.format-")
+        )
+        return [
+            *["A reader kept old pages of the file alive. Do this again when it has finished."] * blocked,
+            *(
+                f"{backup}, the backup from before a migration, may hold the text. Delete it."
+                for backup in backups
+            ),
+        ]
+
+    def damage(self, connection: Connection) -> list[str]:
+        return [
+            line for line in connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars() if line != "ok"
+        ]
+
+    def copy_file(self, target: Path) -> None:
+        _create_file(target)
+        with (
+            self.explained(),
+            closing(self.engine.raw_connection()) as source,
+            closing(sqlite3.connect(target)) as copy,
+        ):
+            source.backup(copy)
+
+    def forked(self) -> None:
+        super().forked()
+        self._writer = threading.Lock()
+
+    def close(self) -> None:
+        super().close()
+        if self._folder and self._process == os.getpid():
+            self._folder.cleanup()
 
 
 def connect(path: Path, *, read_only: bool, wait: float) -> sqlite3.Connection:
@@ -34,65 +191,29 @@ def connect(path: Path, *, read_only: bool, wait: float) -> sqlite3.Connection:
     return connection
 
 
-def open_engine(path: Path, *, read_only: bool, wait: float) -> Engine:
-    return create_engine(
-        "sqlite://",
-        creator=lambda: connect(path, read_only=read_only, wait=wait),
-        poolclass=QueuePool,
-        pool_use_lifo=True,  # the connection whose page cache is warm
-        max_overflow=-1,
-        hide_parameters=True,
-    )
+def _create_file(path: Path) -> None:
+    """Owner-only from the start: the WAL inherits the file's mode."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():  # closing a second descriptor would drop this process's locks on the file
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise FactStoreError(
+            f"Cannot create the store {path}: {error.strerror}. Choose a folder that you can write to."
+        ) from error
 
 
-def use_wal(engine: Engine, wait: float) -> None:
-    """Switching to WAL ignores the busy timeout, so wait for other writers here."""
-    deadline = time.monotonic() + wait
-    with closing(engine.raw_connection()) as connection:
-        while True:
-            try:
-                connection.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
-                return
-            except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-
-
-def begin(connection: Connection, *, write: bool) -> None:
-    """A writer takes the lock first: upgrading a read fails at once if another has committed."""
-    connection.begin()
-    connection.connection.cursor().execute("BEGIN IMMEDIATE" if write else "BEGIN")
-
-
-def copy(engine: Engine, target: Path) -> None:
-    create_file(target)
-    with closing(engine.raw_connection()) as source, closing(sqlite3.connect(target)) as destination:
-        source.backup(destination)
-
-
-def explain(error: BaseException, path: Path) -> FactStoreError:
-    cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
-    return FactStoreError(
-        {
-            "NOTADB": f"{path} is not a database. Name a factstore store, or a new path for one.",
-            "CORRUPT": f"The store {path} is damaged ({error}). Restore it from a backup.",
-            "BUSY": f"Another process keeps {path} locked. Try again when it is done.",
-            "READONLY": f"The store {path} is read-only. Writing needs access to the file and its folder.",
-            "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
-            "FULL": f"The disk that holds {path} is full. Free some space and try again.",
-        }.get(cause, f"The store {path} failed: {error}.")
-    )
-
-
-def purge(engine: Engine) -> bool:
-    """Drop what deleted text leaves in the index, in pages and in the WAL. False if a reader is in the way."""
-    with closing(engine.raw_connection()) as connection:
-        cursor = connection.cursor()
-        for name in ("facts", "messages"):
-            cursor.execute(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')")
-        cursor.execute("VACUUM")
-        cursor.execute("PRAGMA busy_timeout=3000")
-        blocked = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
-        connection.detach()  # with its short timeout
-        return not blocked
+@contextmanager
+def new_file(target: Path) -> Iterator[Path]:
+    """Under another name until it is whole. Linking it then fails if the target has come to exist."""
+    if os.path.lexists(target):
+        raise FactStoreError(f"{target} exists, and a copy never overwrites. Name a new file.")
+    try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".factstore-") as folder:
+            yield Path(folder, "copy.db")
+            target.hardlink_to(Path(folder, "copy.db"))
+    except OSError as error:
+        raise FactStoreError(
+            f"Cannot copy the store to {target}: {error.strerror}. Name another file."
+        ) from error

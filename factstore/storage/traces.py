@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Table
@@ -28,11 +29,7 @@ _TEXTS: dict[Table, tuple[str, ...]] = {
 
 
 def _rows(tx: Tx, table: Table) -> Iterator[Any]:
-    key = list(table.primary_key)[-1]
-    page = tx.all(tx.select(table).order_by(key).limit(_PAGE))
-    while page:
-        yield from page
-        page = tx.all(tx.select(table).where(key > getattr(page[-1], key.name)).order_by(key).limit(_PAGE))
+    return chain.from_iterable(tx.pages(table))
 
 
 def blank_everywhere(tx: Tx, pattern: re.Pattern[str], blank: Blank) -> set[str]:

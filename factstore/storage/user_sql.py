@@ -38,7 +38,11 @@ VIEWS = {
 
 
 def query(db: Database, statement: str) -> Table:
-    with closing(sqlite.connect(db.file.path, read_only=True, wait=db.file.wait)) as connection:
+    if not isinstance(db.backend, sqlite.SQLite):
+        raise FactStoreError(
+            f"`sql` is for SQLite. For {db.backend.location}, use the server's own client, psql."
+        )
+    with closing(sqlite.connect(db.backend.path, read_only=True, wait=db.backend.wait)) as connection:
         _confine(connection, db.scope)
         try:
             cursor = connection.execute(storable(statement))

@@ -6,8 +6,8 @@ from sqlalchemy import bindparam, exists, func, select
 
 from factstore.records import SPEECH
 from factstore.storage import state
+from factstore.storage.backend import Corpus
 from factstore.storage.database import Tx
-from factstore.storage.fulltext import Corpus
 from factstore.storage.schema import facts, messages, vectors
 
 _EMBEDDED_CHARACTERS = 2000  # of a message; models read no further
@@ -20,21 +20,34 @@ _SINCE = select(vectors.c.id, vectors.c.number, vectors.c.vector).where(
     _OURS, vectors.c.id > bindparam("after")
 )
 _NUMBERS = {"facts": facts.c.number, "messages": messages.c.id}
-# Over all scopes, which costs nothing: these only tell that nothing has changed.
+_LAST_VECTOR = select(func.max(vectors.c.id)).where(
+    vectors.c.scope == bindparam("scope"), vectors.c.corpus == bindparam("corpus")
+)
 _NEWEST = {
-    corpus: select(*(select(func.max(column)).scalar_subquery() for column in (number, vectors.c.id)))
+    corpus: select(
+        select(func.max(number)).where(number.table.c.scope == bindparam("scope")).scalar_subquery(),
+        _LAST_VECTOR.scalar_subquery(),
+    )
     for corpus, number in _NUMBERS.items()
 }
 
 
 def newest(tx: Tx, corpus: Corpus) -> tuple[int, int]:
     """The last row of the corpus, and the last vector."""
-    ((row, vector),) = tx.run(_NEWEST[corpus])
+    ((row, vector),) = tx.run(_NEWEST[corpus], corpus=corpus)
     return row or 0, vector or 0
 
 
 def since(tx: Tx, corpus: Corpus, model: str, after: int) -> list[tuple[int, int, bytes]]:
     return tx.run(_SINCE, corpus=corpus, model=model, after=after)
+
+
+def nearest(
+    tx: Tx, corpus: Corpus, model: str, queries: list[list[float]], **ranking: float
+) -> dict[int, float]:
+    return tx.backend.nearest(
+        tx.connection, {"scope": tx.scope, "corpus": corpus, "model": model}, queries, **ranking
+    )
 
 
 def missing(tx: Tx, corpus: Corpus, model: str, after: int, limit: int) -> list[tuple[int, str]]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Select, exists, func
 
-from factstore.records import Trouble, now
+from factstore.records import Trouble
 from factstore.storage.database import Condition, Tx
 from factstore.storage.messages import SHOWN, last_id
 from factstore.storage.schema import messages, sessions, work
@@ -48,7 +48,7 @@ def _select(tx: Tx, *where: Condition) -> Select[Any]:
 
 
 def _jobs(tx: Tx, *where: Condition) -> list[Job]:
-    return [Job(*row) for row in tx.all(_select(tx, *where).order_by(work.c.first, work.c.start))]
+    return [Job(*row) for row in tx.all(_select(tx, *where).order_by(work.c.first, work.c.start, work.c.id))]
 
 
 def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, spoken: int) -> None:
@@ -56,7 +56,7 @@ def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, s
     mine = work.c.session == session
     tail = (work.c.last == after) & work.c.stop.is_(None) & (work.c.tries == 0) & work.c.holder.is_(None)
     joined = tx.update(
-        work, mine, work.c.kind == "window", tail, last=last, grown_at=now(), size=work.c.size + spoken
+        work, mine, work.c.kind == "window", tail, last=last, grown_at=tx.now(), size=work.c.size + spoken
     )
     if not spoken:
         return
@@ -75,8 +75,9 @@ def add(
     stop: int | None = None,
     size: int = 0,
 ) -> None:
-    span = {"first": first, "start": start, "last": last, "stop": stop, "size": size, "grown_at": now()}
-    tx.insert(work, kind=kind, session=session, covered=0, tries=0, parked=False, queued_at=now(), **span)
+    span = {"first": first, "start": start, "last": last, "stop": stop, "size": size}
+    times = dict.fromkeys(("queued_at", "grown_at"), tx.now())
+    tx.insert(work, kind=kind, session=session, covered=0, tries=0, parked=False, **span, **times)
 
 
 def enqueue_episode(tx: Tx, session: str, last: int) -> None:

@@ -2,6 +2,12 @@ import hashlib
 import re
 import unicodedata
 
+from factstore.errors import Refusal
+
+LONGEST_NAME = (
+    250  # characters of a scope or a session: an entry of PostgreSQL's indexes holds about 2,700 bytes
+)
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -10,6 +16,12 @@ def storable(text: str) -> str:
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "").replace("\r\n", "\n")
+
+
+def session_name(name: object) -> str:
+    if len(str(name)) > LONGEST_NAME:
+        raise Refusal(f"A session's name has at most {LONGEST_NAME} characters. Shorten {str(name)[:40]!r}….")
+    return storable(str(name))
 
 
 def one_line(text: str) -> str:
