@@ -21,13 +21,13 @@ def _in_a_thread(
 ) -> Callable[Concatenate["AsyncFactStore", P], Coroutine[Any, Any, T]]:
     @functools.wraps(method)
     async def call(self: "AsyncFactStore", /, *arguments: P.args, **options: P.kwargs) -> T:
-        return await asyncio.to_thread(lambda: method(self.sync, *arguments, **options))
+        return await asyncio.to_thread(lambda: method(self.blocking, *arguments, **options))
 
     return call
 
 
 class AsyncFactStore:
-    """Takes the arguments of FactStore, and opens it at the first call. `sync` has the rarer methods."""
+    """Takes the arguments of FactStore, and opens it at the first call. `blocking` has the rarer methods."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._open: Callable[[], FactStore] = lambda: FactStore(*arguments, **options)
@@ -35,13 +35,13 @@ class AsyncFactStore:
         self._opening = threading.Lock()
 
     @property
-    def sync(self) -> FactStore:
+    def blocking(self) -> FactStore:
         with self._opening:
             self._store = self._store or self._open()
             return self._store
 
     async def __aenter__(self) -> Self:
-        await asyncio.to_thread(lambda: self.sync)
+        await asyncio.to_thread(lambda: self.blocking)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -49,7 +49,11 @@ class AsyncFactStore:
 
     def scoped(self, scope: str) -> Self:
         other = copy.copy(self)
-        other._open, other._store, other._opening = lambda: self.sync.scoped(scope), None, threading.Lock()
+        other._open, other._store, other._opening = (
+            lambda: self.blocking.scoped(scope),
+            None,
+            threading.Lock(),
+        )
         return other
 
     close = _in_a_thread(FactStore.close)
@@ -69,6 +73,9 @@ class AsyncFactStore:
     context = _in_a_thread(FactStore.context)
     ingest = _in_a_thread(FactStore.ingest)
     offload = _in_a_thread(FactStore.offload)
+    handoff = _in_a_thread(FactStore.handoff)
+    note = _in_a_thread(FactStore.note)
+    sessions = _in_a_thread(FactStore.sessions)
     status = _in_a_thread(FactStore.status)
 
     async def extract(self, model: Any = None, **options: Any) -> Report:
@@ -103,7 +110,7 @@ class AsyncFactStore:
         options |= {
             name: bridged(options[name]) for name in ("model", "episode_model", "fork") if name in options
         }
-        running = asyncio.ensure_future(asyncio.to_thread(lambda: method(self.sync, **options)))
+        running = asyncio.ensure_future(asyncio.to_thread(lambda: method(self.blocking, **options)))
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:

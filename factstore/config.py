@@ -12,8 +12,10 @@ from typing import Any, get_args, get_origin
 
 from platformdirs import user_config_path
 
+from factstore.edits import read
 from factstore.errors import FactStoreError
-from factstore.places import Location, Project, global_store, locate
+from factstore.locations import Location, locate
+from factstore.places import Project, global_store
 
 SECTIONS = (
     "Architecture",
@@ -29,6 +31,8 @@ GLOBAL = ":global:"  # as a path, the user's global store
 LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must prove to be on this machine
 PROVIDERS = ("openai", "anthropic", "gemini", "mistral", "cohere", "openrouter")
 PROGRAMS = ("claude-cli", "codex-cli", "pi-cli", "command")
+
+_LARGEST_FILE = 1_000_000  # bytes
 
 # All that a file in a repository may set. The rest could send, run, spend or destroy.
 _SHARED_KEYS = ("model", "episode_model", "sections", "context_tokens", "ceilings", "redact")
@@ -135,11 +139,9 @@ def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        raw = path.read_bytes()
+        raw = read(path, _LARGEST_FILE)
         values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (OSError, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise FactStoreError(f"Cannot read the settings in {path}: {error}.") from error
     return {key: _checked(key, value, str(path)) for key, value in values.items()}
 

@@ -3,18 +3,23 @@
 import difflib
 import os
 import shutil
+import stat
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from factstore.errors import FactStoreError
-from factstore.places import PathLike, locate
+from factstore.locations import PathLike, locate
 
 
-def read(path: Path) -> bytes:
+def read(path: Path, most: int = 500_000_000) -> bytes:
+    """Nothing for a file that is not there. A repository can hold a link to a device, which has no end."""
     try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > most:
+            raise FactStoreError(f"{path} is not a file of at most {most:,} bytes. Check the path.")
         return path.read_bytes()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return b""
     except OSError as error:
         raise FactStoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error

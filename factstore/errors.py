@@ -28,12 +28,14 @@ class UnfinishedTranscript(TranscriptError):
     """The file is empty or breaks off, as one does while its agent is writing it."""
 
 
+def how_to_install(extra: str) -> str:
+    return f'Install the `{extra}` extra. From a clone of factstore: pip install ".[{extra}]"'
+
+
 @contextmanager
-def needs_extra(name: str) -> Iterator[None]:
+def needs_extra(extra: str) -> Iterator[None]:
     """Around the imports of an optional feature."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise FactStoreError(
-            f'This needs {error.name}. From a clone of factstore: pip install ".[{name}]"'
-        ) from error
+        raise FactStoreError(f"This needs {error.name}. {how_to_install(extra)}") from error

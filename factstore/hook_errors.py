@@ -5,8 +5,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from factstore.places import Location
-from factstore.records import now
+from factstore.clock import now
+from factstore.locations import Location
 from factstore.text.normalise import digest, shorten
 from factstore.text.redaction import Redactor
 

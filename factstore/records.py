@@ -1,10 +1,7 @@
 """The plain values that factstore stores and returns."""
 
-import hashlib
-import secrets
-import threading
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, field, fields
+from datetime import datetime
 from importlib import import_module
 from typing import Any, Literal, SupportsIndex, TypeVar, overload
 
@@ -39,7 +36,13 @@ BLANK = "█"  # stands for each character that was forgotten
 RULES = "rules"  # the author of what the built-in rules propose
 TEMPLATE = "template"  # the author of an episode that no model wrote
 
+_PRIVATE = {"private": True}  # a field that is the ledger's own, and no part of the public surface
+
 T = TypeVar("T")
+
+
+def public_fields(record: Any) -> list[str]:
+    return [each.name for each in fields(record) if each.metadata != _PRIVATE]
 
 
 def _late(module: str, name: str) -> Any:
@@ -79,32 +82,6 @@ class Results(Shown, list[T]):
         return _late("explore.views", "as_frame")(self)
 
 
-_ID_LETTERS = (b"23456789bcdfghjkmnpqrstvwxz" * 10)[:256]
-
-
-def new_id() -> str:
-    """Short enough to type, and without vowels or look-alikes, so that a model copies it right."""
-    return secrets.token_bytes(10).translate(_ID_LETTERS).decode()
-
-
-def as_id(*parts: object) -> str:
-    """An id that is the same whenever its parts are."""
-    return hashlib.sha256(repr(parts).encode()).digest()[:10].translate(_ID_LETTERS).decode()
-
-
-TICK = timedelta(microseconds=1)
-_clock = threading.Lock()
-_latest = datetime.min.replace(tzinfo=UTC)
-
-
-def now() -> datetime:
-    """The time, strictly later at each call, so that a coarse clock cannot reorder two writes."""
-    global _latest
-    with _clock:
-        _latest = max(datetime.now(UTC), _latest + TICK)
-        return _latest
-
-
 @dataclass(frozen=True, slots=True)
 class Fact(Shown):
     """One self-contained line. Its text never changes: a correction is a new fact."""
@@ -138,7 +115,7 @@ class Evidence:
     said_at: datetime
     branch: str | None
     message: int
-    start: int  # of the quote, in the message's text
+    start: int = field(metadata=_PRIVATE)  # of the quote, in the message's text
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,9 +133,9 @@ class Event:
     recorded_at: datetime
     evidence: Evidence | None
     undone_by: str | None
-    uid: str  # the same in every store
-    arrival: int | None = None  # of its message where it was learned, which decides a tie
-    weight: int = 1  # the sessions that it stands for, where another program counted them
+    uid: str = field(metadata=_PRIVATE)  # the same in every store
+    arrival: int | None = field(default=None, metadata=_PRIVATE)  # of its message, which decides a tie
+    weight: int = field(default=1, metadata=_PRIVATE)  # the sessions that another program counted for it
     imported: bool = False
 
 
@@ -264,7 +241,7 @@ class Table(Shown):
 class Note:
     kind: str
     text: str
-    at: datetime
+    created_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -441,6 +418,17 @@ class Compacted:
 
 
 @dataclass(frozen=True, slots=True)
+class Compaction:
+    """What `status` recalls of one."""
+
+    created_at: datetime
+    session: str
+    tokens_saved: int
+    summary_by: str | None
+    fallbacks: int
+
+
+@dataclass(frozen=True, slots=True)
 class Imported:
     """What was new in an import."""
 
@@ -452,8 +440,12 @@ class Imported:
 
 @dataclass(frozen=True, slots=True)
 class Copied:
+    """What a copy holds, in all scopes."""
+
     target: str
-    rows: dict[str, int]  # of each table, counted in the copy
+    facts: int
+    events: int
+    messages: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -479,7 +471,7 @@ class Trouble:
 class StoreStatus(Shown):
     """The answer to "is it working?"."""
 
-    path: str
+    db: str
     scope: str
     facts: int
     superseded: int
@@ -495,7 +487,7 @@ class StoreStatus(Shown):
     extracting: bool
     troubles: list[Trouble]
     last_run: Run | None
-    compactions: list[dict[str, Any]]  # the last ten
+    compactions: list[Compaction]  # the last ten
     hook_error: str | None
     transcripts: dict[str, int]  # of this project, by agent
     models: dict[str, str]  # "reachable", or why not

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from datetime import datetime
 from functools import singledispatch
 from textwrap import indent
@@ -33,6 +33,7 @@ from factstore.records import (
     ToReview,
     Undone,
     Why,
+    public_fields,
 )
 from factstore.text.normalise import counted, one_line, printable, shorten
 
@@ -54,7 +55,7 @@ _MOST_LISTED = 30  # changes in a report
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        return {name: getattr(value, name) for name in public_fields(value)}
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
@@ -100,7 +101,7 @@ def _synced(synced: Synced) -> str:
 @as_text.register
 def _copied(copied: Copied) -> str:
     facts, events, messages = (
-        counted(copied.rows[f"{noun}s"], noun) for noun in ("fact", "event", "message")
+        counted(getattr(copied, f"{noun}s"), noun) for noun in ("fact", "event", "message")
     )
     return f"Copied {facts}, {events} and {messages} to {copied.target}."
 
@@ -343,7 +344,7 @@ def _status(status: StoreStatus) -> str:
     run = status.last_run
     ended = "" if not run or run.finished_at else ", running" if status.extracting else ", not finished"
     return _lines(
-        f"Store      {status.path} (scope {status.scope})",
+        f"Store      {status.db} (scope {status.scope})",
         f"Facts      {status.facts:,} active, {status.superseded:,} superseded, {status.archived:,} archived; "
         + counted(status.edges, "edge"),
         f"Sessions   {status.sessions:,}, with {counted(status.messages, 'message')} and "
@@ -359,8 +360,8 @@ def _status(status: StoreStatus) -> str:
         *(f"Model      {name}: {state}" for name, state in status.models.items()),
         status.compactions
         and f"Compacted  {counted(len(status.compactions), 'time')} lately: "
-        f"{sum(c['tokens_saved'] for c in status.compactions):,} tokens saved, "
-        + counted(sum(c["fallbacks"] for c in status.compactions), "fallback"),
+        f"{sum(c.tokens_saved for c in status.compactions):,} tokens saved, "
+        + counted(sum(c.fallbacks for c in status.compactions), "fallback"),
         status.hook_error and f"Hook error {status.hook_error}",
         "Last run   "
         + (f"{run.id}, {_time(run.started_at)}, model {run.model or '?'}{ended}" if run else "none"),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from datetime import datetime
 
 from factstore import hook_errors
 from factstore.config import Settings
@@ -10,7 +11,7 @@ from factstore.extraction.leases import is_extracting
 from factstore.ledger.reading import live_edges
 from factstore.ledger.writer import out_of_step
 from factstore.places import Project
-from factstore.records import StoreStatus
+from factstore.records import Compaction, StoreStatus
 from factstore.storage import (
     episodes,
     facts,
@@ -35,7 +36,7 @@ def status(db: Database, settings: Settings, project: Project | None, *, verify:
     faults = _faults(db) if verify else None
     with db.read() as tx:
         return StoreStatus(
-            path=str(db.backend.location),
+            db=str(db.backend.location),
             scope=db.scope,
             facts=facts.count(tx, "active"),
             superseded=facts.count(tx, "superseded"),
@@ -51,7 +52,10 @@ def status(db: Database, settings: Settings, project: Project | None, *, verify:
             extracting=is_extracting(tx),
             troubles=work.troubles(tx),
             last_run=runs.latest(tx, "extract"),
-            compactions=state.get(tx, "compactions") or [],
+            compactions=[
+                Compaction(**entry | {"created_at": datetime.fromisoformat(entry["created_at"])})
+                for entry in state.get(tx, "compactions") or []
+            ],
             hook_error=hook_errors.latest(db.backend.location),
             transcripts=transcripts,
             models=models,

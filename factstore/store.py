@@ -16,10 +16,11 @@ from factstore.extraction.leases import is_extracting
 from factstore.extraction.worker import Worker
 from factstore.ledger import reading
 from factstore.ledger.writer import Ledger
+from factstore.locations import PathLike
 from factstore.models import embedders, specs
 from factstore.models.specs import Spec
-from factstore.places import PathLike, Project
-from factstore.pointers import Pointers
+from factstore.places import Project
+from factstore.project_files import ProjectFiles
 from factstore.recall import messages as said
 from factstore.recall.context import context
 from factstore.recall.facts import Filter, rank, with_global
@@ -62,13 +63,13 @@ if TYPE_CHECKING:
 class FactStore:
     """A project's memory. Safe to share between threads, and its database between processes.
 
-    `path` is a file or a `postgresql://` URL, and without one it is this project's store. `":memory:"` is a store that lasts until it is closed, and
+    `db` is a file or a `postgresql://` URL, and without one it is this project's store. `":memory:"` is a store that lasts until it is closed, and
     `":global:"` is the user's global one. `settings` are the keys of the config file, such as `sections`.
     """
 
     def __init__(
         self,
-        path: PathLike | None = None,
+        db: PathLike | None = None,
         *,
         scope: str = "default",
         embedder: str | embedders.Embed | None = None,
@@ -77,7 +78,7 @@ class FactStore:
         **settings: Any,
     ) -> None:
         self._project = Project(project)
-        self._settings = config.load(self._project.root, db=path and os.fspath(path), **settings)
+        self._settings = config.load(self._project.root, db=db and os.fspath(db), **settings)
         self._semantic = Semantic(embedders.resolve(embedder or self._settings.embedder, self._settings))
         redactor = Redactor(self._settings.redact)
         backend = open_backend(
@@ -297,7 +298,12 @@ class FactStore:
     def context(self, query: str | None = None, budget: int = 1000) -> Briefing:
         """What goes into a prompt, within `budget` tokens of 4 characters. With no query, the project's briefing."""
         return context(
-            self._db, self._semantic, Pointers(self._project), query or "", budget, self._settings.sections
+            self._db,
+            self._semantic,
+            ProjectFiles(self._project),
+            query or "",
+            budget,
+            self._settings.sections,
         )
 
     def handoff(self) -> Handoff:
@@ -386,7 +392,7 @@ class FactStore:
         model: Spec | Sequence[Spec] | None = None,
     ) -> Report:
         """Bring sections back to their ceilings: those of the settings, or the one given. With no model it only suggests."""
-        from factstore.extraction.run import prune
+        from factstore.extraction.pruning import prune
 
         return prune(self._db, self._settings, specs.listed(model or self._settings.model), section, ceiling)
 

@@ -63,7 +63,7 @@ def test_copy_moves_everything_there_and_back(db, tmp_path):
             scope.connect(a.id, scope.supersede(b.id, "A kitten purrs").id, "wakes")
             scope.forget(c.id)
     there, back = cli_json("copy", tmp_path / "first.db", db), cli_json("copy", db, tmp_path / "back.db")
-    assert there["rows"] == back["rows"] and there["rows"]["messages"] == 10
+    assert there | {"target": ""} == back | {"target": ""} and there["messages"] == 10
     for scope in ("default", "ünï"):
         assert (
             everything(tmp_path / "first.db", scope)
@@ -187,11 +187,11 @@ def test_a_writer_waits_only_for_its_own_scope(store, db):
 
 ELSEWHERE = """
 import os, datetime
-from factstore import FactStore, records
+from factstore import FactStore, clock
 from factstore.extraction import leases
 from helpers import Model, note_services
 leases._machine, leases._GRACE = lambda: "another machine", float(sys.argv[3])
-records._latest = datetime.datetime.now(datetime.UTC) + datetime.timedelta(days=400)  # its clock runs ahead
+clock._latest = datetime.datetime.now(datetime.UTC) + datetime.timedelta(days=400)  # its clock runs ahead
 model = Model(note_services if sys.argv[2] == "works" else lambda _: os._exit(9))
 sys.exit(FactStore(sys.argv[1], call_timeout=1).extract(model).model_calls)
 """

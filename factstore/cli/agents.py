@@ -11,7 +11,8 @@ import click
 
 from factstore import hook_errors
 from factstore.cli.common import Call, command, say
-from factstore.places import INSIDE_MODEL, Location
+from factstore.locations import Location
+from factstore.places import INSIDE_MODEL
 from factstore.storage.database import exists
 from factstore.store import FactStore
 
@@ -43,12 +44,12 @@ def mcp(call: Call, read_only: bool) -> None:
     from factstore.integrations.mcp import serve
     from factstore.integrations.tools import Tools
 
-    path, lock = call.path(), threading.Lock()
+    location, lock = call.location(), threading.Lock()
     stores: dict[bool, FactStore] = {}
 
     def store(write: bool) -> FactStore:
         """An empty one stands in until the project has a store."""
-        real = write or True in stores or exists(path)
+        real = write or True in stores or exists(location)
         with lock:
             if real not in stores:
                 opened = FactStore(
@@ -81,11 +82,11 @@ def hook(call: Call, name: str) -> None:
     """
     if os.environ.get(INSIDE_MODEL):
         return
-    path: Location | None = None
+    location: Location | None = None
 
     def report(error: object) -> None:
         say(f"factstore hook {name}: {error}")
-        hook_errors.record(path, name, str(error))
+        hook_errors.record(location, name, str(error))
 
     def give_up() -> None:
         report(f"it took over {_HOOK_SECONDS} s")
@@ -95,13 +96,13 @@ def hook(call: Call, name: str) -> None:
     try:
         if name != "extract":
             watchdog.start()
-        path = call.path()  # for an error in the payload
+        location = call.location()  # for an error in the payload
         payload = json.loads(sys.stdin.buffer.read().strip() or b"{}")
         if not isinstance(payload, dict):
             raise ValueError("its input is not a JSON object")
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd")
         folder = folder if isinstance(folder, str) and os.path.isdir(folder) else None
-        if exists(path := call.path(folder)):
+        if exists(location := call.location(folder)):
             _run_hook(call, name, folder, payload)
     except Exception as error:  # noqa: BLE001 (the edge: an agent must go on, and `status` shows it)
         report(error)

@@ -14,7 +14,8 @@ import click
 
 from factstore import config
 from factstore.errors import FactStoreError
-from factstore.places import Location, Project
+from factstore.locations import Location
+from factstore.places import Project
 from factstore.rendering import as_json, as_text
 from factstore.storage.database import exists
 from factstore.store import FactStore
@@ -23,7 +24,26 @@ from factstore.text.normalise import printable
 PARTLY_DONE = 3
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+_GROUPS = {
+    "Start here": "extract search recall handoff install",
+    "Read": "context facts get why episodes sessions read edges neighbours sql status",
+    "Write": "remember supersede archive unarchive pin unpin connect note",
+    "Take back and tidy": "review runs undo forget prune scopes",
+    "Share": "report export import sync copy instructions",
+    "For agents' settings": "hook mcp uninstall",
+}
+
+
+class _Grouped(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:12}", self.commands[name].get_short_help_str(100)) for name in names.split()]
+                )
+
+
+@click.group(cls=_Grouped, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="factstore-memory")
 def main() -> None:
     """Project memory for AI agents that can show its evidence.
@@ -55,7 +75,7 @@ class Call:
     scope: str
     json: bool
 
-    def path(self, project: str | None = None) -> Location | None:
+    def location(self, project: str | None = None) -> Location | None:
         found = Project(project)
         return config.load(found.root, db=self.db).store(found)
 
@@ -66,12 +86,12 @@ class Call:
 
         With `embed`, a reader stores the vectors that it finds missing, if it may.
         """
-        path = self.path(project)
-        write = write or (embed and _is_writable(path))
-        if create or exists(path):
+        location = self.location(project)
+        write = write or (embed and _is_writable(location))
+        if create or exists(location):
             store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
         else:
-            say(f"There is no store at {path} yet. `factstore extract` or `remember` creates it.")
+            say(f"There is no store at {location} yet. `factstore extract` or `remember` creates it.")
             store = FactStore(":memory:", scope=self.scope, project=project)
         return click.get_current_context().with_resource(store)
 

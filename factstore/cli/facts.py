@@ -15,6 +15,7 @@ status = click.option(
 @command('remember "Invoices are never deleted" --section constraints')
 @click.argument("content", metavar="TEXT")
 @section
+@click.option("--session", metavar="ID", help="A session counts once, however often it says a fact.")
 def remember(call: Call, **arguments: Any) -> None:
     """Store a fact. Saying it again reinforces it."""
     call.show(call.open(create=True).remember(**arguments))

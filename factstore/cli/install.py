@@ -6,8 +6,10 @@ from typing import Any
 import click
 
 from factstore.cli.common import Call, command, say
+from factstore.errors import how_to_install
 from factstore.integrations import cron
-from factstore.places import Project, Server
+from factstore.locations import Server
+from factstore.places import Project
 
 AGENTS = ["claude-code", "codex", "gemini", "opencode"]
 _AFTERWARDS = {
@@ -47,7 +49,7 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
         say(
             "Add that line with `crontab -e`. It prints only trouble, and `factstore status` shows how it is going."
         )
-        if isinstance(server := call.path(project), Server) and server.secrets:
+        if isinstance(server := call.location(project), Server) and server.secrets:
             say("The line has no password. Put that in ~/.pgpass, or the URL in your config file.")
         return
     if any(flags.values()) or call.db or call.scope != "default":
@@ -57,11 +59,13 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
     _change_settings(call, agent, install=True, dry_run=dry_run)
     if not dry_run:
         call.open(create=True, project=project)
-        say(f"This project's memory is {call.path(project)}. `factstore extract` reads its earlier sessions.")
+        say(
+            f"This project's memory is {call.location(project)}. `factstore extract` reads its earlier sessions."
+        )
     if agent in _AFTERWARDS:
         say(_AFTERWARDS[agent])
     if not find_spec("mcp"):
-        say('The MCP server needs its extra. From a clone of factstore: pip install ".[mcp]"')
+        say(f"The hooks work, and the MCP server does not yet. {how_to_install('mcp')}")
 
 
 @command("uninstall claude-code")

@@ -27,7 +27,7 @@ def sessions(call: Call) -> None:
 def status(call: Call, project: str | None, verify: bool) -> None:
     """Show whether it is working: counts, pending work, the last run, transcripts and the model."""
     call.show(
-        found := replace(call.open(project=project).status(verify=verify), path=str(call.path(project)))
+        found := replace(call.open(project=project).status(verify=verify), db=str(call.location(project)))
     )
     if found.faults:
         raise FactStoreError(

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
+from factstore.clock import now
 from factstore.compaction import shapes, summary
 from factstore.extraction.context import Context
 from factstore.ingest import alignment
 from factstore.ingest.reading import read_list
 from factstore.models.specs import Spec
-from factstore.records import Compacted, now
+from factstore.records import Compacted
 from factstore.storage import messages as stored
 from factstore.storage import state
 from factstore.storage.database import Database
@@ -76,7 +77,7 @@ class _Conversation:
                 }
                 stored.mark_dropped(tx, self.session, in_context)
                 entry = {
-                    "at": now().isoformat(),
+                    "created_at": now().isoformat(),
                     "session": self.session,
                     "tokens_saved": self.before - self.size,
                 }

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 from factstore.errors import Refusal
 from factstore.extraction.narration import retell
+from factstore.ids import as_id
 from factstore.ledger.merging import Merge
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import Ledger
-from factstore.records import BLANK, Forgotten, as_id
+from factstore.records import BLANK, Forgotten
 from factstore.storage import edges, episodes, events, facts, proposals, runs, sessions, traces
 from factstore.storage.database import Database, Tx
 from factstore.text.claims import stems

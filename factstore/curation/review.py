@@ -7,7 +7,7 @@ from factstore.errors import Refusal
 from factstore.extraction.apply import Applier
 from factstore.ledger.writer import Ledger
 from factstore.places import Project
-from factstore.pointers import Pointers
+from factstore.project_files import ProjectFiles
 from factstore.records import Fact, Proposal, Results, ToReview
 from factstore.storage import events, facts, proposals, runs
 from factstore.storage.database import Database, Tx
@@ -39,14 +39,14 @@ class Review:
                             "",
                         )
                     )
-        pointers = Pointers(self._project)
+        files = ProjectFiles(self._project)
         for fact in active.values():
             for other in (
                 active[id] for id in fact.conflicts if (active[id].said_at, id) < (fact.said_at, fact.id)
             ):
                 reason = f"conflicts with the older {other.id}: {other.content}"
                 items.append(ToReview(f"{fact.id}-{other.id}", "conflict", fact.content, reason, ""))
-            if missing := pointers.missing(fact.content):
+            if missing := files.missing(fact.content):
                 items.append(
                     ToReview(
                         fact.id, "stale", fact.content, f"{', '.join(missing)} is not in the project", ""

@@ -16,9 +16,9 @@ class Scopes:
         with self._db.read() as tx:
             return Results(scopes.listed(tx))
 
-    def erase(self, name: str) -> Forgotten:
-        """Remove all of a scope from the file. This cannot be undone."""
-        with replace(self._db, scope=name).write() as tx:
+    def erase(self, scope: str) -> Forgotten:
+        """Remove all of a scope from the store. This cannot be undone."""
+        with replace(self._db, scope=scope).write() as tx:
             ids = [fact.id for fact in facts.listed(tx, facts.statuses("all"))]
             scopes.erase(tx)
         return purged(self._db, "", ids, [])

@@ -10,7 +10,8 @@ from factstore.exchange import writing
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import LINE, FactLine
 from factstore.exchange.reading import lines_of
-from factstore.places import PathLike, Project, locate
+from factstore.locations import PathLike, locate
+from factstore.places import Project
 from factstore.records import Copied, Imported, Synced
 from factstore.storage import copying
 from factstore.storage.database import Database
@@ -53,12 +54,13 @@ class Exchange:
             )
         old, rules = read(file), read(attributes)
         imported = self.import_(file) if old.strip() else None
+        shared = old.decode("utf-8", "replace")
         with self._db.read() as tx:
-            lines = writing.jsonl(tx, chat=chat, shared_file=old.decode("utf-8", "replace"))
+            lines = writing.jsonl(tx, chat=chat, shared_file=shared)
         Edit(file, old, "\n".join([*lines, ""]).encode()).apply(0o644)
         if _UNION not in rules:
             Edit(attributes, rules, b"\n".join([*rules.splitlines(), _UNION, b""])).apply(0o644)
-        before = set(old.decode("utf-8", "replace").splitlines())
+        before = set(shared.splitlines())
         new = [LINE.validate_json(line) for line in lines[1:] if line not in before]
         return Synced(
             str(file),
@@ -70,4 +72,5 @@ class Exchange:
     def copy(self, target: PathLike) -> Copied:
         """The whole store, every scope included, to a file or to PostgreSQL, while others write. It never overwrites."""
         location = locate(target)
-        return Copied(str(location), copying.copy(self._db, location))
+        rows = copying.copy(self._db, location)
+        return Copied(str(location), rows["facts"], rows["events"], rows["messages"])

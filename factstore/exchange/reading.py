@@ -8,15 +8,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from factstore.clock import now
 from factstore.config import Settings
 from factstore.edits import read
 from factstore.errors import FactStoreError
 from factstore.exchange.lines import LINE, VERSION, EventLine, FactLine, Header, Line
-from factstore.records import as_id, new_id, now
+from factstore.ids import as_id, new_id
 from factstore.text import wrapper
 from factstore.text.normalise import one_line, storable
 
-_LARGEST = 500_000_000  # bytes
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *<!--.*?-->", re.MULTILINE | re.DOTALL)
 _ITEM = re.compile(
@@ -26,8 +26,8 @@ _ITEM = re.compile(
 
 
 def lines_of(path: Path, settings: Settings) -> list[Line]:
-    if not path.is_file() or path.stat().st_size > _LARGEST:
-        raise FactStoreError(f"{path} is not a file, or has over {_LARGEST:,} bytes. Check the path.")
+    if not path.exists():
+        raise FactStoreError(f"There is no file {path}. Check the path.")
     raw = read(path)
     try:
         text = raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n").replace("\r", "\n")

@@ -14,7 +14,8 @@ from factstore.exchange.lines import (
     UndoneLine,
     dump,
 )
-from factstore.records import Event, as_id
+from factstore.ids import as_id
+from factstore.records import Event
 from factstore.storage import edges, episodes, events, facts, runs, sessions
 from factstore.storage.database import Tx
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from factstore.clock import now
 from factstore.config import Settings
 from factstore.edits import write
 from factstore.errors import needs_extra
@@ -13,7 +14,7 @@ from factstore.explore.views import macro, templates
 from factstore.ledger import reading
 from factstore.ledger.fold import rank
 from factstore.places import Project
-from factstore.records import LISTED, Why, now
+from factstore.records import LISTED, Why
 from factstore.storage import episodes, events, facts, proposals, runs
 from factstore.storage.database import Database, Tx
 

@@ -62,10 +62,10 @@ class Applier:
     def release(self, proposal: Proposal, reason: str) -> Outcome:
         """Apply a proposal that was held."""
         outcome = self.changes.make(action_of(proposal), proposals.evidence_of(self.ledger.tx, proposal))
-        verdict, reason = (
-            ("rejected", outcome.reason) if outcome.counts_as == "rejected" else ("applied", reason)
+        reason = outcome.reason if outcome.verdict == "rejected" else reason
+        proposals.change(
+            self.ledger.tx, proposal.id, verdict=outcome.verdict, reason=reason, fact=outcome.fact
         )
-        proposals.change(self.ledger.tx, proposal.id, verdict=verdict, reason=reason, fact=outcome.fact)
         return outcome
 
     def reject_lines(self, invalid: Iterable[tuple[str, str]]) -> None:
@@ -123,11 +123,7 @@ class Applier:
             quote=evidence.quote
             if evidence
             else shorten(self.ledger.tx.redact(getattr(action, "quote", "")), 1000),
-            verdict="held"
-            if outcome.counts_as == "held"
-            else "rejected"
-            if outcome.counts_as == "rejected"
-            else "applied",
+            verdict=outcome.verdict,
             reason=outcome.reason,
             fact=outcome.fact,
             author=self.ledger.author or "",

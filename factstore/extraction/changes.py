@@ -8,7 +8,7 @@ from factstore.config import Settings
 from factstore.errors import Refusal
 from factstore.ledger.writer import Ledger
 from factstore.recall.facts import by_words
-from factstore.records import LISTED, RULES, Evidence, Fact
+from factstore.records import LISTED, RULES, Evidence, Fact, Verdict
 from factstore.storage import events, facts, given
 from factstore.text.claims import share, stems
 from factstore.text.likeness import Likeness, compare
@@ -19,6 +19,12 @@ class Outcome(NamedTuple):
     counts_as: str | None  # in the report
     reason: str
     fact: str | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return (
+            "held" if self.counts_as == "held" else "rejected" if self.counts_as == "rejected" else "applied"
+        )
 
 
 class Pair(NamedTuple):

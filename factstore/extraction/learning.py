@@ -1,22 +1,18 @@
-"""Works off a session's pending messages: by a model, window by window, or else by the rules."""
+"""Works off a session's pending messages with a model, window by window."""
 
-from dataclasses import replace
 from math import inf
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from factstore.errors import Interrupted
-from factstore.extraction import leases, prompts, rules
-from factstore.extraction.apply import Applier, check_all
+from factstore.extraction import leases, prompts
+from factstore.extraction.apply import check_all
 from factstore.extraction.changes import Pair
-from factstore.extraction.checks import check
 from factstore.extraction.context import Context
 from factstore.extraction.opinion import second_opinion
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
-from factstore.extraction.window import Piece, Window, cut, earlier_talk, pieces_of, with_facts
+from factstore.extraction.window import Window, cut, earlier_talk, with_facts
 from factstore.models.base import ModelError
-from factstore.recall.facts import by_words
-from factstore.records import RULES
 from factstore.storage import events, windows, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job
@@ -130,29 +126,3 @@ def _count_try(context: Context, tx: Tx, job: Job, window: Window, failure: str,
         if (halve or tries > 1) and (middle := window.middle()) and (failed := work.get(tx, job.id)):
             work.split(tx, failed, *middle)
     context.errors.append(f"{failure} A window of session {job.session} {fate}.")
-
-
-def learn_by_rules(context: Context) -> None:
-    """The messages stay pending, for a model to read later. In order of time, since a correction needs its fact."""
-    with context.db.read() as tx:
-        order = {session: n for n, (session, _) in enumerate(work.waiting(tx, "window"))}
-        jobs = sorted(work.uncovered(tx, "window"), key=lambda job: order.get(job.session, 0))
-    for job in jobs:
-        with context.applying(RULES, job.session) as applier:
-            tx = applier.ledger.tx
-            if work.get(tx, job.id) != job or leases.is_held(tx, job):
-                continue
-            for piece in pieces_of(tx, job):
-                if piece.message.role == "user" and piece.message.id > job.covered:
-                    _apply_rules(applier, piece)
-            work.change(tx, job.id, covered=job.last)
-
-
-def _apply_rules(applier: Applier, piece: Piece) -> None:
-    tx, session, personal = applier.ledger.tx, piece.message.session, applier.settings.personal
-    for statement in rules.statements(piece.text, personal=personal):
-        window = Window(session, [], [piece], by_words(tx, statement.content, 20), personal)
-        action = rules.as_correction(statement, window.facts)
-        ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
-        if ruling.verdict == "applied":
-            Applier(applier.ledger, applier.settings, applier.counts).apply([(action, ruling)])

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import pairwise
 
+from factstore.clock import now
 from factstore.extraction import leases, prompts, template
 from factstore.extraction.context import Context
 from factstore.extraction.parsing import read_episode
 from factstore.extraction.window import Piece
 from factstore.models.base import Chat, ModelError
-from factstore.records import SPEECH, TEMPLATE, Message, Session, now
+from factstore.records import SPEECH, TEMPLATE, Message, Session
 from factstore.storage import episodes, messages, sessions, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job

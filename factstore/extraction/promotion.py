@@ -11,11 +11,12 @@ from factstore.extraction.checks import Ruling, check_rewrite
 from factstore.extraction.context import Context
 from factstore.extraction.parsing import read_actions
 from factstore.extraction.window import Piece, Window, fact_line
+from factstore.ids import new_id
 from factstore.ledger.writer import Ledger
 from factstore.models.base import ModelError
 from factstore.places import Project, global_store
 from factstore.recall.facts import by_words
-from factstore.records import Message, new_id
+from factstore.records import Message
 from factstore.storage import events, facts, runs, state, work
 from factstore.storage.database import Database, Tx, open_backend
 from factstore.storage.work import Job

@@ -1,14 +1,22 @@
 """Bringing a section back to its ceiling. The model picks, within what code allows."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from factstore.actions import Action, Archive
+from factstore.clock import now
+from factstore.config import Settings
+from factstore.errors import FactStoreError
 from factstore.extraction import prompts
 from factstore.extraction.checks import Ruling
 from factstore.extraction.context import Context
 from factstore.extraction.parsing import read_actions
 from factstore.models.base import ModelError
-from factstore.records import Fact, now
+from factstore.models.specs import Spec
+from factstore.recall.semantic import Semantic
+from factstore.records import Fact, Report
 from factstore.storage import facts
-from factstore.storage.database import Tx
+from factstore.storage.database import Database, Tx
 from factstore.text.budget import fit
 from factstore.text.normalise import shorten
 
@@ -22,7 +30,7 @@ def overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
     return max(0, min(len(active) - ceiling, len(loose))), loose
 
 
-def prune(context: Context, section: str, ceiling: int) -> None:
+def prune_section(context: Context, section: str, ceiling: int) -> None:
     """Asks again as long as each reply archives something."""
     while True:
         with context.db.read() as tx:
@@ -72,3 +80,24 @@ def _check(actions: list[Action], allowed: set[str], excess: int) -> list[tuple[
             allowed, excess, ruling = allowed - {action.id}, excess - 1, Ruling("applied")
         checked.append((action, ruling))
     return checked
+
+
+def prune(
+    db: Database, settings: Settings, models: Sequence[Spec], section: str | None, ceiling: int | None
+) -> Report:
+    """What is still over a ceiling at the end, as it is with no model, is suggested."""
+    ceilings = {settings.section(name): limit for name, limit in settings.ceilings.items()}
+    if ceiling is not None:
+        ceilings = dict.fromkeys(settings.sections, max(0, ceiling))
+    if section:
+        ceilings = {name: limit for name, limit in ceilings.items() if name == settings.section(section)}
+    if not ceilings:
+        raise FactStoreError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
+    context = Context(db, settings, Semantic(None), None)
+    with context.running("prune"), context.stoppable():
+        context.chain = context.chain_of(models)
+        for section, ceiling in ceilings.items():
+            prune_section(context, section, ceiling)
+    with context.db.read() as tx:
+        left = [overflow(tx, section, ceiling) for section, ceiling in ceilings.items()]
+    return replace(context.report(), suggested=[fact for excess, loose in left for fact in loose[:excess]])

@@ -1,29 +1,31 @@
-"""The runs that use a model: an extraction, and a pruning."""
+"""An extraction, from reading transcripts in to its report."""
 
 import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
 from pathlib import Path
 
+from factstore.clock import now
 from factstore.config import Settings
 from factstore.errors import FactStoreError
 from factstore.extraction import pruning, rehearsal
 from factstore.extraction.context import Context
-from factstore.extraction.learning import learn, learn_by_rules
+from factstore.extraction.learning import learn
 from factstore.extraction.narration import narrate, narrate_by_template
 from factstore.extraction.promotion import promote
+from factstore.extraction.without_model import learn_by_rules
 from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
 from factstore.models.base import Stopped
 from factstore.models.specs import Spec
 from factstore.places import Project
 from factstore.recall.semantic import Semantic
-from factstore.records import Report, now
+from factstore.records import Report
 from factstore.storage import events, messages, state, work
 from factstore.storage.copying import scratch_copy
 from factstore.storage.database import Database, Tx
@@ -167,7 +169,7 @@ def _curate(context: Context, project: Project) -> None:
             context.errors.append(f"The pass for the global store is left pending. {error}")
     if to_prune:
         for name, ceiling in context.settings.ceilings.items():
-            pruning.prune(context, context.settings.section(name), ceiling)
+            pruning.prune_section(context, context.settings.section(name), ceiling)
         if context.chain.live:
             with context.db.write() as tx:
                 state.put(tx, "pruned", [events.last_id(tx), context.settings.ceilings])
@@ -194,24 +196,3 @@ def _mention_overdue(context: Context, tx: Tx, model: str) -> None:
         state.put(tx, "warned", now().timestamp())
         warning = f"Conversations have waited for a model since {since:%Y-%m-%d} (last used: {model})."
         context.meter.warn(f"{warning} See `factstore status`.", logging.ERROR)
-
-
-def prune(
-    db: Database, settings: Settings, models: Sequence[Spec], section: str | None, ceiling: int | None
-) -> Report:
-    """What is still over a ceiling at the end, as it is with no model, is suggested."""
-    ceilings = {settings.section(name): limit for name, limit in settings.ceilings.items()}
-    if ceiling is not None:
-        ceilings = dict.fromkeys(settings.sections, max(0, ceiling))
-    if section:
-        ceilings = {name: limit for name, limit in ceilings.items() if name == settings.section(section)}
-    if not ceilings:
-        raise FactStoreError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
-    context = Context(db, settings, Semantic(None), None)
-    with context.running("prune"), context.stoppable():
-        context.chain = context.chain_of(models)
-        for section, ceiling in ceilings.items():
-            pruning.prune(context, section, ceiling)
-    with context.db.read() as tx:
-        left = [pruning.overflow(tx, section, ceiling) for section, ceiling in ceilings.items()]
-    return replace(context.report(), suggested=[fact for excess, loose in left for fact in loose[:excess]])

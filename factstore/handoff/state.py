@@ -37,13 +37,17 @@ def handoff(db: Database, project: Project | None, only: str | None = None) -> H
         todos = _todos(tx, session)
 
     def is_open(text: str, since: datetime) -> bool:
-        later = (note.text for note in written if note.kind == "resolved" and note.at > since)
+        later = (note.text for note in written if note.kind == "resolved" and note.created_at > since)
         return not any(resolves(resolution, text) for resolution in later)
 
     def noted(kind: str) -> list[str]:
-        return [note.text for note in written if note.kind == kind and is_open(note.text, note.at)][-_MOST:]
+        return [note.text for note in written if note.kind == kind and is_open(note.text, note.created_at)][
+            -_MOST:
+        ]
 
-    task = _task(speech, [note for note in written if note.kind == "task" and is_open(note.text, note.at)])
+    task = _task(
+        speech, [note for note in written if note.kind == "task" and is_open(note.text, note.created_at)]
+    )
     last = speech[0] if speech else None
     return Handoff(
         session=session or None,
@@ -73,7 +77,7 @@ def resolves(resolution: str, text: str) -> bool:
 
 def _task(speech: Sequence[Message], noted: Sequence[Note]) -> str:
     """A noted task holds until a later session begins. Otherwise it is the last request that says something."""
-    if noted and (not speech or noted[-1].at >= speech[-1].said_at):
+    if noted and (not speech or noted[-1].created_at >= speech[-1].said_at):
         return noted[-1].text
     asked = [message.text for message in speech if message.kind in ("prompt", "plan")]
     return shorten(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import chain, pairwise, takewhile
 
-from factstore.records import new_id
+from factstore.ids import new_id
 from factstore.storage import messages
 from factstore.storage.database import Database
 from factstore.text.normalise import digest, storable

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from factstore.records import now
+from factstore.clock import now
 from factstore.storage import messages, work
 from factstore.storage.database import Database
 

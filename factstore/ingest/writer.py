@@ -5,7 +5,8 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from factstore.records import SPEECH, now
+from factstore.clock import now
+from factstore.records import SPEECH
 from factstore.storage import messages, sessions, work
 from factstore.storage.database import Database, Tx
 from factstore.text.normalise import LONGEST_NAME, storable
@@ -48,8 +49,7 @@ class Writer:
             cwd = next((storable(cwd) for row in new if (cwd := batch[row["key"]].cwd)), None)
             times = [row["said_at"] for row in new]
             sessions.extend(tx, session, times, agent=self._agent, cwd=cwd, from_file=self._from_file)
-            before = messages.last_id(tx, session)
-            ids = messages.add(tx, new)
+            before, *ids = messages.add(tx, new)
             work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=sum(map(_spoken, new)))
             self.added += len(new)
             self.sessions[session] = None

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from factstore import config
-from factstore.places import Project, locate
+from factstore.locations import locate
+from factstore.places import Project
 from factstore.transcripts import discovery
 
 _CARRIED = ("HOME", "XDG_CONFIG_HOME", "OLLAMA_HOST", *discovery.VARIABLES, *config.VARIABLES)

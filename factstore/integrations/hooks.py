@@ -8,13 +8,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from factstore.clock import now
 from factstore.errors import UnfinishedTranscript
 from factstore.extraction.leases import is_extracting
 from factstore.extraction.worker import ENOUGH
 from factstore.integrations.cron import PROGRAM
-from factstore.pointers import Pointers
+from factstore.project_files import ProjectFiles
 from factstore.recall.context import reminder
-from factstore.records import now
 from factstore.rendering import as_text
 from factstore.storage import activity, given, messages, state, work
 from factstore.store import FactStore
@@ -57,8 +57,8 @@ def session_start(store: FactStore, payload: Payload, emit: Emit) -> None:
 def prompt(store: FactStore, payload: Payload, emit: Emit) -> None:
     with store._db.read() as tx:
         known = state.get(tx, f"in context {_session(payload)}") or []
-    pointers, text = Pointers(store._project), str(payload.get("prompt") or "")
-    found = reminder(store._db, store._semantic, pointers, text, _REMINDER_TOKENS, without=known)
+    files, text = ProjectFiles(store._project), str(payload.get("prompt") or "")
+    found = reminder(store._db, store._semantic, files, text, _REMINDER_TOKENS, without=known)
     emit(str(found))
     _note_given(store, payload, found.facts, afresh=False)
 

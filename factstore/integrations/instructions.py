@@ -5,7 +5,7 @@ from pathlib import Path
 
 from factstore.edits import Edit, read
 from factstore.errors import FactStoreError
-from factstore.pointers import Pointers
+from factstore.project_files import ProjectFiles
 from factstore.recall.context import durable
 from factstore.storage import given
 from factstore.store import FactStore
@@ -32,7 +32,7 @@ def update(store: FactStore, file: str | None, budget: int, *, apply: bool) -> E
             f"{path} is not UTF-8, or its factstore markers are not one pair. Mend it first."
         )
     with store._db.read() as tx:
-        briefing = durable(tx, Pointers(store._project), budget - 15, store._settings.sections)
+        briefing = durable(tx, ProjectFiles(store._project), budget - 15, store._settings.sections)
     text = _IMPORT.sub(lambda found: found[1] or f"`{found[2]}`", briefing.text.replace("<!--", "<!-"))
     line_end = b"\r\n" if b"\r\n" in old else b"\n"
     block = line_end.join([_BEGIN, *text.encode().splitlines(), _END])

@@ -5,8 +5,8 @@ import json
 from typing import Any
 
 from factstore.errors import needs_extra
+from factstore.ids import new_id
 from factstore.integrations.tools import Tools
-from factstore.records import new_id
 from factstore.storage import items as stored
 from factstore.store import FactStore
 from factstore.transcripts.entry import text_of

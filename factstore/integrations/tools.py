@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from factstore.errors import FactStoreError
-from factstore.records import Table, new_id
+from factstore.ids import new_id
+from factstore.records import Table
 from factstore.rendering import as_json, as_text
 from factstore.store import FactStore
 from factstore.text.budget import characters, fit

@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from factstore.clock import now
 from factstore.ledger.writer import refold
-from factstore.records import Event, Fact, now
+from factstore.records import Event, Fact
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
 from factstore.text.normalise import digest, one_line, sameness

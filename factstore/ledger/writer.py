@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from factstore.clock import TICK, now
 from factstore.errors import Refusal
+from factstore.ids import new_id
 from factstore.ledger.fold import fold
 from factstore.ledger.reading import live_edges
-from factstore.records import TICK, Edge, Event, Evidence, Fact, Verb, new_id, now
+from factstore.records import Edge, Event, Evidence, Fact, Verb
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
 from factstore.text.normalise import digest, one_line, sameness

@@ -3,9 +3,9 @@
 from pydantic import BaseModel
 
 from factstore.config import Settings
-from factstore.models.base import Model, Reply, Request
+from factstore.models.base import Reply, Request
 from factstore.models.http import Endpoint
-from factstore.models.providers import THINKING_TOKENS, Account
+from factstore.models.providers import Hosted
 
 _VERSION = "2026-10-21"
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
@@ -38,18 +38,11 @@ class _Message(BaseModel):
     usage: Usage = Usage()
 
 
-class Anthropic(Model):
-    paid = True
-
+class Anthropic(Hosted):
     def __init__(self, spec: str, settings: Settings) -> None:
         super().__init__(spec, settings)
-        account = self._account = Account("anthropic", settings.env)
-        headers = {"x-api-key": account.key, "anthropic-version": _VERSION}
-        self._endpoint = Endpoint(spec, account.url, headers, account.key)
-
-    def context_tokens(self) -> int:
-        self._account.require_key(self.name)
-        return super().context_tokens()
+        headers = {"x-api-key": self.account.key, "anthropic-version": _VERSION}
+        self._endpoint = Endpoint(spec, self.account.url, headers, self.account.key)
 
     def check(self) -> None:
         self.context_tokens()
@@ -58,8 +51,8 @@ class Anthropic(Model):
     def complete(self, request: Request) -> Reply:
         system, *messages = request.messages
         body = {
-            "model": self.name.partition(":")[2],
-            "max_tokens": request.reply_tokens + THINKING_TOKENS * self._account.official,
+            "model": self.model,
+            "max_tokens": self.reply_limit(request),
             "system": [{"type": "text", "text": system["content"], "cache_control": {"type": "ephemeral"}}],
             "messages": messages,
         }

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from factstore.config import Settings
-from factstore.errors import FactStoreError
+from factstore.errors import FactStoreError, how_to_install
 from factstore.models.base import Request
 
 Embed = Callable[[list[str]], Any]
@@ -15,7 +15,6 @@ Embed = Callable[[list[str]], Any]
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _LONGEST = 256  # tokens, as the model was trained
 _REMOTE_SECONDS = 120
-_EXTRA = 'Install the extra from a clone of factstore: pip install ".[semantic]"'
 
 
 class Embedder(NamedTuple):
@@ -32,7 +31,9 @@ def resolve(spec: str | Embed, settings: Settings) -> Embedder | None:
     if spec == "none" or (spec == "auto" and not has_extra):
         return None
     if (spec == "local" and not has_extra) or not find_spec("numpy"):
-        raise FactStoreError(f"Search by meaning needs packages that are missing. {_EXTRA}")
+        raise FactStoreError(
+            f"Search by meaning needs packages that are missing. {how_to_install('semantic')}"
+        )
     if callable(spec):
         return Embedder(None, spec)
     if spec in ("auto", "local"):

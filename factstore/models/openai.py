@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from factstore.config import Settings
-from factstore.models.base import Model, ModelError, Reply, Request
+from factstore.models.base import ModelError, Reply, Request
 from factstore.models.http import Endpoint
-from factstore.models.providers import THINKING_TOKENS, Account
+from factstore.models.providers import Account, Hosted
 
 
 class _Message(BaseModel):
@@ -37,30 +37,21 @@ def endpoint(name: str, account: Account) -> Endpoint:
     )
 
 
-class OpenAI(Model):
-    paid = True
-
+class OpenAI(Hosted):
     def __init__(self, spec: str, settings: Settings) -> None:
         super().__init__(spec, settings)
-        provider, _, self._model = spec.partition(":")
-        self._account = Account(provider, settings.env)
-        self._endpoint = endpoint(spec, self._account)
-        self._is_openai = provider == "openai"
-
-    def context_tokens(self) -> int:
-        self._account.require_key(self.name)
-        return super().context_tokens()
+        self._endpoint = endpoint(spec, self.account)
 
     def check(self) -> None:
         self.context_tokens()
         self._endpoint.call(_Usage, "/models")
 
     def complete(self, request: Request) -> Reply:
-        limit = request.reply_tokens + THINKING_TOKENS * self._account.official
-        body: dict[str, Any] = {"model": self._model, "messages": request.messages}
+        limit = self.reply_limit(request)
+        body: dict[str, Any] = {"model": self.model, "messages": request.messages}
         # Other servers silently ignore the newer name of the limit, and OpenAI's reasoning models refuse the older.
-        if self._is_openai and (
-            self._account.official or self._model.startswith(("gpt-5", "gpt-6", "o1", "o3", "o4"))
+        if self.provider == "openai" and (
+            self.account.official or self.model.startswith(("gpt-5", "gpt-6", "o1", "o3", "o4"))
         ):
             body |= {"max_completion_tokens": limit, "store": False}
         else:

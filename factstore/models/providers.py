@@ -3,7 +3,8 @@
 import os
 from typing import NamedTuple
 
-from factstore.models.base import ModelError
+from factstore.config import Settings
+from factstore.models.base import Model, ModelError, Request
 
 
 class Provider(NamedTuple):
@@ -21,7 +22,7 @@ PROVIDERS = {
     "cohere": Provider("https://api.cohere.ai/compatibility/v1", ("CO_API_KEY", "COHERE_API_KEY")),
     "openrouter": Provider("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
 }
-THINKING_TOKENS = 6000  # added to a reply's limit at a provider, since reasoning counts against it
+_THINKING_TOKENS = 6000  # added to a reply's limit at a provider, since reasoning counts against it
 
 
 class Account:
@@ -39,3 +40,21 @@ class Account:
             raise ModelError(
                 f"{model} needs a key. Set {self._variable}, or put it under [env] in your config file."
             )
+
+
+class Hosted(Model):
+    """A provider's model."""
+
+    paid = True
+
+    def __init__(self, spec: str, settings: Settings) -> None:
+        super().__init__(spec, settings)
+        self.provider, _, self.model = spec.partition(":")
+        self.account = Account(self.provider, settings.env)
+
+    def context_tokens(self) -> int:
+        self.account.require_key(self.name)
+        return super().context_tokens()
+
+    def reply_limit(self, request: Request) -> int:
+        return request.reply_tokens + _THINKING_TOKENS * self.account.official

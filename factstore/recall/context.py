@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
-from factstore.pointers import Pointers
+from factstore.project_files import ProjectFiles
 from factstore.recall import messages as said
 from factstore.recall.facts import rank
+from factstore.recall.layout import Part, assemble
 from factstore.recall.query import Query
 from factstore.recall.semantic import Semantic
 from factstore.records import Briefing, Fact, Message
@@ -14,10 +14,9 @@ from factstore.storage import episodes, facts, lookup, messages
 from factstore.storage.database import Database, Tx
 from factstore.storage.lookup import Where
 from factstore.text import wrapper
-from factstore.text.budget import characters, fit
 from factstore.text.claims import roots, sentences, share
 from factstore.text.cues import FRAMING
-from factstore.text.normalise import counted, one_line, shorten
+from factstore.text.normalise import one_line, shorten
 
 _MOST_RELEVANT = 30
 _BEST_SESSIONS = 3
@@ -26,62 +25,16 @@ _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file 
 _PASSAGE = 450  # characters of one message
 
 
-@dataclass(slots=True)
-class Part:
-    """A heading, its lines best first, and its share of the budget while others want theirs."""
-
-    heading: str
-    share: float
-    lines: list[str]
-    ids: Sequence[str] = ()
-    keys: Sequence[tuple[object, ...]] = ()  # to put the chosen lines in reading order
-    taken: list[int] = field(default_factory=list)
-
-    def take(self, room: int) -> int:
-        """Adds whole lines while they fit. Returns the room that they used."""
-        heading = 0 if self.taken else characters(self.heading) + 1
-        waiting = [
-            n
-            for n in range(len(self.lines))
-            if n not in self.taken and characters(self.lines[n]) < room - heading
-        ]
-        chosen = fit(waiting, room - heading, lambda n: self.lines[n] + "\n", characters)
-        self.taken += chosen
-        return heading + sum(characters(self.lines[n]) + 1 for n in chosen) if chosen else 0
-
-    def __str__(self) -> str:
-        order = sorted(self.taken, key=lambda n: self.keys[n] if self.keys else (n,))
-        return "\n".join([self.heading, *(self.lines[n] for n in order)])
-
-
-def fact_line(fact: Fact, pointers: Pointers) -> str:
+def fact_line(fact: Fact, files: ProjectFiles) -> str:
     marks = [f"conflicts with {id}" for id in fact.conflicts] + [
-        f"{path} is gone" for path in pointers.missing(fact.content)
+        f"{path} is gone" for path in files.missing(fact.content)
     ]
     marks += ["imported"] * fact.imported
     return wrapper.escape(f"- {fact.content} [{'; '.join([fact.id, *marks])}]")
 
 
-def assemble(parts: Sequence[Part], budget: int, available: int) -> Briefing:
-    """Each part gets its share, and then, in order, what the others left. `available` counts all facts that could be shown."""
-    room = budget * 4 - characters(wrapper.wrap("")) - 40  # for the line on what is left out
-    whole = room
-    for part in parts:
-        room -= part.take(min(room, int(whole * part.share)))
-    for part in parts:
-        room -= part.take(room // 2)
-    for part in parts:
-        room -= part.take(room)
-    ids = [part.ids[n] for part in parts if part.ids for n in part.taken]
-    left_out = available - len(ids)
-    lines = [str(part) for part in parts if part.taken] + [f"({counted(left_out, 'more fact')} left out)"] * (
-        left_out > 0
-    )
-    return Briefing(wrapper.wrap("\n".join(lines)) if lines and whole > 0 else "", ids, left_out)
-
-
 def context(
-    db: Database, semantic: Semantic, pointers: Pointers, text: str, budget: int, sections: Sequence[str]
+    db: Database, semantic: Semantic, files: ProjectFiles, text: str, budget: int, sections: Sequence[str]
 ) -> Briefing:
     query, most = Query.of(text), min(budget // 8, 2000) + 1  # no more lines than that can fit
     relevant = [
@@ -92,9 +45,7 @@ def context(
     def part(heading: str, share: float, chosen: Iterable[Fact]) -> Part:
         fresh = [fact for fact in chosen if fact.id not in shown]
         shown.update(fact.id for fact in fresh)
-        return Part(
-            heading, share, [fact_line(fact, pointers) for fact in fresh], [fact.id for fact in fresh]
-        )
+        return Part(heading, share, [fact_line(fact, files) for fact in fresh], [fact.id for fact in fresh])
 
     with db.read() as tx:
         parts = [part("Pinned:", 0.35, facts.pinned(tx))]
@@ -173,7 +124,7 @@ def _gist(message: Message, wanted: set[str]) -> str:
 
 
 def reminder(
-    db: Database, semantic: Semantic, pointers: Pointers, text: str, budget: int, *, without: Sequence[str]
+    db: Database, semantic: Semantic, files: ProjectFiles, text: str, budget: int, *, without: Sequence[str]
 ) -> Briefing:
     """The few facts that clearly bear on a prompt. Unasked for, so in doubt nothing."""
     hits = [fact for fact in rank(db, semantic, text, 8) if fact.id not in without]
@@ -189,13 +140,13 @@ def reminder(
     part = Part(
         "Facts that bear on this:",
         1,
-        [fact_line(fact, pointers) for fact in chosen],
+        [fact_line(fact, files) for fact in chosen],
         [fact.id for fact in chosen],
     )
     return assemble([part], budget, 0)
 
 
-def durable(tx: Tx, pointers: Pointers, budget: int, sections: Sequence[str]) -> Briefing:
+def durable(tx: Tx, files: ProjectFiles, budget: int, sections: Sequence[str]) -> Briefing:
     """For a file that is committed: nothing recent, disputed or stale."""
     groups = {"Pinned": facts.pinned(tx)}
     for name in sorted(
@@ -207,7 +158,7 @@ def durable(tx: Tx, pointers: Pointers, budget: int, sections: Sequence[str]) ->
         )
     parts = []
     for name, found in groups.items():
-        sound = [fact for fact in found if not fact.conflicts and not pointers.missing(fact.content)]
+        sound = [fact for fact in found if not fact.conflicts and not files.missing(fact.content)]
         lines = [wrapper.escape(f"- {fact.content}") for fact in sound]
         parts.append(
             Part(

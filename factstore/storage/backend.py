@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, inspect, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from factstore.errors import FactStoreError
-from factstore.places import Location
+from factstore.locations import Location
 from factstore.storage.schema import REVISION, VERSION_TABLE
 
 Corpus = Literal["facts", "messages"]

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, func, select
 
 from factstore.errors import FactStoreError
-from factstore.places import Location
+from factstore.locations import Location
 from factstore.storage import facts, fulltext, messages, scopes
 from factstore.storage.database import Database, Tx, open_backend
 from factstore.storage.schema import metadata

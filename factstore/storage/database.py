@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Dialect, Select, Table, func, insert, select
 
 from factstore.errors import FactStoreError
-from factstore.places import Location, Server
+from factstore.locations import Location, Server
 from factstore.storage.backend import Backend
 from factstore.storage.sqlite import SQLite
 from factstore.text.normalise import LONGEST_NAME

@@ -4,8 +4,8 @@ import json
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from factstore.clock import now
 from factstore.errors import FactStoreError
-from factstore.records import now
 from factstore.storage.database import Tx
 from factstore.storage.schema import items
 

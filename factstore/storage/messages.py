@@ -111,19 +111,17 @@ def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: dat
 
 
 def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> list[int]:
-    """Store and index messages of one session. A row has its columns and its `terms`. Returns their ids, in order."""
-    session = messages.c.session == rows[0]["session"]
-    last = (
-        tx.select(messages, messages.c.id, messages.c.position).where(session).order_by(messages.c.id.desc())
-    )
-    before, position = tx.first(last.limit(1)) or (0, 0)
-    for n, row in enumerate(rows, position + 1):
-        row["position"] = n
-    tx.insert_all(messages, rows)
-    added = session & (messages.c.id > before)
-    ids = [row.id for row in tx.all(tx.select(messages, messages.c.id).where(added).order_by(messages.c.id))]
+    """Store and index messages of one session. A row has its columns and its `terms`.
+
+    Returns the id of the session's last message before them (or 0), and then theirs.
+    """
+    of_session = tx.select(messages, messages.c.id).where(messages.c.session == rows[0]["session"])
+    last = of_session.add_columns(messages.c.position).order_by(messages.c.id.desc()).limit(1)
+    before, position = tx.first(last) or (0, 0)
+    tx.insert_all(messages, [row | {"position": n} for n, row in enumerate(rows, position + 1)])
+    ids = [row.id for row in tx.all(of_session.where(messages.c.id > before).order_by(messages.c.id))]
     fulltext.add(tx, "messages", zip(ids, (row["terms"] for row in rows), strict=True))
-    return ids
+    return [before, *ids]
 
 
 def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:

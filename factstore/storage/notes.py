@@ -1,5 +1,6 @@
+from factstore.clock import now
 from factstore.errors import Refusal
-from factstore.records import Note, now
+from factstore.records import Note
 from factstore.storage.database import Tx
 from factstore.storage.schema import notes, runs
 from factstore.text.normalise import one_line
@@ -17,13 +18,13 @@ def add(tx: Tx, run: str, kind: str, text: str) -> Note:
         )
     if not 0 < len(note.text) <= _LONGEST:
         raise Refusal(f"A note is 1 to {_LONGEST:,} characters of text.")
-    tx.insert(notes, run=run, kind=kind, text=note.text, at=note.at)
+    tx.insert(notes, run=run, kind=kind, text=note.text, created_at=note.created_at)
     return note
 
 
 def listed(tx: Tx) -> list[Note]:
     """The latest, oldest first, but for those of undone runs."""
-    query = tx.select(notes, notes.c.kind, notes.c.text, notes.c.at)
+    query = tx.select(notes, notes.c.kind, notes.c.text, notes.c.created_at)
     query = query.join(runs, (runs.c.scope == notes.c.scope) & (runs.c.id == notes.c.run)).where(
         runs.c.undone_by.is_(None)
     )

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, create_engine, exc
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from factstore.errors import FactStoreError, Interrupted, needs_extra
-from factstore.places import Server
+from factstore.locations import Server
 from factstore.storage.backend import Backend, Indexed, TextIndex
 from factstore.storage.schema import metadata
 from factstore.text.normalise import shorten

@@ -3,8 +3,10 @@ from typing import Any
 
 from sqlalchemy import Select, exists
 
+from factstore.clock import now
 from factstore.errors import Refusal
-from factstore.records import Results, Run, new_id, now
+from factstore.ids import new_id
+from factstore.records import Results, Run
 from factstore.storage.database import Tx
 from factstore.storage.schema import proposals, runs
 from factstore.text.normalise import storable
@@ -32,7 +34,7 @@ def unfinished(tx: Tx) -> list[tuple[str, str]]:
     """Each such run, and the process that it is in."""
     return tx.all(
         tx.select(runs, runs.c.id, runs.c.holder).where(
-            runs.c.kind.in_(("extract",)), runs.c.finished_at.is_(None)
+            runs.c.kind == "extract", runs.c.finished_at.is_(None)
         )
     )
 

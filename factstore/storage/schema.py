@@ -283,7 +283,7 @@ notes = _numbered(
     _required("run", Text),
     _required("kind", Text),
     _required("text", Text),
-    _required("at", Time),
+    _required("created_at", Time),
 )
 
 items = _numbered(

@@ -13,11 +13,13 @@ from typing import Any
 
 from sqlalchemy import Connection, QueuePool, create_engine
 
+from factstore.clock import now
 from factstore.errors import FactStoreError
 from factstore.places import global_store
-from factstore.records import now
 from factstore.storage.backend import Backend, Indexed, TextIndex
 from factstore.storage.schema import REVISION
+
+_PAGE = 4096  # bytes
 
 
 class _Fts5(TextIndex):
@@ -75,13 +77,32 @@ class SQLite(Backend):
         self._process = os.getpid()
         engine = create_engine(
             "sqlite://",
-            creator=lambda: connect(path, read_only=read_only, wait=wait),
+            creator=lambda: connect(self.path, read_only=read_only, wait=wait),
             poolclass=QueuePool,
             pool_use_lifo=True,  # the connection whose page cache is warm
             max_overflow=-1,
             hide_parameters=True,
         )
         super().__init__(path, engine, read_only=read_only, wait=wait)
+
+    def bring_up_to_date(self) -> None:
+        """A reader must not migrate the file, so it reads a migrated copy."""
+        self._refuse_if_cut()
+        if self.read_only and self.revision() != REVISION:
+            self._folder = tempfile.TemporaryDirectory(prefix="factstore-")
+            self.copy_file(copy := Path(self._folder.name, "memory.db"))
+            with closing(SQLite(copy, read_only=False, wait=self.wait)) as writer:
+                writer.bring_up_to_date()
+            self.path = copy
+            self.engine.dispose()
+        super().bring_up_to_date()
+
+    def _refuse_if_cut(self) -> None:
+        """SQLite misses a cut within the last page. While there is a WAL, a page may be half written."""
+        wal = Path(f"{self.path}-wal")
+        if os.path.exists(self.path) and os.path.getsize(self.path) % _PAGE and not os.path.exists(wal):
+            self.revision()  # for what is no store at all, this has the better words
+            raise FactStoreError(f"The store {self.path} is damaged or cut short. Restore it from a backup.")
 
     def _prepare(self, revision: str | None) -> None:
         self._use_wal()
@@ -113,7 +134,7 @@ class SQLite(Backend):
 
     def _explain(self, error: BaseException) -> FactStoreError:
         cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
-        path = self.path
+        path = self.location
         return FactStoreError(
             {
                 "NOTADB": f"{path} is not a database, or its start is damaged. Name a store or a backup of one.",
@@ -123,7 +144,10 @@ class SQLite(Backend):
                 "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
                 "FULL": f"The disk that holds {path} is full. Free some space and try again.",
                 "IOERR": f"Cannot read or write {path} ({error}). Check that its disk is not full.",
-            }.get(cause, f"The store {path} failed: {error}.")
+            }.get(
+                cause,
+                f"The store {path} failed: {error}. `factstore status --verify` tells if it is damaged.",
+            )
         )
 
     def now(self, connection: Connection) -> datetime:

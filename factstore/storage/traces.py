@@ -12,7 +12,7 @@ from factstore.storage import messages
 from factstore.storage import schema as s
 from factstore.storage.database import Condition, Tx
 
-_PAGE = 500  # rows
+_PAGE = 500  # messages
 
 Blank = Callable[[str], str]
 

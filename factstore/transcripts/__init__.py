@@ -6,7 +6,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -23,7 +23,7 @@ from factstore.transcripts import (
     plain_text,
 )
 from factstore.transcripts.entry import Entry
-from factstore.transcripts.source import Source, TextSource
+from factstore.transcripts.source import LARGEST_DOCUMENT, Source, TextSource
 
 
 class Reader(Protocol):
@@ -67,9 +67,13 @@ def opened(path: Path, part: str = "") -> Iterator[tuple[Reader, Source]]:
 
 def _stream(path: Path) -> IO[bytes]:
     """Seekable, since a format is recognised before it is read."""
-    if str(path) == "-":
-        return io.BytesIO(sys.stdin.buffer.read())
-    return path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())
+    if str(path) != "-" and path.is_file():
+        return path.open("rb")
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
+        content = pipe.read(LARGEST_DOCUMENT + 1)
+    if len(content) > LARGEST_DOCUMENT:
+        raise TranscriptError(f"A pipe may bring at most {LARGEST_DOCUMENT:,} bytes. Name a file instead.")
+    return io.BytesIO(content)
 
 
 def _reader(source: Source) -> Reader:

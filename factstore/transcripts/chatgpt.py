@@ -5,10 +5,11 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO
 
+from factstore.errors import TranscriptError
 from factstore.records import Kind
 from factstore.text.normalise import digest
 from factstore.transcripts.entry import Entry, Record, as_record, as_string, as_time, role_of, text_of
-from factstore.transcripts.source import Source, TextSource
+from factstore.transcripts.source import LARGEST_DOCUMENT, Source, TextSource
 
 AGENT = "chatgpt"
 
@@ -62,5 +63,7 @@ def zipped_conversations(name: str, stream: IO[bytes]) -> Iterator[Record]:
     with zipfile.ZipFile(stream) as export:
         for member in export.namelist():
             if re.fullmatch(r"(.*/)?conversations(-\d+)?\.json", member):
+                if export.getinfo(member).file_size > LARGEST_DOCUMENT:
+                    raise TranscriptError(f"{name}, {member} has over {LARGEST_DOCUMENT:,} bytes. Split it.")
                 with export.open(member) as file:
                     yield from TextSource(f"{name}, {member}", file).records()

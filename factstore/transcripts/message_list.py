@@ -19,7 +19,7 @@ from factstore.transcripts.entry import (
     role_of,
     text_of,
 )
-from factstore.transcripts.source import Source
+from factstore.transcripts.source import LONGEST_LINE, Source
 
 AGENT = "messages"
 
@@ -66,6 +66,10 @@ def read_objects(messages: Iterable[Any]) -> list[Entry]:
         if (entries := _entries(as_record(as_data(message)), calls)) is None:
             raise TranscriptError(
                 f"Message {number} has no `role` (user, assistant, system or tool) and `content`. Nothing was stored."
+            )
+        if any(len(entry.text) > LONGEST_LINE for entry in entries):
+            raise TranscriptError(
+                f"Message {number} has over {LONGEST_LINE:,} characters. Shorten it. Nothing was stored."
             )
         found += entries
     return found

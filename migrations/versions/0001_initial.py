@@ -232,7 +232,7 @@ def upgrade() -> None:
         Column("run", TEXT, nullable=False),
         Column("kind", TEXT, nullable=False),
         Column("text", TEXT, nullable=False),
-        Column("at", BigInteger, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
         sqlite_autoincrement=True,
     )
 

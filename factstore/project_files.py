@@ -11,7 +11,7 @@ _NOT_SOURCE = {".git", "node_modules", ".venv", "venv", "__pycache__", "target"}
 _MOST_FOLDERS = 5000  # to search for a path that is given only by its end
 
 
-class Pointers:
+class ProjectFiles:
     def __init__(self, project: Project) -> None:
         self._project = project
 

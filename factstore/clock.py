@@ -1,0 +1,16 @@
+"""The time."""
+
+import threading
+from datetime import UTC, datetime, timedelta
+
+TICK = timedelta(microseconds=1)
+_clock = threading.Lock()
+_latest = datetime.min.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    """The time, strictly later at each call, so that a coarse clock cannot reorder two writes."""
+    global _latest
+    with _clock:
+        _latest = max(datetime.now(UTC), _latest + TICK)
+        return _latest

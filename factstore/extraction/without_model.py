@@ -1,0 +1,38 @@
+"""The built-in rules, run over pending messages where no model can be reached."""
+
+from dataclasses import replace
+
+from factstore.extraction import leases, rules
+from factstore.extraction.apply import Applier
+from factstore.extraction.checks import check
+from factstore.extraction.context import Context
+from factstore.extraction.window import Piece, Window, pieces_of
+from factstore.recall.facts import by_words
+from factstore.records import RULES
+from factstore.storage import work
+
+
+def learn_by_rules(context: Context) -> None:
+    """The messages stay pending, for a model to read later. In order of time, since a correction needs its fact."""
+    with context.db.read() as tx:
+        order = {session: n for n, (session, _) in enumerate(work.waiting(tx, "window"))}
+        jobs = sorted(work.uncovered(tx, "window"), key=lambda job: order.get(job.session, 0))
+    for job in jobs:
+        with context.applying(RULES, job.session) as applier:
+            tx = applier.ledger.tx
+            if work.get(tx, job.id) != job or leases.is_held(tx, job):
+                continue
+            for piece in pieces_of(tx, job):
+                if piece.message.role == "user" and piece.message.id > job.covered:
+                    _apply_rules(applier, piece)
+            work.change(tx, job.id, covered=job.last)
+
+
+def _apply_rules(applier: Applier, piece: Piece) -> None:
+    tx, session, personal = applier.ledger.tx, piece.message.session, applier.settings.personal
+    for statement in rules.statements(piece.text, personal=personal):
+        window = Window(session, [], [piece], by_words(tx, statement.content, 20), personal)
+        action = rules.as_correction(statement, window.facts)
+        ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
+        if ruling.verdict == "applied":
+            Applier(applier.ledger, applier.settings, applier.counts).apply([(action, ruling)])
