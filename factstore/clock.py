@@ -3,9 +3,10 @@
 import threading
 from datetime import UTC, datetime, timedelta
 
+EARLIEST = datetime.min.replace(tzinfo=UTC)
 TICK = timedelta(microseconds=1)
 _clock = threading.Lock()
-_latest = datetime.min.replace(tzinfo=UTC)
+_latest = EARLIEST
 
 
 def now() -> datetime:

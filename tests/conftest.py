@@ -18,7 +18,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=25,
+    max_examples=int(os.environ.get("FACTSTORE_TEST_EXAMPLES", 25)),
     phases=[Phase.generate],  # shrinking on real stores takes minutes
     suppress_health_check=list(HealthCheck),
 )

@@ -3,16 +3,21 @@
 import json
 import re
 import secrets
+import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from click.testing import CliRunner
 
 from factstore.cli import main
+from factstore.places import shipped
+from factstore.storage.schema import REVISION
 from factstore.testing import ScriptedModel
 
 Model = ScriptedModel
@@ -157,6 +162,31 @@ def store_bytes(db):
     return repr(
         run_sql(db, " UNION ALL ".join(f"SELECT t::text FROM {name} t" for (name,) in tables))
     ).encode()
+
+
+NEXT_MIGRATION = """
+from alembic import op
+from sqlalchemy import Column, Integer
+
+revision, down_revision = "9998", "{}"
+
+def upgrade():
+    with op.batch_alter_table("facts", table_kwargs=dict(sqlite_autoincrement=True), recreate="{}") as facts:
+        facts.add_column(Column("migrated", Integer, nullable=False, server_default="0"))
+    op.execute("UPDATE facts SET migrated = migrated + 1")
+"""
+
+
+@contextmanager
+def next_format(recreate="always"):
+    """factstore as it will be when it has one more migration."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as patches:
+        scripts = shutil.copytree(shipped("migrations"), Path(folder, "migrations"))
+        (scripts / "versions/9998_next.py").write_text(NEXT_MIGRATION.format(REVISION, recreate))
+        patches.enter_context(patch("factstore.storage.migrate.shipped", lambda _: scripts))
+        for module in ("backend", "sqlite"):
+            patches.enter_context(patch(f"factstore.storage.{module}.REVISION", "9998"))
+        yield
 
 
 def wait_for(condition):

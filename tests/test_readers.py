@@ -1,6 +1,5 @@
 """One contract for every format."""
 
-import json
 import zipfile
 from contextlib import suppress
 from itertools import count
@@ -138,34 +137,3 @@ def test_a_line_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(source, "LONGEST_LINE", 1000)
     with pytest.raises(FactStoreError, match="line 2: longer than"):
         read(jsonl([claude(1, "user", "Hello"), claude(2, "user", "x" * 2000)]))
-
-
-json_values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(max_size=3),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "text", "id"]), inner)
-    ),
-    max_leaves=3,
-)
-
-
-def places(value):
-    for key in range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ():
-        yield value, key
-        yield from places(value[key])
-
-
-@pytest.mark.parametrize("sample", [s for s in samples.ALL if s not in (samples.aider, samples.plain_text)])
-def test_a_field_of_the_wrong_type_raises_nothing_but_our_error(read, sample):
-    @given(st.lists(st.tuples(st.integers(0, 10_000), json_values), min_size=3, max_size=12))
-    def survives(changes):
-        texts = sample().splitlines() if sample in samples.LOGS else [sample()]
-        records = [json.loads(text) for text in texts]
-        for n, value in changes:
-            found = list(places(records))
-            container, key = found[n % len(found)]
-            container[key] = value
-        with suppress(FactStoreError):
-            read(jsonl(records))
-
-    survives()

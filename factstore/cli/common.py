@@ -126,7 +126,7 @@ def command(
         made.params += [
             click.Option(
                 ["--db"],
-                metavar="PATH",
+                metavar="DB",
                 help="A file or a postgresql:// URL. Default: FACTSTORE_DB, else this project's.",
             ),
             click.Option(["--scope"], default="default", metavar="NAME", help="A namespace in the store."),

@@ -1,11 +1,11 @@
 """Appends events, and keeps each fact's cached standing equal to their fold."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from factstore.clock import TICK, now
+from factstore.clock import EARLIEST, TICK, now
 from factstore.errors import Refusal
 from factstore.ids import new_id
 from factstore.ledger.fold import fold
@@ -34,6 +34,7 @@ class Ledger:
     author: str | None = None
     session: str | None = None
     added: list[int] = field(default_factory=list)  # the numbers of the new facts
+    not_before: datetime = EARLIEST  # for a direct call
 
     def state(self, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Add a fact, or reinforce the one with this text."""
@@ -46,7 +47,8 @@ class Ledger:
                 facts.change(self.tx, known.id, section=section)
             return self._restate(known, evidence)
         time = now()
-        fact = Fact(new_id(), content, section, "active", 1, evidence.said_at if evidence else time, time)
+        said_at = evidence.said_at if evidence else max(time, self.not_before)
+        fact = Fact(new_id(), content, section, "active", 1, said_at, time)
         self.added.append(facts.add(self.tx, fact, key))
         self._write("state", fact.id, None, evidence, fact.said_at)
         return fact
@@ -63,12 +65,10 @@ class Ledger:
     def supersede(self, id: str, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Returns the fact with the new text, which is the superseded one if its evidence is older."""
         old = facts.current(self.tx, facts.get(self.tx, id))
-        new = self.state(content, section, evidence)
+        new = replace(self, not_before=old.said_at + TICK).state(content, section, evidence)
         if new.id == old.id:
             return new
         self.relate("supersede", new.id, old.id, evidence)
-        if evidence is None and old.said_at >= new.said_at:
-            self._append("state", new.id, None, None)
         if old.pinned and evidence is None:
             self._append("pin", new.id, None, None)
         return refold(self.tx, new.id)
@@ -113,13 +113,8 @@ class Ledger:
         if evidence is None:
             # A direct call always takes effect, even against evidence from a clock that ran ahead.
             history = events.about(self.tx, [fact.id for fact in facts.family(self.tx, subject)])
-            self._write(
-                verb,
-                subject,
-                object,
-                None,
-                max([now(), *(e.said_at + TICK for e in history if not e.undone_by)]),
-            )
+            later = (event.said_at + TICK for event in history if not event.undone_by)
+            self._write(verb, subject, object, None, max(now(), self.not_before, *later))
         elif not any(
             (e.verb, e.object, e.session, e.evidence.message)
             == (verb, object, evidence.session, evidence.message)

@@ -65,7 +65,9 @@ class Backend(ABC):
         revision = self.revision()
         if self.read_only:
             if revision != REVISION:
-                raise FactStoreError(f"{self.location} is empty or out of date. Open it for writing once.")
+                raise FactStoreError(
+                    f"{self.location} holds no store, or one in an older format. Open it for writing once, as `extract` does."
+                )
             return
         with self.explained():
             self._prepare(revision)

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, bindparam, literal, select, type_coerce
 
+from factstore.clock import EARLIEST
 from factstore.errors import Refusal
 from factstore.records import LISTED, Fact, Results, Status
 from factstore.storage import fulltext, vectors
@@ -124,7 +125,7 @@ def strongest(tx: Tx, section: str, limit: int) -> list[Fact]:
     vigour = type_coerce(facts.c.said_at, BigInteger) + facts.c.reinforcements * literal(_WEEK, BigInteger)
     query = _IN_SCOPE.where(facts.c.status == "active", facts.c.section == section)
     found = [_fact(tx, row) for row in tx.run(query.order_by(vigour.desc(), facts.c.number).limit(limit))]
-    latest = max((fact.said_at for fact in found), default=datetime.min.replace(tzinfo=UTC))
+    latest = max((fact.said_at for fact in found), default=EARLIEST)
     return sorted(
         found, key=lambda f: -_confidence(section, f.reinforcements, latest - f.said_at, tx.backend.is_global)
     )

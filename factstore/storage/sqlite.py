@@ -98,9 +98,8 @@ class SQLite(Backend):
         super().bring_up_to_date()
 
     def _refuse_if_cut(self) -> None:
-        """SQLite misses a cut within the last page. While there is a WAL, a page may be half written."""
-        wal = Path(f"{self.path}-wal")
-        if os.path.exists(self.path) and os.path.getsize(self.path) % _PAGE and not os.path.exists(wal):
+        """SQLite misses a cut within the last page. While the WAL holds pages, one may be half written."""
+        if _size(self.path) % _PAGE and not _size(Path(f"{self.path}-wal")):
             self.revision()  # for what is no store at all, this has the better words
             raise FactStoreError(f"The store {self.path} is damaged or cut short. Restore it from a backup.")
 
@@ -213,6 +212,13 @@ def connect(path: Path, *, read_only: bool, wait: float) -> sqlite3.Connection:
     connection.execute("PRAGMA synchronous=FULL")
     connection.execute("PRAGMA secure_delete=ON")
     return connection
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0  # opening it will say why
 
 
 def _create_file(path: Path) -> None:

@@ -17,5 +17,6 @@ def requeue(tx: Tx, *, run: str | None, session: str | None) -> int:
     done = tx.all(tx.select(windows).where(chosen))
     for window in done:
         work.add(tx, "window", window.session, window.first, window.last, window.start, window.stop)
+        work.unpark(tx, window.session)  # its episode may have defeated the same model
     tx.delete(windows, chosen)
     return len(done)

@@ -178,5 +178,5 @@ def remove(tx: Tx, id: int) -> None:
     tx.delete(work, work.c.id == id)
 
 
-def unpark(tx: Tx) -> None:
-    tx.update(work, work.c.parked, parked=False, tries=0)
+def unpark(tx: Tx, session: str | None = None) -> None:
+    tx.update(work, work.c.parked, *[work.c.session == session] * bool(session), parked=False, tries=0)

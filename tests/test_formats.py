@@ -1,0 +1,140 @@
+"""Stores and exports that a release wrote open whole, and a damaged store is named and left alone."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import samples
+from factstore import FactStore, FactStoreError
+from factstore.integrations.langgraph import LangGraphStore
+from formats.make import shown
+from helpers import Model, cli, cli_json, contents, next_format, note_services, run_sql, services, topics
+
+RELEASED = sorted((Path(__file__).parent / "formats").glob("[0-9]*"))
+
+
+def holds_all_of(found, kept):
+    """A later version may add keys."""
+    if isinstance(kept, dict):
+        return all(holds_all_of(found[key], value) for key, value in kept.items())
+    if isinstance(kept, list):
+        return len(found) == len(kept) and all(map(holds_all_of, found, kept))
+    return found == kept
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
+def test_a_released_store_opens_whole(folder, db):
+    shutil.copy(folder / "store.db", "old.db")
+    if isinstance(db, Path):
+        shutil.move("old.db", db)
+    else:
+        assert cli("copy", "old.db", db).exit_code == 0
+    assert holds_all_of(shown(db), json.loads((folder / "shown.json").read_text()))
+    with FactStore(db, embedder=topics) as store:
+        assert store.status(probe=False, verify=True).faults == []
+        assert contents(store.recall("bills", 1)) == ["Invoices are never deleted"]
+        assert LangGraphStore(store).get(("users", "42"), "drink").value == {"name": "tea"}
+        assert store.handoff().next == ["Ship the export"]
+        Path("moved.jsonl").write_text(samples.claude_code())
+        assert store.ingest("moved.jsonl").messages == 0
+        assert store.remember("invoices are never deleted!").reinforcements == 2
+        assert store.extract(Model(note_services)).added == 1
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
+def test_a_released_export_opens_whole(folder, store):
+    store.exchange.import_(folder / "export.jsonl")
+    kept = json.loads((folder / "shown.json").read_text())["facts --status all"]
+    assert [(f.id, f.content, f.status, f.reinforcements) for f in store.facts(status="all")] == [
+        (f["id"], f["content"], f["status"], f["reinforcements"]) for f in kept
+    ]
+    again, before = (
+        text.splitlines()[1:]
+        for text in (store.exchange.export(), (folder / "export.jsonl").read_text("utf-8"))
+    )
+    assert holds_all_of(list(map(json.loads, again)), list(map(json.loads, before)))
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_reader_leaves_an_old_store_alone_and_a_writer_backs_it_up(db):
+    fact = cli_json("remember", "Staging is named heron", "--db", db)
+    before = db.read_bytes()
+    with next_format():
+        assert (cli_json("facts", "--db", db)[0]["id"], db.read_bytes()) == (fact["id"], before)
+        FactStore(db).close(), FactStore(db).close()
+        (backup,) = db.parent.glob("memory.db.format-*")
+        assert (run_sql(db, "SELECT migrated FROM facts"), backup.stat().st_mode & 0o777) == ([(1,)], 0o600)
+        done = cli("forget", fact["id"], "--db", db)
+        assert (done.exit_code, backup.name in done.stderr) == (3, True)
+    assert cli_json("facts", "--db", backup)[0]["content"] == fact["content"]
+    assert "newer factstore" in cli("facts", "--db", db).stderr
+
+
+@pytest.mark.only_on("postgres")
+def test_a_server_is_migrated_once(db):
+    cli("remember", "A fact", "--db", db)
+    with next_format(recreate="never"), ThreadPoolExecutor() as pool:
+        assert "older format" in cli("facts", "--db", db).stderr
+        list(pool.map(lambda _: FactStore(db).close(), range(4)))
+    assert run_sql(db, "SELECT migrated FROM facts") == [(1,)]
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda whole: whole[: len(whole) // 8192 * 4096],
+        lambda whole: whole[:-100],
+        lambda whole: whole[:50],
+        lambda whole: whole[:1],
+        lambda whole: bytes(100) + whole[100:],
+        lambda whole: whole[:4096] + bytes(len(whole) - 4096),
+    ],
+)
+def test_a_cut_or_corrupt_store_is_named_and_left_as_it_is(db, damage):
+    db.write_bytes(damaged := damage((RELEASED[-1] / "store.db").read_bytes()))
+    for command in (
+        ["facts"],
+        ["remember", "A fact"],
+        ["extract"],
+        ["status", "--verify"],
+        ["copy", db, "copy.db"],
+    ):
+        done = cli(*command, "--db", db)
+        assert (done.exit_code, "damaged" in done.stderr, db.read_bytes()) == (1, True, damaged)
+    assert not Path("copy.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("statement", "fault"),
+    [
+        ("UPDATE facts SET reinforcements = 7", "differ from the ledger"),
+        ("UPDATE facts SET content = 'Something else'", "index of facts is wrong about 2 rows"),
+        ("UPDATE messages SET erased = true WHERE position = 1", "index of messages is wrong about 1 row"),
+        ("DELETE FROM runs", "`run` is not in runs"),
+        ("DELETE FROM messages", "`message` is not in messages"),
+    ],
+)
+def test_verify_finds_faults_in_any_scope(store, db, statement, fault):
+    store.scoped("other").ingest(services(2), "s"), store.scoped("other").extract(Model(note_services))
+    assert (
+        cli_json("status", "--db", db)["faults"],
+        cli_json("status", "--verify", "--db", db)["faults"],
+    ) == (None, [])
+    run_sql(db, statement)
+    done = cli("status", "--verify", "--db", db)
+    assert (done.exit_code, fault in done.stdout) == (1, True)
+
+
+@pytest.mark.only_on("sqlite")
+def test_verify_finds_a_damaged_page_that_nothing_else_reads(db):
+    whole = (RELEASED[-1] / "store.db").read_bytes()
+    db.write_bytes(whole)
+    ((page,),) = run_sql(db, "SELECT rootpage FROM sqlite_master WHERE name = 'evidence_message'")
+    db.write_bytes(whole[: (page - 1) * 4096] + bytes(4096) + whole[page * 4096 :])
+    with FactStore(db) as store, pytest.raises(FactStoreError, match="damaged"):
+        assert store.facts()
+        store.status(verify=True)
