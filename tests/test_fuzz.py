@@ -230,7 +230,7 @@ def test_replies(store):
         scope.remember("The cart is kept")
         scope.ingest([user(f"The cart is dropped {said}"), assistant(said)], "s")
         report = scope.extract(Model(reply, episode=said, opinion=said))
-        assert report.pending == bool(report.errors)
+        assert bool(report.pending) == bool(report.errors)
         str(report), str(scope.review.list()), str(scope.runs.show(report.run))
 
     survives()

@@ -323,6 +323,7 @@ def own_server(new_database):
         yield server.stdout.readline().split()
 
 
+@pytest.mark.slow
 def test_eight_workers_with_kills_and_a_restart_end_like_one_calm_run(own_server, tmp_path):
     (url, pg_ctl), calls, chance = own_server, tmp_path / "calls", random.Random(0)
 

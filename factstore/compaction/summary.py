@@ -1,6 +1,5 @@
 """The text that stands for what was dropped."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -24,7 +23,6 @@ from factstore.transcripts.entry import Record
 
 Fork = Callable[[list[Record]], str]
 
-_ENVELOPE = re.compile(r"<summary>\s*(\S.*?)\s*</summary>", re.DOTALL)
 _TASK_STATES = {
     "running": "running: do not start it again",
     "pending": "pending",
@@ -34,8 +32,9 @@ _WHOLE = 400  # characters of a user's message that is kept whole; a longer one 
 
 
 def _opened(text: object, author: str) -> tuple[str, str]:
-    if isinstance(text, str) and (found := _ENVELOPE.search(text)):
-        return found[1], author
+    summary, closed, _ = str(text).partition("<summary>")[2].partition("</summary>")
+    if closed and summary.strip():
+        return summary.strip(), author
     raise ModelError(f"The reply of {author} has no <summary>.", "refused")
 
 

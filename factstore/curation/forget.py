@@ -14,11 +14,13 @@ from factstore.records import BLANK, Forgotten
 from factstore.storage import edges, episodes, events, facts, proposals, runs, sessions, traces
 from factstore.storage.database import Database, Tx
 from factstore.text.claims import stems
+from factstore.text.normalise import session_name
 
 
 def forget(db: Database, id: str | None, session: str | None) -> Forgotten:
     if (id is None) == (session is None):
         raise Refusal("Name either a fact or a session to forget.")
+    session = None if session is None else session_name(session)
     with db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, "forget"))
         ids = [facts.get(tx, id, hidden=True).id] if id is not None else _taught_only_by(tx, str(session))

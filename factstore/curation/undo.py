@@ -5,6 +5,7 @@ from factstore.ledger.writer import refold
 from factstore.records import Undone
 from factstore.storage import episodes, events, proposals, runs, sessions, windows, work
 from factstore.storage.database import Database
+from factstore.text.normalise import session_name
 
 
 def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> Undone:
@@ -22,7 +23,7 @@ def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> U
                 episodes.written_by(tx, run),
             )
         else:
-            session = str(session)
+            session = session_name(session)
             chosen, proposed, told = events.of_session(tx, session), proposals.of_session(tx, session), []
             if not chosen and not sessions.listed(tx, session):
                 raise Refusal(f"There is no session {session!r}. `sessions` lists them.")

@@ -18,7 +18,7 @@ from factstore.text import wrapper
 from factstore.text.normalise import one_line, storable
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
-_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *<!--.*?-->", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
 _ITEM = re.compile(
     r"^(?P<level>#+) +(?P<heading>.+)|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]+(?P<bullet>.+(?:\n[ \t]+(?![-*+•]\s|\d+[.)]\s)\S.*)*)",
     re.MULTILINE,

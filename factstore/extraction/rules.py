@@ -13,12 +13,12 @@ _LEAD_IN = re.compile(
 )
 # Other people's words: code, quotations, and quoted lines.
 _BORROWED = re.compile(
-    r'```.*?(?:```|\Z)|"[^"]{30,}"|“[^”]{30,}”|^\s*(?:>|//|#|\*\s|    )[^\n]*', re.DOTALL | re.MULTILINE
+    r'```.*?(?:```|\Z)|"[^"]{30,}"|“[^“”]{30,}”|^[ \t]*(?:>|//|#|\*\s|    )[^\n]*', re.DOTALL | re.MULTILINE
 )
 _THING = r"(?:the |an? |our |using )?([\w.+/-]+)"
 _REPLACED = re.compile(
     rf"\b(?:instead of|rather than|no longer use|replaced|stop(?:ped)? using) {_THING}|\bfrom {_THING}(?: \w+)? to\b"
-    rf"|{_THING} is (?:out|gone|dead)\b|\bdon['’]?t use {_THING} any ?more",
+    rf"|(?<![\w.+/-]){_THING} is (?:out|gone|dead)\b|\bdon['’]?t use {_THING} any ?more",
     re.IGNORECASE,
 )
 _LONGEST_TYPED = 2500  # characters; more is pasted

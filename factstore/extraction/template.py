@@ -9,7 +9,7 @@ from factstore.text.normalise import counted, shorten
 from factstore.text.terms import STOP_WORDS
 
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_MARKUP = re.compile(r"^\s*(?:#+|>|\|.*)|\*\*", re.MULTILINE)
+_MARKUP = re.compile(r"^[ \t]*(?:#+|>|\|.*)|\*\*", re.MULTILINE)
 _PLAN_OPENING = re.compile(r"\A.{0,40}plan:\s*(?:#+\s*)?(?:plan:\s*)?", re.IGNORECASE)
 _COMMONPLACE = """add added adding always never check code change changed changes create done file files fix fixed good
     like look looks make need needs right run running see test tests think update updated use used uses using

@@ -11,20 +11,20 @@ _PATTERNS = {
     "test": (
         r"^(?:FAILED|ERROR) (\S+::\S+)",  # pytest
         r"^(?:FAIL|ERROR): (\w+ \(.+\))",  # unittest
-        r"^\s*--- FAIL: (\S+)",  # go
+        r"^[ \t]*+--- FAIL: (\S+)",  # go
         r"^test (\S+) \.\.\. FAILED",  # cargo
-        r"^\s*(?:●|✕|×|FAIL|not ok \d+ -) +(.*\S)",  # jest, vitest, TAP
+        r"^[ \t]*+(?:●|✕|×|FAIL|not ok \d+ -) +(.*\S)",  # jest, vitest, TAP
         r"^rspec (\S+)",
     ),
     "error": (
         r"^E {2,}(\w.*)",
-        r"^\s*((?:[\w.]+\.)?\w*(?:Error|Exception)\b(?: \[\w+\])?:.*)",
+        r"^[ \t]*+((?:[\w.]+\.)?\w*(?:Error|Exception)\b(?: \[\w+\])?:.*)",
         r"^(.*\berror(?:\[\w+\]| \w+\d+| \(.+\))?:.*)",
         r"^(panic: .*|thread .* panicked .*|fatal: .*)",
-        r"^\s*(\S+\.\w+:\d+(?::\d+)?: .+)",
+        r"^[ \t]*+(\S+\.\w+:\d+(?::\d+)?: .+)",
     ),
 }
-_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)|([\w./@-]{1,300}\.[a-z]{1,4})[:(](\d+)')
+_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![\w./@-])([\w./@-]{1,300}\.[a-z]{1,4})[:(](\d+)')
 _NOT_OURS = re.compile(
     r"site-packages|node_modules|/lib/python|/pkg/mod/|\.cargo/|/rustc/|^/usr/|^node:|^<|^//"
 )
@@ -33,7 +33,7 @@ _FAILED_ANYWAY = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^(?:--- )?
 _ONLY_LOOKS = re.compile(
     r"(?:grep|rg|ls|cat|find|which|test|head|tail|sed|diff|cd|echo|stat|\[|git (?:diff|grep|log|show))(?: |$)"
 )
-_WRAPPING = re.compile(r"^(?:\S*sh -l?c )| *2>&1| *\|[^|].*$| -{1,2}(?:[vqx]+|verbose|quiet)\b")
+_WRAPPING = re.compile(r"^(?:\S*sh -l?c )| ?2>&1| ?\|[^|].*$| -{1,2}(?:[vqx]+|verbose|quiet)\b")
 _NOT_RUN = re.compile(r"The user doesn't want|Permission (?:to use|for this)")
 _LOOKED_AT = 30_000  # characters at each end of an output
 

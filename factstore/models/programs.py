@@ -227,7 +227,7 @@ PROGRAMS: dict[str, type[Command]] = {
 def _records(line: str) -> list[dict[str, Any]]:
     try:
         value = json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return []  # a banner or a warning
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
 

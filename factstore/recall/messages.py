@@ -12,6 +12,7 @@ from factstore.records import SPEECH, Episode, Hit, Message, Page, Results
 from factstore.storage import episodes, lookup
 from factstore.storage.database import Database, Tx
 from factstore.storage.lookup import Where
+from factstore.text import user_patterns
 from factstore.text.claims import roots
 from factstore.text.normalise import shorten, storable
 
@@ -22,7 +23,6 @@ _SPEAKER = 1.5  # for the speaker whom the query names, or else the user
 _TOOL_TRAFFIC = 0.7
 _LONG = 600  # characters; a longer message is shown by its matching lines
 _MOST_LINES = 6
-_REGEX_SECONDS = 5
 PAGE = 8000  # characters
 
 
@@ -86,11 +86,9 @@ def matching_lines(text: str, wanted: set[str]) -> list[tuple[int, str]]:
 
 def search_regex(db: Database, pattern: str, limit: int, where: Where, around: int) -> Results[Hit]:
     """Newest first."""
-    import regex
-
-    deadline, hits = time.monotonic() + _REGEX_SECONDS, Results[Hit]()
+    deadline, hits = time.monotonic() + user_patterns.SECONDS, Results[Hit]()
+    compiled = user_patterns.compile_pattern(pattern, by_line=True)
     try:
-        compiled = regex.compile(pattern, regex.MULTILINE)
         with db.read() as tx:
             for message in lookup.newest_first(tx, where):
                 if len(hits) >= limit:
@@ -99,11 +97,9 @@ def search_regex(db: Database, pattern: str, limit: int, where: Where, around: i
                     raise TimeoutError
                 if lines := dict(_lines_at(message.text, compiled.finditer(message.text, timeout=left))):
                     hits.append(_hit(tx, message, 1, list(lines.items()), around))
-    except (regex.error, RecursionError) as error:
-        raise FactStoreError(f"{shorten(pattern, 80)!r} is not a regular expression: {error}.") from error
     except TimeoutError as error:
         raise FactStoreError(
-            f"The search took over {_REGEX_SECONDS} s. Simplify the pattern, or add a filter."
+            f"The search took over {user_patterns.SECONDS} s. Simplify the pattern, or add a filter."
         ) from error
     return hits
 

@@ -15,6 +15,8 @@ from factstore.errors import FactStoreError
 from factstore.locations import Location
 from factstore.storage.schema import REVISION, VERSION_TABLE
 
+LONGEST_PHRASE = 16  # terms
+
 Corpus = Literal["facts", "messages"]
 Indexed = Iterable[tuple[int, str]]  # each row's number, and its terms with spaces between
 

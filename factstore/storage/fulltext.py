@@ -3,12 +3,14 @@
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 
-from factstore.storage.backend import Corpus, Indexed, TextIndex
+from factstore.storage.backend import LONGEST_PHRASE, Corpus, Indexed, TextIndex
 from factstore.storage.database import Tx
 from factstore.text.terms import prefixed
 
 _MOST_ROWS = 2**62
+_MOST_PHRASES = 50
 
 
 @lru_cache(maxsize=1024)
@@ -43,5 +45,6 @@ def best(tx: Tx, corpus: Corpus, words: Sequence[str], limit: int) -> dict[int, 
 
 
 def having(tx: Tx, corpus: Corpus, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
-    own = [[_prefix(tx.scope) + term for term in run] for run in phrases]
+    runs = dict.fromkeys(tuple(run[:LONGEST_PHRASE]) for run in phrases)
+    own = [[_prefix(tx.scope) + term for term in run] for run in islice(runs, _MOST_PHRASES)]
     return index(tx, corpus).having(own, min(limit, _MOST_ROWS))

@@ -15,7 +15,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 
 from factstore.errors import FactStoreError, Interrupted, needs_extra
 from factstore.locations import Server
-from factstore.storage.backend import Backend, Indexed, TextIndex
+from factstore.storage.backend import LONGEST_PHRASE, Backend, Indexed, TextIndex
 from factstore.storage.schema import metadata
 from factstore.text.normalise import shorten
 
@@ -31,7 +31,7 @@ _ABANDONED = "5min"  # of silence, after which the server takes a writer's lock 
 
 # A tsvector keeps 255 places of a term, and none past 16,383. So a long text is several rows, which overlap
 # by the longest phrase that is looked for.
-_PART, _OVERLAP = 2000, 16
+_PART = 2000  # terms
 
 # BM25 as FTS5 has it, since ts_rank knows nothing of how rare a term is.
 _BEST = """
@@ -84,7 +84,7 @@ def _quoted(term: str) -> str:
 
 
 def _any_of(phrases: Iterable[Sequence[str]]) -> str:
-    return " | ".join(" <-> ".join(map(_quoted, run[: _OVERLAP + 1])) for run in phrases)
+    return " | ".join(" <-> ".join(map(_quoted, run)) for run in phrases)
 
 
 def _parts(rows: Indexed) -> Iterator[tuple[int, int, int, str]]:
@@ -93,7 +93,7 @@ def _parts(rows: Indexed) -> Iterator[tuple[int, int, int, str]]:
         terms = joined.split()
         for part, start in enumerate(range(0, len(terms) or 1, _PART)):
             places = defaultdict(list)
-            for place, term in enumerate(terms[start : start + _PART + _OVERLAP], 1):
+            for place, term in enumerate(terms[start : start + _PART + LONGEST_PHRASE], 1):
                 places[term].append(str(place))
             yield (
                 number,

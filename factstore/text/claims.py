@@ -7,7 +7,7 @@ from decimal import Decimal
 from factstore.text.cues import FRAMING, OPPOSITES, UNITS, cue, has, words
 from factstore.text.terms import keywords
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')*]*(?=\s)|[。！？]+|$)", re.MULTILINE)
+_SENTENCE = re.compile(r"\S.*?(?:[.!?][\"')*]{0,9}(?=\s)|[。！？]+|$)", re.MULTILINE)
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing|ies|ied|ed|es|ly|s|e|y)$")
 _CLAUSE = re.compile(
     r"[,;:()!?—–，；。\n]|\.(?:\s|$)| - | (?=(?:but|because|since|so|and|while|which|unless|if|when) )"
@@ -115,7 +115,7 @@ def opposed(a: str, b: str) -> bool:
 
 
 def quantities(text: str) -> set[tuple[str, str]]:
-    found = re.findall(r"(\d[\d.,]*)[ -]?([a-z]+)", text.lower())
+    found = re.findall(r"(\d[\d.,]{0,30})[ -]?([a-z]+)", text.lower())
     return {
         (n, UNITS[unit])
         for n, word in found

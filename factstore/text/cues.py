@@ -13,7 +13,7 @@ _TABLE = {
         en|es|se|un|una|por|con|para|y|le|les|des|est|et|pas|nous|une|du|dans|il|che|di|non|sono|não|uma|são|em|het|een|
         niet|wij|och|att|är|inte|nie|jest|się|ve|bir|için""",
     # What it claims
-    "negation": r"""not|no|never|nothing|nobody|none|neither|nor|without|cannot|\w+n['’]t|cant|wont|
+    "negation": r"""not|no|never|nothing|nobody|none|neither|nor|without|cannot|[a-z]{1,9}n['’]t|cant|wont|
         (?:do|does|did|is|are|was|should|must|would|could|has|have)nt|avoid|(?:steer|stay|keep) (?:clear|away)|stop(?:ped)?(?= \w+ing)|instead of|rather than|nicht|nie|niemals|kein\w*|nunca|jamás|sin|pas|jamais|
         não|non(?!-)|niet|nooit|не|нельзя|никогда|不|禁止|别|勿|没|ない|ません|않|금지""",
     "ban": r"""forbid\w*|prohibit\w*|bann?(?:ed|s)?|off[ -]limits|disallow\w*|ruled out|reject\w*|turned down|gone|
@@ -69,10 +69,10 @@ _TABLE = {
         can['’]?t|nein|non|нет)|no thanks|forget (?:it|that)|drop it|skip (?:it|that)|(?:hard|i['’]ll) pass|veto\w*|absolutely not|(?:better|mejor|lieber|plutôt) (?:no|not|nicht|pas)|rather not|let['’]?s not|not (?:now|yet|worth|doing|going)|no way|overkill|
         too (?:much|risky|expensive|complex)|leave it|as it is|as is|stay(?:ing)? (?:put|with|on)|stick(?:ing)? (?:with|to)|
         keep (?:it|what|the current)|scra(?:p|tch) that|never ?mind|hold off|second thoughts?|不要|不行|不用|算了|いいえ|やめ""",
-    "reserve": r"but|however|though|later|think about|chew|instead|rather|prefer|hm+|meh|too|\w+n['’]t|no|not|dont|wont",
+    "reserve": r"but|however|though|later|think about|chew|instead|rather|prefer|hm+|meh|too|[a-z]{1,9}n['’]t|no|not|dont|wont",
     "retreat": r"leav(?:e|ing)|keep(?:ing)?|instead|won['’]t|understood|fair enough|no change\w*|dropping|skipping",
     "accomplished": r"(?:was|were|ha(?:s|ve) been) (?:\w+ly )?\w+(?:ed|en|ilt)",
-    "past": r"\w{2,}ed|was|were|been|did|had|went|got|made|took|built|wrote|chose|froze|set|put|cut|split|done|gone|is|are|now|yesterday|ago|last|already",
+    "past": r"[a-z]{2,30}ed|was|were|been|did|had|went|got|made|took|built|wrote|chose|froze|set|put|cut|split|done|gone|is|are|now|yesterday|ago|last|already",
     "thanks": r"^(?:thanks?|thx|great|perfect|nice|cool|awesome|looks (?:good|great))[^.!?]*[.!]*$",
     "speaker": "user|human|developer|dev|customer|me|usuario|utilisateur|benutzer|nutzer|用户|ユーザー|пользователь",
     # What the built-in rules take for a standing statement
@@ -82,11 +82,11 @@ _TABLE = {
         (?:is|are) (?:forbidden|banned|prohibited|off[ -]limits|mandatory|reserved for)|ha(?:s|ve) to (?:stay|remain|keep)|
         (?:all|every|any) (?:\S+ ){1,6}(?:ha(?:s|ve) to|needs? (?:an?|to have)|goes|go (?:through|in|to|via))|
         (?:always|never|only ever) (?:use[sd]?|go(?:es)?|lives?|runs?|gets?|be|stored|deleted|\w+ed (?:in|by|as|through))|
-        (?:rule|policy|convention|requirement)(?: (?:for|from|of|is) [\w ]{1,40})?(?=:)|(?:所有|一律).*(?:必须|禁止)""",
+        (?:rule|policy|convention|requirement)(?: (?:for|from|of|is) [\w ]{1,40})?(?=:)|(?:所有|一律).{0,200}(?:必须|禁止)""",
     "decision": r"""we(?:['’]ve| have)? (?:decided|agreed|chose|settled on|standardi[sz]ed|switched|moved|migrated|replaced)|
         we(?:['’]re| are) (?:going|sticking) with|we(?:['’]re| are) back (?:on|to)|from now on|from here on|going forward|
         we (?:only |don['’]?t |do not |no longer )?use|(?:is|are) (?:limited to|capped at|pinned)|
-        (?:is|are|lives?|goes|go|use) .*(?:everywhere|in (?:all our|this (?:project|repo|codebase)))""",
+        (?:is|are|lives?|goes|go|use) .{0,300}(?:everywhere|in (?:all our|this (?:project|repo|codebase)))""",
     "personal": r"""^(?:i(?:['’]m| am) (?:allergic|vegan|vegetarian|married|\w+ years old)|i (?:live in|work (?:as|at|for)|prefer|always|never)|
         my (?:name|wife|husband|partner|son|daughter|birthday|dog|cat)(?:['’]s name)? is|call me)""",
     "aside": r"""^(?:i|i['’]\w+|my|it|it['’]?s|that|that['’]?s|(?:this|these|so) (?!project|repo|codebase|app)\w+|they|he|she|there|you never|if i|when i)|

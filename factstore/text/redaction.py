@@ -8,9 +8,9 @@ from factstore.errors import FactStoreError
 from factstore.text.assignments import secret_spans
 from factstore.text.markup import cut_elements
 from factstore.text.normalise import storable
+from factstore.text.user_patterns import SECONDS, compile_pattern
 
 MARK = "[REDACTED]"
-_PATTERN_SECONDS = 5  # for one of the user's patterns on one text
 _MENTION = re.compile(r"`<private>|<private>(?:`| (?:tag|element|block|marker))", re.IGNORECASE)
 
 # A key's fixed beginning, and the rest of it.
@@ -51,14 +51,7 @@ _compiled = cache(re.compile)
 
 class Redactor:
     def __init__(self, patterns: Sequence[str] = ()) -> None:
-        self._patterns = []
-        for pattern in patterns:
-            import regex  # unlike re, it can time out
-
-            try:
-                self._patterns.append(regex.compile(pattern))
-            except regex.error as error:
-                raise FactStoreError(f"The `redact` pattern {pattern!r} is not valid: {error}.") from error
+        self._patterns = list(map(compile_pattern, patterns))
 
     def __call__(self, text: str) -> str:
         text = storable(text)
@@ -77,7 +70,7 @@ class Redactor:
         """The user's own, alone."""
         for pattern in self._patterns:
             try:
-                text = pattern.sub(lambda found: MARK if found[0] else "", text, timeout=_PATTERN_SECONDS)
+                text = pattern.sub(lambda found: MARK if found[0] else "", text, timeout=SECONDS)
             except TimeoutError as error:
                 raise FactStoreError(
                     f"The `redact` pattern {pattern.pattern!r} is too slow. Simplify it."

@@ -6,17 +6,19 @@ from factstore.errors import FactStoreError
 
 def parse_since(when: str | date) -> datetime:
     """An ISO date or time (UTC unless it says otherwise), or days or weeks back, such as `30d` and `2w`."""
-    if isinstance(when, str):
-        if back := re.fullmatch(r"(\d{1,4}) ?([dw])[a-z]*", when.strip()):
-            # A whole day, so that files are not read again merely because the limit has moved on.
-            when = datetime.now(UTC).date() - timedelta(days=int(back[1]) * (7 if back[2] == "w" else 1))
-        else:
-            try:
-                when = datetime.fromisoformat(when.strip())
-            except ValueError as error:
-                raise FactStoreError(f"{when!r} is not a date. Write it as 2026-03-01, or as 30d.") from error
-    moment = when if isinstance(when, datetime) else datetime.combine(when, time())
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    try:
+        day = _parsed(when.strip()) if isinstance(when, str) else when
+        moment = day if isinstance(day, datetime) else datetime.combine(day, time())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise FactStoreError(f"{when!r:.80} is not a date. Write it as 2026-03-01, or as 30d.") from error
+
+
+def _parsed(text: str) -> date:
+    if back := re.fullmatch(r"(\d{1,4}) ?([dw])[a-z]*", text):
+        # A whole day, so that files are not read again merely because the limit has moved on.
+        return datetime.now(UTC).date() - timedelta(days=int(back[1]) * (7 if back[2] == "w" else 1))
+    return datetime.fromisoformat(text)
 
 
 def parse_until(when: str | date) -> datetime:

@@ -1,6 +1,5 @@
 """Claude Code's session files: JSONL, in which role `user` is often not a person."""
 
-import re
 from collections.abc import Iterator
 
 from factstore.records import Kind
@@ -31,7 +30,6 @@ _HARNESS = (
 )
 _PLAN = "Implement the following plan:"
 _REFUSAL = "The user doesn't want to proceed with this tool use"
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 
 
 def recognises(source: Source) -> bool:
@@ -148,8 +146,9 @@ def _typed(text: str) -> Iterator[Entry]:
     yield Entry("injected", injected)
     if text.startswith(_HARNESS):
         yield Entry("injected", text)
-        if text.startswith("<command-") and (arguments := _COMMAND_ARGUMENTS.search(text)):
-            yield Entry("answer", arguments[1].strip())
+        arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
+        if text.startswith("<command-") and arguments:
+            yield Entry("answer", arguments.strip())
     else:
         yield Entry("plan" if text.startswith(_PLAN) else "prompt", text)
 

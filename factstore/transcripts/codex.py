@@ -24,10 +24,10 @@ from factstore.transcripts.source import Source
 AGENT = "codex"
 
 _INJECTED = re.compile(
-    r"# AGENTS\.md instructions|</?image\b|<(\w+_\w+|skill)\b[^>]*>.*</\1>\s*\Z", re.DOTALL
+    r"# AGENTS\.md instructions|</?image\b|<(\w{1,40}_\w{1,40}|skill)\b[^>]*>.*</\1>\s*\Z", re.DOTALL
 )
 _REQUEST = "## My request for Codex:"
-_CWD = re.compile(r"<cwd>(.+?)</cwd>|Current working directory: (.+)")
+_CWD = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: (.+)")
 _FAILED = re.compile(
     r"^(?:Exit code:|Process exited with code) -?[1-9]|\A(?:apply_patch|patch|exec\w*)\b.{0,30}(?:failed|rejected)"
     r"|\A(?:aborted|failed|error:|execution error)",

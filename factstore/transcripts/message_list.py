@@ -33,6 +33,7 @@ KINDS: dict[str, Kind] = {
 _TOOL_OUTPUT = ("<returncode>", "<output>", "<observation>", "<tool_result", "<tool_response", "diff --git ")
 _BODIES = {"content", "value", "parts", "tool_calls", "function_call"}
 _UNSPOKEN_ITEMS = ("reasoning", "item_reference", "compaction", "mcp_list_tools")
+_DEEPEST = 100  # levels of a message in Python
 
 Calls = dict[str, Call]
 
@@ -79,17 +80,18 @@ def is_message(value: Any) -> bool:
     return _entries(as_record(as_data(value)), {}) is not None
 
 
-def as_data(value: Any) -> Any:
+def as_data(value: Any, depth: int = 0) -> Any:
     """SDKs' objects are pydantic models or dataclasses, and turn up inside plain dicts too."""
+    if depth > _DEEPEST:
+        raise TranscriptError(f"A message is nested too deeply: over {_DEEPEST} levels. Nothing was stored.")
     if hasattr(value, "model_dump"):
-        return value.model_dump(exclude_none=True) | (
-            {"content": None} if getattr(value, "content", "") is None else {}
-        )
+        empty = {"content": None} if getattr(value, "content", "") is None else {}
+        return value.model_dump(exclude_none=True) | empty
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
     if isinstance(value, dict):
-        return {key: as_data(item) for key, item in value.items()}
-    return [as_data(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: as_data(item, depth + 1) for key, item in value.items()}
+    return [as_data(item, depth + 1) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _unwrapped(record: Record) -> list[Record]:

@@ -45,7 +45,7 @@ def lies(send, prompt):
     )
 
 
-def _extract_with(store, behave):
+def extract_with(store, behave):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             prompt = json.loads(self.rfile.read(int(self.headers["content-length"])))["messages"][-1][
@@ -73,7 +73,7 @@ def trials():
         store.extract(Model(operations.reader))
     for behave in (hangs, drips, floods, lies):
         with FactStore(db := new_store(start)) as store:
-            report = _extract_with(store, behave)
+            report = extract_with(store, behave)
             outcome = {
                 "struck": report.errors or report.rejected,
                 "unsound": unsound(db) or store.facts() != [known],

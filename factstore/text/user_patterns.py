@@ -1,0 +1,27 @@
+"""Regular expressions that a user or a repository wrote, and that must not be able to hang a run."""
+
+import re
+from math import prod
+from typing import Any
+
+from factstore.errors import FactStoreError
+
+SECONDS = 5  # for matching
+_LONGEST = 10_000  # characters
+_MOST_UNROLLED = 1_000_000
+
+
+def compile_pattern(pattern: str, *, by_line: bool = False) -> Any:
+    """With `regex`, which unlike `re` can time out. It unrolls the least count of each repeat, and those may nest."""
+    import regex
+
+    least = re.findall(r"\{0*(\d{1,20})", "".join(pattern[:_LONGEST].split()))
+    nested = sorted((int(count) + 1 for count in least), reverse=True)[: pattern.count("(") + 1]
+    if len(pattern) > _LONGEST or len(least) * prod(nested) > _MOST_UNROLLED:
+        raise FactStoreError(
+            f"The pattern {pattern!r:.80} is too large. Shorten it, or write + for its counted repeats."
+        )
+    try:
+        return regex.compile(pattern, regex.MULTILINE * by_line)
+    except Exception as error:  # its parser lets several kinds through
+        raise FactStoreError(f"{pattern!r:.80} is not a regular expression: {error}.") from error
