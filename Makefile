@@ -1,27 +1,34 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow campaign lint
 
-demo: .venv/.installed
+demo: $(VENV)/.installed
 	@$(BIN)/python examples/demo.py
 
-test: .venv/.dev
-	$(BIN)/pytest -q -n auto
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto -m 'not slow'
 
-lint: .venv/.dev
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
+
+campaign: $(VENV)/.dev
+	$(BIN)/python tests/campaign
+
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.installed: pyproject.toml | $(BIN)/python
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
 	@touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	@touch $@

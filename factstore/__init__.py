@@ -1,4 +1,8 @@
-"""Project memory for AI agents that can show its evidence."""
+"""Project memory for AI agents that can show its evidence.
+
+Public are the names below, those of `testing` and of the three frameworks in `integrations`, and what they return.
+All other modules are private.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,10 +10,21 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from factstore.async_store import AsyncFactStore
     from factstore.errors import FactStoreError
-    from factstore.records import Edge, Episode, Fact, Report, Session
+    from factstore.records import Edge, Episode, Fact, Hit, Report, Results, Session
     from factstore.store import FactStore
 
-__all__ = ["AsyncFactStore", "Edge", "Episode", "Fact", "FactStore", "FactStoreError", "Report", "Session"]
+__all__ = [
+    "AsyncFactStore",
+    "Edge",
+    "Episode",
+    "Fact",
+    "FactStore",
+    "FactStoreError",
+    "Hit",
+    "Report",
+    "Results",
+    "Session",
+]
 
 _MODULES = {"AsyncFactStore": "async_store", "FactStore": "store", "FactStoreError": "errors"}
 

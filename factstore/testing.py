@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+__all__ = ["ScriptedModel"]
+
 Script = str | dict[str, Any] | list[dict[str, Any]] | BaseException | Callable[[str], Any]
 
 

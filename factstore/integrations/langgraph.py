@@ -24,6 +24,8 @@ with needs_extra("langgraph"):
     )
     from langgraph.store.memory import InMemoryStore
 
+__all__ = ["LangGraphStore", "ingest_node", "recall_node"]
+
 Node = Callable[..., dict[str, Any]]
 
 

@@ -16,6 +16,8 @@ with needs_extra("openai-agents"):
     from agents import Tool, function_tool
     from agents.run import CallModelData, ModelInputData
 
+__all__ = ["AgentSession"]
+
 
 class AgentSession:
     """Items are replayed to the model as they were given, and are ingested too."""

@@ -14,6 +14,8 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai import FunctionToolset, ModelRetry
     from pydantic_ai.messages import ModelMessage, ModelRequest, UserPromptPart
 
+__all__ = ["history_processor", "toolset"]
+
 
 def toolset(store: FactStore, *, read_only: bool = False) -> FunctionToolset[Any]:
     functions = Tools(lambda _: store).functions(read_only=read_only)

@@ -1,0 +1,126 @@
+"""The public surface is a promise. A line may be added to surface.txt, and a parameter to a line. None may go.
+
+After adding to it: python tests/test_surface.py > tests/surface.txt
+"""
+
+import inspect
+import sys
+import typing
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+import factstore
+from factstore import records
+from factstore.cli import main
+from factstore.config import Settings
+from factstore.exchange import lines
+from factstore.explore.pictures import Picture
+from factstore.extraction.worker import Worker
+from factstore.integrations.tools import Tools
+from factstore.storage.user_sql import VIEWS
+from helpers import cli
+
+ROOT = Path(__file__).parents[1]
+MODULES = [
+    "factstore",
+    "factstore.testing",
+    *(f"factstore.integrations.{name}" for name in ("langgraph", "openai_agents", "pydantic_ai")),
+]
+GROUPS = ("exchange", "explore", "review", "runs", "scopes")
+
+
+def call(name, function):
+    signature = inspect.signature(function)
+    parameters = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
+    return f"{name}{signature.replace(parameters=parameters, return_annotation=signature.empty)}"
+
+
+def members(name, cls):
+    for member, value in sorted(vars(cls).items()):
+        if not member.startswith("_"):
+            yield call(f"{name}.{member}", value) if inspect.isfunction(value) else f"{name}.{member}"
+
+
+def results(hint, found):
+    """The records that a type leads to."""
+    if is_dataclass(hint) and hint.__module__ == records.__name__ and hint not in found:
+        found.add(hint)
+        for field in fields(hint):
+            results(field.type, found)
+    for argument in typing.get_args(hint):
+        results(argument, found)
+
+
+def surface():
+    for module in map(import_module, MODULES):
+        for name in module.__all__:
+            value, name = getattr(module, name), f"{module.__name__}.{name}"
+            is_result = is_dataclass(value) or value in (factstore.FactStoreError, records.Results)
+            yield name if is_result else call(name, value)
+            if inspect.isclass(value) and not is_dataclass(value):
+                yield from members(name, value)
+    with factstore.FactStore(":memory:", embedder="none") as store:
+        classes = {f"store.{name}": type(getattr(store, name)) for name in GROUPS}
+    classes |= {"store.worker()": Worker, "store.explore.graph()": Picture}
+    found = set()
+    for name, cls in classes.items():
+        yield from members(name, cls)
+    for cls in (factstore.FactStore, *classes.values()):
+        for _, method in inspect.getmembers(cls, inspect.isfunction):
+            results(inspect.signature(method).return_annotation, found)
+    for record in sorted(found, key=lambda record: record.__name__):
+        yield f"result {record.__name__}: {' '.join(records.public_fields(record))}"
+    for name, command in sorted(main.commands.items()):
+        words = (
+            "/".join(p.opts + p.secondary_opts)
+            + (f"={'|'.join(p.type.choices)}" if isinstance(p.type, click.Choice) else "")
+            for p in command.params
+        )
+        yield f"command {name}: {' '.join(words)}"
+    yield from (call(f"tool {tool.__name__}", tool) for tool in Tools(None).functions())
+    yield from (f"setting {field.name}" for field in fields(Settings))
+    yield from (
+        f"view {name}: {' '.join(c.split()[-1] for c in columns.split(', '))}"
+        for name, (columns, _) in VIEWS.items()
+    )
+    yield from (
+        f"export {line.model_fields['type'].default}: {' '.join(line.model_fields)}"
+        for line in typing.get_args(lines.Line)
+    )
+
+
+def test_the_surface_is_the_snapshot():
+    assert list(surface()) == (ROOT / "tests/surface.txt").read_text("utf-8").splitlines()
+
+
+def test_a_tool_has_the_arguments_of_its_method():
+    for tool in Tools(None).functions():
+        method = inspect.signature(getattr(factstore.FactStore, tool.__name__))
+        assert inspect.signature(tool).parameters.keys() <= method.parameters.keys()
+
+
+def test_help_lists_every_command_and_the_first_five_first():
+    listed = [
+        line.split()[0]
+        for line in cli("--help").stdout.partition("Start here:")[2].splitlines()
+        if line[:3].strip() and line[0] == " "
+    ]
+    assert (listed[:5], sorted(listed)) == (
+        ["extract", "search", "recall", "handoff", "install"],
+        sorted(main.commands),
+    )
+
+
+def test_the_reference_has_every_method_and_setting():
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    names = [name for name in vars(factstore.FactStore) if name[0] != "_"] + [
+        field.name for field in fields(Settings)
+    ]
+    assert [name for name in names if f"`{name}" not in reference and f"`[{name}]" not in reference] == []
+
+
+if __name__ == "__main__":
+    sys.stdout.writelines(f"{line}\n" for line in surface())
