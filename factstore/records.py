@@ -271,7 +271,7 @@ class Handoff(Shown):
     task: str
     status: str
     branch: str | None
-    files: list[str]
+    files_changed: list[str]
     decisions: list[str]
     constraints: list[str]
     failures: list[Failure]

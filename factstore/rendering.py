@@ -230,7 +230,7 @@ def _handoff(handoff: Handoff) -> str:
         "Task": handoff.task,
         "Status": handoff.status,
         "Branch": handoff.branch,
-        "Files": ", ".join(handoff.files),
+        "Files": ", ".join(handoff.files_changed),
     }
     lists: dict[str, Sequence[object]] = {
         "Open failures": handoff.failures,

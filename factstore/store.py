@@ -396,8 +396,8 @@ class FactStore:
 
         return prune(self._db, self._settings, specs.listed(model or self._settings.model), section, ceiling)
 
-    def worker(self, model: Spec | Sequence[Spec] | None = None, *, quiet: float = 60) -> Worker:
-        """Start extracting in the background, for all scopes: when enough has gathered, or after `quiet` seconds.
+    def worker(self, model: Spec | Sequence[Spec] | None = None, *, idle: float = 60) -> Worker:
+        """Start extracting in the background, for all scopes: when enough has gathered, or after `idle` seconds.
 
         Close it before the store.
         """
@@ -418,7 +418,7 @@ class FactStore:
                 cancel,
             )
 
-        return Worker(self._db, turn, quiet)
+        return Worker(self._db, turn, idle)
 
     def offload(self, messages: Iterable[Any], session: str | None = None) -> Compacted:
         """Replace all but the newest three long results of each tool by pointers, which `read` follows."""

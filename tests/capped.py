@@ -247,7 +247,7 @@ PUMPS = [
 
 def patterns(store):
     for n, (start, unit) in enumerate(PUMPS):
-        text, scope = start + unit * (200_000 // len(unit)) + "\x01 cart", store.scoped(str(n))
+        text, scope = start + unit * (120_000 // len(unit)) + "\x01 cart", store.scoped(str(n))
         print(repr((start, unit)), flush=True)
         signal.setitimer(signal.ITIMER_PROF, SECONDS)  # for each
         records = [

@@ -334,7 +334,7 @@ def test_the_handoff(store, tmp_path):
     store.ingest(write_jsonl(tmp_path / "t", records))
     store.note("constraint", RULE), store.note("failure", "Staging is down")
     handoff = store.handoff()
-    assert (handoff.task, handoff.branch, handoff.files) == (
+    assert (handoff.task, handoff.branch, handoff.files_changed) == (
         "Make the monthly export totals add up",
         "export",
         ["new.py"],

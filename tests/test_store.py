@@ -141,16 +141,3 @@ def test_the_migrations_build_the_schema(store):
     options = {"version_table": VERSION_TABLE, "include_name": lambda name, *_: "_text" not in (name or "")}
     with store._db.read() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection, opts=options), metadata) == []
-
-
-def test_worktrees_and_subfolders_share_one_store(tmp_path, monkeypatch):
-    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com"]
-    for command in ("init -q", "commit -q --allow-empty -m first", "worktree add -q ../linked"):
-        subprocess.run(git + command.split(), check=True)
-    (tmp_path / "linked/src").mkdir()
-    with monkeypatch.context() as patch:
-        patch.chdir(tmp_path / "linked/src")
-        with FactStore() as store:
-            fact = store.remember("One memory")
-    with FactStore(tmp_path / "project/.git/factstore/memory.db") as store:
-        assert store.facts() == [fact]

@@ -29,9 +29,9 @@ class Worker:
     """Scopes take turns, and a turn is a few windows, so that no backlog holds up another user."""
 
     def __init__(
-        self, db: Database, extract: Callable[[str, list[str], threading.Event], Report], quiet: float
+        self, db: Database, extract: Callable[[str, list[str], threading.Event], Report], idle: float
     ) -> None:
-        self._db, self._extract, self._quiet = db, extract, quiet
+        self._db, self._extract, self._idle = db, extract, idle
         self._closing, self._cancel = threading.Event(), threading.Event()
         self._rests: dict[tuple[str, str], _Rest] = {}
         self._thread = threading.Thread(target=self._run, name="factstore worker", daemon=True)
@@ -61,7 +61,7 @@ class Worker:
                 self._closing.wait(_FIRST_REST)
             if closing and not busy:
                 return
-            self._closing.wait(0 if busy else min(1, self._quiet / 2 + 0.01))
+            self._closing.wait(0 if busy else min(1, self._idle / 2 + 0.01))
 
     def _round(self, closing: bool) -> bool:
         with self._db.read() as tx:
@@ -71,7 +71,7 @@ class Worker:
         for scope, session, size, grown_at in sorted(waiting, key=lambda row: row[3]):
             rest = self._rests.get((scope, session))
             resting = rest and rest.grown_at == grown_at and time.monotonic() < rest.until
-            ripe = closing or (size >= ENOUGH and not rest) or (now - grown_at).total_seconds() >= self._quiet
+            ripe = closing or (size >= ENOUGH and not rest) or (now - grown_at).total_seconds() >= self._idle
             if ripe and not resting and len(due[scope]) < _SESSIONS_A_TURN:
                 due[scope][session] = grown_at
         for scope, sessions in due.items():

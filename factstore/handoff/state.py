@@ -58,7 +58,7 @@ def handoff(db: Database, project: Project | None, only: str | None = None) -> H
         if last.kind == "prose"
         else "The last request has no answer yet.",
         branch=branch or (last.branch if last else None),
-        files=list(dict.fromkeys(touched + changed))[:20],
+        files_changed=list(dict.fromkeys(touched + changed))[:20],
         decisions=decisions,
         constraints=constraints,
         failures=[f for at, f in failures if is_open(f"{f.command} {f.test} {f.error}", at)]
