@@ -217,7 +217,15 @@ def misaimed(grounds: Grounds) -> bool:
     shared = _mentions(old, f"{told}\n{grounds.lead_up}" if len(grounds.lead_up) < _SHORT_MESSAGE else told)
     subject = {root[:5] for root in roots(cue("negation").sub("", old))[:1]}
     on_topic = subject <= shared or len(shared) >= 2 or bool(shared & stems(" ".join(names(old))))
+    # Read out of order, it is the stored fact that tells of the change.
+    said_at = grounds.quote.piece.message.said_at
+    latest = (
+        old if any(fact.content == old and fact.said_at > said_at for fact in grounds.window.facts) else ""
+    )
     changed = (
-        grounds.foreign or has("change", told) or has("end", told) or is_negative(old) != is_negative(told)
+        grounds.foreign
+        or has("change", f"{told}\n{latest}")
+        or has("end", told)
+        or is_negative(old) != is_negative(told)
     )
     return not (len(shared) >= 4 or share(stems(old), shared) >= 0.5 or (on_topic and changed))
