@@ -87,10 +87,16 @@ class AsyncFactStore:
         return await self._with_models(FactStore.compact, messages=messages, model=model, **options)
 
     async def _with_models(self, method: Callable[..., T], **options: Any) -> T:
-        loop, cancel = asyncio.get_running_loop(), options.setdefault("cancel", threading.Event())
+        loop = asyncio.get_running_loop()
+        cancel = options["cancel"] = options.get("cancel") or threading.Event()
         in_flight: set[Future[Any]] = set()
 
         def bridged(model: Any) -> Any:
+            if isinstance(model, list | tuple):
+                return list(map(bridged, model))
+            if not callable(model):
+                return model
+
             def call(messages: Any) -> Any:
                 if not inspect.isawaitable(reply := model(messages)):
                     return reply
@@ -99,13 +105,7 @@ class AsyncFactStore:
                 return future.result()
 
             call.__name__ = getattr(model, "__name__", type(model).__name__)
-            return (
-                [bridged(each) for each in model]
-                if isinstance(model, list | tuple)
-                else call
-                if callable(model)
-                else model
-            )
+            return call
 
         options |= {
             name: bridged(options[name]) for name in ("model", "episode_model", "fork") if name in options

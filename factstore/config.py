@@ -87,7 +87,7 @@ class Settings:
         return locate(self.db) if self.db else project.store
 
     def find_section(self, name: str) -> str | None:
-        wanted = name.strip().casefold().replace(" and ", " & ")
+        wanted = str(name).strip().casefold().replace(" and ", " & ")
         return next((s for s in self.sections if s.casefold().replace(" and ", " & ") == wanted), None)
 
     def section(self, name: str) -> str:

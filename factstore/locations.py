@@ -52,6 +52,8 @@ Location = Path | Server
 
 def locate(name: PathLike) -> Location:
     scheme = re.match(r"([A-Za-z][\w+]+):/(/?)", name := os.fspath(name))
+    if "\0" in name or re.fullmatch(r":\w+:", name):
+        raise FactStoreError(f"{name!r:.20} cannot be a file's name here. Give a path.")
     if not scheme:
         return Path(name).expanduser().absolute()
     if scheme[2] and scheme[1].lower().partition("+")[0] in ("postgresql", "postgres"):

@@ -33,6 +33,7 @@ ROLES: dict[Kind, Role] = {
 SPEECH: tuple[Kind, ...] = ("prompt", "answer", "prose", "plan")  # all that can be evidence
 
 BLANK = "█"  # stands for each character that was forgotten
+GLOBAL_STORE = "the global store"  # as a fact's `via`
 RULES = "rules"  # the author of what the built-in rules propose
 TEMPLATE = "template"  # the author of an episode that no model wrote
 
@@ -118,21 +119,21 @@ class Evidence:
     start: int = field(metadata=_PRIVATE)  # of the quote, in the message's text
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
     """One entry of the ledger. `subject` is a fact or an edge; `object` is the fact it supersedes."""
 
-    id: int
+    id: int = 0  # until it is stored
     run: str
     verb: Verb
     subject: str
-    object: str | None
-    author: str | None  # a model, the rules, or None for a direct call
-    session: str | None
+    object: str | None = None
+    author: str | None = None  # a model, the rules, or None for a direct call
+    session: str | None = None
     said_at: datetime
     recorded_at: datetime
-    evidence: Evidence | None
-    undone_by: str | None
+    evidence: Evidence | None = None
+    undone_by: str | None = None
     uid: str = field(metadata=_PRIVATE)  # the same in every store
     arrival: int | None = field(default=None, metadata=_PRIVATE)  # of its message, which decides a tie
     weight: int = field(default=1, metadata=_PRIVATE)  # the sessions that another program counted for it
@@ -229,6 +230,9 @@ class Briefing:
     def __str__(self) -> str:
         return self.text
 
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
 
 @dataclass(frozen=True, slots=True)
 class Table(Shown):
@@ -236,12 +240,16 @@ class Table(Shown):
     rows: list[list[object]]
     cut_short: bool
 
+    def to_pandas(self) -> Any:
+        return _late("explore.views", "table_as_frame")(self)
+
 
 @dataclass(frozen=True, slots=True)
 class Note:
     kind: str
     text: str
     created_at: datetime
+    fact: str | None = None  # that a decision or a constraint became
 
 
 @dataclass(frozen=True, slots=True)

@@ -210,7 +210,7 @@ def _table(table: Table) -> str:
 
 @as_text.register
 def _note(note: Note) -> str:
-    return f"{note.kind}: {note.text}"
+    return f"{note.kind}: {note.text}" + (f"  (fact {note.fact})" if note.fact else "")
 
 
 @as_text.register

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from factstore import hook_errors
 from factstore.config import Settings
-from factstore.errors import FactStoreError
 from factstore.extraction.leases import is_extracting
 from factstore.ledger.reading import live_edges
 from factstore.ledger.writer import out_of_step
@@ -26,7 +25,7 @@ from factstore.storage import (
     work,
 )
 from factstore.storage.database import Database
-from factstore.text.normalise import counted, shorten
+from factstore.text.normalise import counted
 
 
 def status(db: Database, settings: Settings, project: Project | None, *, verify: bool) -> StoreStatus:
@@ -65,10 +64,7 @@ def status(db: Database, settings: Settings, project: Project | None, *, verify:
 
 def _faults(db: Database) -> list[str]:
     with db.read() as tx:
-        if damage := db.backend.damage(tx.connection):
-            raise FactStoreError(
-                f"The store {db.backend.location} is damaged ({shorten(damage[0], 200)}). Restore it from a backup."
-            )
+        db.backend.check(tx.connection)
         faults = [*integrity.broken_references(tx), *integrity.stale_index(tx)]
         for scope in scopes.every(tx):
             if stale := out_of_step(replace(tx, scope=scope)):

@@ -206,7 +206,7 @@ class FactStore:
     def connect(self, source: str, target: str, relation: str, description: str = "") -> Edge:
         """Relate two active facts. Doing so again reinforces the edge."""
         with self._ledger("connect") as ledger:
-            return ledger.connect(source, target, relation, description)
+            return ledger.connect(source, target, relation, description or "")
 
     def get(self, id: str) -> Fact:
         with self._db.read() as tx:
@@ -312,10 +312,11 @@ class FactStore:
 
         return handoff(self._db, self._project)
 
-    def note(self, kind: str, text: str) -> Note | Fact:
+    def note(self, kind: str, text: str) -> Note:
         """Add a task, failure, todo, next or resolved to the handoff. A decision or a constraint is simply a fact."""
         if kind in ("decision", "constraint"):
-            return self.remember(text, self._settings.find_section(f"{kind}s"))
+            fact = self.remember(text, self._settings.find_section(f"{kind}s"))
+            return Note(kind, fact.content, fact.said_at, fact.id)
         with self._ledger("note") as ledger:
             return notes.add(ledger.tx, ledger.run, kind, text)
 
@@ -418,7 +419,7 @@ class FactStore:
                 cancel,
             )
 
-        return Worker(self._db, turn, idle)
+        return Worker(self._db, turn, float(idle))
 
     def offload(self, messages: Iterable[Any], session: str | None = None) -> Compacted:
         """Replace all but the newest three long results of each tool by pointers, which `read` follows."""
@@ -445,10 +446,10 @@ class FactStore:
         tasks to running, pending or waiting. `tools` is all else that the budget must hold.
         """
         from factstore.compaction.compact import compact
-        from factstore.extraction.context import Context
+        from factstore.extraction.run_context import RunContext
 
         context, models = (
-            Context(self._db, self._settings, self._semantic, cancel),
+            RunContext(self._db, self._settings, self._semantic, cancel),
             specs.listed(model or self._settings.model),
         )
         return compact(

@@ -330,3 +330,26 @@ def test_a_fact_that_names_a_missing_file_is_marked_and_kept(tmp_path):
         "web/urls.py is not in the project",
         2,
     )
+
+
+def test_no_detour_lets_a_model_retire_a_pinned_fact(store):
+    monday = store.remember("Deploys are on Monday")
+    pinned = store.pin(store.supersede(monday.id, "Deploys are on Friday").id)
+    said = [
+        "Deploys are on Tuesday now.",
+        "Deploys are on Sunday now.",
+        "Deploys are no longer on Friday.",
+        "Deploys are on Monday.",
+    ]
+    store.ingest(map(user, said), "s")
+    lines = [action("supersede", id=pinned.id, content=text) for text in said[:2]]
+    report = store.extract(
+        Model("\n".join([*lines, action("archive", id=pinned.id, quote=said[2]), observe(said[3])]))
+    )
+    assert (store.get(pinned.id).status, store.get(monday.id).status, report.held) == (
+        "active",
+        "superseded",
+        3,
+    )
+    store.review.accept(next(item.id for item in store.review.list() if item.content == said[3]))
+    assert store.get(pinned.id).superseded_by == monday.id

@@ -130,6 +130,8 @@ with tempfile.TemporaryDirectory() as folder:
         (["remember", " "], "one line"),
         (["remember", "Text", "--section", "Gossip"], "Known Issues"),
         (["extract", "--model", "ollama:"], "not a model"),
+        (["install", "cron", "--since", "garbage"], "not a date"),
+        (["copy", ".factstore/memory.db", ":memory:"], "Give a path"),
         (["facts", "--db", "."], "is a folder"),
     ],
 )

@@ -209,3 +209,10 @@ def test_retention_spares_what_waits_for_a_model(db):
         store.ingest([user("Service a listens on port 1.", timestamp="2020-01-01")], session="s")
         assert store.extract("ollama:down").pending == 1
         assert (store.extract(Model(note_services)).added, store.status().messages) == (1, 0)
+
+
+@pytest.mark.parametrize(("configured", "this_run"), [("auto", None), ("ollama:m", "none")])
+def test_retention_spares_what_a_first_run_had_no_model_for(db, configured, this_run):
+    with FactStore(db, retention_days=1, model=configured) as store:
+        store.ingest([user("Kumquats are in season", 1)], "s")
+        assert (store.extract(this_run).pending, len(store.search("kumquats"))) == (1, 1)

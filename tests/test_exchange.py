@@ -227,3 +227,13 @@ def test_sync_does_not_publish_an_undone_import_or_drop_a_teammates_lines(store,
     assert store.exchange.sync().facts_added == ["Tabs are wide"]
     other.undo(other.exchange.sync().imported.run), other.exchange.sync()
     assert "Tabs are wide" in Path(".factstore/memory.jsonl").read_text()
+
+
+def test_sync_keeps_scopes_apart(store):
+    store.scoped("alice").remember("Allergic to nuts")
+    files = {store.scoped(name).exchange.sync().file for name in ("alice", "Alice", "../bob", "default")}
+    assert ({Path(file).parent.name for file in files}, len(files), store.scopes.list()) == (
+        {".factstore"},
+        4,
+        ["alice"],
+    )

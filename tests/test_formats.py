@@ -138,3 +138,13 @@ def test_verify_finds_a_damaged_page_that_nothing_else_reads(db):
     with FactStore(db) as store, pytest.raises(FactStoreError, match="damaged"):
         assert store.facts()
         store.status(verify=True)
+    assert "damaged" in cli("copy", db, "copy.db").stderr
+
+
+@pytest.mark.only_on("sqlite")
+def test_verify_does_not_pass_a_store_that_is_missing_or_empty(db):
+    assert cli("status", "--verify", "--db", db).exit_code == 1
+    with pytest.raises(FactStoreError, match="no store"):
+        FactStore(db, read_only=True)
+    db.touch()
+    assert cli("status", "--verify", "--db", db).exit_code == 1

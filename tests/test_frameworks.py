@@ -19,7 +19,7 @@ import plain_loop
 import with_langgraph
 import with_openai_agents
 import with_pydantic_ai
-from factstore import AsyncFactStore, FactStore
+from factstore import AsyncFactStore, FactStore, FactStoreError
 from factstore.integrations.langgraph import LangGraphStore
 from factstore.integrations.openai_agents import AgentSession
 from helpers import (
@@ -233,3 +233,10 @@ def test_the_async_store_takes_async_models_and_is_cancelled_like_any_task(db):
             return contents(await store.recall("port")), await whole.facts()
 
     assert asyncio.run(scenario()) == (["Service s0 listens on port 8000."], [])
+
+
+def test_an_agent_sessions_items_and_their_messages_are_stored_together(store):
+    session = AgentSession(store, "s" * 251)
+    with pytest.raises(FactStoreError, match="250"):
+        asyncio.run(session.add_items([user("Hello")]))
+    assert asyncio.run(session.get_items()) == []

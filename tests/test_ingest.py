@@ -1,9 +1,13 @@
 import json
+from contextlib import suppress
+from enum import StrEnum
+from unittest.mock import patch
 
+import numpy
 import pytest
 
 from factstore import FactStoreError
-from helpers import Model, assistant, claude, tool_result, tool_use, user, write_jsonl
+from helpers import Model, assistant, claude, stored_messages, tool_result, tool_use, user, write_jsonl
 
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 
@@ -103,3 +107,35 @@ def test_a_list_with_something_else_in_it_is_refused_whole(store):
     with pytest.raises(FactStoreError, match="Message 2"):
         store.ingest([user("fine"), "not a message"], session="s")
     assert store.sessions() == []
+
+
+@pytest.mark.parametrize("histories", [["ABC", "ABCDE", "ABCxE"], ["ABC", "ABxD", "ABxy", "ABxyE"]])
+def test_an_edited_history_doubles_nothing(store, db, histories):
+    for history in histories:
+        store.ingest(map(user, history), "s")
+    assert sorted(text for _, text in stored_messages(db)) == sorted(set("".join(histories)))
+
+
+def test_a_backfilled_list_doubles_nothing_when_it_grows(store, db):
+    days = [user(f"Day {day}", day) for day in range(1, 7)]
+    for history in (days[2:4], days[:4], days[:5], days):
+        store.ingest(history, "s")
+    assert sorted(text for _, text in stored_messages(db)) == [day["content"] for day in days]
+
+
+def test_text_of_a_kind_of_str_is_text(store, db):
+    store.ingest([{"role": StrEnum("Role", ["USER"]).USER, "content": numpy.str_("Hello")}])
+    assert stored_messages(db) == [("prompt", "Hello")]
+
+
+def test_a_message_that_grows_is_whole_after_a_failed_write_and_the_rules_see_its_end(store, db):
+    begun = [user("Hello"), user("About the billing.")]
+    grown = [begun[0], user("About the billing. Never delete an invoice.")]
+    store.ingest(begun, "s"), store.extract("none")
+    with (
+        patch("factstore.storage.messages.rewrite", side_effect=KeyboardInterrupt),
+        suppress(KeyboardInterrupt),
+    ):
+        store.ingest(grown, "s")
+    store.ingest(grown, "s")
+    assert (stored_messages(db)[1:], store.extract("none").added) == ([("prompt", grown[1]["content"])], 1)

@@ -63,9 +63,9 @@ def test_an_install_does_the_main_job(way, dist, tmp_path):
     write_jsonl(Path("chat.jsonl"), [user("Invoices are kept for ten years.")])
     Path("reply").write_text(observe("Invoices are kept for ten years"))
     assert factstore("extract", "chat.jsonl", "--model", "command:cat reply")["added"] == 1
-    assert factstore("recall", "invoice")[0]["content"] in Path(factstore("report", "r.html")).read_text(
-        "utf-8"
-    )
+    assert factstore("recall", "invoice")[0]["content"] in Path(
+        factstore("report", "r.html")["file"]
+    ).read_text("utf-8")
     assert factstore("status", "--verify")["faults"] == []
     if way == "wheel":
         named = subprocess.check_output([venv / "bin/python", "-c", WITHOUT_EXTRAS], text=True).split()

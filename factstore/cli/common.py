@@ -95,8 +95,10 @@ class Call:
             store = FactStore(":memory:", scope=self.scope, project=project)
         return click.get_current_context().with_resource(store)
 
-    def show(self, result: object, *, empty: str = "") -> None:
-        if text := as_json(result, escaped=True) if self.json else printable(as_text(result)):
+    def show(self, result: object, *, text: str | None = None, empty: str = "") -> None:
+        """`text` is for a result that is no record, and so has no text form of its own."""
+        plain = as_text(result) if text is None else text
+        if text := as_json(result, escaped=True) if self.json else printable(plain):
             click.echo(text)
         elif empty:
             say(empty)

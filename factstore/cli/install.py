@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from factstore.cli.common import Call, command, say
+from factstore.edits import Edit
 from factstore.errors import how_to_install
 from factstore.integrations import cron
 from factstore.locations import Server
@@ -25,11 +26,12 @@ def _change_settings(call: Call, agent: str, *, install: bool, dry_run: bool) ->
     changed = [edit for edit in edits(agent, install=install) if edit.old != edit.new]
     for edit in changed if not dry_run else ():
         edit.apply()
-    shown = [
-        edit.diff() if dry_run else str(edit.path) if call.json else f"Updated {edit.path}"
-        for edit in changed
-    ]
-    call.show(shown, empty="The settings need no change.")
+    text = "\n".join(edit.diff() if dry_run else f"Updated {edit.path}" for edit in changed)
+    call.show(list(map(_described, changed)), text=text, empty="The settings need no change.")
+
+
+def _described(edit: Edit) -> dict[str, str]:
+    return {"file": str(edit.path), "diff": edit.diff()}
 
 
 @command(
@@ -45,7 +47,8 @@ def _change_settings(call: Call, agent: str, *, install: bool, dry_run: bool) ->
 def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags: Any) -> None:
     """Give an agent this project's memory, by hooks and MCP. For cron, print the line to add."""
     if agent == "cron":
-        call.show(cron.line(Project(project), db=call.db, scope=call.scope, **flags))
+        line = cron.line(Project(project), db=call.db, scope=call.scope, **flags)
+        call.show({"line": line}, text=line)
         say(
             "Add that line with `crontab -e`. It prints only trouble, and `factstore status` shows how it is going."
         )
@@ -84,6 +87,5 @@ def instructions(call: Call, **arguments: Any) -> None:
     """Keep the most durable facts in a block of AGENTS.md, CLAUDE.md or GEMINI.md. Shows the diff."""
     from factstore.integrations.instructions import update
 
-    call.show(
-        update(call.open(write=arguments["apply"]), **arguments).diff(), empty="The file needs no change."
-    )
+    edit = update(call.open(write=arguments["apply"]), **arguments)
+    call.show(_described(edit), text=edit.diff(), empty="The file needs no change.")

@@ -6,6 +6,7 @@ import click
 
 from factstore.cli.common import Call, command
 from factstore.errors import FactStoreError
+from factstore.storage.database import exists
 
 
 @command("episodes", "episodes telemetry")
@@ -26,6 +27,8 @@ def sessions(call: Call) -> None:
 @click.option("--verify", is_flag=True, help="Check the whole store, and exit with 1 if it has faults.")
 def status(call: Call, project: str | None, verify: bool) -> None:
     """Show whether it is working: counts, pending work, the last run, transcripts and the model."""
+    if verify and not exists(call.location(project)):
+        raise FactStoreError(f"There is no store at {call.location(project)} to verify. Check the path.")
     call.show(
         found := replace(call.open(project=project).status(verify=verify), db=str(call.location(project)))
     )

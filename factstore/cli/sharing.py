@@ -17,6 +17,8 @@ def export(call: Call, file: str | None, **arguments: Any) -> None:
     text = call.open().exchange.export(None if file == "-" else file, **arguments)
     if file in (None, "-"):
         click.echo(text.encode(), nl=False)
+    else:
+        call.show({"file": file}, text="")
 
 
 @command("import memory.jsonl", "import CLAUDE.md")
@@ -40,6 +42,8 @@ def sync(call: Call, chat: bool) -> None:
 @click.argument("target")
 def copy(call: Call, source: str, target: str) -> None:
     """Copy a store whole, to a file or to PostgreSQL, while others write. It never overwrites."""
+    if call.scope != "default":
+        raise click.UsageError("A copy has every scope. For one, use `export --scope`.")
     with FactStore(source, embedder="none", read_only=True) as store:
         call.show(store.exchange.copy(target))
 
@@ -48,4 +52,4 @@ def copy(call: Call, source: str, target: str) -> None:
 @click.argument("file")
 def report(call: Call, file: str) -> None:
     """Write one HTML page of the facts, their evidence, the episodes and the runs."""
-    call.show(call.open().explore.report(file))
+    call.show({"file": call.open().explore.report(file)}, text=file)

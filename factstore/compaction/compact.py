@@ -6,7 +6,7 @@ from typing import Any
 
 from factstore.clock import now
 from factstore.compaction import shapes, summary
-from factstore.extraction.context import Context
+from factstore.extraction.run_context import RunContext
 from factstore.ingest import alignment
 from factstore.ingest.reading import read_list
 from factstore.models.specs import Spec
@@ -95,7 +95,7 @@ def offload(db: Database, given: Iterable[Any], session: str | None) -> Compacte
 
 
 def compact(
-    context: Context,
+    context: RunContext,
     given: Iterable[Any],
     models: Sequence[Spec],
     *,

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from factstore.errors import FactStoreError
 from factstore.extraction import prompts
-from factstore.extraction.context import Context
 from factstore.extraction.narration import outline
+from factstore.extraction.run_context import RunContext
 from factstore.handoff.state import handoff
 from factstore.models.base import ModelError, Reply
 from factstore.models.specs import Spec
@@ -39,7 +39,7 @@ def _opened(text: object, author: str) -> tuple[str, str]:
 
 
 def narrative(
-    context: Context,
+    context: RunContext,
     models: Sequence[Spec],
     fork: Fork | None,
     given: list[Record],

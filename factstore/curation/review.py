@@ -62,6 +62,7 @@ class Review:
                 return ledger.relate("supersede", *_pair(tx, id))
             proposal = _proposal(tx, id)
             applier = Applier(Ledger(tx, ledger.run, proposal.author, proposal.session), self._settings)
+            applier.changes.by_user = True
             outcome = applier.release(proposal, "accepted in review")
             if outcome.fact is None:
                 raise Refusal(f"That proposal cannot be applied: {outcome.reason}")

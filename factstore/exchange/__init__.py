@@ -1,5 +1,6 @@
 """Memory that leaves the store, and comes into it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from factstore.places import Project
 from factstore.records import Copied, Imported, Synced
 from factstore.storage import copying
 from factstore.storage.database import Database
+from factstore.text.normalise import digest
 
-_UNION = b"memory.jsonl merge=union text eol=lf"
+_UNION = b"memory*.jsonl merge=union text eol=lf"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,8 @@ class Exchange:
     def sync(self, *, chat: bool = False) -> Synced:
         """Import, then export, `.factstore/memory.jsonl`, and have git merge it by keeping both sides' lines."""
         file, attributes = (
-            self._project.root / ".factstore" / name for name in ("memory.jsonl", ".gitattributes")
+            self._project.root / ".factstore" / name
+            for name in (_shared_name(self._db.scope), ".gitattributes")
         )
         if any(path.is_symlink() for path in (file, attributes, file.parent)):
             raise FactStoreError(
@@ -74,3 +77,9 @@ class Exchange:
         location = locate(target)
         rows = copying.copy(self._db, location)
         return Copied(str(location), rows["facts"], rows["events"], rows["messages"])
+
+
+def _shared_name(scope: str) -> str:
+    """A file for each scope, since nothing may cross between them."""
+    readable = re.sub(r"[^a-z0-9]+", "-", scope.lower())[:40].strip("-")
+    return "memory.jsonl" if scope == "default" else f"memory-{readable}-{digest(scope)[:8]}.jsonl"

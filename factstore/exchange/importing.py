@@ -65,21 +65,19 @@ def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
         if line.quote
         else None
     )
-    times = line.said_at, line.recorded_at
     return Event(
-        0,
-        "",
-        line.verb,
-        subject,
-        object_,
-        author,
-        session,
-        *times,
-        proof,
-        None,
-        line.id,
-        line.arrival,
-        line.weight,
+        run="",
+        verb=line.verb,
+        subject=subject,
+        object=object_,
+        author=author,
+        session=session,
+        said_at=line.said_at,
+        recorded_at=line.recorded_at,
+        evidence=proof,
+        uid=line.id,
+        arrival=line.arrival,
+        weight=line.weight,
         imported=True,
     )
 

@@ -35,7 +35,7 @@ def jsonl(tx: Tx, *, chat: bool, shared_file: str = "") -> list[str]:
 
 def _ledger(tx: Tx, chat: bool, in_the_file: set[str]) -> Iterator[Line]:
     undone_imports, live = runs.undone(tx, "import"), []
-    for event in events.between(tx, 0, events.last_id(tx)):
+    for event in events.listed(tx):
         if event.verb in ("pin", "unpin"):  # each user's own
             continue
         # To undo an import is to go without it, and not to take it from those who wrote it.

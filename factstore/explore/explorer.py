@@ -116,7 +116,7 @@ def _histories(tx: Tx) -> list[Why]:
     everything = {fact.id: fact for fact in facts.listed(tx, LISTED)}
     stated = defaultdict(list)
     versions: dict[str, set[str | None]] = defaultdict(set)
-    for event in sorted(events.between(tx, 0, events.last_id(tx)), key=rank):
+    for event in sorted(events.listed(tx), key=rank):
         if not event.undone_by and not event.object:
             stated[event.subject].append(event)
     for fact in everything.values():

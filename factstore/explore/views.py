@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from factstore.errors import needs_extra
+from factstore.records import Table
 from factstore.rendering import MOST_SHOWN, as_text
 from factstore.text.normalise import printable, shorten
 
@@ -86,3 +87,10 @@ def as_frame(records: Sequence[Any]) -> Any:
     }
     types |= {str(name): "datetime64[us, UTC]" for name in frame if str(name).endswith("_at")}
     return frame.astype({name: type_ for name, type_ in types.items() if name in frame})
+
+
+def table_as_frame(table: Table) -> Any:
+    with needs_extra("notebook"):
+        import pandas as pd
+
+    return pd.DataFrame(table.rows, columns=table.columns)

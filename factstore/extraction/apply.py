@@ -55,14 +55,14 @@ class Applier:
             outcome = Outcome(ruling.verdict, ruling.reason)
             if ruling.verdict == "applied" or elsewhere:
                 outcome = self.changes.make(action, ruling.evidence)
-                for twin in twins:
+                for twin in twins if outcome.verdict == "applied" else ():
                     self.release(twin, "another session said the same" if twin in elsewhere else "said again")
             self._record(action, ruling.evidence, outcome)
 
     def release(self, proposal: Proposal, reason: str) -> Outcome:
         """Apply a proposal that was held."""
         outcome = self.changes.make(action_of(proposal), proposals.evidence_of(self.ledger.tx, proposal))
-        reason = outcome.reason if outcome.verdict == "rejected" else reason
+        reason = reason if outcome.verdict == "applied" else outcome.reason
         proposals.change(
             self.ledger.tx, proposal.id, verdict=outcome.verdict, reason=reason, fact=outcome.fact
         )
@@ -84,27 +84,16 @@ class Applier:
         return action, replace(ruling, verdict="held", reason=reason)
 
     def _held_twins(self, action: Action) -> list[Proposal]:
-        target, content = getattr(action, "id", None), getattr(action, "content", "")
-        if (
-            target
-            and facts.get(self.ledger.tx, target, hidden=True).pinned
-            and not isinstance(action, Reinforce)
-        ):
-            return [
-                p
-                for p in proposals.held(self.ledger.tx)
-                if (p.target, p.session) == (target, self.ledger.session)
-            ]
-        return [
+        """The held proposals that say the same. Against a pin, no number of other sessions counts."""
+        tx, target, content = self.ledger.tx, getattr(action, "id", None), getattr(action, "content", "")
+        twins = [
             held
-            for held in proposals.held(self.ledger.tx)
-            if (held.type, held.target) == (type_of(action), target)
-            and (
-                not content
-                or sameness(held.content) == sameness(content)
-                or compare(held.content, content) == "same"
-            )
+            for held in proposals.held_like(tx, type_of(action), target)
+            if sameness(held.content) == sameness(content) or compare(held.content, content) == "same"
         ]
+        if target and not isinstance(action, Reinforce) and facts.get(tx, target, hidden=True).pinned:
+            return [twin for twin in twins if twin.session == self.ledger.session]
+        return twins
 
     def _record(self, action: Action, evidence: Evidence | None, outcome: Outcome, type_: str = "") -> None:
         self.counts.update([outcome.counts_as] if outcome.counts_as else [])
@@ -124,7 +113,7 @@ class Applier:
             if evidence
             else shorten(self.ledger.tx.redact(getattr(action, "quote", "")), 1000),
             verdict=outcome.verdict,
-            reason=outcome.reason,
+            reason=self.ledger.tx.redact(outcome.reason),
             fact=outcome.fact,
             author=self.ledger.author or "",
             session=self.ledger.session,

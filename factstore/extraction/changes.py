@@ -27,6 +27,9 @@ class Outcome(NamedTuple):
         )
 
 
+_PINNED = Outcome("held", "the fact that it would replace is pinned")
+
+
 class Pair(NamedTuple):
     """A new fact that resembles an older one, in a way that words cannot settle."""
 
@@ -41,6 +44,7 @@ class Changes:
 
     ledger: Ledger
     settings: Settings
+    by_user: bool = False  # who alone may overrule a pin
     pairs: list[Pair] = field(default_factory=list)
     _replaced: set[str] = field(default_factory=set)
 
@@ -114,6 +118,8 @@ class Changes:
             and given.was_given(self.ledger.tx, evidence.session, fact.id)
         ):
             return Outcome("rejected", "the assistant only repeated what memory had told it", fact.id)
+        if self._would_unseat_a_pin(fact, evidence) and fact.superseded_by:
+            return _PINNED
         after = self.ledger.reinforce(fact.id, evidence)
         if after.status == "active" and fact.status == "superseded":
             return Outcome("superseded", "an earlier version holds again", fact.id)
@@ -127,6 +133,8 @@ class Changes:
         # A fact may be split in two, and its parts must not replace each other.
         if old.id in self._replaced or sameness(old.content) == sameness(action.content):
             return self._observe(action.content, section, evidence)
+        if self._would_unseat_a_pin(old, evidence):
+            return _PINNED
         self._replaced.add(old.id)
         rule = self._rule_for(action.content, evidence)
         new = self.ledger.supersede(old.id, action.content, section, evidence)
@@ -135,6 +143,10 @@ class Changes:
         if new.superseded_by:
             return Outcome("superseded", f"an earlier version of {new.superseded_by}, which stays", new.id)
         return Outcome("superseded", f"replaces {old.id}", new.id)
+
+    def _would_unseat_a_pin(self, version: Fact, evidence: Evidence | None) -> bool:
+        current = facts.current(self.ledger.tx, version)
+        return current.pinned and not self.by_user and not (evidence and evidence.said_at < current.said_at)
 
     def _rule_for(self, content: str, evidence: Evidence | None) -> str | None:
         """The fact that the rules made of the same words, whose place a model's fact takes."""

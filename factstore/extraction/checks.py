@@ -22,12 +22,8 @@ _WORDED: list[Check] = [
     ("rejected", wording.invented_identifier),
     ("rejected", wording.invented_text),
 ]
-_MEANT: list[Check] = [
-    ("rejected", meaning.refused),
-    ("held", meaning.flipped),
-    ("held", meaning.only_asked),
-    ("held", meaning.only_supposed),
-]
+_ASSERTED: list[Check] = [("held", meaning.only_asked), ("held", meaning.only_supposed)]
+_MEANT: list[Check] = [("rejected", meaning.refused), ("held", meaning.flipped), *_ASSERTED]
 _NEW_TEXT: list[Check] = [
     *_SAID,
     *_WORDED,
@@ -48,7 +44,7 @@ _CHECKS: dict[type, list[Check]] = {
     Observe: _NEW_TEXT,
     Supersede: _NEW_TEXT,
     Reinforce: [*_SAID, ("rejected", wording.other_number), *_MEANT, ("held", meaning.not_repeated)],
-    Archive: [*_SAID, *_MEANT[2:], ("held", meaning.passing), ("held", meaning.not_ended)],
+    Archive: [*_SAID, *_ASSERTED, ("held", meaning.passing), ("held", meaning.not_ended)],
 }
 
 

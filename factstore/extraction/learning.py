@@ -8,9 +8,9 @@ from factstore.errors import Interrupted
 from factstore.extraction import leases, prompts
 from factstore.extraction.apply import check_all
 from factstore.extraction.changes import Pair
-from factstore.extraction.context import Context
 from factstore.extraction.opinion import second_opinion
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
+from factstore.extraction.run_context import RunContext
 from factstore.extraction.window import Window, cut, earlier_talk, with_facts
 from factstore.models.base import ModelError
 from factstore.storage import events, windows, work
@@ -22,7 +22,7 @@ _LEAST_ROOM = 100  # tokens
 _SLOW_WINDOW = 1000  # tokens; a smaller window that is late says that the model is down
 
 
-def learn(context: Context, session: str, most: float = inf) -> None:
+def learn(context: RunContext, session: str, most: float = inf) -> None:
     """Each window is tried once in a run, in order. No lock is held while the model reads."""
     sections = context.settings.sections
     free, reply_tokens = context.room(
@@ -56,7 +56,7 @@ def learn(context: Context, session: str, most: float = inf) -> None:
     second_opinion(context, session, pairs)
 
 
-def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Window] | None:
+def _claim(context: RunContext, tx: Tx, session: str, room: int) -> tuple[Job, Window] | None:
     while True:
         jobs = [job for job in work.of_session(tx, session) if job.kind == "window"]
         job = next((job for job in jobs if not job.parked and job.run != context.run), None)
@@ -74,7 +74,7 @@ def _claim(context: Context, tx: Tx, session: str, room: int) -> tuple[Job, Wind
 
 
 @retry(retry=retry_if_exception_type(Interrupted), stop=stop_after_attempt(3), reraise=True)
-def _settle(context: Context, job: Job, window: Window, parsed: Parsed) -> list[Pair]:
+def _settle(context: RunContext, job: Job, window: Window, parsed: Parsed) -> list[Pair]:
     """A reply's changes and its window's being done commit together. Its claim makes a second try safe."""
     checked = check_all(parsed.actions, window)
     with context.applying(parsed.model, job.session) as applier:
@@ -98,11 +98,11 @@ def _settle(context: Context, job: Job, window: Window, parsed: Parsed) -> list[
         return applier.changes.pairs
 
 
-def _fail(context: Context, job: Job, window: Window, error: ModelError) -> None:
+def _fail(context: RunContext, job: Job, window: Window, error: ModelError) -> None:
     with context.db.write() as tx:
         if (held := leases.release(tx, job, context.run)) is None:
             return
-        if error.fault in ("refused", "too-long"):
+        if error.is_of_the_request:
             _count_try(context, tx, held, window, str(error), halve=False)
             return
         work.blame(tx, job.id, str(error))  # an outage is no fault of the window's
@@ -110,13 +110,13 @@ def _fail(context: Context, job: Job, window: Window, error: ModelError) -> None
             work.split(tx, held, *middle)
 
 
-def _give_back(context: Context, job: Job) -> None:
+def _give_back(context: RunContext, job: Job) -> None:
     with context.db.write() as tx:
         if leases.release(tx, job, context.run):
             work.change(tx, job.id, run=None)
 
 
-def _count_try(context: Context, tx: Tx, job: Job, window: Window, failure: str, *, halve: bool) -> None:
+def _count_try(context: RunContext, tx: Tx, job: Job, window: Window, failure: str, *, halve: bool) -> None:
     tries = job.tries + 1
     work.blame(tx, job.id, failure, tries=tries, parked=tries >= MOST_TRIES)
     if tries >= MOST_TRIES:

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from factstore.clock import now
 from factstore.extraction import leases, prompts, template
-from factstore.extraction.context import Context
 from factstore.extraction.parsing import read_episode
+from factstore.extraction.run_context import RunContext
 from factstore.extraction.window import Piece
 from factstore.models.base import Chat, ModelError
 from factstore.records import SPEECH, TEMPLATE, Message, Session
@@ -20,7 +20,7 @@ _LIVE = timedelta(minutes=30)  # since a session's last message
 _MOST_ROOM = 5000  # tokens; a short narrative gains nothing from more
 
 
-def narrate(context: Context, session: str) -> None:
+def narrate(context: RunContext, session: str) -> None:
     free, reply_tokens = context.room(prompts.chat("episode", []), context.episode_chain)
     with context.db.write() as tx:
         claimed = _claim(context, tx, session)
@@ -56,7 +56,7 @@ def narrate(context: Context, session: str) -> None:
                     work.remove(tx, job.id)
 
 
-def _claim(context: Context, tx: Tx, session: str) -> tuple[Job, Session, list[Message]] | None:
+def _claim(context: RunContext, tx: Tx, session: str) -> tuple[Job, Session, list[Message]] | None:
     jobs = [job for job in work.of_session(tx, session) if not job.parked]
     if (
         not context.episode_chain.live
@@ -77,9 +77,9 @@ def is_due(tx: Tx, job: Job) -> bool:
     return messages.count_speech(tx, job.session, 0, job.last) > 2 * episodes.narrated(tx, job.session)
 
 
-def _fail(context: Context, job: Job, error: ModelError) -> None:
+def _fail(context: RunContext, job: Job, error: ModelError) -> None:
     """After an outage the job waits. A model that cannot narrate is not paid to fail again."""
-    unusable = error.fault in ("refused", "too-long")
+    unusable = error.is_of_the_request
     with context.db.write() as tx:
         if leases.release(tx, job, context.run):
             work.blame(tx, job.id, str(error), parked=unusable, tries=job.tries + unusable)
@@ -87,7 +87,7 @@ def _fail(context: Context, job: Job, error: ModelError) -> None:
         context.notes.append(f"{error} Session {job.session} keeps its template or earlier episode.")
 
 
-def narrate_by_template(context: Context) -> None:
+def narrate_by_template(context: RunContext) -> None:
     with context.db.read() as tx:
         jobs = work.uncovered(tx, "episode")
     for job in jobs:

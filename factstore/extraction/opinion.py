@@ -6,8 +6,8 @@ from functools import partial
 from factstore.extraction import prompts
 from factstore.extraction.apply import Applier
 from factstore.extraction.changes import Pair
-from factstore.extraction.context import Context
 from factstore.extraction.parsing import scan
+from factstore.extraction.run_context import RunContext
 from factstore.extraction.window import Piece
 from factstore.models.base import ModelError, Reply
 from factstore.records import Evidence, Proposal
@@ -24,7 +24,7 @@ _CONTROL = (
 )
 
 
-def second_opinion(context: Context, session: str, pairs: Sequence[Pair]) -> None:
+def second_opinion(context: RunContext, session: str, pairs: Sequence[Pair]) -> None:
     with context.db.read() as tx:
         held = [p for p in proposals.held(tx) if (p.run, p.session) == (context.run, session)]
         items: list[Item] = [(p, text) for p in held if (text := _about_proposal(tx, p))]

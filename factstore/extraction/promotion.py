@@ -8,8 +8,8 @@ from factstore.actions import Action, Archive, Observe, Supersede
 from factstore.extraction import leases, prompts
 from factstore.extraction.apply import Applier
 from factstore.extraction.checks import Ruling, check_rewrite
-from factstore.extraction.context import Context
 from factstore.extraction.parsing import read_actions
+from factstore.extraction.run_context import RunContext
 from factstore.extraction.window import Piece, Window, fact_line
 from factstore.ids import new_id
 from factstore.ledger.writer import Ledger
@@ -26,7 +26,7 @@ from factstore.text.identifiers import identifiers
 _MOST_TRIES = 3
 
 
-def promote(context: Context, project: Project) -> None:
+def promote(context: RunContext, project: Project) -> None:
     """Two stores cannot commit together, so the global one records how far it has read this one's events."""
     with closing(open_backend(global_store())) as backend:
         shared = Database(backend, "default", context.db.redact)
@@ -35,7 +35,7 @@ def promote(context: Context, project: Project) -> None:
                 _promote_next(context, shared, project, job)
 
 
-def _claim(context: Context) -> Job | None:
+def _claim(context: RunContext) -> Job | None:
     with context.db.write() as tx:
         job = next(
             (job for job in work.of_kind(tx, "promotion") if not job.parked and job.run != context.run), None
@@ -48,7 +48,7 @@ def _claim(context: Context) -> Job | None:
         return job
 
 
-def _promote_next(context: Context, shared: Database, project: Project, job: Job) -> None:
+def _promote_next(context: RunContext, shared: Database, project: Project, job: Job) -> None:
     sections = "; ".join(context.settings.sections)
     free, reply_tokens = context.room(prompts.chat("promote", [], sections=sections))
     location = context.db.backend.location
@@ -134,9 +134,13 @@ def _check(action: Action, window: Window, project: Project) -> Ruling:
     return replace(ruling, evidence=ruling.evidence and replace(ruling.evidence, quote=f"its fact {source}"))
 
 
-def _fail(context: Context, job: Job, error: ModelError) -> None:
-    tries = job.tries + (error.fault in ("refused", "too-long"))
+def _fail(context: RunContext, job: Job, error: ModelError) -> None:
+    tries = job.tries + (error.is_of_the_request)
     with context.db.write() as tx:
         if leases.release(tx, job, context.run):
             work.blame(tx, job.id, str(error), tries=tries, parked=tries >= _MOST_TRIES)
     context.errors.append(f"The pass for the global store is left pending. {error}")
+
+
+def promotion_waits(context: RunContext, tx: Tx) -> bool:
+    return context.settings.global_memory and any(not job.parked for job in work.of_kind(tx, "promotion"))

@@ -9,13 +9,13 @@ from factstore.config import Settings
 from factstore.errors import FactStoreError
 from factstore.extraction import prompts
 from factstore.extraction.checks import Ruling
-from factstore.extraction.context import Context
 from factstore.extraction.parsing import read_actions
+from factstore.extraction.run_context import RunContext
 from factstore.models.base import ModelError
 from factstore.models.specs import Spec
 from factstore.recall.semantic import Semantic
 from factstore.records import Fact, Report
-from factstore.storage import facts
+from factstore.storage import events, facts, state
 from factstore.storage.database import Database, Tx
 from factstore.text.budget import fit
 from factstore.text.normalise import shorten
@@ -30,7 +30,7 @@ def overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
     return max(0, min(len(active) - ceiling, len(loose))), loose
 
 
-def prune_section(context: Context, section: str, ceiling: int) -> None:
+def prune_section(context: RunContext, section: str, ceiling: int) -> None:
     """Asks again as long as each reply archives something."""
     while True:
         with context.db.read() as tx:
@@ -93,7 +93,7 @@ def prune(
         ceilings = {name: limit for name, limit in ceilings.items() if name == settings.section(section)}
     if not ceilings:
         raise FactStoreError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
-    context = Context(db, settings, Semantic(None), None)
+    context = RunContext(db, settings, Semantic(None), None)
     with context.running("prune"), context.stoppable():
         context.chain = context.chain_of(models)
         for section, ceiling in ceilings.items():
@@ -101,3 +101,20 @@ def prune(
     with context.db.read() as tx:
         left = [overflow(tx, section, ceiling) for section, ceiling in ceilings.items()]
     return replace(context.report(), suggested=[fact for excess, loose in left for fact in loose[:excess]])
+
+
+def pruning_waits(context: RunContext, tx: Tx) -> bool:
+    """Once for each state of the ledger, since nothing new must mean no call."""
+    ceilings = context.settings.ceilings
+    if not ceilings or state.get(tx, "pruned") == [events.last_id(tx), ceilings]:
+        return False
+    return any(overflow(tx, context.settings.section(name), n)[0] for name, n in ceilings.items())
+
+
+def prune_to_ceilings(context: RunContext) -> None:
+    ceilings = context.settings.ceilings
+    for name, ceiling in ceilings.items():
+        prune_section(context, context.settings.section(name), ceiling)
+    if context.chain.live:
+        with context.db.write() as tx:
+            state.put(tx, "pruned", [events.last_id(tx), ceilings])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from factstore.extraction.context import Context
+from factstore.extraction.run_context import RunContext
 from factstore.models.base import Model, ModelError, Reply, Request
 from factstore.models.meter import size
 from factstore.records import Planned, Report
@@ -28,7 +28,7 @@ class _Listener(Model):
         return Reply(_NOTHING, self.name, output_tokens=_USUAL_REPLY)
 
 
-def listen(context: Context) -> list[Planned]:
+def listen(context: RunContext) -> list[Planned]:
     planned: list[Planned] = []
     context.stand_in = lambda model: _Listener(model, planned)
     context.settings = replace(context.settings, global_memory=False, ceilings={}, retention_days=None)

@@ -9,7 +9,8 @@ from factstore.text.claims import denied, sentences, stems
 from factstore.text.cues import cue, has
 
 _LEAD_IN = re.compile(
-    r"^(?:[-*•]\s+|\d\.\s+|(?:ok(?:ay)?|also|and|but|so|oh|btw|fyi|please|yes|right)\b,?\s+|no,\s+)+", re.I
+    r"^(?:[-*•]\s+|\d\.\s+|(?:ok(?:ay)?|also|and|but|so|oh|btw|fyi|please|yes|right(?! now))\b,?\s+|no,\s+)+",
+    re.I,
 )
 # Other people's words: code, quotations, and quoted lines.
 _BORROWED = re.compile(

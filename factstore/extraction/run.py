@@ -14,19 +14,20 @@ from factstore.clock import now
 from factstore.config import Settings
 from factstore.errors import FactStoreError
 from factstore.extraction import pruning, rehearsal
-from factstore.extraction.context import Context
 from factstore.extraction.learning import learn
 from factstore.extraction.narration import narrate, narrate_by_template
-from factstore.extraction.promotion import promote
+from factstore.extraction.promotion import promote, promotion_waits
+from factstore.extraction.pruning import pruning_waits
+from factstore.extraction.run_context import RunContext
 from factstore.extraction.without_model import learn_by_rules
 from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
 from factstore.models.base import Stopped
-from factstore.models.specs import Spec
+from factstore.models.specs import Spec, is_named
 from factstore.places import Project
 from factstore.recall.semantic import Semantic
 from factstore.records import Report
-from factstore.storage import events, messages, state, work
+from factstore.storage import messages, state, work
 from factstore.storage.copying import scratch_copy
 from factstore.storage.database import Database, Tx
 from factstore.text.normalise import counted, shorten
@@ -57,7 +58,7 @@ def extract(
     db: Database, settings: Settings, semantic: Semantic, order: Order, cancel: threading.Event | None
 ) -> Report:
     with scratch_copy(db) if order.dry_run else nullcontext(db) as target:
-        context = Context(target, settings, Semantic(None) if order.dry_run else semantic, cancel)
+        context = RunContext(target, settings, Semantic(None) if order.dry_run else semantic, cancel)
         _read_in(context, order)
         if not order.dry_run:
             return _work_off(context, order)
@@ -65,7 +66,7 @@ def extract(
         return rehearsal.as_estimate(_work_off(context, order), planned, pending)
 
 
-def _read_in(context: Context, order: Order) -> None:
+def _read_in(context: RunContext, order: Order) -> None:
     intake = Intake(context.db, order.since, context.meter.cancel)
     intake.read_paths(order.paths)
     if order.discover:
@@ -79,7 +80,7 @@ def _read_in(context: Context, order: Order) -> None:
         context.notes.append(f"Passed over records of unknown types: {kinds}.")
 
 
-def _work_off(context: Context, order: Order) -> Report:
+def _work_off(context: RunContext, order: Order) -> Report:
     with context.running("extract"):
         with context.db.write() as tx:
             if order.retry:
@@ -87,7 +88,7 @@ def _work_off(context: Context, order: Order) -> Report:
             context.counts["messages"] = messages.count(tx, after=state.get(tx, "reported") or 0)
             state.put(tx, "reported", messages.last_id(tx))
             context.progress = _counter(tx, order.progress)
-            sessions, curating = _agenda(tx), _promotion_waits(context, tx) or _pruning_waits(context, tx)
+            sessions, curating = _agenda(tx), promotion_waits(context, tx) or pruning_waits(context, tx)
         if sessions or curating:
             context.chain = context.chain_of(order.models)
             context.episode_chain = (
@@ -100,6 +101,7 @@ def _work_off(context: Context, order: Order) -> Report:
             context.stopped = context.stopped or Stopped("Cancelled.")
         else:
             _do_without_models(context, model_wanted="none" not in order.models)
+            _expire(context, order)
             context.semantic.catch_up(context.db)
     return context.report()
 
@@ -124,7 +126,7 @@ def _agenda(tx: Tx) -> list[str]:
     return list(dict.fromkeys(session for session, _ in waiting + work.waiting(tx, "episode")[::-1]))
 
 
-def _ask_models(context: Context, sessions: list[str], most_windows: float) -> None:
+def _ask_models(context: RunContext, sessions: list[str], most_windows: float) -> None:
     def work_off(session: str) -> None:
         with context.stoppable():
             if context.chain.live and not context.stopped:
@@ -145,38 +147,22 @@ def _ask_models(context: Context, sessions: list[str], most_windows: float) -> N
             raise
 
 
-def _promotion_waits(context: Context, tx: Tx) -> bool:
-    return context.settings.global_memory and any(not job.parked for job in work.of_kind(tx, "promotion"))
-
-
-def _pruning_waits(context: Context, tx: Tx) -> bool:
-    """Once for each state of the ledger, since nothing new must mean no call."""
-    ceilings = context.settings.ceilings
-    if not ceilings or state.get(tx, "pruned") == [events.last_id(tx), ceilings]:
-        return False
-    return any(pruning.overflow(tx, context.settings.section(name), n)[0] for name, n in ceilings.items())
-
-
-def _curate(context: Context, project: Project) -> None:
+def _curate(context: RunContext, project: Project) -> None:
     if context.stopped or not context.chain.live:
         return
     with context.db.read() as tx:
-        to_promote, to_prune = _promotion_waits(context, tx), _pruning_waits(context, tx)
+        to_promote, to_prune = promotion_waits(context, tx), pruning_waits(context, tx)
     if to_promote:
         try:
             promote(context, project)
         except FactStoreError as error:
             context.errors.append(f"The pass for the global store is left pending. {error}")
     if to_prune:
-        for name, ceiling in context.settings.ceilings.items():
-            pruning.prune_section(context, context.settings.section(name), ceiling)
-        if context.chain.live:
-            with context.db.write() as tx:
-                state.put(tx, "pruned", [events.last_id(tx), context.settings.ceilings])
+        pruning.prune_to_ceilings(context)
 
 
-def _do_without_models(context: Context, *, model_wanted: bool) -> None:
-    chain, days = context.chain, context.settings.retention_days
+def _do_without_models(context: RunContext, *, model_wanted: bool) -> None:
+    chain = context.chain
     # A model that answers with a notice or with junk was reached: the rules stand in for one that was not.
     if not chain.live and all(error.fault not in ("notice", "refused") for error in chain.down.values()):
         learn_by_rules(context)
@@ -185,11 +171,21 @@ def _do_without_models(context: Context, *, model_wanted: bool) -> None:
         used_before = state.get(tx, "model")
         if model_wanted and used_before and not chain.live:
             _mention_overdue(context, tx, used_before)
-    if days and (dropped := expire(context.db, days, model_expected=bool(chain.models or used_before))):
+
+
+def _expire(context: RunContext, order: Order) -> None:
+    """A run without a model, such as a hook's, must not drop what waits for the user's."""
+    if not (days := context.settings.retention_days):
+        return
+    with context.db.read() as tx:
+        expected = (
+            state.get(tx, "model") or "none" not in order.models or any(map(is_named, context.settings.model))
+        )
+    if dropped := expire(context.db, days, model_expected=bool(expected)):
         context.notes.append(f"Dropped {counted(dropped, 'message')} older than {counted(days, 'day')}.")
 
 
-def _mention_overdue(context: Context, tx: Tx, model: str) -> None:
+def _mention_overdue(context: RunContext, tx: Tx, model: str) -> None:
     """Once a day, since `auto` finding no model is no error, and cron would never tell."""
     since, day_ago = work.waiting_since(tx), now() - timedelta(days=1)
     if since and since < day_ago and (state.get(tx, "warned") or 0) < day_ago.timestamp():

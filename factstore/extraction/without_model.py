@@ -5,14 +5,14 @@ from dataclasses import replace
 from factstore.extraction import leases, rules
 from factstore.extraction.apply import Applier
 from factstore.extraction.checks import check
-from factstore.extraction.context import Context
+from factstore.extraction.run_context import RunContext
 from factstore.extraction.window import Piece, Window, pieces_of
 from factstore.recall.facts import by_words
 from factstore.records import RULES
 from factstore.storage import work
 
 
-def learn_by_rules(context: Context) -> None:
+def learn_by_rules(context: RunContext) -> None:
     """The messages stay pending, for a model to read later. In order of time, since a correction needs its fact."""
     with context.db.read() as tx:
         order = {session: n for n, (session, _) in enumerate(work.waiting(tx, "window"))}

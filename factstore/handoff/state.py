@@ -52,21 +52,23 @@ def handoff(db: Database, project: Project | None, only: str | None = None) -> H
     return Handoff(
         session=session or None,
         task=task,
-        status=""
-        if not last
-        else shorten(last.text, 400)
-        if last.kind == "prose"
-        else "The last request has no answer yet.",
+        status=_status(last),
         branch=branch or (last.branch if last else None),
         files_changed=list(dict.fromkeys(touched + changed))[:20],
         decisions=decisions,
         constraints=constraints,
         failures=[f for at, f in failures if is_open(f"{f.command} {f.test} {f.error}", at)]
         + [Failure("", t, "", "") for t in noted("failure")],
-        commands=[shorten(command.text, 120) for command in commands[-10:]],
+        commands=list(dict.fromkeys(shorten(command.text, 120) for command in reversed(commands)))[:10][::-1],
         todos=[todo for todo in todos if not last or is_open(todo, last.said_at)] + noted("todo"),
         next=noted("next"),
     )
+
+
+def _status(last: Message | None) -> str:
+    if last is None:
+        return ""
+    return shorten(last.text, 400) if last.kind == "prose" else "The last request has no answer yet."
 
 
 def resolves(resolution: str, text: str) -> bool:

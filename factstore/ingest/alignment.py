@@ -6,7 +6,7 @@ Such a key is `fingerprint:session:n`, for the nth message like it in that sessi
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import chain, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 from factstore.ids import new_id
 from factstore.storage import messages
@@ -79,11 +79,9 @@ def keyed(db: Database, session: str, entries: Iterable[Entry], *, append: bool)
         else:
             nth = str(seen[mark])  # so that two writers of the same list arrive at the same keys
             seen[mark] += 1
-        key = f"{mark}:{tag}:{nth}"
-        if continues:
-            with db.write() as tx:
-                messages.rekey(tx, keys[-1], key)
-        yield entry._replace(key=key, session=session)
+        yield entry._replace(
+            key=f"{mark}:{tag}:{nth}", session=session, grew_from=keys[-1] if continues else None
+        )
 
 
 def _beyond(stored: list[str], entries: Iterator[Entry], last_size: int) -> Iterator[tuple[Entry, bool]]:
@@ -101,20 +99,28 @@ def _beyond(stored: list[str], entries: Iterator[Entry], last_size: int) -> Iter
             shared += 1
             yield entry, True
         else:
-            yield from ((new, False) for new in _unmatched(stored[shared:], list(chain([entry], entries))))
+            rest = _unmatched(stored[shared:], [entry, *entries], anchored=shared > 1)
+            yield from ((new, False) for new in rest)
 
 
-def _unmatched(stored: list[str], entries: list[Entry]) -> Iterator[Entry]:
+def _unmatched(stored: list[str], entries: list[Entry], *, anchored: bool) -> Iterator[Entry]:
     """Within the overlap only what was never stored is new, such as a summary. After it, all is."""
     spoken = [n for n, entry in enumerate(entries) if entry.kind != "injected"]
     marks = [fingerprint(entries[n]) for n in spoken]
     known = set(stored)
-    old = {spoken[n] for n in range(_overlap(stored, marks)) if marks[n] in known}
+    end = _overlap(stored, marks, anchored)
+    # After a backfill the stored order is not the list's, and a message is known by a time of its own.
+    not_its_own = (None, entries[spoken[end - 1]].said_at) if end else ()
+    old = {
+        at
+        for n, at in enumerate(spoken)
+        if marks[n] in known and (n < end or (end and entries[at].said_at not in not_its_own))
+    }
     return (entry for n, entry in enumerate(entries) if n not in old)
 
 
-def _overlap(stored: list[str], marks: list[str]) -> int:
-    """Where in `marks` the overlap ends. One message alike, such as a second "yes", is no overlap."""
+def _overlap(stored: list[str], marks: list[str], anchored: bool) -> int:
+    """Where in `marks` the overlap ends. One message alike, such as a second "yes", is none, unless the lists began alike."""
     known = set(stored)
 
     def run(end: int) -> int:
@@ -125,4 +131,4 @@ def _overlap(stored: list[str], marks: list[str]) -> int:
     if ends:
         return max(ends, key=run)
     blocks = SequenceMatcher(None, stored, marks, autojunk=False).get_matching_blocks()
-    return max((start + size for _, start, size in blocks if size > 1), default=0)
+    return max((start + size for _, start, size in blocks if size > 1 or (size and anchored)), default=0)

@@ -38,6 +38,9 @@ class Writer:
                     self._store(tx, rows, batch)
 
     def _store(self, tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> None:
+        for key, entry in batch.items():
+            if entry.grew_from:
+                messages.rekey(tx, entry.grew_from, key)
         known = messages.known(tx, [row["key"] for row in rows])  # again, now that no one else can write
         for row in rows:
             if (old := known.get(row["key"])) and old.lacks(row["size"]):
@@ -49,7 +52,7 @@ class Writer:
             cwd = next((storable(cwd) for row in new if (cwd := batch[row["key"]].cwd)), None)
             times = [row["said_at"] for row in new]
             sessions.extend(tx, session, times, agent=self._agent, cwd=cwd, from_file=self._from_file)
-            before, *ids = messages.add(tx, new)
+            before, ids = messages.add(tx, new)
             work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=sum(map(_spoken, new)))
             self.added += len(new)
             self.sessions[session] = None

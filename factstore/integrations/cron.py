@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from factstore import config
 from factstore.locations import locate
+from factstore.models import specs
 from factstore.places import Project
+from factstore.text.times import parse_range
 from factstore.transcripts import discovery
 
 _CARRIED = ("HOME", "XDG_CONFIG_HOME", "OLLAMA_HOST", *discovery.VARIABLES, *config.VARIABLES)
@@ -16,6 +18,8 @@ PROGRAM = [sys.executable, "-P", "-m", "factstore"]
 
 
 def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], since: str | None) -> str:
+    parse_range(since, None)  # a bad date or model must fail now, and not every 15 minutes
+    specs.listed(model)
     db = db or os.environ.get("FACTSTORE_DB")
     words = [*PROGRAM, "extract", "--project", str(project.root), "--quiet"]
     flags = [

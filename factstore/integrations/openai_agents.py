@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from typing import Any
 
 from factstore.errors import needs_extra
 from factstore.ids import new_id
+from factstore.ingest.reading import read_list
 from factstore.integrations.tools import Tools
 from factstore.storage import items as stored
 from factstore.store import FactStore
@@ -52,10 +54,12 @@ class AgentSession:
 
     async def add_items(self, items: list[Any]) -> None:
         def write() -> None:
-            with self._store._db.write() as tx:
+            db = self._store._db
+            with db.write() as tx:
                 for item in items:
                     stored.put(tx, self._space, new_id(), item)
-            self._store.ingest(filter(is_message, items), self.session_id, append=True)
+                read_list(replace(db, within=tx), filter(is_message, items), self.session_id, append=True)
+            self._store._semantic.catch_up(db, "messages")
 
         await asyncio.to_thread(write)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from factstore.errors import FactStoreError
 from factstore.ids import new_id
-from factstore.records import Table
+from factstore.records import Role, Table
 from factstore.rendering import as_json, as_text
 from factstore.store import FactStore
 from factstore.text.budget import characters, fit
@@ -55,9 +55,9 @@ class Tools:
             raise FactStoreError(f"The user has pinned {id}. Ask them to run `factstore unpin {id}` first.")
         return store
 
-    def recall(self, query: str, limit: int = 10) -> str:
+    def recall(self, query: str, limit: int = 10, section: str | None = None) -> str:
         """Find remembered facts. Use it before you decide something that may have been decided already."""
-        return _bounded(self._store(False).recall(query, min(limit, 50)))
+        return _bounded(self._store(False).recall(query, min(limit, 50), section=section))
 
     def context(self, query: str = "", budget: int = 1000) -> str:
         """Get all that bears on a task, in `budget` tokens. Use it when you start one. No query gives a briefing."""
@@ -76,11 +76,14 @@ class Tools:
         query: str,
         limit: int = 10,
         regex: bool = False,
+        role: Role | None = None,
         session: str | None = None,
         dropped: bool = False,
     ) -> str:
         """Search past conversations and tool output. Use it for details that are not facts; `dropped` keeps to what has left your context."""
-        hits = self._store(False).search(query, min(limit, 30), regex=regex, session=session, dropped=dropped)
+        hits = self._store(False).search(
+            query, min(limit, 30), regex=regex, role=role, session=session, dropped=dropped
+        )
         return _bounded([replace(hit, text=hit.excerpt, excerpt="") for hit in hits])
 
     def read(self, id: int | str, page: int = 1) -> str:
@@ -108,9 +111,9 @@ class Tools:
         """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. A project's sections: Architecture, Decisions, Constraints, Known Issues, Patterns & Conventions, Specs."""
         return _bounded(self._writer().remember(content, section, session=self._session))
 
-    def supersede(self, id: str, content: str) -> str:
+    def supersede(self, id: str, content: str, section: str | None = None) -> str:
         """Replace a fact. Use it when what it says has changed."""
-        return _bounded(self._writer(id).supersede(id, content))
+        return _bounded(self._writer(id).supersede(id, content, section))
 
     def archive(self, id: str) -> str:
         """Retire a fact. Use it when it no longer holds and nothing replaces it."""

@@ -28,7 +28,10 @@ def rank(event: Event) -> Rank:
 
 def reinforcements(events: Iterable[Event]) -> int:
     """Distinct sessions, where each direct call without one counts as one."""
-    return sum({e.session or e.id: e.weight for e in sorted(events, key=lambda e: e.weight)}.values())
+    weights: dict[str | int, int] = defaultdict(int)
+    for event in events:
+        weights[event.session or event.id] = max(weights[event.session or event.id], event.weight)
+    return sum(weights.values())
 
 
 def fold(events: Iterable[Event]) -> dict[str, Standing]:

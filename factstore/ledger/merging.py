@@ -6,18 +6,18 @@ from datetime import datetime
 from typing import Any
 
 from factstore.clock import now
-from factstore.ledger.writer import refold
+from factstore.ledger.writer import link_between, refold
 from factstore.records import Event, Fact
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
-from factstore.text.normalise import digest, one_line, sameness
+from factstore.text.normalise import one_line, sameness
 
 
 class Merge:
     def __init__(self, tx: Tx, run: str) -> None:
         self.tx, self.run = tx, run
         self.new_facts = self.new_events = 0
-        self.known = {event.uid: event for event in events.between(tx, 0, events.last_id(tx))}
+        self.known = {event.uid: event for event in events.listed(tx)}
         self._shared = facts.as_shared(tx)
         self._by_shared_id = {line["id"]: id for id, line in self._shared.items()}
         self._touched: set[str] = set()
@@ -63,15 +63,8 @@ class Merge:
         return id not in self._touched and facts.get(self.tx, id, hidden=True).status == "undone"
 
     def edge(self, source: str, target: str, relation: str, description: str) -> str:
-        relation = "_".join(self.tx.redact(relation).casefold().split())
-        blank = not all(self._shared[end]["content"] for end in (source, target))
-        link = edges.Link(
-            digest(source, target, relation),
-            source,
-            target,
-            relation,
-            "" if blank else one_line(self.tx.redact(description)),
-        )
+        readable = all(self._shared[end]["content"] for end in (source, target))
+        link = link_between(self.tx, source, target, relation, description if readable else "")
         edges.add(self.tx, link, fullest=True)
         return link.id
 
@@ -100,20 +93,16 @@ class Merge:
     def take_back(self, uid: str) -> None:
         """One that has not arrived yet is noted, so that it stays undone when it does."""
         if uid not in self.known:
+            time = now()
             self.event(
                 Event(
-                    0,
-                    self.run,
-                    "state",
-                    "",
-                    None,
-                    None,
-                    None,
-                    now(),
-                    now(),
-                    None,
-                    self.run,
-                    uid,
+                    run=self.run,
+                    verb="state",
+                    subject="",
+                    said_at=time,
+                    recorded_at=time,
+                    undone_by=self.run,
+                    uid=uid,
                     imported=True,
                 )
             )

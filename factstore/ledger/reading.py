@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 
 from factstore.ledger.fold import fold, links, rank, reach, reinforcements
-from factstore.records import Change, Edge, Event, Fact, Results, RunDiff, Why
+from factstore.records import GLOBAL_STORE, Change, Edge, Event, Fact, Results, RunDiff, Why
 from factstore.storage import edges, events, facts, proposals, runs
 from factstore.storage.database import Tx
 
@@ -29,9 +29,7 @@ def why(tx: Tx, id: str) -> Why:
 def as_of(tx: Tx, time: datetime) -> list[Fact]:
     """The facts as they stood by what had been said until `time`."""
     # A supersession has no date of its own: it only says that two facts conflict.
-    history = [
-        e for e in events.between(tx, 0, events.last_id(tx)) if e.said_at <= time or e.verb == "supersede"
-    ]
+    history = [e for e in events.listed(tx) if e.said_at <= time or e.verb == "supersede"]
     standings = fold(event for event in history if event.verb != "connect")
     everything = facts.listed(tx, ["active", "superseded", "archived"])
     return [replace(fact, **standings[fact.id]._asdict()) for fact in everything if fact.id in standings]
@@ -96,6 +94,6 @@ def neighbours(tx: Tx, id: str, depth: int) -> Results[Fact]:
 
 def with_neighbours(tx: Tx, hits: Results[Fact], limit: int) -> Results[Fact]:
     """The hits, and after them at most `limit` facts that an edge ties to one."""
-    own = [hit for hit in hits if hit.via != "the global store"]
+    own = [hit for hit in hits if hit.via != GLOBAL_STORE]
     near = {fact.id: fact for hit in own for fact in neighbours(tx, hit.id, 1) if fact not in hits}
     return Results([*hits, *list(near.values())[:limit]])

@@ -16,6 +16,7 @@ from factstore.storage.database import Tx
 from factstore.text.normalise import digest, one_line, sameness
 
 LONGEST_FACT = 10_000  # characters
+_LONGEST_RELATION = 80
 _WITHDRAWN: dict[str, Any] = {
     "status": "undone",
     "reinforcements": 0,
@@ -97,16 +98,12 @@ class Ledger:
 
     def connect(self, source: str, target: str, relation: str, description: str = "") -> Edge:
         ends = [facts.current(self.tx, facts.get(self.tx, id)) for id in (source, target)]
-        relation = "_".join(self.tx.redact(relation).casefold().split())
-        if len({end.id for end in ends if end.status == "active"}) < 2 or not 0 < len(relation) <= 80:
-            raise Refusal(
-                "An edge needs two different active facts and a short relation, such as depends_on."
-            )
-        key = ends[0].id, ends[1].id, relation
-        edges.add(
-            self.tx, edges.Link(digest(*key), *key, one_line(self.tx.redact(description))[:LONGEST_FACT])
-        )
-        self._write("connect", digest(*key), None, None, now())
+        link = link_between(self.tx, ends[0].id, ends[1].id, relation, description)
+        if len({end.id for end in ends if end.status == "active"}) < 2:
+            raise Refusal("An edge needs two different active facts. `facts` lists them.")
+        edges.add(self.tx, link)
+        self._write("connect", link.id, None, None, now())
+        key = link.source, link.target, link.relation
         return next(e for e in live_edges(self.tx, key[0]) if (e.source, e.target, e.relation) == key)
 
     def _append(self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None) -> None:
@@ -126,15 +123,30 @@ class Ledger:
     def _write(
         self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, said_at: datetime
     ) -> None:
-        session = evidence.session if evidence else self.session
-        who = self.author, session
-        arrival = evidence.message if evidence else None
-        events.append(
-            self.tx,
-            Event(
-                0, self.run, verb, subject, object, *who, said_at, now(), evidence, None, new_id(), arrival
-            ),
+        event = Event(
+            run=self.run,
+            verb=verb,
+            subject=subject,
+            object=object,
+            author=self.author,
+            session=evidence.session if evidence else self.session,
+            said_at=said_at,
+            recorded_at=now(),
+            evidence=evidence,
+            uid=new_id(),
+            arrival=evidence.message if evidence else None,
         )
+        events.append(self.tx, event)
+
+
+def link_between(tx: Tx, source: str, target: str, relation: str, description: str) -> edges.Link:
+    relation = "_".join(tx.redact(relation).casefold().split())
+    if not 0 < len(relation) <= _LONGEST_RELATION:
+        raise Refusal(
+            f"An edge needs a short relation, such as depends_on: at most {_LONGEST_RELATION} characters."
+        )
+    description = one_line(tx.redact(description))[:LONGEST_FACT]
+    return edges.Link(digest(source, target, relation), source, target, relation, description)
 
 
 def refold(tx: Tx, id: str) -> Fact:
@@ -147,7 +159,7 @@ def refold(tx: Tx, id: str) -> Fact:
 def out_of_step(tx: Tx) -> list[str]:
     """The facts whose cached standing is not the fold of their events."""
     history = defaultdict(list)
-    for event in events.between(tx, 0, events.last_id(tx)):
+    for event in events.listed(tx):
         history[event.subject].append(event)
     return [
         id

@@ -38,6 +38,11 @@ class ModelError(FactStoreError):
         self.status: int | None = None
         self.retry_after: float | None = None
 
+    @property
+    def is_of_the_request(self) -> bool:
+        """Any other fault is the model's, and counts against no piece of work."""
+        return self.fault in ("refused", "too-long")
+
 
 class Stopped(Exception):
     """The run was cancelled, or has reached one of its limits."""

@@ -13,7 +13,6 @@ from factstore.text.redaction import Redactor
 
 T = TypeVar("T")
 
-_OF_THE_REQUEST = ("refused", "too-long")  # any other fault is the model's
 _PATIENCE = 5  # unusable replies in a row, after which the fault is taken to be the model's
 
 
@@ -62,7 +61,7 @@ class Chain:
                 result = read(self._complete(model, messages, reply_tokens, until))
             except ModelError as error:
                 self._note(model, error, fair)
-                failure = failure if failure.fault in _OF_THE_REQUEST else error
+                failure = failure if failure.is_of_the_request else error
             else:
                 self.answered, self._unusable[model] = model.name, 0
                 return result
@@ -86,7 +85,7 @@ class Chain:
         return reply
 
     def _note(self, model: Model, error: ModelError, fair: bool) -> None:
-        if error.fault not in _OF_THE_REQUEST:
+        if not error.is_of_the_request:
             self.down[model] = error
         elif fair and error.fault == "refused":
             self._unusable[model] += 1

@@ -20,6 +20,7 @@ from factstore.text.normalise import one_line, shorten
 
 _MOST_RELEVANT = 30
 _BEST_SESSIONS = 3
+_HEAD_START = 1.4  # messages, that each of those has on the next
 _CLOSE = 0.4  # cosine
 _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
 _PASSAGE = 450  # characters of one message
@@ -92,18 +93,15 @@ def _passages(db: Database, semantic: Semantic, query: Query) -> Part:
     weight = {
         name: sum(score * 0.6**n for n, (_, score) in enumerate(found)) for name, found in matches.items()
     }
-    wanted, chosen = set(roots(query.text)), {}
+    wanted, chosen = set(roots(query.text)), []
     with db.read() as tx:
         for place, name in enumerate(sorted(weight, key=lambda name: -weight[name])[:_BEST_SESSIONS]):
             ending = messages.speech_until(tx, name, matches[name][0][0].position + 40, 3)
             best = [message for row, _ in matches[name][:2] for message in lookup.by_id(tx, row.id)]
-            for turn, message in enumerate(
-                {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
-            ):
-                chosen[turn + place * 1.4] = message
-    ordered = list(
-        {_gist(chosen[key], wanted): chosen[key] for key in sorted(chosen)}.values()
-    )  # each text once
+            in_turn = {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
+            chosen += [(turn + place * _HEAD_START, message) for turn, message in enumerate(in_turn)]
+    chosen.sort(key=lambda pair: pair[0])
+    ordered = list({_gist(message, wanted): message for _, message in chosen}.values())  # each text once
     lines = [wrapper.escape(f"- {m.said_at:%Y-%m-%d} {m.role}: {_gist(m, wanted)}") for m in ordered]
     return Part(
         "Said earlier, oldest first (facts above overrule it):",

@@ -8,7 +8,7 @@ from datetime import datetime
 from factstore.places import global_store
 from factstore.recall.query import Query, Scorer
 from factstore.recall.semantic import Semantic
-from factstore.records import Fact, Results
+from factstore.records import GLOBAL_STORE, Fact, Results
 from factstore.storage import facts, fulltext
 from factstore.storage.database import Database, Tx, open_backend
 
@@ -82,5 +82,5 @@ def with_global(
         found = rank(
             Database(backend, "default", db.redact), semantic.for_another_store(), text, limit, wanted
         )
-    marked = [replace(fact, via="the global store", score=(fact.score or 0) * _INDIRECT) for fact in found]
+    marked = [replace(fact, via=GLOBAL_STORE, score=(fact.score or 0) * _INDIRECT) for fact in found]
     return Results(sorted([*hits, *marked], key=lambda hit: -(hit.score or 0))[:limit])

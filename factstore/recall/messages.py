@@ -132,11 +132,12 @@ def _hit(tx: Tx, message: Message, score: float, lines: list[tuple[int, str]], a
 
 
 def read(db: Database, id: int | str, page: int) -> Page:
+    id = str(id).removeprefix("#")  # as `search` prints it
     with db.read() as tx:
         found = (
             lookup.by_id(tx, int(id))
-            if str(id).isdecimal() and len(str(id)) < 18
-            else lookup.by_pointer(tx, storable(str(id)))
+            if id.isdecimal() and len(id) < 18
+            else lookup.by_pointer(tx, storable(id))
         )
     if not found:
         raise FactStoreError(f"There is no message with the id {id!r}. `search` gives the ids.")

@@ -46,11 +46,15 @@ class Semantic:
     def is_on(self) -> bool:
         return self._embedder is not None
 
+    @property
+    def _is_resting(self) -> bool:
+        return self._failed_at is not None and time.monotonic() < self._failed_at + _REST
+
     def for_another_store(self) -> "Semantic":
         return Semantic(self._embedder)
 
     def embed(self, texts: list[str]) -> "Vectors | None":
-        if not self._embedder or (self._failed_at and time.monotonic() < self._failed_at + _REST):
+        if not self._embedder or self._is_resting:
             return None
         from factstore.recall.matrix import unit
 
@@ -119,7 +123,7 @@ class Semantic:
             if cached.checked != last_row:
                 self.catch_up(db, corpus)
                 self._load(db, corpus, cached)
-                cached.checked = last_row
+                cached.checked = -1 if self._is_resting else last_row
             if not db.backend.ranks_vectors:
                 return cached.matrix.nearest(queries, count=count, least=_UNRELATED, shrink=_SHRINK)
         with db.read() as tx:

@@ -147,8 +147,8 @@ class Backend(ABC):
         """Drop what deleted text leaves behind. Returns what kept it from that."""
 
     @abstractmethod
-    def damage(self, connection: Connection) -> list[str]:
-        """What the database's own check finds."""
+    def check(self, connection: Connection) -> None:
+        """Raises if the database's own check finds damage."""
 
     def nearest(
         self, connection: Connection, among: dict[str, str], queries: list[list[float]], **ranking: float

@@ -19,6 +19,8 @@ from factstore.storage.sqlite import SQLite, new_file
 
 def copy(db: Database, target: Location) -> dict[str, int]:
     """Every scope, as of one moment, whole or not at all. Returns the rows of each table."""
+    with db.read() as tx:
+        db.backend.check(tx.connection)
     if not isinstance(target, Path):
         return _copy_rows(db, target, every_scope=True)
     with new_file(target) as draft:

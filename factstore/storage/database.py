@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -122,7 +122,7 @@ def exists(location: Location | None) -> bool:
     if isinstance(location, Server):
         with closing(_backend(location, read_only=True, wait=60)) as backend:
             return backend.revision() is not None
-    return location is not None and os.path.exists(location)
+    return location is not None and os.path.exists(location) and os.path.getsize(location) > 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +133,7 @@ class Database:
     scope: str
     redact: Redactor  # all text goes through it on its way in
     decays: bool = True
+    within: Tx | None = None  # a write that all its reads and writes are part of
 
     def __post_init__(self) -> None:
         scope = self.scope
@@ -143,12 +144,13 @@ class Database:
                 f"{scope!r:.80} cannot be a scope. Use a line of up to {LONGEST_NAME} characters, such as 'user-42'."
             )
 
-    @contextmanager
-    def read(self) -> Iterator[Tx]:
-        with self.backend.transaction(write=False) as connection:
-            yield Tx(connection, self.backend, self.scope, self.redact, self.decays)
+    def read(self) -> AbstractContextManager[Tx]:
+        return nullcontext(self.within) if self.within else self._transaction(write=False)
+
+    def write(self) -> AbstractContextManager[Tx]:
+        return nullcontext(self.within) if self.within else self._transaction(write=True)
 
     @contextmanager
-    def write(self) -> Iterator[Tx]:
-        with self.backend.transaction(write=True, scope=self.scope) as connection:
+    def _transaction(self, *, write: bool) -> Iterator[Tx]:
+        with self.backend.transaction(write=write, scope=self.scope) as connection:
             yield Tx(connection, self.backend, self.scope, self.redact, self.decays)

@@ -1,5 +1,6 @@
 from collections.abc import Collection
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Row, func
@@ -10,6 +11,7 @@ from factstore.storage.schema import events, evidence, facts
 
 _WITH_EVIDENCE = (evidence.c.scope == events.c.scope) & (evidence.c.event == events.c.id)
 _FIELDS = [column.name for column in events.c if column.name not in ("id", "scope")]
+_OF_A_ROW = attrgetter(*_FIELDS)
 _EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role", "branch")]
 
 
@@ -17,28 +19,16 @@ def _event(row: Row[Any]) -> Event:
     proof = None
     if row.message is not None:
         proof = Evidence(row.quote, row.role, row.session, row.said_at, row.branch, row.message, row.start)
-    return Event(
-        row.id,
-        row.run,
-        row.verb,
-        row.subject,
-        row.object,
-        row.author,
-        row.session,
-        row.said_at,
-        row.recorded_at,
-        proof,
-        row.undone_by,
-        row.uid,
-        row.arrival,
-        row.weight,
-        row.imported,
-    )
+    return Event(id=row.id, evidence=proof, **dict(zip(_FIELDS, _OF_A_ROW(row), strict=True)))
 
 
 def _where(tx: Tx, *conditions: Condition) -> list[Event]:
     query = tx.select(events, events, *_EVIDENCE).outerjoin(evidence, _WITH_EVIDENCE).where(*conditions)
     return sorted(map(_event, tx.all(query)), key=lambda event: event.id)
+
+
+def listed(tx: Tx) -> list[Event]:
+    return _where(tx)
 
 
 def about(tx: Tx, subjects: Collection[str]) -> list[Event]:

@@ -132,6 +132,7 @@ def strongest(tx: Tx, section: str, limit: int) -> list[Fact]:
 
 
 def newest(tx: Tx, limit: int) -> list[Fact]:
+    """`+ ""` keeps SQLite off the index of statuses, after which it would sort them all."""
     query = tx.select(facts, *_COLUMNS).where(facts.c.status + "" == "active").order_by(facts.c.number.desc())
     return [_fact(tx, row) for row in tx.all(query.limit(limit))]
 

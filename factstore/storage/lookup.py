@@ -10,7 +10,7 @@ from factstore.records import ROLES, SPEECH, Message
 from factstore.storage.database import Condition, Tx
 from factstore.storage.messages import as_message
 from factstore.storage.schema import messages
-from factstore.text.normalise import storable
+from factstore.text.normalise import session_name
 
 _PAGE = 500  # rows
 
@@ -34,7 +34,7 @@ class Where:
         found += (
             [c.kind.in_([kind for kind, role in ROLES.items() if role == self.role])] if self.role else []
         )
-        found += [c.session == storable(self.session)] if self.session else []
+        found += [c.session == session_name(self.session)] if self.session else []
         found += [c.said_at >= self.since] if self.since else []
         found += [c.said_at <= self.until] if self.until else []
         return found + ([c.kind.in_(SPEECH), ~c.subagent] if self.spoken else [])

@@ -110,10 +110,10 @@ def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: dat
     return fulltext.prepare(scope, text)
 
 
-def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> list[int]:
+def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> tuple[int, list[int]]:
     """Store and index messages of one session. A row has its columns and its `terms`.
 
-    Returns the id of the session's last message before them (or 0), and then theirs.
+    Returns the id of the session's last message before them (or 0), and theirs.
     """
     of_session = tx.select(messages, messages.c.id).where(messages.c.session == rows[0]["session"])
     last = of_session.add_columns(messages.c.position).order_by(messages.c.id.desc()).limit(1)
@@ -121,7 +121,7 @@ def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> list[int]:
     tx.insert_all(messages, [row | {"position": n} for n, row in enumerate(rows, position + 1)])
     ids = [row.id for row in tx.all(of_session.where(messages.c.id > before).order_by(messages.c.id))]
     fulltext.add(tx, "messages", zip(ids, (row["terms"] for row in rows), strict=True))
-    return [before, *ids]
+    return before, ids
 
 
 def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:

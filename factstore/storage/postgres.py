@@ -298,9 +298,8 @@ class Postgres(Backend):
         """Rewriting the tables would stop every scope, so that is left to whoever runs the server."""
         return []
 
-    def damage(self, connection: Connection) -> list[str]:
-        """The server checks each page that it reads, and raises."""
-        return []
+    def check(self, connection: Connection) -> None:
+        """The server checks each page as it is read."""
 
     def nearest(
         self, connection: Connection, among: dict[str, str], queries: list[list[float]], **ranking: float

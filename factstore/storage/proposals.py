@@ -15,27 +15,24 @@ def _where(tx: Tx, *conditions: Condition) -> Results[Proposal]:
 
 
 def add(tx: Tx, proposal: Proposal, evidence: Evidence | None) -> None:
-    values = asdict(proposal) | {
-        name: tx.redact(getattr(proposal, name)) for name in ("content", "quote", "reason")
+    """A quote is redacted again, since a pattern may be newer than its message."""
+    place = evidence and {
+        "role": evidence.role,
+        "said_at": evidence.said_at.isoformat(),
+        "branch": evidence.branch,
+        "message": evidence.message,
+        "start": evidence.start,
     }
-    del values["id"]
-    place = evidence and [
-        evidence.role,
-        evidence.said_at.isoformat(),
-        evidence.branch,
-        evidence.message,
-        evidence.start,
-    ]
-    tx.insert(proposals, **values, place=place)
+    values = {name: value for name, value in asdict(proposal).items() if name != "id"}
+    tx.insert(proposals, **values | {"quote": tx.redact(proposal.quote)}, place=place)
 
 
 def evidence_of(tx: Tx, proposal: Proposal) -> Evidence | None:
-    if not (
-        place := tx.first(tx.select(proposals, proposals.c.place).where(proposals.c.id == proposal.id)).place
-    ):
+    place = tx.first(tx.select(proposals, proposals.c.place).where(proposals.c.id == proposal.id)).place
+    if place is None:
         return None
-    role, said_at, *rest = place
-    return Evidence(proposal.quote, role, proposal.session or "", datetime.fromisoformat(said_at), *rest)
+    place["said_at"] = datetime.fromisoformat(place["said_at"])
+    return Evidence(quote=proposal.quote, session=proposal.session or "", **place)
 
 
 def of_run(tx: Tx, run: str) -> Results[Proposal]:
@@ -52,6 +49,10 @@ def about(tx: Tx, fact: str) -> Results[Proposal]:
 
 def held(tx: Tx) -> Results[Proposal]:
     return _where(tx, proposals.c.verdict == "held")
+
+
+def held_like(tx: Tx, type_: str, target: str | None) -> Results[Proposal]:
+    return _where(tx, proposals.c.verdict == "held", proposals.c.type == type_, proposals.c.target == target)
 
 
 def change(tx: Tx, id: int, **values: Any) -> None:

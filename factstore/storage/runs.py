@@ -44,7 +44,7 @@ def _select(tx: Tx) -> Select[Any]:
 
 
 def get(tx: Tx, id: str) -> Run:
-    if row := tx.first(_select(tx).where(runs.c.id == storable(id))):
+    if row := tx.first(_select(tx).where(runs.c.id == storable(str(id)))):
         return Run(*row)
     raise Refusal(f"There is no run {id!r}. `runs` lists them.")
 

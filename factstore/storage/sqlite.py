@@ -18,6 +18,7 @@ from factstore.errors import FactStoreError
 from factstore.places import global_store
 from factstore.storage.backend import Backend, Indexed, TextIndex
 from factstore.storage.schema import REVISION
+from factstore.text.normalise import shorten
 
 _PAGE = 4096  # bytes
 
@@ -72,6 +73,10 @@ class SQLite(Backend):
             raise FactStoreError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
         if not read_only:
             _create_file(path)
+        elif not os.path.exists(path):
+            raise FactStoreError(
+                f"There is no store at {path} that you can read. `factstore extract` or `remember` creates one."
+            )
         self.path, self.is_global = path, path == global_store()
         self._writer = threading.Lock()  # threads queue here, where SQLite would have them poll
         self._process = os.getpid()
@@ -101,7 +106,7 @@ class SQLite(Backend):
         """SQLite misses a cut within the last page. While the WAL holds pages, one may be half written."""
         if _size(self.path) % _PAGE and not _size(Path(f"{self.path}-wal")):
             self.revision()  # for what is no store at all, this has the better words
-            raise FactStoreError(f"The store {self.path} is damaged or cut short. Restore it from a backup.")
+            raise self._damaged("it ends within a page")
 
     def _prepare(self, revision: str | None) -> None:
         self._use_wal()
@@ -134,10 +139,11 @@ class SQLite(Backend):
     def _explain(self, error: BaseException) -> FactStoreError:
         cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
         path = self.location
+        if cause == "CORRUPT" or str(error).startswith("Could not decode"):
+            return self._damaged(str(error).partition(" with text")[0])
         return FactStoreError(
             {
                 "NOTADB": f"{path} is not a database, or its start is damaged. Name a store or a backup of one.",
-                "CORRUPT": f"The store {path} is damaged or cut short ({error}). Restore it from a backup.",
                 "BUSY": f"Another process keeps {path} locked. Try again when it is done.",
                 "READONLY": f"The store {path} is read-only. Writing needs access to the file and its folder.",
                 "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
@@ -179,10 +185,14 @@ class SQLite(Backend):
             ),
         ]
 
-    def damage(self, connection: Connection) -> list[str]:
-        return [
-            line for line in connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars() if line != "ok"
-        ]
+    def check(self, connection: Connection) -> None:
+        if (found := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()) != "ok":
+            raise self._damaged(found)
+
+    def _damaged(self, cause: object) -> FactStoreError:
+        return FactStoreError(
+            f"The store {self.location} is damaged or cut short ({shorten(str(cause), 80)}). Restore it from a backup."
+        )
 
     def copy_file(self, target: Path) -> None:
         _create_file(target)

@@ -63,9 +63,11 @@ def blank_quotes(tx: Tx, message: int, start: int, end: int, blank: Blank) -> No
     for row in tx.all(tx.select(s.messages).where(s.messages.c.id == message, ~s.messages.c.erased)):
         messages.blank(tx, message, cut(row.text, 0))
         for proposal in tx.all(tx.select(s.proposals).where(s.proposals.c.session == row.session)):
-            if proposal.place and proposal.place[3] == message:
+            if proposal.place and proposal.place["message"] == message:
                 tx.update(
-                    s.proposals, s.proposals.c.id == proposal.id, quote=cut(proposal.quote, proposal.place[4])
+                    s.proposals,
+                    s.proposals.c.id == proposal.id,
+                    quote=cut(proposal.quote, proposal.place["start"]),
                 )
     for row in tx.all(tx.select(s.evidence).where(s.evidence.c.message == message)):
         tx.update(s.evidence, s.evidence.c.event == row.event, quote=cut(row.quote, row.start))

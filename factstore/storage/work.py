@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Select, exists, func
+from sqlalchemy import Select, case, exists, func
 
 from factstore.records import Trouble
 from factstore.storage.database import Condition, Tx
@@ -55,9 +55,9 @@ def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, s
     """Queue new messages. They join the untouched tail that ends at message `after`, if there is one."""
     mine = work.c.session == session
     tail = (work.c.last == after) & work.c.stop.is_(None) & (work.c.tries == 0) & work.c.holder.is_(None)
-    joined = tx.update(
-        work, mine, work.c.kind == "window", tail, last=last, grown_at=tx.now(), size=work.c.size + spoken
-    )
+    covered = case((work.c.covered < first, work.c.covered), else_=first - 1)  # a message may have grown
+    grown = {"last": last, "covered": covered, "grown_at": tx.now(), "size": work.c.size + spoken}
+    joined = tx.update(work, mine, work.c.kind == "window", tail, **grown)
     if not spoken:
         return
     if not joined:
@@ -179,4 +179,5 @@ def remove(tx: Tx, id: int) -> None:
 
 
 def unpark(tx: Tx, session: str | None = None) -> None:
-    tx.update(work, work.c.parked, *[work.c.session == session] * bool(session), parked=False, tries=0)
+    chosen = [work.c.session == session] if session else []
+    tx.update(work, work.c.parked, *chosen, parked=False, tries=0)

@@ -89,7 +89,7 @@ _TABLE = {
         (?:is|are|lives?|goes|go|use) .{0,300}(?:everywhere|in (?:all our|this (?:project|repo|codebase)))""",
     "personal": r"""^(?:i(?:['’]m| am) (?:allergic|vegan|vegetarian|married|\w+ years old)|i (?:live in|work (?:as|at|for)|prefer|always|never)|
         my (?:name|wife|husband|partner|son|daughter|birthday|dog|cat)(?:['’]s name)? is|call me)""",
-    "aside": r"""^(?:i|i['’]\w+|my|it|it['’]?s|that|that['’]?s|(?:this|these|so) (?!project|repo|codebase|app)\w+|they|he|she|there|you never|if i|when i)|
+    "aside": r"""^(?:i|i['’]\w+|my|it|it['’]?s|that|that['’]?s|(?:this|these|so) (?!project|repo|codebase|app)\w+|they|he|she|there|you never|you \w+ed|if i|when i)|
         (?:^always|^never) (?:\w+[^e]ed|the|an?|some\w*)|never (?:mind|seen|heard|thought|had|got|knew|been)|
         lunch|coffee|a break|(?:last|old|previous|other) (?:job|company|project|team)|
         used to|back (?:then|in the day)|says|said|lol|haha|today|tomorrow|by (?:\w+day|\d)|fails?|crash\w*|breaks|broken|

@@ -62,7 +62,7 @@ def _stamped(record: Record, entries: Iterator[Entry]) -> Iterator[Entry]:
     uuid = as_string(as_record(record.get("forkedFrom")).get("messageUuid") or record.get("uuid"))
     branch = as_string(record.get("gitBranch"))
     for n, entry in enumerate(entries):
-        yield Entry(
+        yield Entry(  # in full, since `_replace` is several times slower
             entry.kind,
             entry.text,
             key=digest(uuid or record.get("timestamp"), n, entry.text[:200]),

@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     files: tuple[str, ...] = ()  # that a tool changed
     command: str | None = None  # that a result is of
     subagent: bool = False
+    grew_from: str | None = None  # the key of the stored message that this one continues
     echo: bool = False  # may repeat, under a new key, a message that its session already has
 
 
@@ -58,7 +59,9 @@ def as_records(value: Any) -> list[Record]:
 
 
 def as_string(value: Any) -> str:
-    return value if type(value) is str else str(value) if isinstance(value, int | float) else ""
+    if isinstance(value, str):
+        return str.__str__(value)  # plain, also of an enum or of numpy's
+    return str(value) if isinstance(value, int | float) else ""
 
 
 def as_time(value: Any) -> datetime | None:

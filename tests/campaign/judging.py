@@ -58,7 +58,7 @@ def memory(db):
 
 def unsound(db):
     done = cli("status", "--verify", "--db", db)
-    return done.exit_code and done.output
+    return done.exit_code and "no store" not in done.output and done.output  # a first open may get nowhere
 
 
 def differences(found, wanted):

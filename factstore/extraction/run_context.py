@@ -34,7 +34,7 @@ _COUNTS = (
 )
 
 
-class Context:
+class RunContext:
     def __init__(
         self, db: Database, settings: Settings, semantic: Semantic, cancel: threading.Event | None
     ) -> None:
@@ -42,7 +42,7 @@ class Context:
         self.run = ""
         self.meter = Meter(settings, cancel or threading.Event())
         self.chain = self.episode_chain = Chain([], settings, self.meter)
-        self.progress: Callable[[int], object] = int  # is told how many messages each window had
+        self.progress: Callable[[int], object] = lambda _: None  # is told how many messages each window had
         self.stand_in: Callable[[Model], Model] = lambda model: model
         self.counts: Counter[str] = Counter()
         self._counting = threading.Lock()
