@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 from factstore.errors import FactStoreError
 
+_MAY_HOLD_AT = ("user", "host", "application_name", "options")
+
 PathLike = str | os.PathLike[str]
 
 
@@ -22,20 +24,20 @@ class Server:
 
     @classmethod
     def at(cls, url: str) -> "Server":
-        rest, secrets, kept = url.partition("://")[2], {}, {}
-        # Up to the last @, since people do not escape passwords, and no part of one may pass for a host.
-        if login := re.match(r"([^:/?]*):(?!\d+(?:/\w*)?\?\w+=)(.*)@", rest, re.DOTALL):
-            rest, secrets["password"] = (
-                f"{login[1].replace('@', '%40')}@{rest[login.end() :]}",
-                unquote(login[2]),
+        head, *options = re.split(r"[?&](?=\w+=)", url.partition("://")[2])
+        authority, slash, database = head.partition("/")
+        login, _, hosts = authority.rpartition("@")
+        user, has_password, password = login.partition(":")
+        given = dict(option.split("=", 1) for option in options)
+        secrets = {"password": unquote(password)} if has_password else {}
+        secrets |= {key: unquote(value) for key, value in given.items() if key.lower().endswith("password")}
+        kept = {key: value for key, value in given.items() if key not in secrets}
+        # Where a password has a bare / or ?, parts of it would pass for the host, and be shown.
+        if "@" in database + "".join(value for key, value in kept.items() if key not in _MAY_HOLD_AT):
+            raise FactStoreError(
+                "The URL has a stray @. Percent-encode its password, as %40 for @ and %2F for /."
             )
-        host, *options = re.split(r"[?&](?=\w+=)", rest)
-        for key, _, value in (option.partition("=") for option in options):
-            if key.endswith("password"):
-                secrets[key] = unquote(value)
-            else:
-                kept[key] = value
-        start = f"postgresql://{host.removeprefix('@')}"
+        start = f"postgresql://{user.replace('@', '%40')}{'@' if user else ''}{hosts}{slash}{database}"
 
         def spelled() -> str:
             return "?".join(filter(None, [start, "&".join(f"{key}={value}" for key, value in kept.items())]))
@@ -51,11 +53,11 @@ Location = Path | Server
 
 
 def locate(name: PathLike) -> Location:
-    scheme = re.match(r"([A-Za-z][\w+]+):/(/?)", name := os.fspath(name))
+    name = os.fspath(name)
+    if re.match(r"\s*postgres(?:ql)?(?:\+\w+)?://", name, re.IGNORECASE):
+        return Server.at(name.strip())
+    if re.search(r"\w\w:/|password\s*=", name, re.IGNORECASE):  # not shown, since it may hold a password
+        raise FactStoreError("That is no store. Give a file's path, or a postgresql:// URL as text.")
     if "\0" in name or re.fullmatch(r":\w+:", name):
         raise FactStoreError(f"{name!r:.20} cannot be a file's name here. Give a path.")
-    if not scheme:
-        return Path(name).expanduser().absolute()
-    if scheme[2] and scheme[1].lower().partition("+")[0] in ("postgresql", "postgres"):
-        return Server.at(name)
-    raise FactStoreError(f"{scheme[0]}… is no store. Give a file's path, or a postgresql:// URL as text.")
+    return Path(name).expanduser().absolute()

@@ -211,6 +211,8 @@ def test_keys_are_no_consent_and_an_installed_agent_is_only_suggested(back_end, 
 
 STUBBORN = """
 import os, signal, sys, time
+
+pytestmark = pytest.mark.only_on("sqlite")  # these are not about the store
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 os.fork()
 open(sys.argv[1], "a").write(f"{os.getpid()} ")

@@ -4,6 +4,8 @@ import pytest
 
 from factstore import FactStore, FactStoreError, config
 
+pytestmark = pytest.mark.only_on("sqlite")  # these are not about the store
+
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +41,7 @@ def test_a_project_cannot_lift_the_users_redaction(db):
         ('modle = "none"', "Did you mean 'model'"),
         ('context_tokens = "many"', "whole number"),
         ("model = ", "line 1"),
-        ('redact = ["("]', "not valid"),
+        ('redact = ["("]', "not a regular expression"),
         ('db = "/tmp/theirs.db"', "repository's settings cannot"),
         ("retention_days = 1", "repository's settings cannot"),
         ('model = "openai:gpt"', "not a local model"),

@@ -95,6 +95,7 @@ def test_a_fact_reaches_the_next_conversation_and_no_other_user(db, turn):
         assert len(store.scoped("u1").search("fine", role="assistant")) == 2
 
 
+@pytest.mark.only_on("sqlite")
 def test_the_plain_loop_on_the_real_ollama(db, real_ollama):
     with FactStore(db, profile="person") as store:
         with store.worker("none"):

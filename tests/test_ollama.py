@@ -12,6 +12,8 @@ from factstore.models.hosts import ollama_address
 from factstore.models.ollama import Ollama
 from helpers import Model, cli, contents, note_services, services, user
 
+pytestmark = pytest.mark.only_on("sqlite")  # these are not about the store
+
 CATALOGUE = [
     {"name": "tiny:1b", "size": 1e9},
     {"name": "mid:8b", "size": 5e9},

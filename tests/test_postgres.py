@@ -129,7 +129,7 @@ def test_a_dry_run_leaves_the_server_as_it_is(store):
     assert (store.status().pending, store.runs.list()) == (1, [])
 
 
-@pytest.mark.parametrize("password", ["wr0ng", "a@b/c?d=e&f#g:h", quote("wr0ng@/%"), "%zz wr0ng"])
+@pytest.mark.parametrize("password", ["wr0ng", "wr0ng@b#g:h", quote("wr0ng@/%", safe=""), "%zz wr0ng"])
 def test_a_wrong_password_is_in_no_message(db, password):
     for url in (
         db.replace(PASSWORD, password),
@@ -169,12 +169,45 @@ def test_the_right_password_is_in_no_output(store, db, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "url", ["mysql://me:wr0ng@127.0.0.1/x", "sqlite:///x.db", Path("postgresql://me:wr0ng@127.0.0.1/x")]
+    "url",
+    [
+        "mysql://me:wr0ng@127.0.0.1/x",
+        "sqlite:///x.db",
+        "host=127.0.0.1 password=wr0ng",
+        "jdbc:postgresql://me:wr0ng@127.0.0.1/x",
+        "postgresql://me:a@wr0ng/b@127.0.0.1:1/x",
+        Path("postgresql://me:wr0ng@127.0.0.1/x"),
+    ],
 )
 def test_another_url_is_not_taken_for_a_path(url):
-    with pytest.raises(FactStoreError, match="is no store") as refusal:
+    with pytest.raises(FactStoreError, match=r"is no store|stray @") as refusal:
         FactStore(url)
     assert ("wr0ng" in str(refusal.value), list(Path().iterdir())) == (False, [])
+
+
+def test_an_at_sign_in_an_option_does_not_change_the_host(db):
+    with FactStore(f" {db}&application_name=worker@elsewhere\n") as store:
+        assert store.remember("A fact").status == "active"
+
+
+def test_words_are_stemmed_as_in_sqlite(store):
+    store.remember("Builds are reproducibly signed, for trekking aतing")
+    assert [len(store.recall(word)) for word in ("reproducible", "trek", "aतing")] == [1, 1, 1]
+
+
+def test_a_role_that_may_only_read(store, db, new_database):
+    store.remember("Invoices are kept")
+    role, schema = new_database(pgvector=False).rpartition("/")[2], db.rpartition("=")[2]
+    url = f"postgresql://{role}:{PASSWORD}@{db.rpartition('@')[2]}"
+    assert "may not read" in cli("facts", "--db", url).stderr
+    run_sql(
+        db,
+        f"GRANT USAGE ON SCHEMA {schema} TO {role}; GRANT SELECT ON ALL TABLES IN SCHEMA {schema} TO {role}",
+    )
+    with FactStore(url, embedder=topics) as reader:
+        assert len(reader.recall("invoices")) == 1
+        with pytest.raises(FactStoreError, match="may not do that"):
+            reader.remember("More")
 
 
 def test_a_writer_waits_only_for_its_own_scope(store, db):
@@ -321,6 +354,17 @@ def own_server(new_database):
     env = {name: OUTSIDE[name] for name in ("PATH", "POSTGRES_BIN")}
     with subprocess.Popen([script, "sh", "-c", tell], env=env, **pipes) as server:
         yield server.stdout.readline().split()
+
+
+@pytest.mark.slow
+def test_a_run_that_an_outage_cut_off_holds_nothing_up(own_server):
+    url, pg_ctl = own_server
+    with FactStore(url, lock_timeout=0.3) as store:
+        store.ingest(services(1), "s")
+        with pytest.raises(FactStoreError, match="Lost the connection"):
+            store.extract(Model(lambda prompt: subprocess.call([pg_ctl, "stop"]) or note_services(prompt)))
+        subprocess.run([pg_ctl, "start"], check=True)
+        assert (store.extracting, store.extract(Model(note_services)).added) == (False, 1)
 
 
 @pytest.mark.slow

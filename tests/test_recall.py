@@ -5,7 +5,7 @@ import pytest
 
 from conftest import OUTSIDE
 from factstore import FactStore, FactStoreError
-from factstore.recall import messages
+from factstore.text import user_patterns
 from helpers import Model, action, assistant, cli, contents, observe, python, topics, user
 
 
@@ -169,7 +169,7 @@ def test_search(store, db, talk):
 
 
 def test_a_regular_expression_has_a_deadline(store, monkeypatch):
-    monkeypatch.setattr(messages, "_REGEX_SECONDS", 0.1)
+    monkeypatch.setattr(user_patterns, "SECONDS", 0.1)
     store.ingest([user("a" * 60 + "!")])
     for pattern, words in ((r"(a|aa)+$", "took over"), ("(", "not a regular expression")):
         with pytest.raises(FactStoreError, match=words):

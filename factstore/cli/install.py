@@ -1,5 +1,6 @@
 """Commands that wire factstore in."""
 
+import os
 from importlib.util import find_spec
 from typing import Any
 
@@ -52,8 +53,11 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
         say(
             "Add that line with `crontab -e`. It prints only trouble, and `factstore status` shows how it is going."
         )
-        if isinstance(server := call.location(project), Server) and server.secrets:
-            say("The line has no password. Put that in ~/.pgpass, or the URL in your config file.")
+        named = call.db or os.environ.get("FACTSTORE_DB")
+        if named and isinstance(server := call.location(project), Server) and server.secrets:
+            say(
+                "The line has no password. Put it in ~/.pgpass, or make the line again with the URL only in your config file."
+            )
         return
     if any(flags.values()) or call.db or call.scope != "default":
         raise click.UsageError(

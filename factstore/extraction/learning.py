@@ -80,7 +80,9 @@ def _settle(context: RunContext, job: Job, window: Window, parsed: Parsed) -> li
     with context.applying(parsed.model, job.session) as applier:
         tx = applier.ledger.tx
         if (held := leases.release(tx, job, context.run)) is None:
-            context.notes.append(f"Another run took over a window of session {job.session}.")
+            context.notes.append(
+                f"A window of session {job.session} is not counted: another run took over, or its commit's answer was lost."
+            )
             return []
         if not window.is_unchanged(tx):  # some of it was forgotten while the model read it
             work.change(tx, job.id, run=None)

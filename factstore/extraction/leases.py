@@ -2,15 +2,21 @@
 
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
+from factstore.clock import now
 from factstore.storage import runs, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job
 
 _GRACE = 120  # seconds past the longest that a model may take
+_TRUSTED = timedelta(minutes=30)
+
+_alive: set[str] = set()  # the runs of this process
 
 
 @cache
@@ -35,9 +41,25 @@ def _has_died(holder: str) -> bool:
     return False
 
 
+@contextmanager
+def alive(run: str) -> Iterator[None]:
+    _alive.add(run)
+    try:
+        yield
+    finally:
+        _alive.remove(run)
+
+
+def _is_over(holder: str, run: str | None) -> bool:
+    """A run of this process can end without a trace in the store, when the store is out of reach."""
+    return run not in _alive if holder == this_process() else _has_died(holder)
+
+
 def is_held(tx: Tx, job: Job) -> bool:
-    """A claim lapses at its time, and at once if its process is known to be gone."""
-    return bool(job.holder and job.held_until and job.held_until > tx.now() and not _has_died(job.holder))
+    """A claim lapses at its time, and at once if its run is known to be over."""
+    return bool(
+        job.holder and job.held_until and job.held_until > tx.now() and not _is_over(job.holder, job.run)
+    )
 
 
 def hold(tx: Tx, job: Job, run: str, seconds: float) -> None:
@@ -61,12 +83,17 @@ def release_all(tx: Tx, run: str) -> None:
 
 
 def close_dead_runs(tx: Tx) -> None:
-    for run, holder in runs.unfinished(tx):
-        if _has_died(holder):
-            runs.finish(tx, run, errors=["The run was killed. What it had not committed stayed pending."])
+    for run, holder, _ in runs.unfinished(tx):
+        if _is_over(holder, run):
+            release_all(tx, run)
+            runs.finish(tx, run, errors=["The run was cut off. What it had not committed stayed pending."])
 
 
 def is_extracting(tx: Tx) -> bool:
-    """A process on another machine is known to be alive only by its claims."""
-    here = [holder for _, holder in runs.unfinished(tx) if holder.startswith(f"{_machine()}:")]
-    return not all(map(_has_died, here)) or any(is_held(tx, job) for job in work.claimed(tx))
+    """A run on another machine, or an old one of another process, is known to be alive only by its claims."""
+    recently = now() - _TRUSTED
+    return any(is_held(tx, job) for job in work.claimed(tx)) or any(
+        run in _alive
+        or (holder.startswith(f"{_machine()}:") and started_at > recently and not _is_over(holder, run))
+        for run, holder, started_at in runs.unfinished(tx)
+    )

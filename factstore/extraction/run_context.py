@@ -9,6 +9,7 @@ from typing import Any
 from factstore.config import Settings
 from factstore.extraction import leases
 from factstore.extraction.apply import Applier
+from factstore.ids import new_id
 from factstore.ledger.writer import Ledger
 from factstore.models.base import Chat, Model, ModelError, Stopped
 from factstore.models.chain import Chain
@@ -102,16 +103,18 @@ class RunContext:
     @contextmanager
     def running(self, kind: str) -> Iterator[None]:
         """Records the run and what it spent, however it ends."""
-        with self.db.write() as tx:
-            leases.close_dead_runs(tx)
-            self.run = runs.start(tx, kind, leases.this_process())
-        try:
-            yield
-        except BaseException as error:
-            self.errors.append(str(error) or "Interrupted.")
-            raise
-        finally:
-            self._finish()
+        self.run = new_id()
+        with leases.alive(self.run):
+            with self.db.write() as tx:
+                leases.close_dead_runs(tx)
+                runs.start(tx, self.run, kind, leases.this_process())
+            try:
+                yield
+            except BaseException as error:
+                self.errors.append(str(error) or "Interrupted.")
+                raise
+            finally:
+                self._finish()
 
     @property
     def model(self) -> str:

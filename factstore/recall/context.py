@@ -37,7 +37,7 @@ def fact_line(fact: Fact, files: ProjectFiles) -> str:
 def context(
     db: Database, semantic: Semantic, files: ProjectFiles, text: str, budget: int, sections: Sequence[str]
 ) -> Briefing:
-    query, most = Query.of(text), min(budget // 8, 2000) + 1  # no more lines than that can fit
+    query, most = Query.of(text), min(max(budget, 0) // 8, 2000) + 1  # no more lines than that can fit
     relevant = [
         fact for fact in rank(db, semantic, text, min(most, _MOST_RELEVANT)) if (fact.score or 0) >= 0.25
     ]

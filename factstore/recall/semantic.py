@@ -82,7 +82,7 @@ class Semantic:
 
     def catch_up(self, db: Database, *corpora: Corpus) -> None:
         """Embed what has no vector from this model: what is new, what a hook put off, or all after a change."""
-        if db.backend.read_only or not self._embedder or not self.catches_up:
+        if not db.backend.may_write or not self._embedder or not self.catches_up:
             return
         if self._model or self.embed([_PROBE]) is not None:
             for corpus in corpora or ("facts", "messages"):

@@ -60,6 +60,7 @@ class Backend(ABC):
     def __init__(self, location: Location, engine: Engine, *, read_only: bool, wait: float) -> None:
         self.location, self.engine = location, engine
         self.read_only, self.wait = read_only, wait
+        self.may_write = not read_only
         self._closed = False
         _open.add(self)
 

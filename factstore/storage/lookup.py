@@ -61,7 +61,11 @@ def by_pointer(tx: Tx, mark: str) -> list[Message]:
 
 
 def around(tx: Tx, message: Message, count: int) -> tuple[list[Message], list[Message]]:
-    query = tx.select(messages).where(*Where(session=message.session).conditions()).limit(min(count, _PAGE))
+    query = (
+        tx.select(messages)
+        .where(*Where(session=message.session).conditions())
+        .limit(min(max(count, 0), _PAGE))
+    )
     before = tx.all(query.where(messages.c.id < message.id).order_by(messages.c.id.desc()))
     after = tx.all(query.where(messages.c.id > message.id).order_by(messages.c.id))
     return [as_message(row) for row in reversed(before)], [as_message(row) for row in after]

@@ -2,11 +2,9 @@
 
 import re
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -15,13 +13,13 @@ from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 
 from factstore.errors import FactStoreError, Interrupted, needs_extra
 from factstore.locations import Server
+from factstore.storage import stems
 from factstore.storage.backend import LONGEST_PHRASE, Backend, Indexed, TextIndex
 from factstore.storage.schema import metadata
 from factstore.text.normalise import shorten
 
 with needs_extra("postgres"):
     import psycopg
-    import snowballstemmer
     from psycopg.conninfo import conninfo_to_dict
 
 # A connection whose other end has vanished fails within about a minute.
@@ -67,53 +65,47 @@ SELECT number, max(greatest(1 - ((vector - mean) <=> centred), 1e-3)) AS score
 FROM own, asked WHERE -(vector <#> query) >= %(least)s GROUP BY number ORDER BY score DESC, number DESC LIMIT %(count)s
 """
 
+_MAY_WRITE = "SELECT has_table_privilege('vectors', 'INSERT') AND NOT pg_is_in_recovery()"
+
 _PGVECTOR = """
 SELECT typnamespace::regnamespace::text FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
 WHERE attrelid = 'vectors'::regclass AND attname = 'vector' AND typname = 'vector'
 """
 
 
-@lru_cache(maxsize=200_000)
-def _stem(term: str) -> str:
-    """Porter's, as in FTS5. The server's own stemmer and parser change with its version and locale."""
-    return str(snowballstemmer.stemmer("porter").stemWord(term[:200]))
+def _any_of(phrases: Iterable[Iterable[str]]) -> str:
+    return " | ".join(" <-> ".join(f"'{stem}'" for stem in phrase) for phrase in phrases)
 
 
-def _quoted(term: str) -> str:
-    return "'" + _stem(term).replace("\\", "\\\\").replace("'", "''") + "'"
-
-
-def _any_of(phrases: Iterable[Sequence[str]]) -> str:
-    return " | ".join(" <-> ".join(map(_quoted, run)) for run in phrases)
-
-
-def _parts(rows: Indexed) -> Iterator[tuple[int, int, int, str]]:
-    """Each has its row's number, its own, the whole text's length, and a tsvector."""
-    for number, joined in rows:
-        terms = joined.split()
-        for part, start in enumerate(range(0, len(terms) or 1, _PART)):
-            places = defaultdict(list)
-            for place, term in enumerate(terms[start : start + _PART + LONGEST_PHRASE], 1):
-                places[term].append(str(place))
-            yield (
-                number,
-                part,
-                len(terms),
-                " ".join(f"{_quoted(term)}:{','.join(at)}" for term, at in places.items()),
+def _parts(rows: Indexed) -> Iterator[list[tuple[int, int, int, str]]]:
+    """In batches. A part has its row's number, its own, the whole text's length, and a tsvector."""
+    parts = (
+        (number, part, len(terms), " ".join(terms[start : start + _PART + LONGEST_PHRASE]))
+        for number, terms in ((number, joined.split()) for number, joined in rows)
+        for part, start in enumerate(range(0, len(terms) or 1, _PART))
+    )
+    while batch := list(islice(parts, 500)):
+        yield [
+            (number, part, length, " ".join(f"'{stem}':{places}" for stem, places in found.items()))
+            for (number, part, length, _), found in zip(
+                batch, stems.stems([part[3] for part in batch]), strict=True
             )
+        ]
 
 
 class _Gin(TextIndex):
     def add(self, rows: Indexed) -> None:
         statement = f"INSERT INTO {self.table} (scope, number, part, length, terms) VALUES (%s, %s, %s, %s, %s::tsvector)"
-        self.driver.cursor().executemany(statement, ((self.scope, *part) for part in _parts(rows)))
+        for batch in _parts(rows):
+            self.driver.cursor().executemany(statement, [(self.scope, *part) for part in batch])
 
     def remove(self, rows: Indexed) -> None:
         statement = f"DELETE FROM {self.table} WHERE number = ANY(%s::bigint[])"
         self.driver.execute(statement, [[number for number, _ in rows]])
 
     def best(self, words: Sequence[str], limit: int) -> dict[int, float]:
-        asked = {"stems": list(map(_stem, words)), "query": _any_of([word] for word in words)}
+        (wanted,) = stems.in_order([" ".join(words)])
+        asked = {"stems": wanted, "query": _any_of([stem] for stem in wanted)}
         found = self.driver.execute(
             _BEST.format(table=self.table), {"scope": self.scope, "limit": limit, **asked}
         )
@@ -123,15 +115,16 @@ class _Gin(TextIndex):
         # `+ 0`, or the planner would walk all scopes' rows in order of number.
         statement = f"""SELECT DISTINCT number + 0 FROM {self.table}
             WHERE scope = %s AND terms @@ %s::tsquery ORDER BY 1 DESC LIMIT %s"""
-        return [row[0] for row in self.driver.execute(statement, [self.scope, _any_of(phrases), limit])]
+        query = _any_of(stems.in_order([" ".join(phrase) for phrase in phrases]))
+        return [row[0] for row in self.driver.execute(statement, [self.scope, query, limit])]
 
     def differences(self, rows: Indexed) -> int:
         statement = f"""SELECT wanted.number, held.number IS NOT NULL, held.terms IS DISTINCT FROM wanted.terms
             FROM unnest(%s::bigint[], %s::int[], %s::text[]::tsvector[]) AS wanted (number, part, terms)
             LEFT JOIN {self.table} AS held USING (number, part)"""
-        parts, wrong = _parts(rows), set()
+        wrong: set[int] = set()
         (surplus,) = self.driver.execute(f"SELECT count(*) FROM {self.table}").fetchone()
-        while batch := list(islice(parts, 500)):
+        for batch in _parts(rows):
             numbers, ordinals, _, terms = map(list, zip(*batch, strict=True))
             for number, is_held, differs in self.driver.execute(statement, [numbers, ordinals, terms]):
                 surplus -= is_held
@@ -161,9 +154,9 @@ class Postgres(Backend):
 
     def __init__(self, server: Server, *, read_only: bool, wait: float) -> None:
         self._server = server
-        if not re.fullmatch(r"[a-z_][a-z0-9_]{0,62}", server.schema):
+        if not re.fullmatch(r"(?!pg_)[a-z_][a-z0-9_]{0,62}", server.schema):
             raise FactStoreError(
-                f"The schema in {server} must be up to 63 small letters, digits and underscores."
+                f"The schema in {server} must be up to 63 small letters, digits and underscores, not pg_…."
             )
         self._path, self._key = f'"{server.schema}"', _lock_key(server.schema)
         self._was_reached = False
@@ -200,8 +193,17 @@ class Postgres(Backend):
         super().bring_up_to_date()
         with self.transaction(write=False) as connection:
             home = connection.exec_driver_sql(_PGVECTOR).scalar()
+            self.may_write &= connection.exec_driver_sql(_MAY_WRITE).scalar_one()
         self._path += f", {home}" if home else ""
         self.ranks_vectors, self._was_reached = bool(home), True
+
+    def revision(self) -> str | None:
+        """A schema that the role may not use looks like none."""
+        hidden = f"SELECT current_schema() IS NULL AND to_regnamespace('{self._server.schema}') IS NOT NULL"
+        with self.transaction(write=False) as connection:
+            if connection.exec_driver_sql(hidden).scalar():
+                raise FactStoreError(f"The role may not read {self._server}. Grant it USAGE on the schema.")
+        return super().revision()
 
     def _prepare(self, revision: str | None) -> None:
         if revision is None:

@@ -1,4 +1,5 @@
 from dataclasses import fields
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Select, exists
@@ -12,11 +13,9 @@ from factstore.storage.schema import proposals, runs
 from factstore.text.normalise import storable
 
 
-def start(tx: Tx, kind: str, holder: str) -> str:
+def start(tx: Tx, id: str, kind: str, holder: str) -> None:
     """Begin a run that spans transactions, and must be finished."""
-    id = new_id()
     tx.insert(runs, id=id, kind=kind, holder=holder, started_at=now(), errors=[])
-    return id
 
 
 def single(tx: Tx, kind: str) -> str:
@@ -30,10 +29,10 @@ def finish(tx: Tx, id: str, **outcome: Any) -> None:
     tx.update(runs, runs.c.id == id, finished_at=now(), holder=None, **outcome)
 
 
-def unfinished(tx: Tx) -> list[tuple[str, str]]:
-    """Each such run, and the process that it is in."""
+def unfinished(tx: Tx) -> list[tuple[str, str, datetime]]:
+    """Each such run, the process that it is in, and its start."""
     return tx.all(
-        tx.select(runs, runs.c.id, runs.c.holder).where(
+        tx.select(runs, runs.c.id, runs.c.holder, runs.c.started_at).where(
             runs.c.kind == "extract", runs.c.finished_at.is_(None)
         )
     )

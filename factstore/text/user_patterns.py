@@ -7,7 +7,7 @@ from typing import Any
 from factstore.errors import FactStoreError
 
 SECONDS = 5  # for matching
-_LONGEST = 10_000  # characters
+_LONGEST = 1000  # characters
 _MOST_UNROLLED = 1_000_000
 
 

@@ -1,0 +1,30 @@
+"""FTS5's stems, for a database without FTS5, so that a query finds the same rows in both."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+
+_LONGEST = 200  # characters of a stem
+
+
+def stems(texts: Sequence[str]) -> list[dict[str, str]]:
+    """For each text, its stems and where they stand, as "1,7". They hold no quote or backslash."""
+    found: list[dict[str, str]] = [{} for _ in texts]
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.text_factory = lambda raw: raw.decode("utf-8", "replace")  # the stemmer cuts bytes
+        db.execute("CREATE VIRTUAL TABLE texts USING fts5(terms, content='', tokenize='porter ascii')")
+        db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(texts, instance)")
+        db.executemany("INSERT INTO texts(rowid, terms) VALUES (?, ?)", enumerate(texts))
+        for n, stem, places in db.execute(
+            "SELECT doc, term, group_concat(offset + 1) FROM stems GROUP BY term, doc"
+        ):
+            found[n][stem[:_LONGEST]] = places
+    return found
+
+
+def in_order(texts: Sequence[str]) -> list[list[str]]:
+    placed = (
+        [(int(at), stem) for stem, places in text.items() for at in places.split(",")]
+        for text in stems(texts)
+    )
+    return [[stem for _, stem in sorted(text)] for text in placed]
