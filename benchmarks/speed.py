@@ -69,6 +69,10 @@ for size in map(int, sys.argv[2:] or (1000, 10_000, 100_000)):
                 taken["add"][name].append(ask(contender, "add", new[n]))
                 taken["find after add"][name].append(ask(contender, "find", queries[n]))
                 taken["find"][name].append(ask(contender, "find", queries[-1 - n]))
+        # Without a search in between, which at the larger sizes empties the processor's caches.
+        taken["adds in a row"] = {
+            name: [ask(each, "add", text) for text in new[ROUNDS:]] for name, each in running.items()
+        }
         for step, times in taken.items():
             compare(
                 f"{size:,} facts, {step}", {name: median(seconds) for name, seconds in times.items()}, "floor"

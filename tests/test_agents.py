@@ -319,7 +319,7 @@ def test_a_failure_is_boiled_down(store, tmp_path, output, test, error, frame):
     assert (failure.test, failure.error, failure.frame) == (test, error, frame)
 
 
-def test_the_handoff(store, tmp_path):
+def test_the_handoff(store, db, tmp_path):
     subprocess.run(["git", "init", "-q", "-b", "export"], check=True)
     Path("new.py").touch()
     todos = [{"content": "Write docs", "status": "pending"}, {"content": "Read code", "status": "completed"}]
@@ -333,7 +333,8 @@ def test_the_handoff(store, tmp_path):
     ]
     store.ingest(write_jsonl(tmp_path / "t", records))
     store.note("constraint", RULE), store.note("failure", "Staging is down")
-    handoff = store.handoff()
+    with FactStore(db) as in_git:
+        handoff = in_git.handoff()
     assert (handoff.task, handoff.branch, handoff.files_changed) == (
         "Make the monthly export totals add up",
         "export",

@@ -200,7 +200,7 @@ def test_retention_drops_old_messages_and_keeps_facts_with_their_quotes(db, mode
         store.extract(model)
         assert "port 1" in store.why(store.facts()[0].id).events[0].evidence.quote
         assert (store.status().messages, store.ingest(talk, session="s").messages) == (1, 0)
-        run_sql(db, "DELETE FROM episodes")
+        store.ingest([user("Now for something else")], session="s"), store.extract("none")  # a new episode
     assert b"Kumquats" not in store_bytes(db)
 
 

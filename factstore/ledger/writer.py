@@ -109,9 +109,8 @@ class Ledger:
     def _append(self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None) -> None:
         if evidence is None:
             # A direct call always takes effect, even against evidence from a clock that ran ahead.
-            history = events.about(self.tx, [fact.id for fact in facts.family(self.tx, subject)])
-            later = (event.said_at + TICK for event in history if not event.undone_by)
-            self._write(verb, subject, object, None, max(now(), self.not_before, *later))
+            after = (events.last_said_of_family(self.tx, subject) or EARLIEST) + TICK
+            self._write(verb, subject, object, None, max(now(), self.not_before, after))
         elif not any(
             (e.verb, e.object, e.session, e.evidence.message)
             == (verb, object, evidence.session, evidence.message)

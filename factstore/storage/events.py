@@ -3,7 +3,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Row, func
+from sqlalchemy import Row, bindparam, func, select
 
 from factstore.records import Event, Evidence, Verb
 from factstore.storage.database import Condition, Tx
@@ -13,6 +13,16 @@ _WITH_EVIDENCE = (evidence.c.scope == events.c.scope) & (evidence.c.event == eve
 _FIELDS = [column.name for column in events.c if column.name not in ("id", "scope")]
 _OF_A_ROW = attrgetter(*_FIELDS)
 _EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role", "branch")]
+_KIN, _ONE = facts.alias(), facts.alias()
+_FAMILY = select(_KIN.c.id).where(
+    _ONE.c.scope == bindparam("scope"),
+    _ONE.c.id == bindparam("fact"),
+    _KIN.c.scope == _ONE.c.scope,
+    _KIN.c.family == _ONE.c.family,
+)
+_LAST_SAID = select(func.max(events.c.said_at)).where(
+    events.c.scope == bindparam("scope"), events.c.subject.in_(_FAMILY), events.c.undone_by.is_(None)
+)
 
 
 def _event(row: Row[Any]) -> Event:
@@ -62,6 +72,11 @@ def first_said(tx: Tx) -> list[tuple[str, datetime]]:
     query = query.join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
     stated = (events.c.verb == "state") & events.c.undone_by.is_(None) & (facts.c.status == "active")
     return tx.all(query.where(stated).group_by(facts.c.id, facts.c.section))
+
+
+def last_said_of_family(tx: Tx, fact: str) -> datetime | None:
+    said_at: datetime | None = tx.run(_LAST_SAID, fact=fact)[0][0]
+    return said_at
 
 
 def between(tx: Tx, first: int, last: int) -> list[Event]:
