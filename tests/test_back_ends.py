@@ -13,6 +13,8 @@ import pytest
 import wire
 from helpers import cli, contents, observe, services, store_bytes, user
 
+pytestmark = pytest.mark.only_on("sqlite")  # these are not about the store
+
 FACT = "Service s0 listens on port 8000."
 GOOD = observe(FACT) + '\n{"title":"Told","narrative":"It happened."}'
 KEY = "dummy-key-4711"
@@ -211,8 +213,6 @@ def test_keys_are_no_consent_and_an_installed_agent_is_only_suggested(back_end, 
 
 STUBBORN = """
 import os, signal, sys, time
-
-pytestmark = pytest.mark.only_on("sqlite")  # these are not about the store
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 os.fork()
 open(sys.argv[1], "a").write(f"{os.getpid()} ")

@@ -61,6 +61,7 @@ def say(store, talk, reply, session="s", **model):
         ("A: Предлагаю хранить логи месяц. | U: Годится", "Логи хранятся месяц.", "хранить логи месяц"),
     ],
 )
+@pytest.mark.only_on("sqlite")
 def test_kept(store, talk, content, quote):
     report = say(store, talk, action("observe", content=content, quote=quote))
     assert contents(store.facts()) == [content], report.proposals
@@ -158,6 +159,7 @@ def test_kept(store, talk, content, quote):
         ("U: mute the alerts for now", "The alerts are muted.", "mute the alerts", "for the moment"),
     ],
 )
+@pytest.mark.only_on("sqlite")
 def test_stopped(store, talk, content, quote, reason):
     (proposal,) = say(store, talk, action("observe", content=content, quote=quote)).proposals
     assert (store.facts(), reason in proposal.reason) == ([], True), proposal

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factstore import FactStore, FactStoreError
-from helpers import Model, cli, cli_json, contents, jsonl, observe, user
+from helpers import Model, beside, cli, cli_json, contents, jsonl, observe, user
 
 names = map(str, count())
 
@@ -219,13 +219,14 @@ def test_a_forgotten_session_leaves_every_clones_export(store, other):
     assert "zebra" not in other.exchange.export()
 
 
-def test_sync_does_not_publish_an_undone_import_or_drop_a_teammates_lines(store, other):
+def test_sync_does_not_publish_an_undone_import_or_drop_a_teammates_lines(store, db):
     Path("notes.md").write_text("## Constraints\n### Data\n- Use `<!--` to open\n- A private note\n")
     run = store.exchange.import_("notes.md").run
     assert len(store.facts("constraints")) == 2
     store.undo(run), store.remember("Tabs are wide", session="")
     assert store.exchange.sync().facts_added == ["Tabs are wide"]
-    other.undo(other.exchange.sync().imported.run), other.exchange.sync()
+    with FactStore(beside(db)) as other:
+        other.undo(other.exchange.sync().imported.run), other.exchange.sync()
     assert "Tabs are wide" in Path(".factstore/memory.jsonl").read_text()
 
 

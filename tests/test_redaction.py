@@ -35,6 +35,7 @@ SECRET = "Zq7" + "x9Kd2" * 7  # put together here, so that no scanner takes this
         "Before <PRIVATE>never closed {}",
     ],
 )
+@pytest.mark.only_on("sqlite")
 def test_secrets_go(store, text):
     content = store.remember("Use " + text.format(SECRET)).content
     assert SECRET[-10:] not in content
@@ -72,6 +73,7 @@ def test_a_password_may_be_a_word(store, text):
         "if token == other: use Bearer authentication",
     ],
 )
+@pytest.mark.only_on("sqlite")
 def test_ordinary_text_survives(store, text):
     assert store.remember(text).content == text
 
