@@ -275,14 +275,14 @@ def patterns(store):
         scope.search(text), scope.context("cart"), scope.context(text)
         scope.compact([user(text), assistant("Done")], lambda _, text=text: text, budget=500)
         talk = scope.scoped(f"talk {n}")
-        talk.ingest([assistant(text[-50_000:]), user(f"{text[:50_000]} The cart is kept")])
+        talk.ingest([assistant(text[-15_000:]), user(f"{text[:15_000]} The cart is kept")])
         reply = [
             observe("The cart is kept", text),
             observe(text[-290:]),
             action("observe", content="The cart is kept"),
             text,
         ]
-        talk.extract(Model("\n".join(reply)), context_tokens=400_000)
+        talk.extract(Model("\n".join(reply)), context_tokens=100_000)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import json
 import os
 import secrets
+import shutil
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 import wire
 from factstore import FactStore
+from factstore.storage.database import open_backend
 from helpers import PASSWORD, beside, run_sql
 
 settings.register_profile(
@@ -87,8 +89,17 @@ def db(request, tmp_path):
     return beside(request.getfixturevalue(request.param))
 
 
+@pytest.fixture(scope="session")
+def empty_file(tmp_path_factory):
+    """Copying one is far quicker than running the migrations for each test."""
+    open_backend(path := tmp_path_factory.mktemp("empty") / "memory.db").close()
+    return path
+
+
 @pytest.fixture
-def store(db):
+def store(db, empty_file):
+    if isinstance(db, Path):
+        shutil.copy(empty_file, db)
     with FactStore(db) as store:
         yield store
 

@@ -339,8 +339,8 @@ while True:
         with FactStore(sys.argv[1]) as store:
             if not store.extract(Model(slowly)).pending and len(store.episodes()) == 200:
                 break
-    except FactStoreError:
-        pass
+    except FactStoreError as error:
+        print(error)
     time.sleep(0.3)
 """
 

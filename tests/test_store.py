@@ -129,7 +129,8 @@ def test_opening_a_current_store_imports_nothing_heavy(store, db):
 
 
 @pytest.mark.only_on("sqlite")
-def test_the_file_is_private_and_in_wal_mode(store, db):
+def test_the_file_is_private_and_in_wal_mode(db, request):
+    request.addfinalizer((store := FactStore(db)).close)
     store.remember("A fact")
     assert {path.stat().st_mode & 0o777 for path in db.parent.glob("memory.db*")} == {0o600}
     with closing(sqlite3.connect(db)) as connection:

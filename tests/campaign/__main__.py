@@ -32,7 +32,7 @@ def main():
     chance, table = random.Random(options.seed), defaultdict(Counter)
     trials = chain(
         interruptions.kills(options.kills, chance),
-        interruptions.full_disks(options.kills // 5, chance),
+        interruptions.full_disks(max(options.kills // 5, 7), chance),
         crowds.trials(),
         models.trials(),
         clocks.trials(),
