@@ -64,7 +64,8 @@ def test_a_reader_leaves_an_old_store_alone_and_a_writer_backs_it_up(db):
     before = db.read_bytes()
     with next_format():
         assert (cli_json("facts", "--db", db)[0]["id"], db.read_bytes()) == (fact["id"], before)
-        FactStore(db).close(), FactStore(db).close()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda _: FactStore(db).close(), range(4)))
         (backup,) = db.parent.glob("memory.db.format-*")
         assert (run_sql(db, "SELECT migrated FROM facts"), backup.stat().st_mode & 0o777) == ([(1,)], 0o600)
         done = cli("forget", fact["id"], "--db", db)

@@ -78,17 +78,22 @@ class Backend(ABC):
             from factstore.storage.migrate import upgrade
 
             with self.transaction(write=True) as connection:
+                revision = self._revision(connection)  # again: another process may have got there first
+                if revision not in (None, REVISION):
+                    self._back_up(str(revision))
                 upgrade(connection)
 
     def revision(self) -> str | None:
         """Looks before anything is written, so that a database which is not ours stays untouched."""
         with self.transaction(write=False) as connection:
-            tables = inspect(connection).get_table_names()
-            if not tables:
-                return None
-            if VERSION_TABLE not in tables:
-                raise FactStoreError(f"{self.location} is another program's database. Choose another.")
-            revision = str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
+            return self._revision(connection)
+
+    def _revision(self, connection: Connection) -> str | None:
+        if not (tables := inspect(connection).get_table_names()):
+            return None
+        if VERSION_TABLE not in tables:
+            raise FactStoreError(f"{self.location} is another program's database. Choose another.")
+        revision = str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
         if not (revision.isdigit() and int(revision) <= int(REVISION)):
             raise FactStoreError(
                 f"{self.location} was written by a newer factstore (format {revision}). Upgrade factstore."
@@ -123,7 +128,11 @@ class Backend(ABC):
 
     @abstractmethod
     def _prepare(self, revision: str | None) -> None:
-        """For writing, and for the migrations if there are any to run."""
+        """For writing."""
+
+    @abstractmethod
+    def _back_up(self, revision: str) -> None:
+        """Before a migration."""
 
     @abstractmethod
     def _begun(self, write: bool, scope: str | None) -> AbstractContextManager[Connection]: ...

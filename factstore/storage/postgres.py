@@ -213,6 +213,9 @@ class Postgres(Backend):
                 ).scalar():  # it needs a further right
                     connection.exec_driver_sql(f"CREATE SCHEMA {self._path}")
 
+    def _back_up(self, revision: str) -> None:
+        """That is for whoever runs the server. A migration that fails changes nothing."""
+
     @contextmanager
     def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
         """Nothing has been done yet, so a server that is restarting can be waited for."""

@@ -109,13 +109,6 @@ class SQLite(Backend):
             raise self._damaged("it ends within a page")
 
     def _prepare(self, revision: str | None) -> None:
-        self._use_wal()
-        backup = self.path.with_name(f"{self.path.name}.format-{revision}-{now():%Y%m%d-%H%M%S-%f}")
-        if revision not in (None, REVISION):
-            with new_file(backup) as draft:
-                self.copy_file(draft)
-
-    def _use_wal(self) -> None:
         """Switching to WAL ignores the busy timeout, so wait for other writers here."""
         deadline = time.monotonic() + self.wait
         with closing(self.engine.raw_connection()) as connection:
@@ -127,6 +120,10 @@ class SQLite(Backend):
                     if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
                         raise
                     time.sleep(0.01)
+
+    def _back_up(self, revision: str) -> None:
+        with new_file(Path(f"{self.path}.format-{revision}-{now():%Y%m%d-%H%M%S-%f}")) as draft:
+            self.copy_file(draft)
 
     @contextmanager
     def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
@@ -250,7 +247,9 @@ def new_file(target: Path) -> Iterator[Path]:
         raise FactStoreError(f"{target} exists, and a copy never overwrites. Name a new file.")
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".factstore-") as folder:
+        with tempfile.TemporaryDirectory(
+            dir=target.parent, prefix=f"{target.name}.", suffix=".part"
+        ) as folder:
             yield Path(folder, "copy.db")
             target.hardlink_to(Path(folder, "copy.db"))
     except OSError as error:
