@@ -11,7 +11,18 @@ import samples
 from factstore import FactStore, FactStoreError
 from factstore.integrations.langgraph import LangGraphStore
 from formats.make import shown
-from helpers import Model, cli, cli_json, contents, next_format, note_services, run_sql, services, topics
+from helpers import (
+    Model,
+    cli,
+    cli_json,
+    contents,
+    next_format,
+    note_services,
+    python,
+    run_sql,
+    services,
+    topics,
+)
 
 RELEASED = sorted((Path(__file__).parent / "formats").glob("[0-9]*"))
 
@@ -149,3 +160,15 @@ def test_verify_does_not_pass_a_store_that_is_missing_or_empty(db):
         FactStore(db, read_only=True)
     db.touch()
     assert cli("status", "--verify", "--db", db).exit_code == 1
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_reader_gets_past_the_journal_of_a_killed_first_open(db):
+    code = """
+import os, sqlite3
+db = sqlite3.connect(sys.argv[1])
+db.executescript("PRAGMA cache_size=1; BEGIN; CREATE TABLE t AS SELECT zeroblob(1e6)")
+os._exit(0)
+"""
+    python(code, db).wait()
+    assert (Path(f"{db}-journal").exists(), cli_json("facts", "--db", db)) == (True, [])

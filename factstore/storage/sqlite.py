@@ -211,7 +211,8 @@ class SQLite(Backend):
 
 
 def connect(path: Path, *, read_only: bool, wait: float) -> sqlite3.Connection:
-    mode = "ro" if read_only else "rw"
+    # A kill during the switch to WAL leaves a journal, and even a reader must roll that back.
+    mode = "ro" if read_only and not Path(f"{path}-journal").exists() else "rw"
     if read_only and not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
         mode += "&immutable=1"  # a reader of a WAL store must otherwise create files beside it
     uri = f"{path.as_uri()}?mode={mode}"
