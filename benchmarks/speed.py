@@ -69,7 +69,6 @@ for size in map(int, sys.argv[2:] or (1000, 10_000, 100_000)):
                 taken["add"][name].append(ask(contender, "add", new[n]))
                 taken["find after add"][name].append(ask(contender, "find", queries[n]))
                 taken["find"][name].append(ask(contender, "find", queries[-1 - n]))
-        # Without a search in between, which at the larger sizes empties the processor's caches.
         taken["adds in a row"] = {
             name: [ask(each, "add", text) for text in new[ROUNDS:]] for name, each in running.items()
         }

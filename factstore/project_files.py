@@ -2,13 +2,22 @@
 
 import os
 import re
+import time
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
+from math import inf
+from pathlib import Path
 
 from factstore.places import Project
 
 _PATH = re.compile(r"(?<![\w/:.~$*{}<>@-])(?:\./)?((?:\.?[\w-]+/)+[\w.-]*\w\.[A-Za-z]\w{0,7})(?![\w/*])")
-_NOT_SOURCE = {".git", "node_modules", ".venv", "venv", "__pycache__", "target"}
+_NOT_SOURCE = {".git", "node_modules", "__pycache__", "target"}
 _MOST_FOLDERS = 5000  # to search for a path that is given only by its end
+_FEW_FOLDERS = 100
+_KEPT_FOR = 60  # seconds
+
+_large: dict[Path, tuple[float, str | None]] = {}  # `None` for a project too large to tell
 
 
 class ProjectFiles:
@@ -30,11 +39,19 @@ class ProjectFiles:
 
     @cached_property
     def _files(self) -> str | None:
-        """`None` for a project too large to tell."""
-        found = []
-        for n, (parent, folders, names) in enumerate(os.walk(self._project.root)):
-            if n > _MOST_FOLDERS:
-                return None
-            folders[:] = set(folders) - _NOT_SOURCE
-            found += [f"{parent}/{name}\n" for name in names]
-        return "".join(found).replace(os.sep, "/")
+        """A large project is listed only now and then, since that would be most of the time that `context` takes."""
+        root = self._project.root
+        listed_at, files = _large.get(root, (-inf, None))
+        if time.monotonic() > listed_at + _KEPT_FOR:
+            folders = list(islice(_source_folders(root), _MOST_FOLDERS + 1))
+            files = "".join(folders).replace(os.sep, "/") if len(folders) <= _MOST_FOLDERS else None
+            if len(folders) > _FEW_FOLDERS:
+                _large[root] = time.monotonic(), files
+        return files
+
+
+def _source_folders(root: Path) -> Iterator[str]:
+    """The files of each, a line a file."""
+    for parent, folders, names in os.walk(root):
+        folders[:] = [] if "pyvenv.cfg" in names else set(folders) - _NOT_SOURCE
+        yield "".join(f"{parent}/{name}\n" for name in names)
