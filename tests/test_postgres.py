@@ -316,7 +316,7 @@ def test_forget_says_what_a_server_keeps_and_the_documented_vacuum_removes_it(ne
     def files_that_hold_it():
         run_sql(as_superuser, "CHECKPOINT")
         folder = "'base/' || (SELECT oid FROM pg_database WHERE datname = current_database())"
-        holds = f"position('zyxheron' IN pg_read_binary_file({folder} || '/' || name, true)) > 0"
+        holds = f"position('zyxheron' IN pg_read_binary_file({folder} || '/' || name, 0, 9999999, true)) > 0"
         return run_sql(as_superuser, f"SELECT name FROM pg_ls_dir({folder}) AS name WHERE {holds}")
 
     done = cli("forget", cli_json("remember", "Staging is named zyxheron", "--db", url)["id"], "--db", url)
