@@ -66,6 +66,12 @@ def shown_facts(prompt):
     return {content: id for id, content in re.findall(r"^(\w{10}) \| .+ \| [\d-]+ \| (.+)$", prompt, re.M)}
 
 
+def replacing(text):
+    return lambda prompt: next(
+        (action("supersede", id=id, content=text) for id in shown_facts(prompt).values()), observe(text)
+    )
+
+
 def note_services(prompt):
     """A faithful reader of what `services` says."""
     return (

@@ -280,7 +280,8 @@ def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
             failed = await client.call_tool("archive", {"id": "nope"})
             assert (failed.is_error, "no fact" in failed.content[0].text, cron.wait()) == (True, True, 0)
             tools = (await client.list_tools()).tools
-            assert used | {"sql"} == {tool.name for tool in tools}
+            only_for_files = set() if isinstance(db, Path) else {"sql"}
+            assert used | only_for_files == {tool.name for tool in tools}
         async with server("--read-only") as client:
             assert (await client.list_tools()).tools == [
                 tool for tool in tools if tool.annotations.read_only_hint

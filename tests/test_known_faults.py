@@ -18,8 +18,8 @@ from helpers import (
     note_services,
     observe,
     python,
+    replacing,
     services,
-    shown_facts,
     store_bytes,
     tool_result,
     tool_use,
@@ -80,12 +80,6 @@ def test_a_what_if_with_a_made_up_path_is_no_fact(store):
 
 
 # Stale
-
-
-def replacing(text):
-    return lambda prompt: next(
-        (action("supersede", id=id, content=text) for id in shown_facts(prompt).values()), observe(text)
-    )
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -15,8 +15,8 @@ from helpers import (
     contents,
     note_services,
     observe,
+    replacing,
     services,
-    shown_facts,
     store_bytes,
     tool_result,
     tool_use,
@@ -64,14 +64,7 @@ def test_time_is_when_it_was_said(store, order):
     for n in order:
         text = f"Deploys are on {('Monday', 'Friday', 'Monday')[n]}"
         store.ingest([user(text, n + 1)], f"s{n}")
-        store.extract(
-            Model(
-                lambda prompt, text=text: next(
-                    (action("supersede", id=id, content=text) for id in shown_facts(prompt).values()),
-                    observe(text),
-                )
-            )
-        )
+        store.extract(Model(replacing(text)))
     assert contents(store.facts()) == ["Deploys are on Monday"]
 
 
@@ -87,10 +80,8 @@ def test_nothing_is_destroyed_but_by_forget(store, db):
 def test_nothing_leaves_the_machine_unless_the_user_named_the_model(store, serve, monkeypatch):
     cloud, dialled, connect = serve(lambda *_: (500, {})), [], socket.socket.connect
     for provider in ("OPENAI", "ANTHROPIC", "GEMINI", "MISTRAL", "COHERE", "OPENROUTER"):
-        (
-            monkeypatch.setenv(f"{provider}_API_KEY", "dummy"),
-            monkeypatch.setenv(f"{provider}_BASE_URL", cloud.url),
-        )
+        monkeypatch.setenv(f"{provider}_API_KEY", "dummy")
+        monkeypatch.setenv(f"{provider}_BASE_URL", cloud.url)
     monkeypatch.setattr(
         socket.socket, "connect", lambda self, address: dialled.append(address[0]) or connect(self, address)
     )

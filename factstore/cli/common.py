@@ -97,9 +97,12 @@ class Call:
 
     def show(self, result: object, *, text: str | None = None, empty: str = "") -> None:
         """`text` is for a result that is no record, and so has no text form of its own."""
-        plain = as_text(result) if text is None else text
-        if text := as_json(result, escaped=True) if self.json else printable(plain):
-            click.echo(text)
+        if self.json:
+            shown = as_json(result, escaped=True)
+        else:
+            shown = printable(as_text(result) if text is None else text)
+        if shown:
+            click.echo(shown)
         elif empty:
             say(empty)
 

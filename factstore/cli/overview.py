@@ -27,11 +27,11 @@ def sessions(call: Call) -> None:
 @click.option("--verify", is_flag=True, help="Check the whole store, and exit with 1 if it has faults.")
 def status(call: Call, project: str | None, verify: bool) -> None:
     """Show whether it is working: counts, pending work, the last run, transcripts and the model."""
-    if verify and not exists(call.location(project)):
-        raise FactStoreError(f"There is no store at {call.location(project)} to verify. Check the path.")
-    call.show(
-        found := replace(call.open(project=project).status(verify=verify), db=str(call.location(project)))
-    )
+    location = call.location(project)
+    if verify and not exists(location):
+        raise FactStoreError(f"There is no store at {location} to verify. Check the path.")
+    found = replace(call.open(project=project).status(verify=verify), db=str(location))
+    call.show(found)
     if found.faults:
         raise FactStoreError(
             "The store has faults. Restore a backup, or `export` it and `import` that into a new one."

@@ -118,7 +118,7 @@ class Changes:
             and given.was_given(self.ledger.tx, evidence.session, fact.id)
         ):
             return Outcome("rejected", "the assistant only repeated what memory had told it", fact.id)
-        if self._would_unseat_a_pin(fact, evidence) and fact.superseded_by:
+        if fact.superseded_by and self._would_unseat_a_pin(fact, evidence):
             return _PINNED
         after = self.ledger.reinforce(fact.id, evidence)
         if after.status == "active" and fact.status == "superseded":

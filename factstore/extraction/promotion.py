@@ -135,7 +135,7 @@ def _check(action: Action, window: Window, project: Project) -> Ruling:
 
 
 def _fail(context: RunContext, job: Job, error: ModelError) -> None:
-    tries = job.tries + (error.is_of_the_request)
+    tries = job.tries + error.is_of_the_request
     with context.db.write() as tx:
         if leases.release(tx, job, context.run):
             work.blame(tx, job.id, str(error), tries=tries, parked=tries >= _MOST_TRIES)

@@ -35,4 +35,5 @@ def _apply_rules(applier: Applier, piece: Piece) -> None:
         action = rules.as_correction(statement, window.facts)
         ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
         if ruling.verdict == "applied":
+            # An Applier replaces a fact once only, and each statement stands alone.
             Applier(applier.ledger, applier.settings, applier.counts).apply([(action, ruling)])

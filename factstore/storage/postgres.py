@@ -197,20 +197,18 @@ class Postgres(Backend):
         self._path += f", {home}" if home else ""
         self.ranks_vectors, self._was_reached = bool(home), True
 
-    def revision(self) -> str | None:
+    def _revision(self, connection: Connection) -> str | None:
         """A schema that the role may not use looks like none."""
         hidden = f"SELECT current_schema() IS NULL AND to_regnamespace('{self._server.schema}') IS NOT NULL"
-        with self.transaction(write=False) as connection:
-            if connection.exec_driver_sql(hidden).scalar():
-                raise FactStoreError(f"The role may not read {self._server}. Grant it USAGE on the schema.")
-        return super().revision()
+        if connection.exec_driver_sql(hidden).scalar():
+            raise FactStoreError(f"The role may not read {self._server}. Grant it USAGE on the schema.")
+        return super()._revision(connection)
 
     def _prepare(self, revision: str | None) -> None:
         if revision is None:
             with self.transaction(write=True) as connection:
-                if not connection.exec_driver_sql(
-                    "SELECT current_schema()"
-                ).scalar():  # it needs a further right
+                # Even CREATE SCHEMA IF NOT EXISTS needs a right that the role may lack.
+                if not connection.exec_driver_sql("SELECT current_schema()").scalar():
                     connection.exec_driver_sql(f"CREATE SCHEMA {self._path}")
 
     def _back_up(self, revision: str) -> None:

@@ -18,6 +18,7 @@ from factstore.errors import FactStoreError
 from factstore.places import global_store
 from factstore.storage.backend import Backend, Indexed, TextIndex
 from factstore.storage.schema import REVISION
+from factstore.storage.stems import FTS5
 from factstore.text.normalise import shorten
 
 _PAGE = 4096  # bytes
@@ -43,7 +44,7 @@ class _Fts5(TextIndex):
     def differences(self, rows: Indexed) -> int:
         """Only FTS5 knows its stems, so it builds a second index to compare with."""
         run = self.driver.execute
-        run("CREATE VIRTUAL TABLE temp.again USING fts5(terms, content='', tokenize='porter ascii')")
+        run(f"CREATE VIRTUAL TABLE temp.again USING {FTS5}")
         self.driver.executemany("INSERT INTO again(rowid, terms) VALUES (?, ?)", rows)
         run("CREATE VIRTUAL TABLE temp.wanted USING fts5vocab(temp, again, instance)")
         run(f"CREATE VIRTUAL TABLE temp.held USING fts5vocab(main, {self.table}, instance)")
@@ -93,7 +94,9 @@ class SQLite(Backend):
     def bring_up_to_date(self) -> None:
         """A reader must not migrate the file, so it reads a migrated copy."""
         self._refuse_if_cut()
-        if self.read_only and self.revision() != REVISION:
+        if self.read_only:
+            if self.revision() == REVISION:
+                return
             self._folder = tempfile.TemporaryDirectory(prefix="factstore-")
             self.copy_file(copy := Path(self._folder.name, "memory.db"))
             with closing(SQLite(copy, read_only=False, wait=self.wait)) as writer:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 
+FTS5 = "fts5(terms, content='', tokenize='porter ascii')"  # as the migrations build a file's indexes
 _LONGEST = 200  # characters of a stem
 
 
@@ -12,7 +13,7 @@ def stems(texts: Sequence[str]) -> list[dict[str, str]]:
     found: list[dict[str, str]] = [{} for _ in texts]
     with closing(sqlite3.connect(":memory:")) as db:
         db.text_factory = lambda raw: raw.decode("utf-8", "replace")  # the stemmer cuts bytes
-        db.execute("CREATE VIRTUAL TABLE texts USING fts5(terms, content='', tokenize='porter ascii')")
+        db.execute(f"CREATE VIRTUAL TABLE texts USING {FTS5}")
         db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(texts, instance)")
         db.executemany("INSERT INTO texts(rowid, terms) VALUES (?, ?)", enumerate(texts))
         for n, stem, places in db.execute(

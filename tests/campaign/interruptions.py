@@ -65,7 +65,11 @@ def _trial(operation, db, wanted, strike):
     process, status_if_struck = strike(lambda: operation.run(db, done.send))
     process.join()
     outcome = {"struck": process.exitcode == status_if_struck, "lost": []}
-    outcome["unsound"] = unsound(db) if outcome["struck"] or not process.exitcode else "it crashed"
+    if process.exitcode and not outcome["struck"]:
+        outcome["unsound"] = "it crashed"
+    else:
+        may_be_absent = outcome["struck"] and isinstance(operation, operations.FirstOpen)
+        outcome["unsound"] = unsound(db, may_be_absent=may_be_absent)
     while acknowledged.poll():
         with FactStore(db, read_only=True) as store:
             outcome["lost"] += [] if operation.holds(store, write := acknowledged.recv()) else [write]

@@ -56,9 +56,9 @@ def memory(db):
         }
 
 
-def unsound(db):
+def unsound(db, *, may_be_absent=False):
     done = cli("status", "--verify", "--db", db)
-    return done.exit_code and "no store" not in done.output and done.output  # a first open may get nowhere
+    return done.exit_code and not (may_be_absent and "no store" in done.output) and done.output
 
 
 def differences(found, wanted):
