@@ -35,7 +35,8 @@ from factstore.records import (
     Why,
     public_fields,
 )
-from factstore.text.normalise import counted, one_line, printable, shorten
+from factstore.text.escaping import printable
+from factstore.text.normalise import counted, one_line, shorten
 
 _VERBS = {
     "state": "stated",

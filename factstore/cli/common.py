@@ -19,7 +19,7 @@ from factstore.places import Project
 from factstore.rendering import as_json, as_text
 from factstore.storage.database import exists
 from factstore.store import FactStore
-from factstore.text.normalise import printable
+from factstore.text.escaping import printable
 
 PARTLY_DONE = 3
 

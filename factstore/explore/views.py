@@ -12,7 +12,8 @@ from markupsafe import Markup
 from factstore.errors import needs_extra
 from factstore.records import Table
 from factstore.rendering import MOST_SHOWN, as_text
-from factstore.text.normalise import printable, shorten
+from factstore.text.escaping import printable
+from factstore.text.normalise import shorten
 
 # A list's table has these of its records' fields.
 _COLUMNS = {

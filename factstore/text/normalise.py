@@ -1,5 +1,4 @@
 import hashlib
-import re
 import unicodedata
 
 from factstore.errors import Refusal
@@ -7,8 +6,6 @@ from factstore.errors import Refusal
 LONGEST_NAME = (
     250  # characters of a scope or a session: an entry of PostgreSQL's indexes holds about 2,700 bytes
 )
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def storable(text: str) -> str:
@@ -35,11 +32,6 @@ def shorten(text: str, width: int) -> str:
         return text
     space = text.rfind(" ", width // 2, width)
     return text[: space if space > 0 else width - 1] + "…"
-
-
-def printable(text: str) -> str:
-    """Control characters spelled out, so that stored text cannot drive a terminal."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def digest(*parts: object) -> str:
