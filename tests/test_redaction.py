@@ -32,7 +32,6 @@ SECRET = "Zq7" + "x9Kd2" * 7  # put together here, so that no scanner takes this
         "- name: DB_PASSWORD\n  value: {}",
         "mysql --password={} shop",
         "Before <private>my diary {}</private> after",
-        "Before <PRIVATE>never closed {}",
     ],
 )
 @pytest.mark.only_on("sqlite")

@@ -1,7 +1,7 @@
 """Secrets and private text, taken out before anything is stored or sent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from factstore.errors import FactStoreError
@@ -11,7 +11,7 @@ from factstore.text.normalise import storable
 from factstore.text.user_patterns import SECONDS, compile_pattern
 
 MARK = "[REDACTED]"
-_MENTION = re.compile(r"`<private>|<private>(?:`| (?:tag|element|block|marker))", re.IGNORECASE)
+_IMAGE = re.compile(r"(;base64,)[A-Za-z0-9+/=]{100,}")
 
 # A key's fixed beginning, and the rest of it.
 _KEYS = {
@@ -44,7 +44,6 @@ _SHAPES = {
     "uthorization": r"""(uthorization\\?["']?: ?\\?["']?(?i:basic|token|apikey) )[\w+/=.-]{8,}""",
     " -u ": r"(curl [^\n]{0,200}-u [\w.@-]+:)(?![$<{])\S+",
     "value:": r"(?i)(name: ?\w{0,60}(?:password|secret|token|api_key)\s{1,40}value: ?)(?![$<{])\S+",
-    ";base64,": r"(;base64,)[A-Za-z0-9+/=]{100,}",  # an image
 }
 _compiled = cache(re.compile)
 
@@ -54,25 +53,40 @@ class Redactor:
         self._patterns = list(map(compile_pattern, patterns))
 
     def __call__(self, text: str) -> str:
-        text = storable(text)
-        # A tag that is never closed hides all the rest, unless it is only being talked about.
-        text = cut_elements(text, "private", unclosed="<" in text and not _MENTION.search(text))[0]
-        for sign in [sign for sign in _SHAPES if sign in text]:
-            text = _compiled(_SHAPES[sign]).sub(rf"\1{MARK}", text)
+        """The text as it may be stored."""
+        return self.mask(_IMAGE.sub(rf"\1{MARK}", cut_elements(storable(text), "private")[0]))
+
+    def mask(self, text: str) -> str:
+        """The text with each of its `spans` replaced, and nothing else changed."""
         kept, at = [], 0
-        for start, end in secret_spans(text):
-            if start >= at and not text.startswith(MARK, start):
-                kept += [text[at:start], MARK]
-                at = end
-        return self.by_patterns("".join(kept) + text[at:])
+        for start, end in self.spans(text):
+            kept += [text[at:start], MARK]
+            at = end
+        return "".join(kept) + text[at:]
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where secrets and matches of the user's patterns are: in order, and not overlapping."""
+        found = [*secret_spans(text), *self._users_spans(text)]
+        for sign in [sign for sign in _SHAPES if sign in text]:
+            found += [(shape.end(1), shape.end()) for shape in _compiled(_SHAPES[sign]).finditer(text)]
+        merged: list[tuple[int, int]] = []
+        for start, end in sorted(found):
+            if not text[start:end].replace(MARK, "").strip("█"):
+                continue
+            if merged and start < merged[-1][1]:
+                merged[-1] = merged[-1][0], max(end, merged[-1][1])
+            else:
+                merged.append((start, end))
+        return merged
 
     def by_patterns(self, text: str) -> str:
-        """The user's own, alone."""
+        return self.mask(text)
+
+    def _users_spans(self, text: str) -> Iterator[tuple[int, int]]:
         for pattern in self._patterns:
             try:
-                text = pattern.sub(lambda found: MARK if found[0] else "", text, timeout=SECONDS)
+                yield from (found.span() for found in pattern.finditer(text, timeout=SECONDS))
             except TimeoutError as error:
                 raise FactStoreError(
                     f"The `redact` pattern {pattern.pattern!r} is too slow. Simplify it."
                 ) from error
-        return text
