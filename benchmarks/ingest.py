@@ -17,9 +17,10 @@ from measure import compare, interleaved, python
 TRANSCRIPTS = Path(sys.argv[1], "transcripts")
 INGEST = """
 import resource, sys, time
+from pathlib import Path
 from factstore import FactStore
 store, start = FactStore(sys.argv[1]), time.perf_counter()
-store.ingest(sys.argv[2])
+store.ingest(Path(sys.argv[2]))
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 """
 

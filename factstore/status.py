@@ -30,7 +30,7 @@ from factstore.text.normalise import counted
 
 def status(db: Database, settings: Settings, project: Project | None, *, verify: bool) -> StoreStatus:
     """With a project, it also looks for its transcripts and tries the model."""
-    transcripts = _transcripts(db, project) if project else {}
+    transcripts = _transcripts(db, project) if project and not settings.personal else {}
     models = _models(db, settings) if project else {}
     faults = _faults(db) if verify else None
     with db.read() as tx:

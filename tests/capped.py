@@ -31,7 +31,7 @@ def refused(words, call, *arguments, **options):
 def sparse(name, start, size):
     Path(name).write_bytes(start)
     os.truncate(name, size)
-    return name
+    return Path(name)
 
 
 def fact(store):
@@ -75,7 +75,7 @@ def file_read_whole(store):
     refused("500,000,000", store.ingest, sparse("big.json", b'[{"role": "user"', 10**10))
     refused("500,000,000", store.exchange.import_, sparse("big.jsonl", b"{}", 10**10))
     (
-        refused("500,000,000", store.ingest, "/dev/zero"),
+        refused("500,000,000", store.ingest, Path("/dev/zero")),
         refused("500,000,000", store.exchange.import_, "/dev/zero"),
     )
     with (
@@ -84,14 +84,14 @@ def file_read_whole(store):
     ):
         for _ in range(501):
             member.write(b"\n" * 10**6)
-    refused("500,000,000", store.ingest, "bomb.zip")
+    refused("500,000,000", store.ingest, Path("bomb.zip"))
 
 
 def nesting(store):
     deep = "[" * 10**6 + "]" * 10**6
     Path("deep.json").write_text(deep), Path("deep.jsonl").write_text(f'{{"type": {deep}}}\n')
     (
-        refused("nested too deeply", store.ingest, "deep.json"),
+        refused("nested too deeply", store.ingest, Path("deep.json")),
         refused("line 1", store.exchange.import_, "deep.jsonl"),
     )
     message = user([])
@@ -269,8 +269,8 @@ def patterns(store):
             Path("plain").write_text(f"User: Hello\n{text}"),
             Path("facts.md").write_text(f"- The cart is kept\n{text}"),
         )
-        scope.ingest("claude"), scope.extract("none"), scope.handoff()
-        scope.scoped("unread").ingest("codex"), scope.scoped("unread").ingest("plain", str(n))
+        scope.ingest(Path("claude")), scope.extract("none"), scope.handoff()
+        scope.scoped("unread").ingest(Path("codex")), scope.scoped("unread").ingest(Path("plain"), str(n))
         cli("import", "facts.md", "--db", ":memory:")
         scope.search(text), scope.context("cart"), scope.context(text)
         scope.compact([user(text), assistant("Done")], lambda _, text=text: text, budget=500)

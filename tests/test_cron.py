@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import samples
-from factstore import FactStore
+from factstore import FactStore, FactStoreError
 from helpers import (
     Model,
     claude,
@@ -216,3 +216,19 @@ def test_retention_spares_what_a_first_run_had_no_model_for(db, configured, this
     with FactStore(db, retention_days=1, model=configured) as store:
         store.ingest([user("Kumquats are in season", 1)], "s")
         assert (store.extract(this_run).pending, len(store.search("kumquats"))) == (1, 1)
+
+
+@pytest.mark.parametrize("session", [None, "s"])
+def test_a_string_never_opens_a_file(store, tmp_path, session):
+    path = write_jsonl(tmp_path / "private.jsonl", [user("Hello")])
+    with pytest.raises(FactStoreError, match=r"Path\(") as refusal:
+        store.ingest(str(path), session)
+    assert "private" not in str(refusal.value)
+    assert store.sessions() == []
+
+
+def test_a_store_about_people_looks_for_no_coding_transcripts(db):
+    claude_session("s", Path.cwd(), "Never deploy on Fridays")
+    with FactStore(db, profile="person") as store:
+        assert store.extract(discover=True).messages == 0
+        assert store.status().transcripts == {}

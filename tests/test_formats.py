@@ -50,7 +50,7 @@ def test_a_released_store_opens_whole(folder, db):
         assert LangGraphStore(store).get(("users", "42"), "drink").value == {"name": "tea"}
         assert store.handoff().next == ["Ship the export"]
         Path("moved.jsonl").write_text(samples.claude_code())
-        assert store.ingest("moved.jsonl").messages == 0
+        assert store.ingest(Path("moved.jsonl")).messages == 0
         assert store.remember("invoices are never deleted!").reinforcements == 2
         assert store.extract(Model(note_services)).added == 1
 

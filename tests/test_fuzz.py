@@ -149,7 +149,7 @@ def test_transcripts_with_fields_of_the_wrong_kind(store):
     @given(st.sampled_from(structured), value_changes)
     def survives(sample, changes):
         lines = sample().splitlines() if sample in samples.LOGS else [sample()]
-        takes_it_or_refuses(store, lambda s, name: s.ingest(name), with_values(lines, changes))
+        takes_it_or_refuses(store, lambda s, name: s.ingest(Path(name)), with_values(lines, changes))
 
     survives()
 
@@ -159,7 +159,7 @@ def test_transcripts_with_damaged_bytes(store):
         st.sampled_from([zipped_chatgpt()] * 4 + [sample().encode() for sample in samples.ALL]), byte_changes
     )
     def survives(content, changes):
-        takes_it_or_refuses(store, lambda s, name: s.ingest(name), with_bytes(content, changes))
+        takes_it_or_refuses(store, lambda s, name: s.ingest(Path(name)), with_bytes(content, changes))
 
     survives()
 

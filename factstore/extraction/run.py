@@ -69,7 +69,9 @@ def extract(
 def _read_in(context: RunContext, order: Order) -> None:
     intake = Intake(context.db, order.since, context.meter.cancel)
     intake.read_paths(order.paths)
-    if order.discover:
+    if order.discover and context.settings.personal:
+        context.notes.append("This store is about people, so no coding agent's sessions were looked for.")
+    elif order.discover:
         intake.read_project(order.project)
     context.errors += intake.errors
     context.notes += intake.notes

@@ -153,9 +153,11 @@ def _slug(text: str) -> str:
 
 
 def ingest(
-    db: Database, source: str | os.PathLike[str] | Iterable[Any], session: str | None, *, append: bool
+    db: Database, source: os.PathLike[str] | Iterable[Any], session: str | None, *, append: bool
 ) -> Ingested:
-    if not isinstance(source, str | os.PathLike):
+    if isinstance(source, str | bytes):  # a client may have sent it, so it must not open a file
+        raise TranscriptError("`ingest` takes no string. Pass Path(...) for a file, or a list of messages.")
+    if not isinstance(source, os.PathLike):
         return read_list(db, source, session, append=append)
     if session or append:
         return read_file(db, Path(source).expanduser(), session, append=append)

@@ -76,7 +76,7 @@ def _ingest(store: FactStore, payload: Payload) -> None:
     path = payload.get("transcript_path")
     if isinstance(path, str) and Path(path).expanduser().is_file():  # a new session has none yet
         try:
-            store.ingest(path)
+            store.ingest(Path(path))
         except UnfinishedTranscript:
             return  # the next turn's hook reads it
 

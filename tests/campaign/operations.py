@@ -71,7 +71,7 @@ class Ingest(Operation):
 
     def write(self, store, done):
         for n in range(len(self.sizes)):
-            store.ingest(f"transcript-{n}.jsonl"), done(n)
+            store.ingest(Path(f"transcript-{n}.jsonl")), done(n)
 
     def holds(self, store, n):
         return (f"s{n}", self.sizes[n]) in [(s.id, s.user_messages) for s in store.sessions()]

@@ -22,7 +22,7 @@ from helpers import Model, action, assistant, cli_json, observe, topics, user
 def fill(store):
     """A row in every table, and an event of every verb."""
     Path("session.jsonl").write_text(samples.claude_code())
-    store.ingest("session.jsonl")
+    store.ingest(Path("session.jsonl"))
     store.ingest([user("Invoices are never deleted. Would Redis help?", 2), assistant("Noted.", 2)], "march")
     store.extract(
         Model(
