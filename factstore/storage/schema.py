@@ -24,9 +24,10 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     cast,
+    false,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "factstore_version"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -181,9 +182,19 @@ messages = _numbered(
     _required("sealed", Boolean),  # it may not grow, which would bring back what was forgotten
     _required("erased", Boolean),  # its text is gone, and its key keeps it from coming back
     _required("text", Text),
+    Column("replaced", Boolean, nullable=False, server_default=false()),  # by an edit under the same id
+    Column("earlier_marks", Text),  # its fingerprints before it grew, with spaces between
     Index("messages_key", "scope", "key", unique=True),
     Index("messages_id", "scope", "id"),
     Index("messages_session", "scope", "session", "id"),
+)
+
+# How each session's message lists have arrived. Like a message's key, this outlives `forget`.
+lists = _keyed(
+    "lists",
+    "session",
+    _required("last_call", Text),  # the fingerprints of its messages, with spaces between
+    Column("overlapped", Boolean),  # false if it is fed turn by turn, NULL until that is known
 )
 
 episodes = _keyed(
