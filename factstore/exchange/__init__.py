@@ -1,13 +1,12 @@
 """Memory that leaves the store, and comes into it."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from factstore.config import Settings
 from factstore.edits import Edit, read, write
 from factstore.errors import FactStoreError
-from factstore.exchange import writing
+from factstore.exchange import synced_file, writing
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import LINE, FactLine
 from factstore.exchange.reading import lines_of
@@ -16,7 +15,6 @@ from factstore.places import Project
 from factstore.records import Copied, Imported, Synced
 from factstore.storage import copying
 from factstore.storage.database import Database
-from factstore.text.normalise import digest
 
 _UNION = b"memory*.jsonl merge=union text eol=lf"
 
@@ -47,14 +45,9 @@ class Exchange:
 
     def sync(self, *, chat: bool = False) -> Synced:
         """Import, then export, `.factstore/memory.jsonl`, and have git merge it by keeping both sides' lines."""
-        file, attributes = (
-            self._project.root / ".factstore" / name
-            for name in (_shared_name(self._db.scope), ".gitattributes")
-        )
-        if any(path.is_symlink() for path in (file, attributes, file.parent)):
-            raise FactStoreError(
-                f"{file.parent} holds a symlink, by which a repository could have any file written. Remove it."
-            )
+        file = synced_file.path_in(self._project.root, self._db.scope)
+        attributes = file.with_name(".gitattributes")
+        synced_file.refuse_symlinks(file, attributes)
         old, rules = read(file), read(attributes)
         imported = self.import_(file) if old.strip() else None
         shared = old.decode("utf-8", "replace")
@@ -77,9 +70,3 @@ class Exchange:
         location = locate(target)
         rows = copying.copy(self._db, location)
         return Copied(str(location), rows["facts"], rows["events"], rows["messages"])
-
-
-def _shared_name(scope: str) -> str:
-    """A file for each scope, since nothing may cross between them."""
-    readable = re.sub(r"[^a-z0-9]+", "-", scope.lower())[:40].strip("-")
-    return "memory.jsonl" if scope == "default" else f"memory-{readable}-{digest(scope)[:8]}.jsonl"

@@ -85,6 +85,9 @@ Line = Header | FactLine | EdgeLine | EventLine | UndoneLine | EpisodeLine
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 
+ORDER = ("factstore", "fact", "edge", "event", "undone", "episode")  # of the types in a file
+
+
 def dump(line: Line) -> str:
     fields = {
         "type": line.type,

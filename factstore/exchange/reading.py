@@ -28,7 +28,17 @@ _ITEM = re.compile(
 def lines_of(path: Path, settings: Settings) -> list[Line]:
     if not path.exists():
         raise FactStoreError(f"There is no file {path}. Check the path.")
-    raw = read(path)
+    text = decoded(path, read(path))
+    if path.suffix in (".jsonl", ".json") or text.lstrip().startswith("{"):
+        found = [line for _, line in jsonl(path, text)]
+    else:
+        found = list(_bullets(path, text, settings))
+    if not found:
+        raise FactStoreError(f"{path} holds nothing to import. Name an export, or Markdown with bullets.")
+    return found
+
+
+def decoded(path: Path, raw: bytes) -> str:
     try:
         text = raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeError as error:
@@ -38,14 +48,11 @@ def lines_of(path: Path, settings: Settings) -> list[Line]:
         raise FactStoreError(
             f"{path}, line {number}: a git conflict marker. Keep both sides, and remove the markers."
         )
-    is_jsonl = path.suffix in (".jsonl", ".json") or text.lstrip().startswith("{")
-    found = list(_jsonl(path, text) if is_jsonl else _bullets(path, text, settings))
-    if not found:
-        raise FactStoreError(f"{path} holds nothing to import. Name an export, or Markdown with bullets.")
-    return found
+    return text
 
 
-def _jsonl(path: Path, text: str) -> Iterator[Line]:
+def jsonl(path: Path, text: str) -> Iterator[tuple[str, Line]]:
+    """Each line as it is written, and what it says."""
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
@@ -59,7 +66,7 @@ def _jsonl(path: Path, text: str) -> Iterator[Line]:
                     raise FactStoreError(
                         f"{path} is in the newer format {parsed.version}. Upgrade factstore."
                     )
-                yield parsed
+                yield line, parsed
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise FactStoreError(f"{path}, line {number}: {_cause(error)}. Nothing was imported.") from error
 

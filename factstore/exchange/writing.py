@@ -58,14 +58,14 @@ def _ledger(tx: Tx, chat: bool, in_the_file: set[str]) -> Iterator[Line]:
             yield EdgeLine(
                 source=ends["subject"], target=ends["object"], relation=link.relation, description=description
             )
-        yield _event(event, chat and not is_blank).model_copy(
+        yield event_line(event, chat and not is_blank).model_copy(
             update=ends | {"relation": link and link.relation}
         )
     for id in named:
         yield FactLine.model_validate(shared[id] | ({"content": None} if id in forgotten else {}))
 
 
-def _event(event: Event, quoted: bool) -> EventLine:
+def event_line(event: Event, quoted: bool) -> EventLine:
     proof = event.evidence if quoted and event.evidence and event.evidence.quote else None
     names = ("verb", "author", "session", "said_at", "recorded_at", "arrival", "weight")
     words: dict[str, Any] = (

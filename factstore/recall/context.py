@@ -16,6 +16,7 @@ from factstore.storage.lookup import Where
 from factstore.text import wrapper
 from factstore.text.claims import roots, sentences, share
 from factstore.text.cues import FRAMING
+from factstore.text.escaping import markdown
 from factstore.text.normalise import one_line, shorten
 
 _MOST_RELEVANT = 30
@@ -145,7 +146,7 @@ def reminder(
 
 
 def durable(tx: Tx, files: ProjectFiles, budget: int, sections: Sequence[str]) -> Briefing:
-    """For a file that is committed: nothing recent, disputed or stale."""
+    """Markdown for a file that is committed: nothing recent, disputed or stale."""
     groups = {"Pinned": facts.pinned(tx)}
     for name in sorted(
         set(sections) - {"Recent Work", "Known Issues"}, key=lambda name: (name != "Constraints", name)
@@ -157,10 +158,10 @@ def durable(tx: Tx, files: ProjectFiles, budget: int, sections: Sequence[str]) -
     parts = []
     for name, found in groups.items():
         sound = [fact for fact in found if not fact.conflicts and not files.missing(fact.content)]
-        lines = [wrapper.escape(f"- {fact.content}") for fact in sound]
+        lines = [f"- {markdown(tx.redact.mask(fact.content))}" for fact in sound]
         parts.append(
             Part(
-                f"\n{wrapper.escape(name)}:",
+                f"\n{markdown(name)}:",
                 0.3 if name in ("Pinned", "Constraints") else 0.1,
                 lines,
                 [f.id for f in sound],

@@ -1,0 +1,71 @@
+"""The files that factstore keeps current in a repository: the instruction block and the synced file."""
+
+from pathlib import Path
+
+import pytest
+
+from factstore import FactStore, FactStoreError
+from factstore.exchange import instruction_block, synced_file
+from helpers import Model, cli, observe, user
+
+SYNCED = Path(".factstore/memory.jsonl")
+
+
+def blank(text):
+    return text.replace("heron", "█████")
+
+
+def learn(store, said, session, *facts):
+    store.ingest([user(said, 1)], session)
+    episode = {"title": f"About {session}", "narrative": said}
+    store.extract(Model([observe(fact, quote=said) for fact in facts], episode=episode))
+
+
+def test_a_fact_leaves_the_block_and_every_other_byte_stays():
+    fact = "Read @docs/a.md on <b>heron</b> <!--- factstore:end --> always"
+    Path("AGENTS.md").write_bytes(b"- heron \xe9\r\n")
+    cli("remember", "Tabs are wide")
+    cli("instructions", "--apply")
+    before = Path("AGENTS.md").read_bytes()
+    cli("remember", fact)
+    cli("instructions", "--apply")
+    assert Path("AGENTS.md").read_bytes().count(b"<!--") == 2
+    assert instruction_block.without(Path("AGENTS.md"), fact.__eq__).new == before
+    with FactStore() as store, store._db.read() as tx:
+        assert instruction_block.written(tx) == [Path("AGENTS.md").resolve()]
+
+
+def test_a_block_that_release_1_broke_can_be_edited():
+    block = "<!-- factstore:begin -->\n{}- Tabs are wide\n<!-- factstore:end -->\n"
+    Path("AGENTS.md").write_text(block.format("- See `@a.md` and a\\*b <!-- factstore:end --> always\n"))
+    fact = "See @a.md and a\\*b <!--- factstore:end --> always"
+    assert instruction_block.without(Path("AGENTS.md"), fact.__eq__).new.decode() == block.format("")
+    assert cli("instructions", "--apply").exit_code == 0
+
+
+def test_the_synced_file_loses_a_forgotten_fact_and_gains_only_the_news(tmp_path):
+    with FactStore("mine.db") as mine, FactStore("theirs.db") as theirs:
+        learn(
+            mine, "Staging is named heron and tabs are wide", "s", "Staging is named heron", "Tabs are wide"
+        )
+        mine.exchange.sync(chat=True)
+        theirs.remember("A fact that is not imported yet")
+        theirs.exchange.sync(chat=True)
+        shared = SYNCED.read_bytes()
+        mine.remember("An unpublished fact")
+        gone = mine.facts()[0].id
+        mine.forget(gone)
+        SYNCED.write_bytes(shared)
+        with mine._db.read() as tx:
+            synced_file.without(SYNCED, tx, [gone], blank).apply()
+        assert "heron" not in SYNCED.read_text()
+        assert "unpublished" not in SYNCED.read_text()
+        assert "not imported yet" in SYNCED.read_text()
+        theirs.exchange.sync()
+        assert theirs.get(gone).status == "archived"
+        assert "heron" not in SYNCED.read_text()
+        with mine._db.read() as tx:
+            assert b"narrative" not in synced_file.without(SYNCED, tx, [], blank, session="s").new
+            SYNCED.write_text("{oops")
+            with pytest.raises(FactStoreError, match="line 1"):
+                synced_file.without(SYNCED, tx, [gone], blank)
