@@ -4,7 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from types import UnionType
@@ -36,6 +36,8 @@ _LARGEST_FILE = 1_000_000  # bytes
 
 # All that a file in a repository may set. The rest could send, run, spend or destroy.
 _SHARED_KEYS = ("model", "episode_model", "sections", "context_tokens", "ceilings", "redact")
+# These take effect when a store is opened.
+_STORE_KEYS = ("db", "embedder", "lock_timeout", "profile")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ class Settings:
 
     db: str | None = field(default=None, repr=False)  # it may hold a password
     model: tuple[str, ...] = ("auto",)
-    profile: str = "project"
+    profile: str | None = None  # the one that the store remembers, else "project"
     embedder: str = "auto"
     episode_model: tuple[str, ...] = ()
     sections: tuple[str, ...] = SECTIONS
@@ -69,7 +71,7 @@ class Settings:
             raise FactStoreError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
         for name in self.ceilings:
             self.section(name)
-        if self.profile not in ("project", "person"):
+        if self.profile not in (None, "project", "person"):
             raise FactStoreError("`profile` must be project or person.")
         if not self.sections:
             raise FactStoreError("`sections` must name at least one section.")
@@ -123,7 +125,7 @@ def load(root: Path, **arguments: Any) -> Settings:
         for variable, key in VARIABLES.items()
         if (text := os.environ.get(variable))
     }
-    layers = [_read(user_file()), _confined(_read(project_file), project_file), environment, given(arguments)]
+    layers = [_read_user_file(), _confined(_read(project_file), project_file), environment, given(arguments)]
     merged = {key: value for layer in layers for key, value in layer.items()}
     merged["redact"] = tuple(
         pattern for layer in layers for pattern in layer.get("redact", ())
@@ -131,6 +133,31 @@ def load(root: Path, **arguments: Any) -> Settings:
     if merged.get("profile") == "person":
         merged.setdefault("sections", PERSON_SECTIONS)
     return Settings(**merged)
+
+
+def for_one_run(settings: Settings, arguments: Mapping[str, Any]) -> Settings:
+    """Return the settings with those that were given to `extract`."""
+    changes = given(arguments)
+    for key in changes.keys() & _STORE_KEYS:
+        raise FactStoreError(f"`{key}` cannot change for one run. Give it to FactStore() instead.")
+    changes["redact"] = settings.redact + changes.get("redact", ())
+    changes["env"] = settings.env | changes.get("env", {})
+    return replace(settings, **changes)
+
+
+def _read_user_file() -> dict[str, Any]:
+    values = _read(user_file())
+    db = values.get("db", GLOBAL)
+    if (
+        db not in (GLOBAL, ":memory:")
+        and isinstance(locate(db), Path)
+        and not Path(db).expanduser().is_absolute()
+    ):
+        raise FactStoreError(
+            f"`db` in {user_file()} is a relative path, which would be another store in each folder. "
+            f"Write it in full, such as {locate(db)}."
+        )
+    return values
 
 
 def given(arguments: Mapping[str, Any]) -> dict[str, Any]:

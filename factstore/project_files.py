@@ -21,7 +21,7 @@ _large: dict[Path, tuple[float, str | None]] = {}  # `None` for a project too la
 
 
 class ProjectFiles:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project | None) -> None:
         self._project = project
 
     def missing(self, content: str) -> list[str]:
@@ -29,6 +29,8 @@ class ProjectFiles:
         return [path for path in dict.fromkeys(paths) if self._is_gone(path)]
 
     def _is_gone(self, path: str) -> bool:
+        if self._project is None:
+            return False
         root = self._project.root
         if os.path.exists(root / path) or path.startswith(".git/"):
             return False
@@ -40,6 +42,8 @@ class ProjectFiles:
     @cached_property
     def _files(self) -> str | None:
         """A large project is listed only now and then, since that would be most of the time that `context` takes."""
+        if self._project is None:
+            return None
         root = self._project.root
         listed_at, files = _large.get(root, (-inf, None))
         if time.monotonic() > listed_at + _KEPT_FOR:

@@ -34,6 +34,7 @@ SPEECH: tuple[Kind, ...] = ("prompt", "answer", "prose", "plan")  # all that can
 
 BLANK = "█"  # stands for each character that was forgotten
 GLOBAL_STORE = "the global store"  # as a fact's `via`
+PROMOTED_FROM = "its fact "  # and a project's id: the quote of a global fact
 RULES = "rules"  # the author of what the built-in rules propose
 TEMPLATE = "template"  # the author of an episode that no model wrote
 
@@ -351,6 +352,19 @@ class Forgotten:
     facts: list[str]
     unfinished: list[str]  # where the text may still be
     notes: list[str]  # on a server, where it is beyond factstore's reach
+    versions: list[Fact] = field(default_factory=list)  # its other versions, which are still stored
+    files: list[str] = field(default_factory=list)  # that the text was taken out of
+
+
+@dataclass(frozen=True, slots=True)
+class Scrubbed:
+    """What `scrub` found."""
+
+    secrets: int  # distinct ones
+    rows: dict[str, int]  # that held one, by table
+    dry_run: bool
+    unfinished: list[str]  # where one may still be
+    notes: list[str]
 
 
 @dataclass(frozen=True, slots=True)

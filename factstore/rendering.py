@@ -26,6 +26,7 @@ from factstore.records import (
     Report,
     Run,
     RunDiff,
+    Scrubbed,
     Session,
     StoreStatus,
     Synced,
@@ -323,7 +324,29 @@ def _undone(undone: Undone) -> str:
 @as_text.register
 def _forgotten(forgotten: Forgotten) -> str:
     end = ", but not every trace." if forgotten.unfinished else "."
-    return _lines(f"Forgot {counted(len(forgotten.facts), 'fact')}{end}", *forgotten.notes)
+    versions = forgotten.versions and _lines(
+        "These versions of it are still stored:",
+        indent(as_text(forgotten.versions), "  "),
+        f"`factstore forget {forgotten.facts[0]} --versions` removes them too.",
+    )
+    return _lines(
+        f"Forgot {counted(len(forgotten.facts), 'fact')}{end}",
+        *(f"Updated {file}" for file in forgotten.files),
+        versions,
+        *forgotten.notes,
+    )
+
+
+@as_text.register
+def _scrubbed(scrubbed: Scrubbed) -> str:
+    if not scrubbed.secrets:
+        return "No secret was found."
+    places = ", ".join(f"{table} {count:,}" for table, count in scrubbed.rows.items())
+    return _lines(
+        f"{'Found' if scrubbed.dry_run else 'Blanked'} {counted(scrubbed.secrets, 'secret')} ({places}).",
+        "Change any that a model, an export or a commit has had.",
+        *scrubbed.notes,
+    )
 
 
 @as_text.register

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from factstore import config
 from factstore.curation.runs import Runs
+from factstore.errors import FactStoreError
 from factstore.extraction.leases import is_extracting
 from factstore.extraction.worker import Worker
 from factstore.ledger import reading
@@ -39,6 +40,7 @@ from factstore.records import (
     Page,
     Report,
     Results,
+    Scrubbed,
     Session,
     StoreStatus,
     Table,
@@ -46,7 +48,7 @@ from factstore.records import (
     Why,
 )
 from factstore.status import status
-from factstore.storage import episodes, facts, notes, runs, sessions
+from factstore.storage import episodes, facts, notes, profile, runs, sessions
 from factstore.storage.database import Database, open_backend
 from factstore.storage.lookup import Where
 from factstore.text.normalise import one_line, session_name
@@ -58,6 +60,26 @@ if TYPE_CHECKING:
     from factstore.curation.scopes import Scopes
     from factstore.exchange import Exchange
     from factstore.explore.explorer import Explorer
+
+
+def _is_for_people(db: Database, wanted: str | None) -> bool:
+    """A store that was once opened with profile="person" stays one."""
+    with db.read() as tx:
+        stored, coding = profile.is_personal(tx), wanted == "person" and profile.has_coding_sessions(tx)
+    if stored and wanted == "project":
+        raise FactStoreError(
+            f"{db.backend.location} is a store of people. Leave out `profile`, or name another store."
+        )
+    if stored or wanted != "person":
+        return stored
+    if coding:
+        raise FactStoreError(
+            f"{db.backend.location} holds a project's coding sessions. Name another store for people."
+        )
+    if db.backend.may_write:
+        with db.write() as tx:
+            profile.make_personal(tx)
+    return True
 
 
 class FactStore:
@@ -78,13 +100,21 @@ class FactStore:
         **settings: Any,
     ) -> None:
         self._project = Project(project)
-        self._settings = config.load(self._project.root, db=db and os.fspath(db), **settings)
+        settings["db"] = db and os.fspath(db)
+        self._settings = config.load(self._project.root, **settings)
         self._semantic = Semantic(embedders.resolve(embedder or self._settings.embedder, self._settings))
         redactor = Redactor(self._settings.redact)
         backend = open_backend(
             self._settings.store(self._project), read_only=read_only, wait=self._settings.lock_timeout
         )
-        self._db = Database(backend, scope, redactor, decays=not self._settings.personal)
+        try:
+            database = Database(backend, scope, redactor)
+            if _is_for_people(database, self._settings.profile) and not self._settings.personal:
+                self._settings = config.load(self._project.root, **settings | {"profile": "person"})
+        except BaseException:
+            backend.close()
+            raise
+        self._db = replace(database, decays=not self._settings.personal)
         self._owns_backend = True
         self._author: str | None = None
 
@@ -110,6 +140,11 @@ class FactStore:
         other = copy.copy(self)
         other._db, other._owns_backend = replace(self._db, scope=scope), False
         return other
+
+    @property
+    def _working_tree(self) -> Project | None:
+        """The project's files and branch are the default scope's alone: any other scope is somebody else."""
+        return None if self._settings.personal or self._db.scope != "default" else self._project
 
     def _by(self, author: str) -> Self:
         """The same store, with its writes recorded as someone's."""
@@ -164,25 +199,33 @@ class FactStore:
 
         return undo(self._db, run, session, redo=redo)
 
-    def forget(self, id: str | None = None, *, session: str | None = None) -> Forgotten:
-        """Remove a fact's text, or a whole session, from the file. This cannot be undone."""
+    def forget(
+        self, id: str | None = None, *, session: str | None = None, versions: bool = False
+    ) -> Forgotten:
+        """Remove a fact's text, or a whole session, for good. With `versions`, the fact's other versions go too."""
         from factstore.curation.forget import forget
 
-        return forget(self._db, id, session)
+        return forget(self._db, self._project, id, session, versions=versions)
+
+    def scrub(self, *, dry_run: bool = False) -> Scrubbed:
+        """Blank the secrets that any scope of the store holds, and nothing else. This cannot be undone."""
+        from factstore.curation.scrub import scrub
+
+        return scrub(self._db, self._project, dry_run=dry_run)
 
     @property
     def review(self) -> "Review":
         """What waits for a person: `list`, `accept` and `reject`."""
         from factstore.curation.review import Review
 
-        return Review(self._db, self._settings, self._project)
+        return Review(self._db, self._settings, self._working_tree)
 
     @property
     def scopes(self) -> "Scopes":
         """All scopes of the store: `list` and `erase`."""
         from factstore.curation.scopes import Scopes
 
-        return Scopes(self._db)
+        return Scopes(self._db, self._project)
 
     @property
     def exchange(self) -> "Exchange":
@@ -300,7 +343,7 @@ class FactStore:
         return context(
             self._db,
             self._semantic,
-            ProjectFiles(self._project),
+            ProjectFiles(self._working_tree),
             query or "",
             budget,
             self._settings.sections,
@@ -310,7 +353,7 @@ class FactStore:
         """The working state for the next agent, from the messages, the notes and git."""
         from factstore.handoff.state import handoff
 
-        return handoff(self._db, self._project)
+        return handoff(self._db, self._working_tree)
 
     def note(self, kind: str, text: str) -> Note:
         """Add a task, failure, todo, next or resolved to the handoff. A decision or a constraint is simply a fact."""
@@ -375,9 +418,9 @@ class FactStore:
             dry_run=dry_run,
             progress=progress,
         )
-        return extract(
-            self._db, replace(self._settings, **config.given(settings)), self._semantic, order, cancel
-        )
+        for_this_run = config.for_one_run(self._settings, settings)
+        db = replace(self._db, redact=Redactor(for_this_run.redact))
+        return extract(db, for_this_run, self._semantic, order, cancel)
 
     @property
     def extracting(self) -> bool:

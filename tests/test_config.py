@@ -53,3 +53,24 @@ def test_a_bad_project_file(db, text, words):
     write(PROJECT_FILE, text + "\n")
     with pytest.raises(FactStoreError, match=words):
         FactStore(db)
+
+
+def test_a_relative_store_in_the_users_file_is_refused():
+    write(config.user_file(), 'db = "notes.db"')
+    with pytest.raises(FactStoreError, match="relative path"):
+        FactStore()
+
+
+def test_a_runs_own_patterns_add_to_the_stores(db):
+    write(Path("chat.txt"), "User: Orders ORD-12 and INV-34 are late")
+    with FactStore(db, redact=[r"INV-\d+"]) as store:
+        store.extract("none", paths=["chat.txt"], redact=[r"ORD-\d+"])
+        assert store.search("orders")[0].text == "Orders [REDACTED] and [REDACTED] are late"
+
+
+@pytest.mark.parametrize(
+    "setting", [{"db": "x.db"}, {"embedder": "none"}, {"lock_timeout": 1}, {"profile": "person"}]
+)
+def test_a_run_refuses_a_setting_of_the_store(store, setting):
+    with pytest.raises(FactStoreError, match="cannot change for one run"):
+        store.extract("none", **setting)

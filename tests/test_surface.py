@@ -1,6 +1,6 @@
-"""The public surface is a promise. A line may be added to surface.txt, and a parameter to a line. None may go.
+"""surface.txt lists the public surface, so that a change of it shows in review.
 
-After adding to it: python tests/test_surface.py > tests/surface.txt
+After a change: python tests/test_surface.py > tests/surface.txt
 """
 
 import inspect

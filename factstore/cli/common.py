@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ _GROUPS = {
     "Start here": "extract search recall handoff install",
     "Read": "context facts get why episodes sessions read edges neighbours sql status",
     "Write": "remember supersede archive unarchive pin unpin connect note",
-    "Take back and tidy": "review runs undo forget prune scopes",
+    "Take back and tidy": "review runs undo forget scrub prune scopes",
     "Share": "report export import sync copy instructions",
     "For agents' settings": "hook mcp uninstall",
 }
@@ -80,19 +81,29 @@ class Call:
         return config.load(found.root, db=self.db).store(found)
 
     def open(
-        self, *, create: bool = False, write: bool = False, embed: bool = False, project: str | None = None
+        self,
+        *,
+        create: bool = False,
+        write: bool = False,
+        embed: bool = False,
+        new_scope: bool = False,
+        project: str | None = None,
     ) -> FactStore:
         """Where there is no store and none is to be created, an empty one stands in.
 
-        With `embed`, a reader stores the vectors that it finds missing, if it may.
+        With `embed`, a reader stores the vectors that it finds missing, if it may. A scope that the store
+        does not have is taken for a typing error, unless it is to be created or `new_scope` allows it.
         """
         location = self.location(project)
         write = write or (embed and _is_writable(location))
         if create or exists(location):
             store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
-        else:
-            say(f"There is no store at {location} yet. `factstore extract` or `remember` creates it.")
-            store = FactStore(":memory:", scope=self.scope, project=project)
+            click.get_current_context().with_resource(store)
+            if not (create or new_scope):
+                _refuse_unknown_scope(store, self.scope)
+            return store
+        say(f"There is no store at {location} yet. `factstore extract` or `remember` creates it.")
+        store = FactStore(":memory:", scope=self.scope, project=project)
         return click.get_current_context().with_resource(store)
 
     def show(self, result: object, *, text: str | None = None, empty: str = "") -> None:
@@ -105,6 +116,13 @@ class Call:
             click.echo(shown)
         elif empty:
             say(empty)
+
+
+def _refuse_unknown_scope(store: FactStore, scope: str) -> None:
+    if scope != "default" and scope not in (known := store.scopes.list()):
+        close = get_close_matches(scope, known, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else "`factstore scopes` lists them."
+        raise FactStoreError(f"The store has no scope {scope!r}. {hint}")
 
 
 def _is_writable(location: Location | None) -> bool:

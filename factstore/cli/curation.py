@@ -59,11 +59,20 @@ def undo(call: Call, **arguments: Any) -> None:
 @command("forget 7kq2m9xw4d", "forget --session s1")
 @click.argument("id", required=False)
 @click.option("--session", metavar="ID", help="Forget a whole session, and the facts that only it taught.")
+@click.option("--versions", is_flag=True, help="Forget the fact's earlier and later versions too.")
 def forget(call: Call, **arguments: Any) -> None:
-    """Remove a fact's text, its quotes and their copies from the file. This cannot be undone."""
+    """Remove a fact's text, its quotes and their copies for good."""
     _one_of(arguments, "id")
     call.show(forgotten := call.open(write=True).forget(**arguments))
     _end(forgotten.unfinished)
+
+
+@command("scrub --dry-run", "scrub")
+@click.option("--dry-run", is_flag=True, help="Count the secrets, and change nothing.")
+def scrub(call: Call, dry_run: bool) -> None:
+    """Blank the secrets that any scope of the store holds, for good."""
+    call.show(scrubbed := call.open(write=not dry_run).scrub(dry_run=dry_run))
+    _end(scrubbed.unfinished)
 
 
 @command("pin 7kq2m9xw4d")

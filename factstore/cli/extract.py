@@ -57,7 +57,7 @@ def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any)
     for folder in project or [None]:
         try:
             with _progress_bar(shown=sys.stderr.isatty() and not quiet) as progress:
-                store = call.open(create=not arguments["dry_run"], project=folder)
+                store = call.open(create=not arguments["dry_run"], new_scope=True, project=folder)
                 report = store.extract(
                     discover=not arguments["paths"], cancel=cancel, progress=progress, **arguments
                 )

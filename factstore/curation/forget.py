@@ -1,42 +1,49 @@
-"""Removing text from the file itself: its rows, its index, its free pages and its WAL."""
+"""`forget`: removing text from the store, the global store and the files that factstore keeps current."""
 
-import json
-import re
-from collections.abc import Iterable
+from contextlib import closing
 
-from factstore.errors import Refusal
-from factstore.extraction.narration import retell
+from factstore.curation import kept_files
+from factstore.curation.erasing import erase_facts, same_words_elsewhere, texts_of
+from factstore.errors import FactStoreError, Refusal
+from factstore.extraction import leases
 from factstore.ids import as_id
+from factstore.ledger import reading
 from factstore.ledger.merging import Merge
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import Ledger
-from factstore.records import BLANK, Forgotten
-from factstore.storage import edges, episodes, events, facts, proposals, runs, sessions, traces
-from factstore.storage.database import Database, Tx
-from factstore.text.claims import stems
+from factstore.places import Project, global_store
+from factstore.records import PROMOTED_FROM, Fact, Forgotten
+from factstore.storage import episodes, events, facts, runs, sessions, traces
+from factstore.storage.database import Database, Tx, exists, open_backend
+from factstore.text.copies import copies_of
 from factstore.text.normalise import session_name
 
 
-def forget(db: Database, id: str | None, session: str | None) -> Forgotten:
+def forget(
+    db: Database, project: Project, id: str | None, session: str | None, *, versions: bool
+) -> Forgotten:
     if (id is None) == (session is None):
         raise Refusal("Name either a fact or a session to forget.")
+    if versions and id is None:
+        raise Refusal("`versions` is for one fact. Leave it out for a session.")
     session = None if session is None else session_name(session)
     with db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, "forget"))
         ids = [facts.get(tx, id, hidden=True).id] if id is not None else _taught_only_by(tx, str(session))
-        unfinished = _erase_facts(ledger, ids)
+        if versions:
+            ids += [fact.id for fact in _other_versions(tx, ids)]
+        texts = texts_of(tx, ids)
+        erase_facts(ledger, ids, texts)
         if session is not None:
-            undo_events(tx, [e for e in events.of_session(tx, session) if e.subject not in ids], ledger.run)
-            traces.erase_session(tx, session)
-            episodes.decline(tx, session)
-            Merge(tx, ledger.run).take_back(
-                as_id("episode", session)
-            )  # so that other clones stop exporting it
-    return purged(db, ledger.run, ids, unfinished)
-
-
-def purged(db: Database, run: str, ids: list[str], unfinished: list[str]) -> Forgotten:
-    return Forgotten(run, ids, unfinished + db.backend.purge(), list(db.backend.after_forgetting))
+            _erase_session(ledger, session, ids)
+        if any(texts):  # a model that is answering now may have been shown them
+            leases.revoke_all(tx)
+        # Before the commit: after it the text is unknown, and a second try could not find its copies.
+        files, unfinished = kept_files.clean(tx, project, ids, texts, session)
+        unfinished += same_words_elsewhere(tx, texts) + _forget_promoted(db, ids, texts)
+        left = _other_versions(tx, ids) if id is not None else []
+    unfinished += db.backend.purge()
+    return Forgotten(ledger.run, ids, unfinished, list(db.backend.after_forgetting), left, files)
 
 
 def _taught_only_by(tx: Tx, session: str) -> list[str]:
@@ -50,56 +57,46 @@ def _taught_only_by(tx: Tx, session: str) -> list[str]:
     ]
 
 
-def _blank(text: str) -> str:
-    """Of the same length, so that pending windows and other quotes keep their places."""
-    return BLANK * len(text)
+def _other_versions(tx: Tx, ids: list[str]) -> list[Fact]:
+    return [fact for fact in reading.versions(tx, ids[0]) if fact.content and fact.id not in ids]
 
 
-def _erase_facts(ledger: Ledger, ids: list[str]) -> list[str]:
+def _erase_session(ledger: Ledger, session: str, forgotten: list[str]) -> None:
     tx = ledger.tx
-    texts: list[str] = []
-    touched: set[str] = set()
-    for id in ids:
-        texts.append(facts.get(tx, id, hidden=True).content)
-        related = proposals.about(tx, id)
-        proofs = [event.evidence for event in events.about(tx, [id])]
-        proofs += [proposals.evidence_of(tx, proposal) for proposal in related if proposal.fact == id]
-        for proof in filter(None, proofs):
-            traces.blank_quotes(tx, proof.message, proof.start, proof.start + len(proof.quote), _blank)
-            texts += [proof.quote] if len(stems(proof.quote)) >= 3 else []  # not every other "yes, do that"
-            touched.add(proof.session)
-        for proposal in related:
-            if proposal.fact == id:
-                texts.append(proposal.content)
-                proposals.change(tx, proposal.id, content="", quote="")
-            elif proposal.verdict == "held":
-                proposals.change(tx, proposal.id, verdict="rejected", reason="its fact was forgotten")
-        facts.erase(tx, id)
-        edges.blank(tx, id)
-        ledger.mark("forget", id)
-    if not (copies := _pattern(texts)):
+    undo_events(tx, [e for e in events.of_session(tx, session) if e.subject not in forgotten], ledger.run)
+    traces.erase_session(tx, session)
+    episodes.decline(tx, session)
+    Merge(tx, ledger.run).take_back(as_id("episode", session))  # so that other clones stop exporting it
+
+
+def _forget_promoted(db: Database, ids: list[str], texts: list[str]) -> list[str]:
+    """Forget the global facts that were rewritten from these alone. Return what is left there."""
+    if db.scope != "default" or db.backend.is_global:
         return []
-    touched |= traces.blank_everywhere(tx, copies, _blank)
-    for proposal in proposals.held(tx):
-        if BLANK in proposal.content + proposal.quote:
-            proposals.change(
-                tx, proposal.id, verdict="rejected", reason="its words were forgotten", content=""
-            )
-    for session in touched:
-        traces.blank_errors(tx, session)
-        retell(tx, session, again=True)  # an episode may hold the words cut short, or paraphrased
-    others = facts.listed(tx, ["active", "superseded", "archived", "undone"])
-    return [
-        f"Fact {fact.id} holds the same words. Forget it too."
-        for fact in others
-        if copies.search(fact.content)
+    try:
+        if not exists(global_store()):
+            return []
+        with closing(open_backend(global_store(), wait=db.backend.wait)) as backend:
+            with Database(backend, "default", db.redact).write() as tx:
+                changed, left = _erase_promoted(tx, {PROMOTED_FROM + id for id in ids}, texts)
+            return left + (backend.purge() if changed else [])
+    except FactStoreError as error:
+        return [f"The global store may hold a copy. Look with `facts --global`. {error}"]
+
+
+def _erase_promoted(tx: Tx, sources: set[str], texts: list[str]) -> tuple[bool, list[str]]:
+    """Return whether anything was erased, and what is left."""
+    copies = copies_of(texts)
+    made = traces.erase_proposals(tx, lambda text: text in sources or bool(copies.search(text)))
+    stated = [event for event in events.of_verb(tx, "state") if not event.undone_by]
+    ours = {event.id for event in stated if event.evidence and event.evidence.quote in sources}
+    promoted = {event.subject for event in stated if event.id in ours}
+    shared = promoted & {event.subject for event in stated if event.id not in ours}
+    if own := sorted(promoted - shared):
+        erase_facts(Ledger(tx, runs.single(tx, "forget")), own, texts_of(tx, own))
+    left = [
+        f"The global fact {fact.id} says it too, from another source. Remove it with `forget --global {fact.id}`."
+        for fact in facts.with_text(tx)
+        if fact.id in shared or copies.search(fact.content)
     ]
-
-
-def _pattern(texts: Iterable[str]) -> re.Pattern[str] | None:
-    """Copies, apart from case, spacing and final punctuation."""
-    texts = [form for text in texts for form in (text, json.dumps(text)[1:-1])]  # as tools print it
-    trimmed = {tuple(text.strip(f" .!?;:,。！？{BLANK}").split()) for text in texts}
-    ordered = sorted(filter(None, trimmed), key=lambda words: -len("".join(words)))
-    copies = "|".join(r"\s+".join(map(re.escape, words)) for words in ordered)
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{copies})(?![A-Za-z0-9])", re.IGNORECASE) if copies else None
+    return bool(made or own), left

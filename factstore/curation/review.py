@@ -19,7 +19,7 @@ class Review:
 
     _db: Database
     _settings: Settings
-    _project: Project
+    _project: Project | None
 
     def list(self) -> Results[ToReview]:
         """Held proposals, pairs of facts that conflict, and facts that name a file which is gone."""

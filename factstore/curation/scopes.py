@@ -1,6 +1,8 @@
 from dataclasses import dataclass, replace
 
-from factstore.curation.forget import purged
+from factstore.curation import kept_files
+from factstore.exchange import instruction_block
+from factstore.places import Project
 from factstore.records import Forgotten, Results
 from factstore.storage import facts, scopes
 from factstore.storage.database import Database
@@ -11,6 +13,7 @@ class Scopes:
     """`store.scopes`."""
 
     _db: Database
+    _project: Project
 
     def list(self) -> Results[str]:
         with self._db.read() as tx:
@@ -20,5 +23,10 @@ class Scopes:
         """Remove all of a scope from the store. This cannot be undone."""
         with replace(self._db, scope=scope).write() as tx:
             ids = [fact.id for fact in facts.listed(tx, facts.statuses("all"))]
+            blocks, synced = kept_files.find(tx, self._project)
+            emptied = (instruction_block.without(path, lambda _: True) for path in blocks)
+            left = [*(edit.path for edit in emptied if edit.old != edit.new), *synced]
             scopes.erase(tx)
-        return purged(self._db, "", ids, [])
+        unfinished = [f"{path} may hold the scope's facts. Delete them there." for path in left]
+        backend = self._db.backend
+        return Forgotten("", ids, unfinished + backend.purge(), list(backend.after_forgetting))

@@ -1,4 +1,5 @@
 from factstore.errors import Refusal
+from factstore.extraction import leases
 from factstore.extraction.narration import retell
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import refold
@@ -17,6 +18,8 @@ def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> U
                 raise Refusal(
                     f"Run {run} cannot be undone. Say the facts again, or extract with `undo --redo`."
                 )
+            if leases.is_running(tx, run):
+                raise Refusal(f"Run {run} is still running. Stop it or wait for its end, and undo it then.")
             chosen, proposed, told = (
                 events.of_run(tx, run),
                 proposals.of_run(tx, run),
@@ -29,6 +32,8 @@ def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> U
                 raise Refusal(f"There is no session {session!r}. `sessions` lists them.")
         undoing = runs.single(tx, "undo")
         reverted, kept = undo_events(tx, chosen, undoing)
+        if reverted:  # a model that is answering now may have been shown these facts
+            leases.revoke_all(tx)
         is_import = run is not None and runs.get(tx, run).kind == "import"
         for event in events.restore(tx, str(run)) if is_import else ():
             if event.verb != "connect" and event.subject:

@@ -13,7 +13,8 @@ from factstore.ledger.writer import Ledger
 from factstore.records import Evidence, Proposal
 from factstore.storage import facts, proposals
 from factstore.text.likeness import compare
-from factstore.text.normalise import sameness, shorten
+from factstore.text.normalise import shorten
+from factstore.text.sameness import sameness
 
 Checked = list[tuple[Action, Ruling]]
 

@@ -12,7 +12,7 @@ from factstore.records import LISTED, RULES, Evidence, Fact, Verdict
 from factstore.storage import events, facts, given
 from factstore.text.claims import share, stems
 from factstore.text.likeness import Likeness, compare
-from factstore.text.normalise import sameness
+from factstore.text.sameness import sameness
 
 
 class Outcome(NamedTuple):

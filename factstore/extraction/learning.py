@@ -81,7 +81,8 @@ def _settle(context: RunContext, job: Job, window: Window, parsed: Parsed) -> li
         tx = applier.ledger.tx
         if (held := leases.release(tx, job, context.run)) is None:
             context.notes.append(
-                f"A window of session {job.session} is not counted: another run took over, or its commit's answer was lost."
+                f"A window of session {job.session} is not counted: "
+                "memory changed while the model read it, another run took over, or its commit's answer was lost."
             )
             return []
         if not window.is_unchanged(tx):  # some of it was forgotten while the model read it

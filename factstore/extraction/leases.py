@@ -82,6 +82,22 @@ def release_all(tx: Tx, run: str) -> None:
         release(tx, job, run)
 
 
+def revoke_all(tx: Tx) -> None:
+    """Drop every claim, so that no reply to a request that is now out of date is applied. The work is asked anew."""
+    for job in work.claimed(tx):
+        work.change(tx, job.id, run=None, holder=None, held_until=None)
+
+
+def is_running(tx: Tx, run: str) -> bool:
+    """A run on another machine, or an old one of another process, is known to be alive only by its claims."""
+    claims = any(job.run == run and is_held(tx, job) for job in work.claimed(tx))
+    return claims or any(
+        run in _alive or (started_at > now() - _TRUSTED and not _is_over(holder, run))
+        for id, holder, started_at in runs.unfinished(tx)
+        if id == run
+    )
+
+
 def close_dead_runs(tx: Tx) -> None:
     for run, holder, _ in runs.unfinished(tx):
         if _is_over(holder, run):

@@ -16,7 +16,7 @@ from factstore.ledger.writer import Ledger
 from factstore.models.base import ModelError
 from factstore.places import Project, global_store
 from factstore.recall.facts import by_words
-from factstore.records import Message
+from factstore.records import PROMOTED_FROM, Message
 from factstore.storage import events, facts, runs, state, work
 from factstore.storage.database import Database, Tx, open_backend
 from factstore.storage.work import Job
@@ -61,6 +61,7 @@ def _promote_next(context: RunContext, shared: Database, project: Project, job: 
             shared_tx, 20
         )
     done = pieces[-1].message.id if len(pieces) < len(learned) else job.last
+    checked, author = [], ""
     if pieces:
         window = Window(
             name, [], pieces, fit({fact.id: fact for fact in related}.values(), free // 3, fact_line)
@@ -79,22 +80,23 @@ def _promote_next(context: RunContext, shared: Database, project: Project, job: 
             _fail(context, job, error)
             return
         checked = [(action, _check(action, window, project)) for action in parsed.actions]
-        with shared.write() as tx:
-            if (state.get(tx, mark) or 0) < done:
-                applier = Applier(
-                    Ledger(tx, runs.single(tx, "promote"), parsed.model, name), context.settings
-                )
+        author = parsed.model
+    with context.db.write() as tx:  # held over the global store's commit, so that no `forget` comes between
+        if (held := leases.release(tx, job, context.run)) is None:
+            return
+        with shared.write() as shared_tx:
+            if pieces and (state.get(shared_tx, mark) or 0) < done:
+                ledger = Ledger(shared_tx, runs.single(shared_tx, "promote"), author, name)
+                applier = Applier(ledger, context.settings)
                 applier.apply(checked)
-                state.put(tx, mark, done)
+                state.put(shared_tx, mark, done)
                 context.counts["promoted"] += sum(
                     applier.counts[n] for n in ("added", "reinforced", "superseded")
                 )
-    with context.db.write() as tx:
-        if held := leases.release(tx, job, context.run):
-            if held.last > done:
-                work.change(tx, job.id, first=done + 1, run=None, tries=0, error=None)
-            else:
-                work.remove(tx, job.id)
+        if held.last > done:
+            work.change(tx, job.id, first=done + 1, run=None, tries=0, error=None)
+        else:
+            work.remove(tx, job.id)
 
 
 def _learned(tx: Tx, name: str, first: int, last: int) -> list[Piece]:
@@ -131,7 +133,9 @@ def _check(action: Action, window: Window, project: Project) -> Ruling:
         ),
         "",
     )
-    return replace(ruling, evidence=ruling.evidence and replace(ruling.evidence, quote=f"its fact {source}"))
+    return replace(
+        ruling, evidence=ruling.evidence and replace(ruling.evidence, quote=PROMOTED_FROM + str(source))
+    )
 
 
 def _fail(context: RunContext, job: Job, error: ModelError) -> None:

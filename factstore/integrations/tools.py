@@ -47,7 +47,23 @@ class Tools:
         self._session = f"agent-{new_id()}"  # an agent that repeats itself counts once
 
     def functions(self, *, read_only: bool = False) -> list[Callable[..., str]]:
-        return [getattr(self, name) for name in (READERS if read_only else READERS + WRITERS)]
+        return [self._guarded(getattr(self, name)) for name in (READERS if read_only else READERS + WRITERS)]
+
+    def _guarded(self, tool: Callable[..., str]) -> Callable[..., str]:
+        """A tool's result goes to a model. It holds no secret, and another user's never says where the store is."""
+
+        @functools.wraps(tool)
+        def call(*arguments: Any, **options: Any) -> str:
+            try:
+                result = tool(*arguments, **options)
+            except FactStoreError as error:
+                store = self._store(False)
+                if store._working_tree:
+                    raise
+                raise FactStoreError(str(error).replace(str(store._db.backend.location), "memory")) from error
+            return self._store(False)._db.redact.mask(result)
+
+        return call
 
     def _writer(self, id: str | None = None) -> FactStore:
         store = self._store(True)._by("agent")
@@ -105,7 +121,11 @@ class Tools:
 
     def status(self) -> str:
         """Count what is remembered and pending. Use it when memory seems empty or stale."""
-        return _bounded(self._store(False).status(probe=False))
+        store = self._store(False)
+        status = store.status(probe=False)
+        if not store._working_tree:
+            status = replace(status, db="", hook_error=None, last_run=None, troubles=[])
+        return _bounded(status)
 
     def remember(self, content: str, section: str | None = None) -> str:
         """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. A project's sections: Architecture, Decisions, Constraints, Known Issues, Patterns & Conventions, Specs."""

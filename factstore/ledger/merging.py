@@ -10,7 +10,8 @@ from factstore.ledger.writer import link_between, refold
 from factstore.records import Event, Fact
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
-from factstore.text.normalise import one_line, sameness
+from factstore.text.normalise import one_line
+from factstore.text.sameness import sameness
 
 
 class Merge:

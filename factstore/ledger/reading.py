@@ -26,6 +26,14 @@ def why(tx: Tx, id: str) -> Why:
     return Why(fact, own, sorted(versions, key=lambda version: version.said_at), projects)
 
 
+def versions(tx: Tx, id: str) -> list[Fact]:
+    """Every fact that replaced this one or was replaced by it, itself and undone ones included."""
+    family = facts.family(tx, id)
+    history = [replace(event, undone_by=None) for event in events.about(tx, [fact.id for fact in family])]
+    chain = reach(id, *links(history))
+    return [fact for fact in family if fact.id in chain]
+
+
 def as_of(tx: Tx, time: datetime) -> list[Fact]:
     """The facts as they stood by what had been said until `time`."""
     # A supersession has no date of its own: it only says that two facts conflict.

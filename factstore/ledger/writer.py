@@ -13,7 +13,8 @@ from factstore.ledger.reading import live_edges
 from factstore.records import Edge, Event, Evidence, Fact, Verb
 from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
-from factstore.text.normalise import digest, one_line, sameness
+from factstore.text.normalise import digest, one_line
+from factstore.text.sameness import sameness
 
 LONGEST_FACT = 10_000  # characters
 _LONGEST_RELATION = 80
@@ -39,18 +40,25 @@ class Ledger:
 
     def state(self, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Add a fact, or reinforce the one with this text."""
-        content = one_line(self.tx.redact(content)) if isinstance(content, str) else ""
-        if not content.strip(" .") or len(content) > LONGEST_FACT:
-            raise Refusal(f"A fact is one line of 1 to {LONGEST_FACT:,} characters of text.")
+        content = self._as_fact_text(content)
         key = sameness(content)
         if known := facts.with_key(self.tx, key):
             if known.status == "undone":
                 facts.change(self.tx, known.id, section=section)
             return self._restate(known, evidence)
+        return self._add(content, section, evidence, key)
+
+    def _as_fact_text(self, content: str) -> str:
+        content = one_line(self.tx.redact(content)) if isinstance(content, str) else ""
+        if not content.strip(" .") or len(content) > LONGEST_FACT:
+            raise Refusal(f"A fact is one line of 1 to {LONGEST_FACT:,} characters of text.")
+        return content
+
+    def _add(self, content: str, section: str, evidence: Evidence | None, key: str | None) -> Fact:
         time = now()
         said_at = evidence.said_at if evidence else max(time, self.not_before)
         fact = Fact(new_id(), content, section, "active", 1, said_at, time)
-        self.added.append(facts.add(self.tx, fact, key))
+        self.added.append(facts.add(self.tx, fact, key or fact.id))
         self._write("state", fact.id, None, evidence, fact.said_at)
         return fact
 
@@ -66,7 +74,11 @@ class Ledger:
     def supersede(self, id: str, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Returns the fact with the new text, which is the superseded one if its evidence is older."""
         old = facts.current(self.tx, facts.get(self.tx, id))
-        new = replace(self, not_before=old.said_at + TICK).state(content, section, evidence)
+        content, later = self._as_fact_text(content), replace(self, not_before=old.said_at + TICK)
+        if evidence is None and content != old.content and sameness(content) == sameness(old.content):
+            new = later._add(content, section, None, key=None)  # the first spelling keeps the key
+        else:
+            new = later.state(content, section, evidence)
         if new.id == old.id:
             return new
         self.relate("supersede", new.id, old.id, evidence)

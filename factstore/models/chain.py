@@ -25,7 +25,7 @@ class Chain:
         self.answered: str | None = None  # the model of the last usable reply
         self.longest_wait = settings.chain_timeout or settings.call_timeout * len(models)
         self._settings, self._meter = settings, meter
-        self._redact = Redactor(settings.redact).by_patterns  # one may be newer than the messages
+        self._redact = Redactor(settings.redact).mask  # a rule may be newer than the messages
         self._unusable: Counter[Model] = Counter()
         for model in models:
             meter.admit(model)

@@ -93,7 +93,7 @@ class Semantic:
         with db.read() as tx:
             mark, last = vectors.done_until(tx, corpus, self._model), vectors.newest(tx, corpus)[0]
             wanted = vectors.missing(tx, corpus, self._model, mark, _BATCH)
-        found = self.embed([text for _, text in wanted]) if wanted else None
+        found = self.embed([db.redact.mask(text) for _, text in wanted]) if wanted else None
         if found is None and (wanted or last - mark < 1000):
             return False
         with db.write() as tx:

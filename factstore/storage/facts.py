@@ -12,6 +12,7 @@ from factstore.storage import fulltext, vectors
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import facts
 from factstore.text.normalise import storable
+from factstore.text.sameness import sameness
 
 _COLUMNS = facts.c[
     "number",
@@ -84,7 +85,14 @@ def get(tx: Tx, id: str, *, hidden: bool = False) -> Fact:
 
 
 def with_key(tx: Tx, key: str) -> Fact | None:
-    return next((_fact(tx, row) for row in tx.run(_BY_KEY, key=key)), None)
+    """The fact whose text has this `sameness`. Of several spellings, the one that has not been superseded."""
+    found = next((_fact(tx, row) for row in tx.run(_BY_KEY, key=key)), None)
+    if found is None or found.status == "active":
+        return found
+    versions = family(tx, found.id)
+    return next(
+        (f for f in versions if f.status in ("active", "archived") and sameness(f.content) == key), found
+    )
 
 
 def statuses(wanted: str) -> tuple[str, ...]:
@@ -200,6 +208,20 @@ def erase(tx: Tx, id: str) -> None:
     fulltext.remove(tx, "facts", indexed([row]))
     vectors.drop(tx, "facts", [row.number])
     change(tx, id, content="", key=id, shared=row.shared and row.shared | {"content": None})
+
+
+def reword(tx: Tx, id: str, content: str) -> None:
+    """Only to take a secret out. Its key is made anew, since a short secret can be guessed from its digest."""
+    row = tx.first(tx.select(facts).where(facts.c.id == id))
+    erase(tx, id)
+    key = id if with_key(tx, sameness(content)) else sameness(content)
+    change(tx, id, content=content, key=key, shared=row.shared and row.shared | {"content": content})
+    fulltext.add(tx, "facts", [(row.number, fulltext.prepare(tx.scope, content))])
+
+
+def with_text(tx: Tx) -> Results[Fact]:
+    """Every fact that has not been forgotten, undone ones included."""
+    return _where(tx, facts.c.content != "")
 
 
 def count_conflicts(tx: Tx) -> int:

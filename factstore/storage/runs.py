@@ -33,7 +33,7 @@ def unfinished(tx: Tx) -> list[tuple[str, str, datetime]]:
     """Each such run, the process that it is in, and its start."""
     return tx.all(
         tx.select(runs, runs.c.id, runs.c.holder, runs.c.started_at).where(
-            runs.c.kind == "extract", runs.c.finished_at.is_(None)
+            runs.c.kind.in_(("extract", "prune")), runs.c.finished_at.is_(None)
         )
     )
 

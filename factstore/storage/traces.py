@@ -1,21 +1,22 @@
-"""Every column that can hold what someone said, for `forget` to search."""
+"""Every column that can hold what someone said, for `forget` and `scrub` to search."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
 from sqlalchemy import Table
 
+from factstore.records import BLANK
 from factstore.storage import messages
 from factstore.storage import schema as s
 from factstore.storage.database import Condition, Tx
 
 _PAGE = 500  # messages
 
-Blank = Callable[[str], str]
+Rewrite = Callable[[str], str]
 
+# All but the texts of facts and messages, which are indexed.
 _TEXTS: dict[Table, tuple[str, ...]] = {
     s.evidence: ("quote",),
     s.proposals: ("content", "quote", "reason"),
@@ -32,33 +33,56 @@ def _rows(tx: Tx, table: Table) -> Iterator[Any]:
     return chain.from_iterable(tx.pages(table))
 
 
-def blank_everywhere(tx: Tx, pattern: re.Pattern[str], blank: Blank) -> set[str]:
-    """Returns the sessions whose messages held a match."""
+def every_text(tx: Tx) -> Iterator[tuple[str, str]]:
+    """Each text with the name of its table. What frameworks stored is left out."""
+    for table, columns in (_TEXTS | {s.messages: ("text", "command"), s.facts: ("content",)}).items():
+        for value in (getattr(row, column) for row in _rows(tx, table) for column in columns):
+            yield from (
+                (table.name, text) for text in (value if isinstance(value, list) else [value]) if text
+            )
 
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, list):
-            return [cleaned(item) for item in value]
-        return value and pattern.sub(lambda found: blank(found[0]), value)
 
+def _rewritten(value: Any, rewrite: Rewrite) -> Any:
+    if isinstance(value, list):
+        return [_rewritten(item, rewrite) for item in value]
+    if isinstance(value, dict):
+        return {key: _rewritten(item, rewrite) for key, item in value.items()}
+    return rewrite(value) if isinstance(value, str) else value
+
+
+def rewrite_notes(tx: Tx, rewrite: Rewrite) -> None:
+    """Quotes, proposals, episodes, edges, notes, commands and errors."""
     for table, columns in _TEXTS.items():
         key = list(table.primary_key)[-1]
         for row in _rows(tx, table):
-            if changes := {c: new for c in columns if (new := cleaned(getattr(row, c))) != getattr(row, c)}:
-                tx.update(table, key == getattr(row, key.name), **changes)
+            old = {column: getattr(row, column) for column in columns}
+            if (new := _rewritten(old, rewrite)) != old:
+                tx.update(table, key == getattr(row, key.name), **new)
+
+
+def rewrite_items(tx: Tx, rewrite: Rewrite) -> None:
+    """The texts within the values that frameworks stored."""
+    for row in _rows(tx, s.items):
+        if (value := json.dumps(_rewritten(json.loads(row.value), rewrite))) != row.value:
+            tx.update(s.items, s.items.c.id == row.id, value=value)
+
+
+def rewrite_messages(tx: Tx, rewrite: Rewrite, *, seal: bool) -> set[str]:
+    """Return the sessions whose messages changed. A sealed message is not read again when it has grown."""
     sessions = set()
     for row in _rows(tx, s.messages):
-        if (text := cleaned(row.text)) != row.text:
-            messages.blank(tx, row.id, text)
+        if (text := rewrite(row.text)) != row.text:
+            messages.rewrite(tx, row.id, text=text, sealed=seal or row.sealed)
             sessions.add(row.session)
     return sessions
 
 
-def blank_quotes(tx: Tx, message: int, start: int, end: int, blank: Blank) -> None:
+def blank_quotes(tx: Tx, message: int, start: int, end: int) -> None:
     """A span of a message, there and in every quote that overlaps it."""
 
     def cut(text: str, at: int) -> str:
         first, last = max(0, start - at), max(0, end - at)
-        return text[:first] + blank(text[first:last]) + text[last:]
+        return text[:first] + BLANK * len(text[first:last]) + text[last:]
 
     for row in tx.all(tx.select(s.messages).where(s.messages.c.id == message, ~s.messages.c.erased)):
         messages.blank(tx, message, cut(row.text, 0))
@@ -102,3 +126,12 @@ def erase_messages(tx: Tx, *where: Condition) -> None:
     left = tx.select(s.messages, s.messages.c.id).where(~s.messages.c.erased, *where).limit(_PAGE)
     while ids := [row.id for row in tx.all(left)]:
         messages.erase(tx, ids)
+
+
+def erase_proposals(tx: Tx, holds: Callable[[str], bool]) -> int:
+    """Empty the proposals of whose content or quote `holds` is true. Return how many."""
+    found = [row for row in _rows(tx, s.proposals) if holds(row.content) or holds(row.quote)]
+    for row in found:
+        verdict = "rejected" if row.verdict == "held" else row.verdict
+        tx.update(s.proposals, s.proposals.c.id == row.id, content="", quote="", verdict=verdict)
+    return len(found)

@@ -7,6 +7,7 @@ from typing import Literal
 from factstore.text.claims import is_negative, names, numbers, opposed, roots
 from factstore.text.cues import FILLER, cue, words
 from factstore.text.identifiers import identifiers
+from factstore.text.sameness import differ_in_case
 from factstore.text.terms import terms
 
 Likeness = Literal["same", "similar", "conflicting", "unrelated"]
@@ -27,6 +28,8 @@ def compare(a: str, b: str) -> Likeness:
     same_numbers = numbers(a) == numbers(b)
     same_code = {name.lower() for name in identifiers(a)} == {name.lower() for name in identifiers(b)}
     flipped = is_negative(a) != is_negative(b) or opposed(a, b)
+    if differ_in_case(a, b):
+        return "conflicting" if alike == 1 and not flipped else "unrelated"
     if flipped:
         return "conflicting" if alike >= 0.6 and same_numbers and same_code else "unrelated"
     if alike == 1 and same_numbers and same_code and not _reversed(first, second, a, b):

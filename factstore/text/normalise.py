@@ -1,5 +1,4 @@
 import hashlib
-import unicodedata
 
 from factstore.errors import Refusal
 
@@ -37,11 +36,6 @@ def shorten(text: str, width: int) -> str:
 def digest(*parts: object) -> str:
     joined = "\x1f".join(map(str, parts))
     return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:32]
-
-
-def sameness(content: str) -> str:
-    """Equal for texts that differ only in case, spacing and final punctuation."""
-    return digest(one_line(unicodedata.normalize("NFC", content).casefold()).rstrip(" .!?;:,…。！？"))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

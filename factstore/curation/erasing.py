@@ -1,0 +1,74 @@
+"""Blanking facts, their quotes and the copies of both in the rows of one store."""
+
+from factstore.extraction.narration import retell
+from factstore.ledger.writer import Ledger
+from factstore.records import BLANK, PROMOTED_FROM, Evidence
+from factstore.storage import edges, events, facts, proposals, traces
+from factstore.storage.database import Tx
+from factstore.text.claims import stems
+from factstore.text.copies import blanker, copies_of
+
+
+def texts_of(tx: Tx, ids: list[str]) -> list[str]:
+    """Return the facts' texts, what models proposed for them, and the quotes that say enough to be looked for."""
+    texts = []
+    for id in ids:
+        texts.append(facts.get(tx, id, hidden=True).content)
+        texts += [proposal.content for proposal in proposals.about(tx, id) if proposal.fact == id]
+        texts += [
+            proof.quote for proof in _evidence(tx, id) if len(stems(proof.quote)) >= 3
+        ]  # not "yes, do that"
+    return texts
+
+
+def _evidence(tx: Tx, id: str) -> list[Evidence]:
+    proofs = [event.evidence for event in events.about(tx, [id])]
+    proofs += [
+        proposals.evidence_of(tx, proposal) for proposal in proposals.about(tx, id) if proposal.fact == id
+    ]
+    return [
+        proof
+        for proof in proofs
+        if proof and not (tx.backend.is_global and proof.quote.startswith(PROMOTED_FROM))
+    ]
+
+
+def erase_facts(ledger: Ledger, ids: list[str], texts: list[str]) -> None:
+    """Erase the facts, and blank every copy of `texts`."""
+    tx = ledger.tx
+    sessions: set[str] = set()
+    for id in ids:
+        for proof in _evidence(tx, id):
+            traces.blank_quotes(tx, proof.message, proof.start, proof.start + len(proof.quote))
+            sessions.add(proof.session)
+        for proposal in proposals.about(tx, id):
+            if proposal.fact == id:
+                proposals.change(tx, proposal.id, content="", quote="")
+            elif proposal.verdict == "held":
+                proposals.change(tx, proposal.id, verdict="rejected", reason="its fact was forgotten")
+        facts.erase(tx, id)
+        edges.blank(tx, id)
+        ledger.mark("forget", id)
+    if not any(texts):
+        return
+    blank = blanker(copies_of(texts))
+    traces.rewrite_notes(tx, blank)
+    traces.rewrite_items(tx, blank)
+    sessions.update(traces.rewrite_messages(tx, blank, seal=True))
+    for proposal in proposals.held(tx):
+        if BLANK in proposal.content + proposal.quote:
+            proposals.change(
+                tx, proposal.id, verdict="rejected", reason="its words were forgotten", content=""
+            )
+    for session in sessions:
+        traces.blank_errors(tx, session)
+        retell(tx, session, again=True)  # an episode may hold the words cut short, or paraphrased
+
+
+def same_words_elsewhere(tx: Tx, texts: list[str]) -> list[str]:
+    copies = copies_of(texts)
+    return [
+        f"Fact {fact.id} holds the same words. Forget it too."
+        for fact in facts.with_text(tx)
+        if copies.search(fact.content)
+    ]

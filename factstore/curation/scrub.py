@@ -1,0 +1,84 @@
+"""`scrub`: blanking the secrets that a store took in before they were recognised."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+from factstore.curation import kept_files
+from factstore.edits import read
+from factstore.extraction import leases
+from factstore.places import Project
+from factstore.records import BLANK, Scrubbed
+from factstore.storage import facts, scopes, traces
+from factstore.storage.database import Database, Tx
+from factstore.text.redaction import MARK, Redactor
+
+# A secret that can be nothing else, and so is blanked where no name stands beside it. "postgres" is not one.
+_DISTINCTIVE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])\S{10,}")
+
+
+def scrub(db: Database, project: Project, *, dry_run: bool) -> Scrubbed:
+    with db.read() as tx:
+        names = [name for name in scopes.every(tx) if name]
+    rows: Counter[str] = Counter()
+    secrets: set[str] = set()
+    unfinished = []
+    for name in names:
+        with (replace(db, scope=name).read if dry_run else replace(db, scope=name).write)() as tx:
+            texts = list(traces.every_text(tx))
+            found = {text[start:end] for _, text in texts for start, end in db.redact.spans(text)}
+            spans = _finder(db.redact, found)
+            rows.update(table for table, text in texts if found and spans(text))
+            secrets |= found
+            if found and not dry_run:
+                _blank(tx, spans)
+            unfinished += _files_with_secrets(tx, project, found)
+    if dry_run:
+        return Scrubbed(len(secrets), dict(rows), True, unfinished, [])
+    notes = list(db.backend.after_forgetting) if secrets else []
+    return Scrubbed(len(secrets), dict(rows), False, unfinished + db.backend.purge(), notes)
+
+
+Spans = Callable[[str], list[tuple[int, int]]]
+
+
+def _finder(redact: Redactor, secrets: set[str]) -> Spans:
+    known = sorted(filter(_DISTINCTIVE.fullmatch, secrets), key=len, reverse=True)
+
+    def spans(text: str) -> list[tuple[int, int]]:
+        copies = [
+            found.span()
+            for secret in known
+            if secret in text
+            for found in re.finditer(re.escape(secret), text)
+        ]
+        return redact.spans(text) + copies
+
+    return spans
+
+
+def _blank(tx: Tx, spans: Spans) -> None:
+    def blank(text: str) -> str:
+        """The length is kept, so that pending windows and quotes keep their places."""
+        for start, end in spans(text):
+            text = text[:start] + BLANK * (end - start) + text[end:]
+        return text
+
+    traces.rewrite_notes(tx, blank)
+    traces.rewrite_messages(tx, blank, seal=False)
+    for fact in facts.with_text(tx):
+        if (content := blank(fact.content)) != fact.content:
+            facts.reword(tx, fact.id, re.sub(f"{BLANK}+", MARK, content))
+    leases.revoke_all(tx)
+
+
+def _files_with_secrets(tx: Tx, project: Project, secrets: set[str]) -> list[str]:
+    blocks, synced = kept_files.find(tx, project)
+    remedies = dict.fromkeys(blocks, "instructions --apply") | dict.fromkeys(synced, "sync")
+    distinctive = [secret.encode() for secret in secrets if _DISTINCTIVE.fullmatch(secret)]
+    return [
+        f"{path} holds one of the secrets. Write it again with `factstore {remedy}`."
+        for path, remedy in remedies.items()
+        if distinctive and any(map(read(path).__contains__, distinctive))
+    ]
