@@ -30,7 +30,9 @@ def record(store: Location | None, hook: str, error: str) -> None:
             return  # a full disk or a read-only folder: the hook has said it on stderr, and must not fail
 
 
-def latest(store: Location) -> str | None:
+def latest(store: Location | str) -> str | None:
+    if isinstance(store, str):  # in memory, where no hook can reach it
+        return None
     file = _file(store)
-    is_recent = file.exists() and now().timestamp() - file.stat().st_mtime < _SHOWN_FOR
+    is_recent = os.access(file, os.R_OK) and now().timestamp() - file.stat().st_mtime < _SHOWN_FOR
     return file.read_text("utf-8", "replace") if is_recent else None

@@ -363,11 +363,11 @@ class FactStore:
         with self._ledger("note") as ledger:
             return notes.add(ledger.tx, ledger.run, kind, text)
 
-    def sql(self, query: str) -> Table:
-        """One read-only statement over views of this scope."""
+    def sql(self, query: str, *, limit: int | None = None) -> Table:
+        """Run one SELECT over views of this scope. If `limit` leaves rows out, the table is `cut_short`."""
         from factstore.storage import user_sql
 
-        return user_sql.query(self._db, query)
+        return user_sql.query(self._db, query, limit)
 
     def status(self, *, probe: bool = True, verify: bool = False) -> StoreStatus:
         """Is it working? `probe` looks for the project's transcripts and tries the model. `verify` checks all of the store."""

@@ -127,8 +127,9 @@ def users_pattern(store):
 
 def sql(store):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
-    assert len(store.sql(endless + "SELECT i FROM n").rows) == 1000
-    assert store.sql(endless + "SELECT hex(zeroblob(5000000)) FROM n").cut_short
+    assert len(store.sql(endless + "SELECT i FROM n", limit=1000).rows) == 1000
+    assert store.sql(endless + "SELECT hex(zeroblob(5000000)) FROM n", limit=1000).cut_short
+    refused("50,000,000", store.sql, endless + "SELECT hex(zeroblob(5000000)) FROM n")
     (
         refused("5 s", store.sql, endless + "SELECT count(*) FROM n"),
         refused("too big", store.sql, "SELECT hex(zeroblob(1e9))"),

@@ -70,18 +70,15 @@ def test_a_released_export_opens_whole(folder, store):
 
 
 @pytest.mark.only_on("sqlite")
-def test_a_reader_leaves_an_old_store_alone_and_a_writer_backs_it_up(db):
+def test_a_reader_leaves_an_old_store_alone_and_a_writer_migrates_it_once(db):
     fact = cli_json("remember", "Staging is named heron", "--db", db)
     before = db.read_bytes()
     with next_format():
         assert (cli_json("facts", "--db", db)[0]["id"], db.read_bytes()) == (fact["id"], before)
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda _: FactStore(db).close(), range(4)))
-        (backup,) = db.parent.glob("memory.db.format-*")
-        assert (run_sql(db, "SELECT migrated FROM facts"), backup.stat().st_mode & 0o777) == ([(1,)], 0o600)
-        done = cli("forget", fact["id"], "--db", db)
-        assert (done.exit_code, backup.name in done.stderr) == (3, True)
-    assert cli_json("facts", "--db", backup)[0]["content"] == fact["content"]
+        assert run_sql(db, "SELECT migrated FROM facts") == [(1,)]
+        assert list(db.parent.glob("memory.db.format-*")) == []
     assert "newer factstore" in cli("facts", "--db", db).stderr
 
 
@@ -143,8 +140,9 @@ def test_verify_finds_faults_in_any_scope(store, db, statement, fault):
 
 @pytest.mark.only_on("sqlite")
 def test_verify_finds_a_damaged_page_that_nothing_else_reads(db):
-    whole = (RELEASED[-1] / "store.db").read_bytes()
-    db.write_bytes(whole)
+    shutil.copy(RELEASED[-1] / "store.db", db)
+    FactStore(db).close()
+    whole = db.read_bytes()
     ((page,),) = run_sql(db, "SELECT rootpage FROM sqlite_master WHERE name = 'evidence_message'")
     db.write_bytes(whole[: (page - 1) * 4096] + bytes(4096) + whole[page * 4096 :])
     with FactStore(db) as store, pytest.raises(FactStoreError, match="damaged"):

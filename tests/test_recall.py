@@ -210,8 +210,23 @@ def test_sql_sees_only_this_scope(store):
     store.remember("Mine"), store.scoped("o'ther").remember("Theirs")
     assert store.sql("WITH f AS (SELECT * FROM facts) SELECT content, count(*) FROM f").rows == [["Mine", 1]]
     assert store.scoped("o'ther").sql("SELECT count(*) FROM facts, runs").rows == [[1]]
-    table = store.sql("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n")
-    assert (len(table.rows), table.cut_short) == (1000, True)
+
+
+@pytest.mark.only_on("sqlite")
+def test_sql_gives_every_row_unless_a_limit_is_given(store):
+    numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2500) SELECT i FROM n"
+    assert len(store.sql(numbers).to_pandas()) == 2500
+    assert not store.sql(numbers, limit=2500).cut_short
+    table = store.sql(numbers, limit=2)
+    assert table.rows == [[1], [2]]
+    assert table.cut_short
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_store_is_as_before_after_sql_has_failed(store):
+    with pytest.raises(FactStoreError, match="one SELECT"):
+        store.sql("DELETE FROM main.facts")
+    assert [store.remember("Still writable")] == store.facts()
 
 
 @pytest.mark.parametrize(

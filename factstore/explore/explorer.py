@@ -13,6 +13,7 @@ from factstore.explore.pictures import Picture
 from factstore.explore.views import macro, templates
 from factstore.ledger import reading
 from factstore.ledger.fold import rank
+from factstore.locations import Server
 from factstore.places import Project
 from factstore.records import LISTED, Why
 from factstore.storage import episodes, events, facts, proposals, runs
@@ -80,7 +81,7 @@ class Explorer:
             )
         )
         location = self._db.backend.location
-        name = location.stem if isinstance(location, Path) else location.schema
+        name = location.schema if isinstance(location, Server) else Path(location).stem
         name = self._project.root.name if location == self._project.store else name
         page = (
             templates()

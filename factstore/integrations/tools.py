@@ -108,7 +108,7 @@ class Tools:
 
     def sql(self, query: str) -> str:
         """Run one SQLite SELECT over facts, events, evidence, edges, episodes, sessions, messages, runs, proposals. Use it to count or filter."""
-        table = self._store(False).sql(query)
+        table = self._store(False).sql(query, limit=1000)
         cut: list[list[object]] = [
             [shorten(v, 500) if isinstance(v, str) else v for v in row] for row in table.rows
         ]

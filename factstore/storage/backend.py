@@ -1,11 +1,11 @@
-"""What factstore needs of a database. `sqlite.py` and `postgres.py` each hold all that is particular to one."""
+"""What factstore needs of a database. `sqlite*.py` and `postgres.py` hold all that is particular to one."""
 
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Final, Literal
 from weakref import WeakSet
 
 from sqlalchemy import Connection, Engine, inspect, text
@@ -17,6 +17,9 @@ from factstore.storage.schema import REVISION, VERSION_TABLE
 
 LONGEST_PHRASE = 16  # terms
 
+MEMORY: Final = ":memory:"
+
+Name = Location | Literal[":memory:"]
 Corpus = Literal["facts", "messages"]
 Indexed = Iterable[tuple[int, str]]  # each row's number, and its terms with spaces between
 
@@ -57,8 +60,9 @@ class Backend(ABC):
     ranks_vectors = False
     after_forgetting: tuple[str, ...] = ()  # where text can be that factstore has no way to remove
 
-    def __init__(self, location: Location, engine: Engine, *, read_only: bool, wait: float) -> None:
-        self.location, self.engine = location, engine
+    def __init__(self, location: Name, engine: Engine, *, read_only: bool, wait: float) -> None:
+        self.location: Name = location
+        self.engine = engine
         self.read_only, self.wait = read_only, wait
         self.may_write = not read_only
         self._closed = False
@@ -75,13 +79,15 @@ class Backend(ABC):
         with self.explained():
             self._prepare(revision)
         if revision != REVISION:
-            from factstore.storage.migrate import upgrade
-
             with self.transaction(write=True) as connection:
                 revision = self._revision(connection)  # again: another process may have got there first
-                if revision not in (None, REVISION):
-                    self._back_up(str(revision))
-                upgrade(connection)
+                if revision != REVISION:
+                    self._migrate(connection, revision)
+
+    def _migrate(self, connection: Connection, revision: str | None) -> None:
+        from factstore.storage.migrate import upgrade
+
+        upgrade(connection)
 
     def revision(self) -> str | None:
         """Looks before anything is written, so that a database which is not ours stays untouched."""
@@ -129,10 +135,6 @@ class Backend(ABC):
     @abstractmethod
     def _prepare(self, revision: str | None) -> None:
         """For writing."""
-
-    @abstractmethod
-    def _back_up(self, revision: str) -> None:
-        """Before a migration."""
 
     @abstractmethod
     def _begun(self, write: bool, scope: str | None) -> AbstractContextManager[Connection]: ...

@@ -1,6 +1,5 @@
 """A store's rows, moved to another store of either kind."""
 
-import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -12,9 +11,12 @@ from sqlalchemy import Connection, Table, func, select
 from factstore.errors import FactStoreError
 from factstore.locations import Location
 from factstore.storage import facts, fulltext, messages, scopes
+from factstore.storage.backend import Backend
 from factstore.storage.database import Database, Tx, open_backend
 from factstore.storage.schema import metadata
-from factstore.storage.sqlite import SQLite, new_file
+from factstore.storage.sqlite import SQLite
+from factstore.storage.sqlite_file import copy_to_file, new_file
+from factstore.storage.sqlite_memory import Memory
 
 
 def copy(db: Database, target: Location) -> dict[str, int]:
@@ -22,36 +24,37 @@ def copy(db: Database, target: Location) -> dict[str, int]:
     with db.read() as tx:
         db.backend.check(tx.connection)
     if not isinstance(target, Path):
-        return _copy_rows(db, target, every_scope=True)
+        return _copy_all_rows(db, target)
     with new_file(target) as draft:
-        return _copy_to_file(db, draft, every_scope=True)
+        if not isinstance(db.backend, SQLite):
+            return _copy_all_rows(db, draft)
+        copy_to_file(db.backend, draft)
+        with closing(open_backend(draft)) as backend, backend.transaction(write=False) as connection:
+            return _counts(connection)
 
 
 @contextmanager
 def scratch_copy(db: Database) -> Iterator[Database]:
-    """Of one scope at least. It lasts as long as the block."""
-    with tempfile.TemporaryDirectory(prefix="factstore-") as folder:
-        _copy_to_file(db, Path(folder, "copy.db"), every_scope=False)
-        with closing(open_backend(Path(folder, "copy.db"))) as backend:
-            yield replace(db, backend=backend)
+    """Of one scope at least. It lasts as long as the block, and has no file that a kill could leave."""
+    with closing(Memory(wait=db.backend.wait, copy_of=db.backend.location)) as scratch:
+        if isinstance(db.backend, SQLite):
+            db.backend.copy_into(scratch.driver)
+        else:
+            scratch.bring_up_to_date()
+            _copy_rows(db, scratch, every_scope=False)
+        yield replace(db, backend=scratch)
 
 
-def _copy_to_file(db: Database, target: Path, *, every_scope: bool) -> dict[str, int]:
-    if not isinstance(db.backend, SQLite):
-        return _copy_rows(db, target, every_scope=every_scope)
-    db.backend.copy_file(target)
-    with closing(open_backend(target)) as backend, backend.transaction(write=False) as connection:
-        return _counts(connection)
+def _copy_all_rows(db: Database, target: Location) -> dict[str, int]:
+    with closing(open_backend(target, wait=db.backend.wait)) as backend:
+        return _copy_rows(db, backend, every_scope=True)
 
 
-def _copy_rows(db: Database, target: Location, *, every_scope: bool) -> dict[str, int]:
-    with (
-        closing(open_backend(target, wait=db.backend.wait)) as backend,
-        backend.transaction(write=True) as into,
-    ):
+def _copy_rows(db: Database, backend: Backend, *, every_scope: bool) -> dict[str, int]:
+    with backend.transaction(write=True) as into:
         if any(_counts(into).values()):
             raise FactStoreError(
-                f"{target} holds a store, and a copy never overwrites. Name another ?schema=."
+                f"{backend.location} holds a store, and a copy never overwrites. Name another ?schema=."
             )
         expected: dict[str, int] = {}
         with closing(_pages(db, every_scope, expected)) as pages:

@@ -1,6 +1,5 @@
 """Opening a store, and the one way to begin a transaction."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -12,8 +11,11 @@ from sqlalchemy import ColumnElement, Connection, Dialect, Select, Table, func, 
 
 from factstore.errors import FactStoreError
 from factstore.locations import Location, Server
+from factstore.storage import backups
 from factstore.storage.backend import Backend
-from factstore.storage.sqlite import SQLite
+from factstore.storage.sqlite_file import File, file_status
+from factstore.storage.sqlite_memory import Memory
+from factstore.storage.sqlite_reader import Reader
 from factstore.text.normalise import LONGEST_NAME
 from factstore.text.redaction import Redactor
 
@@ -104,7 +106,9 @@ def _backend(location: Location | None, read_only: bool, wait: float) -> Backend
         from factstore.storage.postgres import Postgres
 
         return Postgres(location, read_only=read_only, wait=wait)
-    return SQLite(location, read_only=read_only, wait=wait)
+    if location is None:
+        return Memory(read_only=read_only, wait=wait)
+    return Reader(location, wait=wait) if read_only else File(location, read_only=False, wait=wait)
 
 
 def open_backend(location: Location | None, *, read_only: bool = False, wait: float = 60) -> Backend:
@@ -112,6 +116,8 @@ def open_backend(location: Location | None, *, read_only: bool = False, wait: fl
     backend = _backend(location, read_only, wait)
     try:
         backend.bring_up_to_date()
+        if isinstance(backend, File) and not read_only:
+            backups.remove_if_there_is_time(backend)
     except BaseException:
         backend.close()
         raise
@@ -119,10 +125,12 @@ def open_backend(location: Location | None, *, read_only: bool = False, wait: fl
 
 
 def exists(location: Location | None) -> bool:
+    """Raises if it cannot tell, as in a folder that may not be read."""
     if isinstance(location, Server):
         with closing(_backend(location, read_only=True, wait=60)) as backend:
             return backend.revision() is not None
-    return location is not None and os.path.exists(location) and os.path.getsize(location) > 0
+    found = file_status(location) if location else None
+    return found is not None and found.st_size > 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -211,9 +211,6 @@ class Postgres(Backend):
                 if not connection.exec_driver_sql("SELECT current_schema()").scalar():
                     connection.exec_driver_sql(f"CREATE SCHEMA {self._path}")
 
-    def _back_up(self, revision: str) -> None:
-        """That is for whoever runs the server. A migration that fails changes nothing."""
-
     @contextmanager
     def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
         """Nothing has been done yet, so a server that is restarting can be waited for."""

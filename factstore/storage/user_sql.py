@@ -3,17 +3,17 @@
 import secrets
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from factstore.errors import FactStoreError
 from factstore.records import ROLES, Table
-from factstore.storage import sqlite
 from factstore.storage.database import Database
+from factstore.storage.sqlite import SQLite
 from factstore.text.normalise import storable
 
 _SECONDS = 5
-MOST_ROWS = 1000
 _LONGEST_VALUE = 20_000_000  # bytes
 _MOST_OUTPUT = 50_000_000  # characters
 
@@ -37,27 +37,61 @@ VIEWS = {
 }
 
 
-def query(db: Database, statement: str) -> Table:
-    if not isinstance(db.backend, sqlite.SQLite):
+def query(db: Database, statement: str, limit: int | None = None) -> Table:
+    """All rows, or an error. Only with a `limit` is the table ever `cut_short`."""
+    if not isinstance(db.backend, SQLite):
         raise FactStoreError(
             f"`sql` is for SQLite. For {db.backend.location}, use the server's own client, psql."
         )
-    with closing(sqlite.connect(db.backend.path, read_only=True, wait=db.backend.wait)) as connection:
-        _confine(connection, db.scope)
+    if limit is not None and not (isinstance(limit, int) and limit >= 0):
+        raise FactStoreError(f"{limit!r:.40} cannot be a limit. Give a number of rows, or leave it out.")
+    with db.read() as tx, _restored(tx.driver):
+        _confine(tx.driver, db.scope)
         try:
-            cursor = connection.execute(storable(statement))
-            rows: list[list[Any]] = []
-            size = 0
-            while len(rows) <= MOST_ROWS and size < _MOST_OUTPUT and (row := cursor.fetchone()):
-                rows.append([value.hex() if isinstance(value, bytes) else value for value in row])
-                size += sum(len(str(value)) for value in rows[-1])
+            with closing(tx.driver.execute(storable(statement))) as cursor:
+                return _table(cursor, limit)
         except sqlite3.Error as error:
             cause = f"it took over {_SECONDS} s" if "interrupted" in str(error) else str(error).rstrip(".")
             raise FactStoreError(
                 f"The query failed: {cause}. It must be one SELECT over: {', '.join(VIEWS)}."
             ) from error
-        columns = [column[0] for column in cursor.description or ()]
-    return Table(columns, rows[:MOST_ROWS], cut_short=len(rows) > MOST_ROWS or size >= _MOST_OUTPUT)
+
+
+def _table(cursor: sqlite3.Cursor, limit: int | None) -> Table:
+    columns = [column[0] for column in cursor.description or ()]
+    rows: list[list[Any]] = []
+    size = 0
+    for row in cursor:
+        values = [value.hex() if isinstance(value, bytes) else value for value in row]
+        size += sum(len(str(value)) + 1 for value in values)
+        if size > _MOST_OUTPUT and limit is None:
+            raise FactStoreError(
+                f"The result has over {_MOST_OUTPUT:,} characters. Select fewer columns, or use LIMIT and OFFSET."
+            )
+        if size > _MOST_OUTPUT or len(rows) == limit:
+            return Table(columns, rows, cut_short=True)
+        rows.append(values)
+    return Table(columns, rows, cut_short=False)
+
+
+@contextmanager
+def _restored(connection: sqlite3.Connection) -> Iterator[None]:
+    """Undoes `_confine`, since the store goes on using the connection."""
+
+    def drop_views() -> None:
+        if connection.in_transaction:  # some errors roll it back themselves
+            connection.execute("ROLLBACK TO confined")
+            connection.execute("RELEASE confined")
+
+    length = sqlite3.SQLITE_LIMIT_LENGTH
+    with ExitStack() as undo:
+        connection.execute("SAVEPOINT confined")
+        undo.callback(drop_views)
+        undo.callback(connection.execute, "PRAGMA query_only=OFF")
+        undo.callback(connection.setlimit, length, connection.getlimit(length))
+        undo.callback(connection.set_progress_handler, None, 0)
+        undo.callback(connection.set_authorizer, None)
+        yield
 
 
 def _confine(connection: sqlite3.Connection, scope: str) -> None:
@@ -92,6 +126,7 @@ def _confine(connection: sqlite3.Connection, scope: str) -> None:
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
     deadline = time.monotonic() + _SECONDS
+    connection.execute("PRAGMA query_only=ON")
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
     connection.set_progress_handler(lambda: time.monotonic() > deadline, 100)
     connection.set_authorizer(authorize)

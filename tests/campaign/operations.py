@@ -168,12 +168,9 @@ class Migration(Operation):
         return len(store.facts()) == 6
 
     def left_over(self, db):
-        backups = list(db.parent.glob("memory.db.format-0001-*[0-9]"))
-        whole = backups and all(run_sql(backup, "SELECT count(*) FROM facts") == [(9,)] for backup in backups)
-        return (
-            not (whole and run_sql(db, "SELECT DISTINCT migrated FROM facts") == [(1,)])
-            and "a bad backup or migration"
-        )
+        if list(db.parent.glob("memory.db.format-*")):
+            return "a backup"
+        return run_sql(db, "SELECT DISTINCT migrated FROM facts") != [(1,)] and "a bad migration"
 
 
 ALL = {
