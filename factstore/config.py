@@ -13,6 +13,7 @@ from typing import Any, get_args, get_origin
 from platformdirs import user_config_path
 
 from factstore.edits import read
+from factstore.environment import check_env, with_pg_variables
 from factstore.errors import FactStoreError
 from factstore.locations import Location, locate
 from factstore.places import Project, global_store
@@ -69,6 +70,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.context_tokens < 2000:
             raise FactStoreError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
+        check_env(self.env)
         for name in self.ceilings:
             self.section(name)
         if self.profile not in (None, "project", "person"):
@@ -86,7 +88,7 @@ class Settings:
             return None
         if self.db == GLOBAL:
             return global_store()
-        return locate(self.db) if self.db else project.store
+        return with_pg_variables(locate(self.db), self.env) if self.db else project.store
 
     def find_section(self, name: str) -> str | None:
         wanted = str(name).strip().casefold().replace(" and ", " & ")

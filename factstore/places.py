@@ -1,6 +1,7 @@
 """Where things are on disk: the project, its store, and the files that ship with factstore."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -10,6 +11,7 @@ from factstore.errors import FactStoreError
 INSIDE_MODEL = (
     "FACTSTORE_INSIDE_MODEL"  # set for an agent that is factstore's own model, whose hooks must do nothing
 )
+_MARKERS = (".git", ".factstore")
 
 
 def shipped(name: str) -> Path:
@@ -22,12 +24,17 @@ def global_store() -> Path:
     return user_data_path("factstore") / "global.db"
 
 
-def from_environment(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
+def from_environment(variable: str, default: Path, variables: Mapping[str, str] = os.environ) -> Path:
+    return Path(variables.get(variable) or default).expanduser()
+
+
+def is_marked(folder: Path) -> bool:
+    """Whether the folder is the root of a project."""
+    return any(os.path.exists(folder / marker) for marker in _MARKERS)
 
 
 def _marked_root(start: Path) -> Path | None:
-    for marker in (".git", ".factstore"):
+    for marker in _MARKERS:
         for folder in (start, *start.parents):
             if os.path.exists(folder / marker) and (
                 marker == ".git" or folder == start or folder != Path.home()
@@ -55,8 +62,12 @@ class Project:
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         start = Path(folder or ".").expanduser()
-        if not os.path.isdir(start):
-            raise FactStoreError(f"The project {start} is not a folder. Check the path.")
+        try:
+            os.stat(os.path.join(start, "."))  # fails for a folder that may not be entered
+        except PermissionError as error:
+            raise FactStoreError(f"Cannot read the project {start}. Check its permissions.") from error
+        except (OSError, ValueError) as error:
+            raise FactStoreError(f"The project {start} is not a folder. Check the path.") from error
         marked = _marked_root(start.resolve())
         self.root, self.is_certain = marked or start.resolve(), bool(marked or folder)
         self.git = _common_git_folder(self.root)

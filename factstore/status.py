@@ -6,6 +6,7 @@ from datetime import datetime
 
 from factstore import hook_errors
 from factstore.config import Settings
+from factstore.environment import variables
 from factstore.extraction.leases import is_extracting
 from factstore.ledger.reading import live_edges
 from factstore.ledger.writer import out_of_step
@@ -30,7 +31,7 @@ from factstore.text.normalise import counted
 
 def status(db: Database, settings: Settings, project: Project | None, *, verify: bool) -> StoreStatus:
     """With a project, it also looks for its transcripts and tries the model."""
-    transcripts = _transcripts(db, project) if project and not settings.personal else {}
+    transcripts = _transcripts(db, settings, project) if project and not settings.personal else {}
     models = _models(db, settings) if project else {}
     faults = _faults(db) if verify else None
     with db.read() as tx:
@@ -74,13 +75,13 @@ def _faults(db: Database) -> list[str]:
         return faults
 
 
-def _transcripts(db: Database, project: Project) -> dict[str, int]:
+def _transcripts(db: Database, settings: Settings, project: Project) -> dict[str, int]:
     from factstore.ingest.intake import Intake
     from factstore.transcripts.discovery import AGENTS
 
     with db.read() as tx:
         seen = files.listed(tx)
-    counts = Counter(found.agent for found in Intake(db).find(project, seen))
+    counts = Counter(found.agent for found in Intake(db).find(project, variables(settings.env), seen))
     return {agent: counts[agent] for agent in AGENTS}
 
 

@@ -22,6 +22,7 @@ from helpers import (
     cli_json,
     contents,
     note_services,
+    python,
     run_sql,
     services,
     store_bytes,
@@ -152,7 +153,7 @@ def test_since_limits_a_backfill_and_loses_nothing():
     claude_session("new", Path.cwd(), timestamp=datetime.now(UTC).isoformat())
     cli("extract", "--since", "7d")
     assert [session["id"] for session in cli_json("sessions")] == ["new"]
-    assert cli_json("extract")["messages"] == 1
+    assert cli_json("extract", "--since", "all")["messages"] == 1
     assert "not a date" in cli("extract", "--since", "lately").stderr
 
 
@@ -232,3 +233,105 @@ def test_a_store_about_people_looks_for_no_coding_transcripts(db):
     with FactStore(db, profile="person") as store:
         assert store.extract(discover=True).messages == 0
         assert store.status().transcripts == {}
+
+
+def test_later_runs_keep_to_the_earliest_since():
+    for name, days in {"old": 100, "middle": 20, "new": 0}.items():
+        claude_session(name, Path.cwd(), timestamp=(datetime.now(UTC) - timedelta(days=days)).isoformat())
+    cli("extract", "--since", "1d", "--dry-run")
+    cli("extract", "--since", "7d")
+    report = cli_json("extract")
+    assert report["messages"] == 0
+    assert sum("--since all" in note for note in report["notes"]) == 1
+    assert cli_json("extract", "--since", "30d")["messages"] == 1
+    assert cli_json("extract")["messages"] == 0
+    assert cli_json("extract", "--since", "all")["messages"] == 1
+    assert not any("--since" in note for note in cli_json("extract")["notes"])
+
+
+def test_a_named_path_and_a_hooks_session_are_read_whatever_the_limit():
+    named, current = (claude_session(name, Path.cwd(), timestamp="2020-01-01T00:00:00Z") for name in "ab")
+    cli("extract", "--since", "7d")
+    assert cli_json("extract", named)["messages"] == 1
+    cli("hook", "stop", input=json.dumps({"transcript_path": str(current), "cwd": str(Path.cwd())}))
+    assert len(cli_json("sessions")) == 2
+
+
+@pytest.mark.parametrize("sign", ["git", "session", "no transcript", "every folder"])
+def test_a_wildcard_of_projects_is_refused(tmp_path, sign):
+    first, *others = (tmp_path / "code" / name for name in ("abc" if sign == "every folder" else "ab"))
+    first.mkdir(parents=True)
+    for other in others:
+        put(other / "README.md", "# A project")
+        if sign != "no transcript":
+            write_jsonl(other / "chat.jsonl", [user("Never deploy on Fridays")])
+    if sign == "git":
+        (others[0] / ".git").mkdir()
+    if sign == "session":
+        claude_session("s", others[0])
+    done = cli("extract", "--project", first, *others)
+    assert done.exit_code == 2
+    assert "--project before each" in done.stderr
+    assert list(first.iterdir()) == []
+
+
+@pytest.mark.parametrize("chats", ["code/chats", "code/app/chats", "elsewhere"])
+def test_a_folder_of_transcripts_goes_into_the_named_project(tmp_path, chats):
+    (tmp_path / "code/app").mkdir(parents=True)
+    write_jsonl(tmp_path / chats / "a.jsonl", [user("Hello")])
+    assert cli_json("extract", "--project", tmp_path / "code/app", tmp_path / chats)["messages"] == 1
+
+
+UNREADABLE = """
+import json, os, tempfile
+from pathlib import Path
+from helpers import cli, user, write_jsonl
+cases = json.loads(sys.argv[1])
+with tempfile.TemporaryDirectory() as home:
+    os.chmod(home, 0o777), os.chdir(home)
+    os.environ["HOME"] = home
+    write_jsonl(Path("chats/a.jsonl"), [user("Hello")])
+    os.mkdir("shop"), write_jsonl(Path(".codex/sessions/a.jsonl"), [user("Hello")])
+    def extract(*words):
+        return cli("extract", "--db", ":memory:", "--model", "none", *words)
+    extract("chats"), extract("--project", "shop")  # imports, while Python's files can be read
+    me = os.geteuid()
+    for name, mode, words in cases:
+        if not os.path.exists(name):
+            os.makedirs(name)
+        os.chmod(name, mode)
+        os.seteuid(me or 65534)  # root may read anything
+        done = extract(*words)
+        os.seteuid(me), os.chmod(name, 0o755)
+        print(done.exit_code, "Cannot read" in done.output)
+"""
+
+
+def test_what_cannot_be_read_is_not_taken_for_empty():
+    shop = ["--project", "shop"]
+    statuses = [
+        (("chats", 0, ["chats"]), 1),
+        (("chats", 0o444, ["chats"]), 3),
+        (("chats/deep", 0, ["chats"]), 3),
+        (("shop", 0, shop), 1),
+        (("shop", 0o111, shop), 3),
+        ((".claude", 0, shop), 3),
+        ((".codex/sessions/a.jsonl", 0, shop), 3),
+        ((".gemini/tmp", 0, shop), 3),
+        ((".local/share/opencode", 0, shop), 3),
+        ((".claude/projects/-another-project", 0, shop), 0),
+    ]
+    child = python(UNREADABLE, json.dumps([case for case, _ in statuses]), stdout=subprocess.PIPE)
+    assert child.communicate()[0].splitlines() == [f"{status} True" for _, status in statuses]
+
+
+def test_retention_spares_a_window_that_another_run_has_claimed(store, db):
+    def answer_after_retention(prompt):
+        with FactStore(db, retention_days=1, model="none") as other:
+            other.extract()
+        return note_services(prompt)
+
+    store.ingest([user("Service a listens on port 1.", timestamp="2020-01-01")], "s")
+    report = store.extract(Model(answer_after_retention))
+    assert report.added == 1
+    assert store.status(probe=False).messages == 1

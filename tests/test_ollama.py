@@ -123,7 +123,7 @@ def test_a_named_model_that_is_down_is_an_error_and_the_rules_stand_in(store):
 )
 def test_ollama_host(monkeypatch, given, url):
     monkeypatch.setenv("OLLAMA_HOST", given)
-    assert ollama_address() == url
+    assert ollama_address({}) == url
 
 
 def test_the_real_server_refuses_a_prompt_that_does_not_fit(real_ollama):

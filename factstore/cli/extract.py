@@ -10,9 +10,12 @@ from typing import Any
 
 import click
 
+from factstore import config, environment
 from factstore.cli.common import PARTLY_DONE, Call, command, say
 from factstore.errors import FactStoreError
 from factstore.models.specs import suggestions
+from factstore.places import Project
+from factstore.text.escaping import printable
 
 MODEL_HELP = (
     "auto (the default), none, ollama:NAME, openai:NAME, anthropic:NAME, claude-cli:NAME, command:ARGV and more. "
@@ -28,8 +31,14 @@ POSITIVE = click.FloatRange(0, min_open=True)
     "extract - --model none < messages.jsonl",
 )
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--project", multiple=True, metavar="DIR", help="Whose sessions and store. May be repeated.")
-@click.option("--since", metavar="DATE", help="Read in only what was said since 2026-03-01, or 30d.")
+@click.option(
+    "--project", multiple=True, metavar="DIR", help="Whose sessions and store. Repeat it for each project."
+)
+@click.option(
+    "--since",
+    metavar="DATE",
+    help="Read in only what was said since 2026-03-01, 30d or all. Later runs without a PATH keep to it.",
+)
 @click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
 @click.option("--episode-model", multiple=True, metavar="SPEC", help="For episodes. Default: the same.")
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, to whom, and its size.")
@@ -48,8 +57,8 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--quiet", "-q", is_flag=True, help="Print only trouble.")
 def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any) -> None:
     """Learn from transcripts: files, folders, standard input (-), or else this project's sessions."""
-    if arguments["paths"] and project[1:]:
-        raise click.UsageError("Paths go into one store, so give one --project with them.")
+    if arguments["paths"] and project:
+        _require_one_project(project, arguments["paths"])
     context = click.get_current_context()
     cancel = context.with_resource(_cancelled_by_signals())
     context.with_resource(_warnings_shown(logging.ERROR if quiet else logging.WARNING))
@@ -78,6 +87,22 @@ def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any)
     if call.json:
         call.show(reports if project[1:] else reports[0])
     sys.exit((PARTLY_DONE if reports else 1) if troubled else 0)
+
+
+def _require_one_project(projects: tuple[str, ...], paths: tuple[str, ...]) -> None:
+    from factstore.cli.project_paths import another_project
+
+    if projects[1:]:
+        raise click.UsageError("Paths go into one store, so give one --project with them.")
+    variables = environment.variables(config.load(Project(projects[0]).root).env)
+    if folder := another_project(projects[0], paths, variables):
+        raise click.UsageError(
+            printable(
+                f"{folder} looks like another project, and its sessions would go into the store of {projects[0]}. "
+                "Put --project before each project. To read it as a folder of transcripts, "
+                f"run `extract` in {projects[0]} without --project."
+            )
+        )
 
 
 def _next_step() -> str:

@@ -1,16 +1,15 @@
 """Commands that wire factstore in."""
 
-import os
 from importlib.util import find_spec
 from typing import Any
 
 import click
 
+from factstore import config, environment
 from factstore.cli.common import Call, command, say
 from factstore.edits import Edit
 from factstore.errors import how_to_install
 from factstore.integrations import cron
-from factstore.locations import Server
 from factstore.places import Project
 
 AGENTS = ["claude-code", "codex", "gemini", "opencode"]
@@ -24,7 +23,8 @@ dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and wri
 def _change_settings(call: Call, agent: str, *, install: bool, dry_run: bool) -> None:
     from factstore.integrations.installers import edits
 
-    changed = [edit for edit in edits(agent, install=install) if edit.old != edit.new]
+    with environment.applied(config.load(Project().root).env):  # it may name the agent's folder
+        changed = [edit for edit in edits(agent, install=install) if edit.old != edit.new]
     for edit in changed if not dry_run else ():
         edit.apply()
     text = "\n".join(edit.diff() if dry_run else f"Updated {edit.path}" for edit in changed)
@@ -49,15 +49,12 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
     """Give an agent this project's memory, by hooks and MCP. For cron, print the line to add."""
     if agent == "cron":
         line = cron.line(Project(project), db=call.db, scope=call.scope, **flags)
-        call.show({"line": line}, text=line)
+        call.show({"line": line.text}, text=line.text)
         say(
             "Add that line with `crontab -e`. It prints only trouble, and `factstore status` shows how it is going."
         )
-        named = call.db or os.environ.get("FACTSTORE_DB")
-        if named and isinstance(server := call.location(project), Server) and server.secrets:
-            say(
-                "The line has no password. Put it in ~/.pgpass, or make the line again with the URL only in your config file."
-            )
+        for step in line.to_do:
+            say(step)
         return
     if any(flags.values()) or call.db or call.scope != "default":
         raise click.UsageError(

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from factstore.clock import now
 from factstore.config import Settings
+from factstore.environment import variables
 from factstore.errors import FactStoreError
 from factstore.extraction import pruning, rehearsal
 from factstore.extraction.learning import learn
@@ -72,7 +73,7 @@ def _read_in(context: RunContext, order: Order) -> None:
     if order.discover and context.settings.personal:
         context.notes.append("This store is about people, so no coding agent's sessions were looked for.")
     elif order.discover:
-        intake.read_project(order.project)
+        intake.read_project(order.project, variables(context.settings.env))
     context.errors += intake.errors
     context.notes += intake.notes
     if intake.unknown:

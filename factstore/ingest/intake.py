@@ -11,14 +11,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from factstore.environment import Variables
 from factstore.errors import TranscriptError, UnfinishedTranscript, UnknownFormat
 from factstore.ingest.reading import read_file, read_list
 from factstore.places import Project
 from factstore.records import Ingested
-from factstore.storage import files
+from factstore.storage import files, state
 from factstore.storage.database import Database
 from factstore.storage.files import Seen
 from factstore.text.normalise import counted, digest, storable
+from factstore.text.times import BEGINNING
 from factstore.transcripts import discovery
 from factstore.transcripts.discovery import Found
 
@@ -46,13 +48,16 @@ class Intake:
         seen = self._seen()
         for path in paths:
             try:
+                skipped: list[OSError] = []
                 if path.is_dir():
-                    self._read_all(discovery.files_in(path.absolute()), seen)
+                    os.scandir(path).close()  # raises if the folder itself cannot be read
+                    self._read_all(discovery.files_in(path.absolute(), skipped), seen)
                 elif path.is_file() and str(path) != "-" and path.suffix != ".db":  # a WAL hides changes
-                    for found in discovery.stat(str(path.absolute())):
+                    for found in discovery.stat(str(path.absolute()), skipped):
                         self._read(found, seen.get(digest(found.name)))
                 else:
                     self.add(read_file(self.db, path, since=self.since))
+                self.errors += map(_cannot_read, skipped)
                 any_read = True
             except TranscriptError as error:
                 unreadable.append(str(error))
@@ -62,25 +67,42 @@ class Intake:
             raise TranscriptError("\n".join(unreadable))
         self.errors += unreadable
 
-    def read_project(self, project: Project) -> None:
-        """The project's sessions, from the agents' usual folders."""
+    def read_project(self, project: Project, variables: Variables) -> None:
+        """The project's sessions, from the agents' usual folders, and within the limit that the store keeps."""
+        self._keep_to_limit()
         before = self._seen()
         seen = dict(before)
-        owned = list(self.find(project, seen))
+        owned = list(self.find(project, variables, seen))
         if changed := seen.items() - before.items():
             with self.db.write() as tx:
-                for key, state in changed:
-                    files.put(tx, key, state)
+                for key, file in changed:
+                    files.put(tx, key, file)
         self._read_all(owned, seen)
-        if not owned:
+        if not owned and not self.errors:
             self.notes.append(
                 f"No agent has a transcript of {project.root}. Name a file, or another --project."
             )
 
-    def find(self, project: Project, seen: dict[str, Seen]) -> Iterator[Found]:
+    def _keep_to_limit(self) -> None:
+        """The store remembers the earliest `since` that it was given, for the runs that give none."""
+        with self.db.read() as tx:
+            stored = state.get(tx, "since")
+        limit = datetime.fromisoformat(stored) if stored else None
+        if self.since and (limit is None or self.since < limit):
+            with self.db.write() as tx:
+                state.put(tx, "since", self.since.isoformat())
+        self.since = self.since or limit
+        if self.since and self.since != BEGINNING:
+            self.notes.append(
+                f"Sessions from before {self.since:%Y-%m-%d} are left out. "
+                "To read them, give an earlier --since, or --since all."
+            )
+
+    def find(self, project: Project, variables: Variables, seen: dict[str, Seen]) -> Iterator[Found]:
         """Notes in `seen` where each new or changed transcript was recorded."""
         roots = project.worktrees()
-        for found in discovery.candidates(roots, self.notes):
+        unreadable: list[OSError] = []
+        for found in discovery.candidates(roots, variables, unreadable):
             key = digest(found.name)
             if key not in seen or seen[key].stamp != found.stamp or seen[key].cwd is None:
                 cwd = self._folder_of(found, roots)
@@ -89,6 +111,9 @@ class Intake:
                 seen[key] = Seen(found.stamp, storable(cwd), None, seen[key].bad_lines if key in seen else 0)
             if project.owns(seen[key].cwd or ""):
                 yield found
+        for error in unreadable:
+            elsewhere = _is_of_another_project(Path(error.filename), roots)
+            (self.notes if elsewhere else self.errors).append(_cannot_read(error))
 
     def _folder_of(self, found: Found, roots: list[Path]) -> str | None:
         """Empty if the transcript names none, and None if it is to be tried again."""
@@ -100,6 +125,8 @@ class Intake:
             # Nothing in it says whose it is, so go by the name of its folder.
             folder = _slug(Path(found.path).parent.name)
             ours = any(folder == _slug(str(root)) for root in roots)
+            if isinstance(error.__cause__, OSError):
+                ours = not _is_of_another_project(Path(found.path), roots)
             (self.errors if ours else self.notes).append(str(error))
             return "" if isinstance(error, UnknownFormat) else None
 
@@ -124,7 +151,7 @@ class Intake:
             self.notes.append(f"Passed over {counted(others, 'file')} in no known format.")
 
     def _read(self, found: Found, seen: Seen | None) -> None:
-        read_from = self.since.isoformat() if self.since else ""
+        read_from = self.since.isoformat() if self.since and self.since != BEGINNING else ""
         reported = seen.bad_lines if seen else 0  # or cron would mail them whenever the file grows
         if seen and seen.stamp != found.stamp:
             seen = None
@@ -146,6 +173,17 @@ class Intake:
         self.errors += ingested.errors[:_MOST_ERRORS]
         if more := ingested.errors[_MOST_ERRORS:]:
             self.errors.append(f"That file has {counted(len(more), 'more line')} that cannot be read.")
+
+
+def _cannot_read(error: OSError) -> str:
+    remedy = " Check its permissions." if isinstance(error, PermissionError) else ""
+    return f"Cannot read {error.filename}: {error.strerror}.{remedy}"
+
+
+def _is_of_another_project(path: Path, roots: list[Path]) -> bool:
+    """Claude Code and pi name a folder after the path where its sessions ran, such as -home-ann-shop."""
+    named = [_slug(folder.name) for folder in (path, path.parent) if folder.name.startswith("-")]
+    return bool(named) and not any(name.startswith(_slug(str(root))) for name in named for root in roots)
 
 
 def _slug(text: str) -> str:

@@ -10,13 +10,17 @@ _BATCH = 500  # messages
 
 
 def expire(db: Database, days: int, *, model_expected: bool) -> int:
-    """Returns how many messages were dropped. Where a model is expected, pending ones wait `days` for it."""
+    """Returns how many messages were dropped.
+
+    Those that a run has claimed stay. Where a model is expected, pending ones wait `days` for it.
+    """
     cutoff, dropped = now() - timedelta(days=days), 0
     while True:
         with db.write() as tx:
-            ids = messages.said_before(
-                tx, cutoff, work.queued_since(cutoff) if model_expected else None, _BATCH
-            )
+            spared = work.being_read(tx)
+            if model_expected:
+                spared |= work.queued_since(cutoff)
+            ids = messages.said_before(tx, cutoff, spared, _BATCH)
             messages.erase(tx, ids)
             if not ids:
                 if dropped:

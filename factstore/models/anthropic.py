@@ -42,7 +42,7 @@ class Anthropic(Hosted):
     def __init__(self, spec: str, settings: Settings) -> None:
         super().__init__(spec, settings)
         headers = {"x-api-key": self.account.key, "anthropic-version": _VERSION}
-        self._endpoint = Endpoint(spec, self.account.url, headers, self.account.key)
+        self._endpoint = Endpoint(spec, self.account.url, settings.env, headers, self.account.key)
 
     def check(self) -> None:
         self.context_tokens()

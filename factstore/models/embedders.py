@@ -7,12 +7,13 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from factstore.config import Settings
+from factstore.environment import Variables
 from factstore.errors import FactStoreError, how_to_install
+from factstore.models import downloads
 from factstore.models.base import Request
 
 Embed = Callable[[list[str]], Any]
 
-_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _LONGEST = 256  # tokens, as the model was trained
 _REMOTE_SECONDS = 120
 
@@ -37,7 +38,7 @@ def resolve(spec: str | Embed, settings: Settings) -> Embedder | None:
     if callable(spec):
         return Embedder(None, spec)
     if spec in ("auto", "local"):
-        return Embedder(_REPOSITORY, _local)
+        return Embedder(downloads.REPOSITORY, lambda texts: _local(texts, settings.env))
     provider, _, model = str(spec).partition(":")
     if provider not in ("ollama", "openai") or not model:
         raise FactStoreError(
@@ -51,7 +52,7 @@ def _remote(provider: str, model: str, settings: Settings, texts: list[str]) -> 
 
     request = Request.lookup(_REMOTE_SECONDS)
     return (
-        ollama.embed(model, texts, request)
+        ollama.embed(model, texts, request, settings.env)
         if provider == "ollama"
         else openai.embed(model, texts, request, settings)
     )
@@ -64,11 +65,11 @@ class _MiniLM:
         self._loading = threading.Lock()
         self._parts: tuple[Any, Any] | None = None
 
-    def __call__(self, texts: list[str]) -> list[Any]:
+    def __call__(self, texts: list[str], env: Variables) -> list[Any]:
         import numpy as np
 
         with self._loading:
-            session, tokenizer = self._parts = self._parts or self._load()
+            session, tokenizer = self._parts = self._parts or self._load(env)
         vectors = []
         for text in texts:  # singly, since an int8 vector depends on its batch
             ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
@@ -80,18 +81,13 @@ class _MiniLM:
             vectors.append(session.run(["last_hidden_state"], inputs)[0][0].mean(axis=0))
         return vectors
 
-    def _load(self) -> tuple[Any, Any]:
+    def _load(self, env: Variables) -> tuple[Any, Any]:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         import onnxruntime
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
         from tokenizers import Tokenizer
 
         model, words = (
-            path
-            if isinstance(path := try_to_load_from_cache(_REPOSITORY, file), str)
-            else hf_hub_download(_REPOSITORY, file)
-            for file in ("onnx/model_quantized.onnx", "tokenizer.json")
+            downloads.fetch(file, env) for file in ("onnx/model_quantized.onnx", "tokenizer.json")
         )
         tokenizer = Tokenizer.from_file(words)
         tokenizer.no_padding()

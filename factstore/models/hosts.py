@@ -1,10 +1,10 @@
 """Addresses. Importing this costs nothing, unlike the HTTP client."""
 
 import ipaddress
-import os
 import socket
 from urllib.parse import urlsplit
 
+from factstore.environment import Variables, variables
 from factstore.models.base import ModelError
 
 START_OLLAMA = "Start it with `ollama serve`, or set OLLAMA_HOST."
@@ -18,9 +18,9 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def ollama_address() -> str:
+def ollama_address(env: Variables) -> str:
     """OLLAMA_HOST as Ollama's own clients read it."""
-    given = os.environ.get("OLLAMA_HOST", "").strip()
+    given = variables(env).get("OLLAMA_HOST", "").strip()
     try:
         parts = urlsplit(given if "://" in given else f"//{given}")
         port = {"http": 80, "https": 443}.get(parts.scheme, 11434) if parts.port is None else parts.port
@@ -33,9 +33,9 @@ def ollama_address() -> str:
     return f"{parts.scheme or 'http'}://{netloc}{parts.path.rstrip('/')}"
 
 
-def require_local_ollama() -> None:
+def require_local_ollama(env: Variables) -> None:
     """For a model that the user did not name, and so one that must be on this machine."""
-    if not is_loopback(address := ollama_address()):
+    if not is_loopback(address := ollama_address(env)):
         raise ModelError("OLLAMA_HOST is another machine, so name the model to send conversations there.")
     parts = urlsplit(address)
     try:

@@ -3,16 +3,21 @@
 import asyncio
 import json
 import re
+import ssl
 import threading
 import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from factstore import environment
+from factstore.environment import Variables
 from factstore.models.base import TOO_LONG, Fault, ModelError, Request, in_time
 from factstore.models.hosts import is_loopback
 from factstore.text.normalise import shorten
@@ -22,14 +27,46 @@ Body = TypeVar("Body", bound=BaseModel)
 _LARGEST_ANSWER = 64_000_000  # bytes
 _NO_QUOTA = re.compile(r"insufficient_quota|credit.balance|spend_limit|usage.limit|PerDay", re.IGNORECASE)
 _BLOCKED = re.compile(r"content_(?:filter|policy)|invalid_prompt|moderation|flagged")
-_tls = cache(httpx.create_ssl_context)
+
+
+@cache
+def _tls(file: str | None, folder: str | None) -> ssl.SSLContext:
+    if not (file or folder):
+        return httpx.create_ssl_context(trust_env=False)
+    try:
+        return ssl.create_default_context(cafile=file or None, capath=folder or None)
+    except OSError as error:
+        raise ModelError(f"Cannot read the certificates in {file or folder}. Check SSL_CERT_FILE.") from error
+
+
+def _proxy(url: str, env: Variables) -> str | None:
+    """The proxy for a URL. Loopback traffic never takes one."""
+    proxies = getproxies() | {
+        name.lower().removesuffix("_proxy"): value
+        for name, value in environment.added_by(env).items()
+        if name.lower().endswith("_proxy")
+    }
+    parts = urlsplit(url)
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or is_loopback(url):
+        return None
+    host = parts.hostname or ""
+    for entry in proxies.get("no", "").lower().split(","):
+        exempt = entry.strip().removeprefix(f"{parts.scheme}://").lstrip("*.")
+        names = (f".{host}", f".{host}:{parts.port}")
+        if entry.strip() == "*" or (exempt and any(name.endswith(f".{exempt}") for name in names)):
+            return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 class Endpoint:
     """A server, and the key that must appear in nothing that is said about it."""
 
-    def __init__(self, name: str, url: str, headers: Mapping[str, str] | None = None, key: str = "") -> None:
+    def __init__(
+        self, name: str, url: str, env: Variables, headers: Mapping[str, str] | None = None, key: str = ""
+    ) -> None:
         self.name, self.url, self._headers, self._key = name, url.rstrip("/"), headers or {}, key
+        self._env = env
 
     def call(self, shape: type[Body], path: str, body: Any = None, request: Request | None = None) -> Body:
         """POST `body` as JSON, or GET without one."""
@@ -53,9 +90,13 @@ class Endpoint:
         abandoned = threading.Event()
 
         async def fetch() -> tuple[httpx.Response, bytes]:
-            # httpx would send even loopback traffic through a proxy that the environment names.
+            variables = environment.variables(self._env)
+            tls = _tls(variables.get("SSL_CERT_FILE"), variables.get("SSL_CERT_DIR"))
+            proxy = _proxy(self.url, self._env)
             client = httpx.AsyncClient(
-                trust_env=not is_loopback(self.url), timeout=httpx.Timeout(None, connect=10), verify=_tls()
+                transport=httpx.AsyncHTTPTransport(verify=tls, proxy=httpx.Proxy(proxy) if proxy else None),
+                trust_env=False,  # it would miss [env]
+                timeout=httpx.Timeout(None, connect=10),
             )
             method, content = "GET" if body is None else "POST", bytearray()
             async with (

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from factstore.config import Settings
+from factstore.environment import Variables
 from factstore.models.base import Model, ModelError, Reply, Request
 from factstore.models.hosts import START_OLLAMA, ollama_address
 from factstore.models.http import Body, Endpoint
@@ -40,9 +41,11 @@ class _Chat(BaseModel):
     eval_count: int = 0
 
 
-def call(shape: type[Body], path: str, body: Any = None, request: Request | None = None) -> Body:
+def call(
+    env: Variables, shape: type[Body], path: str, body: Any = None, request: Request | None = None
+) -> Body:
     try:
-        return Endpoint("Ollama", ollama_address()).call(shape, path, body, request)
+        return Endpoint("Ollama", ollama_address(env), env).call(shape, path, body, request)
     except ModelError as error:
         if error.status == 404 and body:
             raise ModelError(f"Ollama has no model {body['model']!r}. {_remedy(body['model'])}") from error
@@ -71,7 +74,7 @@ class Ollama(Model):
 
     def context_tokens(self) -> int:
         if self._context is None:
-            info = call(_Details, "/api/show", {"model": self._model}).model_info or {}
+            info = call(self.settings.env, _Details, "/api/show", {"model": self._model}).model_info or {}
             limits = [n for key, n in info.items() if key.endswith(".context_length") and isinstance(n, int)]
             self._context = min([self.settings.context_tokens, *limits])
         return self._context
@@ -90,31 +93,31 @@ class Ollama(Model):
                 "temperature": 0.2,
             },
         }
-        chat = call(_Chat, "/api/chat", body, request)
+        chat = call(self.settings.env, _Chat, "/api/chat", body, request)
         cut_off = chat.done_reason != "stop"
         return Reply(
             chat.message.content, self.name, cut_off, None, chat.prompt_eval_count, 0, chat.eval_count
         )
 
 
-def is_local_chat_model(name: str) -> bool:
+def is_local_chat_model(name: str, env: Variables) -> bool:
     if name.endswith((":cloud", "-cloud")):
         return False
-    details = call(_Details, "/api/show", {"model": name})
+    details = call(env, _Details, "/api/show", {"model": name})
     return "completion" in details.capabilities and not details.remote_host
 
 
-def pick(used_before: str | None) -> str:
+def pick(used_before: str | None, env: Variables) -> str:
     """A chat model that runs on this machine: the one used before, else a loaded one, else a sensible one."""
-    installed = call(_Listing, "/api/tags").models or []
-    loaded = {model.name for model in call(_Listing, "/api/ps").models or []}
+    installed = call(env, _Listing, "/api/tags").models or []
+    loaded = {model.name for model in call(env, _Listing, "/api/ps").models or []}
 
     def preference(model: _Listed) -> tuple[bool, bool, float]:
         used = used_before in (f"ollama:{model.name}", f"ollama:{model.name.removesuffix(':latest')}")
         return used, model.name in loaded, model.size if model.size <= _LAPTOP_BYTES else -model.size
 
     for model in sorted(installed, key=preference, reverse=True):
-        if not model.remote_host and is_local_chat_model(model.name):
+        if not model.remote_host and is_local_chat_model(model.name, env):
             return model.name
     raise ModelError("Ollama has no local chat model. Get one, such as with `ollama pull qwen3:8b`.")
 
@@ -123,7 +126,7 @@ class _Embeddings(BaseModel):
     embeddings: list[list[float]]
 
 
-def embed(model: str, texts: list[str], request: Request) -> list[list[float]]:
+def embed(model: str, texts: list[str], request: Request, env: Variables) -> list[list[float]]:
     return call(
-        _Embeddings, "/api/embed", {"model": model, "input": texts, "truncate": True}, request
+        env, _Embeddings, "/api/embed", {"model": model, "input": texts, "truncate": True}, request
     ).embeddings

@@ -33,7 +33,11 @@ class _Completion(BaseModel):
 
 def endpoint(name: str, account: Account) -> Endpoint:
     return Endpoint(
-        name, account.url, {"authorization": f"Bearer {account.key}"} if account.key else {}, account.key
+        name,
+        account.url,
+        account.env,
+        {"authorization": f"Bearer {account.key}"} if account.key else {},
+        account.key,
     )
 
 

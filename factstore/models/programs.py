@@ -5,13 +5,16 @@ import os
 import shlex
 import shutil
 import tempfile
+import tomllib
 from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
+from factstore import environment
 from factstore.config import Settings
 from factstore.models import child
 from factstore.models.base import TOO_LONG, Fault, Model, ModelError, Reply, Request
+from factstore.places import from_environment
 from factstore.text.normalise import shorten
 
 # What an agent leaves in the environment, and which makes another copy of it refuse to start or join its session.
@@ -22,6 +25,7 @@ _OF_A_PARENT = (
     "CLAUDE_CODE_SESSION",
     "CODEX_THREAD_ID",
 )
+_KEY_ENDINGS = ("_API_KEY", "ANTHROPIC_AUTH_TOKEN")  # of keys that are billed by the token
 _CODEX_FEATURES = (
     *(
         "shell_tool",
@@ -58,11 +62,11 @@ class Command(Model):
         return Reply(done.stdout, self.name)
 
     def _environment(self) -> dict[str, str]:
-        variables = {**self.settings.env, **os.environ}
+        variables = environment.variables(self.settings.env)
         return {name: value for name, value in variables.items() if not name.startswith(_OF_A_PARENT)}
 
     def _found(self, program: str) -> str:
-        if path := shutil.which(program):
+        if path := shutil.which(program, path=self._environment().get("PATH")):
             return os.path.abspath(path)
         raise ModelError(f"{self.name} needs the program `{program}`, which is not on the PATH.")
 
@@ -74,6 +78,7 @@ class Command(Model):
 class _Agent(Command):
     paid = True
     program = ""
+    key_prefixes: tuple[str, ...] = ("",)  # of the keys that it can use
 
     def __init__(self, spec: str, settings: Settings) -> None:
         Model.__init__(self, spec, settings)
@@ -93,6 +98,23 @@ class _Agent(Command):
             return reply
         raise self._failure(f"exit status {done.status}: {done.stderr[-300:] or done.stdout[-300:]}")
 
+    def _environment(self) -> dict[str, str]:
+        """An agent prefers a key to its subscription, so it gets only the keys that are under `[env]`."""
+        inherited = {n: v for n, v in super()._environment().items() if not n.endswith(_KEY_ENDINGS)}
+        return inherited | {n: v for n, v in self.settings.env.items() if n.endswith(_KEY_ENDINGS)}
+
+    def _failure(self, said: object) -> ModelError:
+        error = super()._failure(said)
+        withheld = sorted(
+            name
+            for name in os.environ.keys() - self.settings.env.keys()
+            if name.endswith(_KEY_ENDINGS) and name.startswith(self.key_prefixes)
+        )
+        if withheld and error.fault == "fatal":
+            remedy = f"If it needs {' or '.join(withheld)}, put that under [env] in your config file."
+            return ModelError(f"{str(error).rstrip('.')}. {remedy}")
+        return error
+
     @abstractmethod
     def _arguments(self, model: list[str], instructions: str) -> list[str]: ...
 
@@ -102,6 +124,7 @@ class _Agent(Command):
 
 class Claude(_Agent):
     program = "claude"
+    key_prefixes = ("ANTHROPIC_",)
 
     def _environment(self) -> dict[str, str]:
         return super()._environment() | {
@@ -155,6 +178,24 @@ class Claude(_Agent):
 
 class Codex(_Agent):
     program = "codex"
+    key_prefixes = ("CODEX_", "OPENAI_")
+
+    def __init__(self, spec: str, settings: Settings) -> None:
+        """Codex runs without the user's config.toml, so it would pass over a server that is named there."""
+        super().__init__(spec, settings)
+        file = from_environment("CODEX_HOME", Path.home() / ".codex", self._environment()) / "config.toml"
+        try:
+            chosen = tomllib.loads(file.read_text("utf-8"))
+        except FileNotFoundError:
+            return
+        except (OSError, ValueError) as error:
+            raise ModelError(f"Cannot read {file} to see which server Codex uses: {error}.") from error
+        chosen |= _field(chosen.get("profiles"), str(chosen.get("profile"))) or {}
+        if chosen.get("model_provider", "openai") != "openai" or chosen.get("openai_base_url"):
+            raise ModelError(
+                f"{file} names another server, and {spec} would send to OpenAI's. "
+                "Use openai:NAME with OPENAI_BASE_URL instead."
+            )
 
     def _arguments(self, model: list[str], instructions: str) -> list[str]:
         options = [f"model_instructions_file={json.dumps(instructions)}", 'web_search="disabled"']

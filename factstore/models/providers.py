@@ -1,8 +1,8 @@
 """Where each provider is, and how to reach it."""
 
-import os
 from typing import NamedTuple
 
+from factstore import environment
 from factstore.config import Settings
 from factstore.models.base import Model, ModelError, Request
 
@@ -28,8 +28,9 @@ _THINKING_TOKENS = 6000  # added to a reply's limit at a provider, since reasoni
 class Account:
     """A provider, or a server that speaks its protocol and is named by a variable such as OPENAI_BASE_URL."""
 
-    def __init__(self, provider: str, fallback: dict[str, str]) -> None:
-        variables, usual = {**fallback, **{k: v for k, v in os.environ.items() if v}}, PROVIDERS[provider]
+    def __init__(self, provider: str, env: environment.Variables) -> None:
+        variables = {name: value for name, value in environment.variables(env).items() if value}
+        self.env, usual = env, PROVIDERS[provider]
         self.url = variables.get(f"{provider.upper()}_BASE_URL", usual.url).strip().rstrip("/")
         self.key = next((variables[name].strip() for name in usual.keys if name in variables), "")
         self.official = self.url == usual.url

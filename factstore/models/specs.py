@@ -48,11 +48,15 @@ def resolve(spec: Spec, settings: Settings, used_before: str | None) -> Model | 
 
         return (anthropic.Anthropic if provider == "anthropic" else openai.OpenAI)(spec, settings)
     if not is_named(spec):
-        require_local_ollama()
+        require_local_ollama(settings.env)
     from factstore.models import ollama
 
-    name = ollama.pick(used_before) if spec == "auto" else spec.removeprefix(LOCAL).removeprefix("ollama:")
-    if spec.startswith(LOCAL) and not ollama.is_local_chat_model(name):
+    name = (
+        ollama.pick(used_before, settings.env)
+        if spec == "auto"
+        else spec.removeprefix(LOCAL).removeprefix("ollama:")
+    )
+    if spec.startswith(LOCAL) and not ollama.is_local_chat_model(name, settings.env):
         raise ModelError(f"The project's settings name {name!r}, which is not a chat model on this machine.")
     return ollama.Ollama(f"ollama:{name}", settings)
 

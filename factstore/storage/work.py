@@ -135,6 +135,15 @@ def queued_since(time: datetime) -> Condition:
     return exists().where(_WITHIN, work.c.kind == "window", work.c.queued_at > time)
 
 
+def _is_claimed(tx: Tx) -> Condition:
+    return work.c.holder.is_not(None) & (work.c.held_until > tx.now())
+
+
+def being_read(tx: Tx) -> Condition:
+    """True of a message in a window or an episode that a run has claimed."""
+    return exists().where(_WITHIN, work.c.kind != "promotion", _is_claimed(tx))
+
+
 def waiting_since(tx: Tx) -> datetime | None:
     query = tx.select(work, func.min(work.c.queued_at)).where(work.c.kind == "window", ~work.c.parked)
     since: datetime | None = tx.connection.scalar(query)
@@ -142,7 +151,7 @@ def waiting_since(tx: Tx) -> datetime | None:
 
 
 def remove_empty(tx: Tx) -> None:
-    tx.delete(work, work.c.kind != "promotion", ~exists().where(_WITHIN, SHOWN))
+    tx.delete(work, work.c.kind != "promotion", ~_is_claimed(tx), ~exists().where(_WITHIN, SHOWN))
 
 
 def pending(tx: Tx) -> int:

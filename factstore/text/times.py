@@ -3,8 +3,15 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from factstore.errors import FactStoreError
 
+BEGINNING = datetime.min.replace(tzinfo=UTC)
+
 
 def parse_since(when: str | date) -> datetime:
+    """A moment, or `all` for no limit."""
+    return BEGINNING if isinstance(when, str) and when.strip().lower() == "all" else _moment(when)
+
+
+def _moment(when: str | date) -> datetime:
     """An ISO date or time (UTC unless it says otherwise), or days or weeks back, such as `30d` and `2w`."""
     try:
         day = _parsed(when.strip()) if isinstance(when, str) else when
@@ -22,9 +29,9 @@ def _parsed(text: str) -> date:
 
 
 def parse_until(when: str | date) -> datetime:
-    """As `parse_since`, but a day counts whole."""
+    """A moment, where a day counts whole."""
     whole_day = not isinstance(when, datetime) and ":" not in str(when)
-    return parse_since(when) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
+    return _moment(when) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
 
 
 def parse_range(

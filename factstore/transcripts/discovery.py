@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factstore import transcripts
+from factstore.environment import Variables
 from factstore.places import from_environment
 from factstore.transcripts import aider, claude_code, codex, gemini, opencode, pi
 
@@ -34,52 +35,75 @@ class Found(NamedTuple):
         return f"{self.path}#{self.part}" if self.part else self.path
 
 
-def stat(path: str, agent: str = "") -> Iterator[Found]:
+def stat(path: str, unreadable: list[OSError], agent: str = "") -> Iterator[Found]:
     """Nothing if the file has gone, as transcripts do when they expire."""
     try:
         status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    yield Found(path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime, agent)
+    except OSError as error:
+        _note(error, unreadable)
+    else:
+        yield Found(path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime, agent)
 
 
-def files_in(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES, agent: str = "") -> Iterator[Found]:
-    for parent, folders, names in os.walk(folder):
+def _note(error: OSError, unreadable: list[OSError]) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        unreadable.append(error)
+
+
+def _names_in(folder: Path, unreadable: list[OSError]) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError as error:
+        _note(error, unreadable)
+        return []
+
+
+def files_in(
+    folder: Path, unreadable: list[OSError], suffixes: tuple[str, ...] = _SUFFIXES, agent: str = ""
+) -> Iterator[Found]:
+    """The files under a folder. What cannot be looked at is added to `unreadable`."""
+    for parent, folders, names in os.walk(folder, onerror=lambda error: _note(error, unreadable)):
         folders[:] = [name for name in folders if name not in (".git", "node_modules")]
         for name in names:
             if name.endswith(suffixes):
-                yield from stat(os.path.join(parent, name), agent)
+                yield from stat(os.path.join(parent, name), unreadable, agent)
 
 
-def candidates(roots: Iterable[Path], errors: list[str]) -> Iterator[Found]:
+def candidates(roots: Iterable[Path], variables: Variables, unreadable: list[OSError]) -> Iterator[Found]:
     """Every transcript in the agents' usual folders, whichever project it is of."""
+
+    def place(variable: str, default: Path) -> Path:
+        return from_environment(variable, default, variables)
+
     home = Path.home()
-    yield from files_in(
-        from_environment("CLAUDE_CONFIG_DIR", home / ".claude") / "projects", (".jsonl",), claude_code.AGENT
-    )
-    for folder in ("sessions", "archived_sessions"):
-        yield from files_in(
-            from_environment("CODEX_HOME", home / ".codex") / folder, (".jsonl",), codex.AGENT
-        )
-    sessions = from_environment("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions"
-    yield from files_in(from_environment("PI_CODING_AGENT_SESSION_DIR", sessions), (".jsonl",), pi.AGENT)
-    for chats in from_environment("GEMINI_CLI_HOME", home).glob(".gemini/tmp/*/chats"):
-        yield from files_in(chats, (".json", ".jsonl"), gemini.AGENT)
+    pi_sessions = place("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions"
+    for agent, folder in (
+        (claude_code.AGENT, place("CLAUDE_CONFIG_DIR", home / ".claude") / "projects"),
+        (codex.AGENT, place("CODEX_HOME", home / ".codex") / "sessions"),
+        (codex.AGENT, place("CODEX_HOME", home / ".codex") / "archived_sessions"),
+        (pi.AGENT, place("PI_CODING_AGENT_SESSION_DIR", pi_sessions)),
+    ):
+        yield from files_in(folder, unreadable, (".jsonl",), agent)
+    projects = place("GEMINI_CLI_HOME", home) / ".gemini/tmp"
+    for name in _names_in(projects, unreadable):
+        yield from files_in(projects / name / "chats", unreadable, (".json", ".jsonl"), gemini.AGENT)
     for root in roots:
-        history = root / from_environment("AIDER_CHAT_HISTORY_FILE", Path(".aider.chat.history.md"))
-        yield from (found._replace(cwd=str(history.parent)) for found in stat(str(history), aider.AGENT))
-    database = (
-        from_environment("XDG_DATA_HOME", home / ".local/share")
-        / "opencode"
-        / from_environment("OPENCODE_DB", Path("opencode.db"))
-    )
+        _names_in(root, unreadable)  # without its subfolders, some of the project's sessions would be missed
+        history = root / place("AIDER_CHAT_HISTORY_FILE", Path(".aider.chat.history.md"))
+        for found in stat(str(history), unreadable, aider.AGENT):
+            yield found._replace(cwd=str(history.parent))
+    data = place("XDG_DATA_HOME", home / ".local/share")
+    yield from _opencode_sessions(data / "opencode" / place("OPENCODE_DB", Path("opencode.db")), unreadable)
+
+
+def _opencode_sessions(database: Path, unreadable: list[OSError]) -> Iterator[Found]:
+    if not any(stat(str(database), unreadable)):
+        return
     try:
-        for id, cwd, changed in opencode.list_sessions(database) if database.is_file() else ():
+        for id, cwd, changed in opencode.list_sessions(database):
             yield Found(str(database), str(changed), changed / 1000, opencode.AGENT, id, cwd)
     except sqlite3.Error as error:
-        errors.append(
-            f"Cannot read opencode's sessions in {database} ({error}). Pass `opencode export` files."
-        )
+        unreadable.append(OSError(0, f"{error}. Pass `opencode export` files instead", str(database)))
 
 
 def folder_of(found: Found, roots: list[Path]) -> str | None:
