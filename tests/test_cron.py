@@ -335,3 +335,17 @@ def test_retention_spares_a_window_that_another_run_has_claimed(store, db):
     report = store.extract(Model(answer_after_retention))
     assert report.added == 1
     assert store.status(probe=False).messages == 1
+
+
+def test_since_holds_for_sessions_that_were_read_in_without_a_model(store):
+    claude_session("old", Path.cwd(), "Kumquats are in season", timestamp="2020-01-01T00:00:00Z")
+    claude_session("new", Path.cwd(), "Plums are in season", timestamp=datetime.now(UTC).isoformat())
+    store.extract("none", discover=True)
+    model = Model()
+    store.extract(model, discover=True, since="30d")
+    store.extract(model, discover=True, retry=True)
+    assert "Plums" in model.prompts[0]
+    assert "Kumquats" not in str(model.prompts + model.episode_prompts)
+    assert store.status(probe=False).troubles == []
+    assert store.extract(model, discover=True, since="all").pending == 0
+    assert "Kumquats" in model.prompts[-1]

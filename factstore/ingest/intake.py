@@ -16,7 +16,7 @@ from factstore.errors import TranscriptError, UnfinishedTranscript, UnknownForma
 from factstore.ingest.reading import read_file, read_list
 from factstore.places import Project
 from factstore.records import Ingested
-from factstore.storage import files, state
+from factstore.storage import files, state, work
 from factstore.storage.database import Database
 from factstore.storage.files import Seen
 from factstore.text.normalise import counted, digest, storable
@@ -91,6 +91,10 @@ class Intake:
         if self.since and (limit is None or self.since < limit):
             with self.db.write() as tx:
                 state.put(tx, "since", self.since.isoformat())
+                if limit is None:  # an earlier run may have read older sessions in, and found no model
+                    work.park_older(tx, self.since)
+                else:
+                    work.unpark_newer(tx, self.since)
         self.since = self.since or limit
         if self.since and self.since != BEGINNING:
             self.notes.append(

@@ -13,6 +13,8 @@ from factstore.storage.schema import messages, sessions, work
 
 JobKind = Literal["window", "episode", "promotion"]
 
+_TOO_OLD = "Older than --since."  # the error of a job that is parked for its age, and has not failed
+
 _WITHIN = (
     (messages.c.scope == work.c.scope)
     & (messages.c.session == work.c.session)
@@ -55,6 +57,7 @@ def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, s
     """Queue new messages. They join the untouched tail that ends at message `after`, if there is one."""
     mine = work.c.session == session
     tail = (work.c.last == after) & work.c.stop.is_(None) & (work.c.tries == 0) & work.c.holder.is_(None)
+    tail &= ~work.c.parked
     covered = case((work.c.covered < first, work.c.covered), else_=first - 1)  # a message may have grown
     grown = {"last": last, "covered": covered, "grown_at": tx.now(), "size": work.c.size + spoken}
     joined = tx.update(work, mine, work.c.kind == "window", tail, **grown)
@@ -163,7 +166,7 @@ def parked(tx: Tx) -> int:
 
 
 def troubles(tx: Tx) -> list[Trouble]:
-    failed = _jobs(tx, work.c.error.is_not(None))
+    failed = _jobs(tx, work.c.error != _TOO_OLD)
     return [Trouble(job.session, job.kind, job.tries, job.parked, job.error or "") for job in failed]
 
 
@@ -188,5 +191,20 @@ def remove(tx: Tx, id: int) -> None:
 
 
 def unpark(tx: Tx, session: str | None = None) -> None:
-    chosen = [work.c.session == session] if session else []
+    chosen = [work.c.session == session] if session else [work.c.error.is_distinct_from(_TOO_OLD)]
     tx.update(work, work.c.parked, *chosen, parked=False, tries=0)
+
+
+def _of_sessions_before(tx: Tx, time: datetime) -> Condition:
+    return work.c.session.in_(tx.select(sessions, sessions.c.id).where(sessions.c.ended_at < time))
+
+
+def park_older(tx: Tx, time: datetime) -> None:
+    """Keep the sessions that ended before `time` from any model."""
+    waits = ~work.c.parked & work.c.holder.is_(None)
+    tx.update(work, waits, _of_sessions_before(tx, time), parked=True, error=_TOO_OLD)
+
+
+def unpark_newer(tx: Tx, time: datetime) -> None:
+    """Take back `park_older` for the sessions that ended at or after `time`."""
+    tx.update(work, work.c.error == _TOO_OLD, ~_of_sessions_before(tx, time), parked=False, error=None)
