@@ -186,7 +186,6 @@ def agents(serve, scratch_home, tmp_path, monkeypatch):
         variables = {
             "PATH": f"{codex.parent}:{installed}:/usr/bin:/bin",
             "ANTHROPIC_BASE_URL": server.url,
-            "FACTSTORE_ENV": '{"ANTHROPIC_API_KEY": "dummy"}',
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "HTTPS_PROXY": server.url,  # so that whatever else they would call stays on this machine

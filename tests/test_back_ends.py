@@ -266,7 +266,7 @@ def test_the_real_agents_answer_with_no_tools_hooks_files_or_session(
     (tmp_path / "diary.txt").write_text("Dear diary")
     monkeypatch.setenv("CLAUDECODE", "1")
     store.ingest([user(f"{FACT} See @{tmp_path}/diary.txt")], session="s")
-    report = store.extract(name, max_calls=1, call_timeout=90)
+    report = store.extract(name, max_calls=1, call_timeout=90, env={"ANTHROPIC_API_KEY": "dummy"})
     assert (report.errors, contents(store.facts()), report.output_tokens) == ([], [FACT], 100)
     (body,) = [body for _, body, _ in server.requests if FACT in json.dumps(body)]
     assert "long-term memory" in json.dumps(body)
