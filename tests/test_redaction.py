@@ -1,80 +1,84 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import secret_forms as forms
 from factstore import FactStore
+from factstore.text.redaction import Redactor
 from helpers import Model, claude, contents, observe, store_bytes, tool_result, tool_use, write_jsonl
 
-SECRET = "Zq7" + "x9Kd2" * 7  # put together here, so that no scanner takes this file for a leak
+SECRET = forms.RANDOM
+redact = Redactor()
+
+
+@pytest.mark.parametrize("token", forms.TOKENS, ids=lambda token: token[:8])
+def test_a_vendors_token_goes_whatever_is_next_to_it(token):
+    for form in forms.AROUND_A_TOKEN:
+        assert redact(form.replace("§", token)) == form.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("form", forms.WITH_A_PASSWORD)
+def test_a_password_goes_and_nothing_else(form):
+    for password in forms.PASSWORDS:
+        assert redact.mask(form.replace("§", password)) == form.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("form", forms.WITH_A_KEY)
+def test_a_key_goes(form):
+    assert SECRET[-10:] not in redact(form.replace("§", SECRET))
+
+
+@pytest.mark.parametrize("form", forms.EXACTLY)
+def test_a_span_is_the_secret_alone(form):
+    text = form.replace("«", "").replace("»", "")
+    assert redact.spans(text) == [(form.index("«"), form.index("»") - 1)]
+
+
+@pytest.mark.parametrize("text", forms.HARMLESS)
+def test_ordinary_text_stays(text):
+    assert redact(text) == text
+
+
+def test_a_long_secret_goes_whole():
+    assert redact(f"token={SECRET * 500} and ghp_{SECRET * 500} ok") == "token=[REDACTED] and [REDACTED] ok"
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "kept"),
     [
-        *(
-            prefix + "{}"
-            for prefix in ("sk-", "sk-ant-api03-", "ghp_", "github_pat_", "xoxb-", "AIza", "hf_")
-        ),
-        '"line one\\nghp_{}"',
-        "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{}",
-        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
-        "postgres://shop:p@{}@db.example.com/shop",
-        "curl -H 'Authorization: Bearer {}'",
-        "export AWS_SECRET_ACCESS_KEY={}",
-        '{{"apiKey": "two words {}", "retries": 3}}',
-        '{{\\"client_secret\\": \\"{}\\"}}',
-        "db:\n  password: {}\n  port: 5432",
-        "STRIPE_KEY={}",
-        "SECRET_KEY_BASE={}",
-        "Authorization: Token {}",
-        "postgres://app:pa/{}@db/x",
-        "Server=x;Pwd={};",
-        "curl -u admin:{} localhost",
-        "password: |\n  {}",
-        "- name: DB_PASSWORD\n  value: {}",
-        "mysql --password={} shop",
-        "Before <private>my diary {}</private> after",
+        ("a <private>diary</private> b", "a  b"),
+        ("a <PRIVATE>x <private>y</private> z</Private> b", "a  b"),
+        ("user <private> opened <private>", "user <private> opened <private>"),
+        ("user <private> left. <private>diary</private> Why?", "user <private> left.  Why?"),
+        ("a </private> b", "a </private> b"),
     ],
 )
-@pytest.mark.only_on("sqlite")
-def test_secrets_go(store, text):
-    content = store.remember("Use " + text.format(SECRET)).content
-    assert SECRET[-10:] not in content
-    assert store.remember(content).content == content
+def test_only_a_closed_private_pair_is_dropped(text, kept):
+    assert redact(text) == kept
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "DB_PASSWORD=swordfish",
-        "password: swordfish",
-        "POSTGRES_PASSWORD: swordfishpassword",
-        "password = swordfish",
-        "pw: x, password = 'swordfish'",
-    ],
+def test_masking_changes_nothing_but_secrets():
+    rest = f" <private>a</private>\r\n\ud800 İ data:image/png;base64,{SECRET * 5} "
+    assert redact.mask(f"{rest}token={SECRET}\n") == f"{rest}token=[REDACTED]\n"
+
+
+def test_an_image_is_not_stored():
+    assert redact(f"data:image/png;base64,{SECRET * 5}") == "data:image/png;base64,[REDACTED]"
+
+
+def test_a_users_pattern_does_not_match_in_the_mark():
+    assert Redactor([r"[A-Z]{4,}"]).spans("[REDACTED] ACME") == [(11, 15)]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from(forms.WITH_A_PASSWORD + forms.WITH_A_KEY + forms.HARMLESS), max_size=4),
+    st.sampled_from([*forms.PASSWORDS, *forms.TOKENS]),
+    st.sampled_from([" ", "\n", ", ", ""]),
 )
-def test_a_password_may_be_a_word(store, text):
-    assert "swordfish" not in store.remember(text).content
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Commit 9fceb02d0ae598e95dc970b74767f19372d61af8 of run 123e4567-e89b-12d3-a456-426614174000",
-        "The task-runner-for-nightly-builds-2026 uses sk-learn",
-        "password = get_password()",
-        "def login(password: str, token: Token | None = None)",
-        "connect(password=password, api_key=os.environ['KEY'], token=self.token)",
-        "GITHUB_TOKEN=${{ secrets.GITHUB_TOKEN }} and max_tokens: 4096",
-        "About the token: it expires hourly. The cache key: user42",
-        "See http://localhost:8080/a@b and git@example.com:shop.git",
-        "Access token: 15-minute lifetime, max_token: 4096, api_key: STRIPE_API_KEY",
-        "Open http://localhost:3000?user=a@b.com with SKIP_FIRST_PASS=true",
-        "Use the <private> tag for notes. Never delete invoices.",
-        "if token == other: use Bearer authentication",
-    ],
-)
-@pytest.mark.only_on("sqlite")
-def test_ordinary_text_survives(store, text):
-    assert store.remember(text).content == text
+def test_redacting_twice_changes_nothing_more(parts, secret, between):
+    once = redact(between.join(parts).replace("§", secret))
+    assert redact(once) == once
 
 
 def test_a_secret_is_in_no_byte_of_the_store_and_in_no_request(db, tmp_path):

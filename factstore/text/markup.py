@@ -20,3 +20,20 @@ def cut_elements(text: str, *tags: str, unclosed: bool = False) -> tuple[str, st
             cut.append(text[start.start() : at])
         text = "".join(kept) + text[at:]
     return text.strip(), "\n".join(cut)
+
+
+def drop_closed(text: str, tag: str) -> str:
+    """The text without the tag's closed pairs. An end tag closes the nearest start tag; other tags are text."""
+    if "</" not in text:
+        return text
+    kept: list[str] = []
+    opened: list[int] = []  # places in `kept`
+    at = 0
+    for found in re.finditer(rf"<(?:{tag}(?:\s[^<>]*)?|(/){tag}\s*)>", text, re.IGNORECASE):
+        kept += [text[at : found.start()], found[0]]
+        at = found.end()
+        if not found[1]:
+            opened.append(len(kept) - 1)
+        elif opened:
+            del kept[opened.pop() :]
+    return "".join(kept) + text[at:]
