@@ -150,6 +150,18 @@ creds: admin / §
 login: admin/§
 credentials are ann:§
 pw is §
+my password's §
+What's the password? It's §
+You can log in with admin / §
+REDIS_AUTH=§
+public string Password { get; set; } = "§";
+Password: aws.String("§"),
+jwt.sign(payload, "§")
+new PDO("mysql:host=x", "root", "§")
+cy.get('[name=password]').type('§')
+Driver={x};Uid=a;Pwd={§};
+net user ann § /add
+twine upload -u __token__ -p §
 Das Passwort lautet §
 Das Datenbankpasswort ist §
 la contraseña es §
@@ -257,6 +269,9 @@ if token == other: use Bearer authentication
 the password is hashed with bcrypt
 The password is hashed with Argon2id, and the token is signed with HS256.
 The password is wrong.
+Pass `verbosity=1` for more
+print(f"password={password!r}")
+"key_sha256": "16b791a1e04886ccbbb4d448d6ff791267dc458a"
 The password reset was fixed in commit 9fceb02d
 The password is stored in 1Password.
 Das Passwort ist falsch

@@ -1,6 +1,8 @@
 """Secrets and private text, taken out before anything is stored or sent."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from factstore.errors import FactStoreError
 from factstore.text.markup import drop_closed
@@ -8,6 +10,8 @@ from factstore.text.normalise import storable
 from factstore.text.secrets import secret_spans
 from factstore.text.secrets.values import BLANK, MARK, Span, compiled
 from factstore.text.user_patterns import SECONDS, compile_pattern
+
+_MOST_ROUNDS = 4  # keeps the time linear
 
 
 class Redactor:
@@ -23,24 +27,17 @@ class Redactor:
 
     def mask(self, text: str) -> str:
         """The text with each of its `spans` replaced, and nothing else changed."""
-        kept, at = [], 0
-        for start, end in self.spans(text):
-            kept += [text[at:start], MARK]
-            at = end
-        return "".join(kept) + text[at:]
+        return _masked(text, self.spans(text))
 
     def spans(self, text: str) -> list[Span]:
         """Where secrets and matches of the user's patterns are: in order, and not overlapping."""
-        merged: list[Span] = []
-        for start, end in sorted([*secret_spans(text), *self._users_spans(text)]):
-            if merged and start < merged[-1][1]:
-                merged[-1] = merged[-1][0], max(end, merged[-1][1])
-            else:
-                merged.append((start, end))
-        return merged
-
-    def by_patterns(self, text: str) -> str:
-        return self.mask(text)
+        spans = _merged([*secret_spans(text), *self._users_spans(text)])
+        # Masking can bring a name and a value together. Look again, so that a second call finds nothing.
+        for _ in range(_MOST_ROUNDS):
+            if not spans or not (more := secret_spans(_masked(text, spans))):
+                break
+            spans = _merged(spans + _before_masking(more, spans))
+        return spans
 
     def _users_spans(self, text: str) -> Iterator[Span]:
         for pattern in self._patterns:
@@ -57,3 +54,31 @@ class Redactor:
 def _is_redacted(text: str, start: int, end: int) -> bool:
     within_mark = MARK in text[max(0, end - len(MARK)) : start + len(MARK)]
     return within_mark or not text[start:end].replace(MARK, "").strip(BLANK)
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _masked(text: str, spans: list[Span]) -> str:
+    kept, at = [], 0
+    for start, end in spans:
+        kept += [text[at:start], MARK]
+        at = end
+    return "".join(kept) + text[at:]
+
+
+def _before_masking(found: list[Span], masked: list[Span]) -> list[Span]:
+    """Turn spans of the masked text into spans of the original."""
+    shifts = [0, *accumulate(end - start - len(MARK) for start, end in masked)]
+    mark_ends = [end - shift for (_, end), shift in zip(masked, shifts[1:], strict=True)]
+    return [
+        (start + shifts[bisect_right(mark_ends, start)], end + shifts[bisect_right(mark_ends, end)])
+        for start, end in found
+    ]

@@ -24,7 +24,7 @@ def _is_credential(value: str) -> bool:
 _PLACES: list[tuple[str, str, Callable[[str], bool]]] = [
     # URLs and connection strings
     ("://", r"""[^\s/:"']{0,100}:(?!\d+(?:[/?#,)\]]|$))([^\s"']{1,200}?)@(?![^\s/@"',]{0,60}@)[\w\[$({<]""", is_literal),
-    ("://", r"([\w-]{20,200})(?::|:x-oauth-basic)?@", is_random),
+    ("://", r"(?<!ssh://)([\w-]{20,200})(?::|:x-oauth-basic)?@", is_random),
     ("jdbc:oracle:", r"\w{1,10}:\w{1,60}/(\S{1,100})@", is_literal),
     ("hooks.slack.com/", r"[a-z]{1,12}/([\w/]{20,200})", is_literal),
     ("/api/webhooks/", r"\d{1,30}/([\w-]{20,200})", is_literal),
@@ -34,7 +34,14 @@ _PLACES: list[tuple[str, str, Callable[[str], bool]]] = [
     ("authorization", r"""["'\]]{0,2} ?[:=,]? ?["']?(?i:basic|token|apikey|api-key|key|bot|ssws|ntlm|negotiate)[ +]([\w+/=.:-]{8,4000})""", lambda value: is_literal(value) and not (value.isalpha() and value.islower())),
     ("basic ", r"([A-Za-z\d+/]{12,400}={0,2})", is_random),
     ("creds|credentials|login", r"""(?: are| is| with|:)[ `]{1,2}[\w.@-]{1,60}(?: ?/ ?|:)([^\s"'`]{0,100}[^\s"'`.,])""", is_like_password),
+    ("log in|login|sign in|logged in", r"""(?: to \S{1,60})? (?:with|as|using) `?[\w.@-]{1,60}`?(?: ?/ ?| and |:)`?([^\s"'`]{0,100}[^\s"'`.,])""", is_like_password),
+    ("?code=|&code=|?appid=|&appid=", r"([\w.~/+=-]{20,500})", is_random),
+    # Calls that take a key
+    ("jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(", rf"(?:\{{[^{{}}\n]{{0,100}}\}}|[^,(){{\n]{{1,60}}), ?{_QUOTED}", is_literal),
+    ("bcrypt.hash(|hashsync(|hashpw(|fernet(|hmac.new(|stripe(", rf"b?{_QUOTED}", is_like_password),
     # Commands
+    (" -u | --user | --username ", rf"[\w.@-]{{1,60}} -p (?![\d.:]+\s){_ARGUMENT}", is_like_password),
+    ("net user |snmp-server community |password 0 |password 7 |secret 0 |secret 5 ", r"(?:(?<=user )\S{1,60} )?(\S{1,100})", is_like_password),
     ("mysql|mariadb", _flag(r"-p(?![\d.]+:\d|rint|ath |rune|erm )"), is_literal),
     ("sshpass", rf" -p ?{_ARGUMENT}", is_literal),
     ("mongo", _flag(r"-p (?![\d:]+\s)"), is_literal),
@@ -56,9 +63,10 @@ _PLACES: list[tuple[str, str, Callable[[str], bool]]] = [
     ("secret set|secrets set|secret create|put-parameter|-secret", _flag("--body |-b |--value |--secret-string "), is_like_password),
     ("--from-literal", rf"[= ][\w.-]{{1,60}}={_ARGUMENT}", is_random),
     ("echo |printf ", r"""(?:-n |['"]%s['"] )?["']?(?:\w{1,40}:)?([^\s"']{1,200})["']? ?\| ?(?:sudo -S|(?:sudo )?(?:chpasswd|passwd)|[^\n|]{0,200}(?:--password-stdin|--with-token|secrets? (?:set|put|create)))""", is_literal),
+    ("auth ", r"(?<=AUTH )(?:[a-z]{1,30} )?(\S{1,200})", is_like_password),  # Redis
     # SQL
     ("identified ", rf"(?i)(?:with \w{{1,40}} )?(?:by|as) (?:password )?{_QUOTED}", lambda value: is_literal(value) and " " not in value),
-    ("identified by ", r"([\w#$!@]{1,100})(?=;| [A-Z]{4}|$)", is_like_password),
+    ("identified by ", r"([^\s;\"']{1,100})(?=;| [A-Z]{4}|$)", is_like_password),
     ("set password for ", rf"\S{{1,100}} ?= ?(?i:password\()?{_QUOTED}", is_literal),
     # .pgpass, .netrc, htpasswd and shadow
     (":5432:|:5433:|:6432:|:6543:|:5439:|:*:", r"[\w*-]{1,60}:(?:[\w*.@-]{1,60}:)?(?![\w*.@-]{1,60}:)([^\s\"']{1,200})", lambda value: is_literal(value) and not value.isdigit()),
@@ -87,16 +95,20 @@ def _key_block(text: str, start: int, end: int) -> Iterator[Span]:
     )
     if not header:
         return
+    start -= text[start - 1 : start] == "-"
     # Between the lines of a key there may be quotes, line numbers, or the signs of a diff.
-    lines = r"(?:(?:[^A-Za-z]{0,40}?(?:[A-Za-z\d+/]{16,}+=*|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{1,100})))++"
-    if body := compiled(lines).match(text, header.end()):
-        last = compiled(r"(?s).{0,200}?-{4,5} ?END [A-Za-z\d ]{1,50}-{4,5}|\s[A-Za-z\d+/]+=*(?=\n|$)").match(
-            text, body.end()
-        )
-        yield start - (text[start - 1 : start] == "-"), (last or body).end()
-    elif whole := compiled(r"[^-█]{1,200}-{4,5} ?END [A-Z\d ]{1,50}-{4,5}").match(text, header.end()):
-        if any(map(is_like_password, compiled(r"[A-Za-z\d+/]{8,}").findall(whole[0]))):
-            yield start - (text[start - 1 : start] == "-"), whole.end()
+    lines = (
+        r"(?:[^A-Za-z]{0,40}?(?:[A-Za-z\d+/]{16,}+=*|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{1,100}))++"
+    )
+    body = compiled(lines).match(text, header.end())
+    footer = compiled(r"(?s)(.{0,200}?)-{4,5} ?END [A-Za-z\d ]{1,50}-{4,5}").match(
+        text, (body or header).end()
+    )
+    if body:
+        short_line = compiled(r"\s[A-Za-z\d+/]+=*(?=\n|$)").match(text, body.end())
+        yield start, (footer or short_line or body).end()
+    elif footer and any(map(is_like_password, compiled(r"[A-Za-z\d+/]{8,}").findall(footer[1]))):
+        yield start, footer.end()
 
 
 def _key_end(text: str, start: int, end: int) -> Iterator[Span]:

@@ -2,8 +2,9 @@
 
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
-from factstore.text.secrets.values import compiled
+from factstore.text.secrets.values import compiled, is_code, is_hash, is_like_password, is_random
 
 
 class Strength(IntEnum):
@@ -13,13 +14,33 @@ class Strength(IntEnum):
     PASSWORD = 3  # any value
 
 
-FOREIGN_PASSWORDS = (
-    """
-    passwort kennwort contraseña contrasena senha wachtwoord lösenord salasana hasło heslo jelszó şifre parola пароль
-    adgangskode passord 密码 密碼 口令 パスワード 暗証番号 비밀번호 암호 पासवर्ड סיסמה รหัสผ่าน
-""".split()
-    + ["mot de passe", "mật khẩu", "kata sandi", "كلمة المرور"]
-)  # noqa: RUF005
+class Name(NamedTuple):
+    """A secret-like name, at its place in a text."""
+
+    text: str
+    start: int
+    end: int
+    written: str
+    strength: Strength
+
+    def before(self, width: int) -> str:
+        return self.text[max(0, self.start - width) : self.start]
+
+    def stands_out(self, word: str) -> bool:
+        """Whether a word near the name is a secret, even with no syntax that says so."""
+        if self.strength == Strength.PASSWORD or self.written.lower() in ("pwd", "pass", "secret"):
+            is_commit = len(word) == 7 and is_hash(word)
+            return is_like_password(word) and not is_commit
+        if self.strength == Strength.WEAK and (len(word) < 16 or (is_hash(word) and len(word) != 32)):
+            return False
+        return is_random(word) and not is_code(word)
+
+
+FOREIGN_PASSWORDS = [
+    *"passwort kennwort contraseña contrasena senha wachtwoord lösenord salasana hasło heslo jelszó".split(),
+    *"şifre parola пароль adgangskode passord 密码 密碼 口令 パスワード 暗証番号 비밀번호 암호".split(),
+    *("पासवर्ड", "סיסמה", "รหัสผ่าน", "mot de passe", "mật khẩu", "kata sandi", "كلمة المرور"),
+]
 FOREIGN_TOKENS = (
     "schlüssel clave chave clé jeton chiave ключ токен секрет 密钥 秘钥 金鑰 令牌 トークン キー 토큰".split()
 )
@@ -31,12 +52,12 @@ TRIGGERS = [
         for word in ("auth", "session", "sid", "sig", "signature")
         for sign in ("=", ":", '"', " =")
     ),
-    *"authorization auth( authenticate( connect( connection(".split(),
+    *"authorization create_user( createuser( pdo( auth( authenticate( connect( connection(".split(),
     *(f"{kind}{joint}code" for kind in ("access", "recovery", "backup", "auth") for joint in ("", "_")),
 ]
 
 _PASSWORD = r"[a-z]*(?:password|passwort|passwd|passphrase|passcode)|(?:db|pg|ssh|store|key|user|admin|root|smtp|require|my)?(?:pass|pwd|pw)|bindpw|masterauth|psk|pin"
-_TOKEN = r"[a-z]*(?:secret|token)|secrets|credentials?|creds?|pat|jwt|t?otp|pepper|(?:api|access|secret|private|auth|app|license|master)keys?"
+_TOKEN = r"[a-z]*(?:secret|token)|secrets|credentials?|creds?|jwt|t?otp|pepper|(?:api|access|secret|private|auth|app|license|master)keys?"
 _WEAK = r"keys?|tokens|passwords|auth|authorization|[a-z]*sess(?:ion)?id|session|sid|sig|signature|salt"
 _SECRET_KEYS = frozenset(
     """api access secret private account auth signing encryption master license licence app application client
@@ -49,10 +70,10 @@ _OPEN_KEYS = frozenset(
 _ABOUT = frozenset(
     """file path dir url uri endpoint name names id ids type kind length len size count limit usage hash hashed digest
     field label input header prefix pattern regex policy ref arn env var expiry expires ttl at error message prompt
-    algorithm encoder method mode format version fingerprint stdin""".split()
+    algorithm encoder method mode format version sha md fingerprint stdin""".split()
 )
 _VARIANTS = frozenset(
-    "prod production dev development staging stage test live local old new base value v confirmation confirm plain".split()
+    "prod production dev development staging stage test live local old new base value v confirmation confirm plain string".split()
 )
 
 
@@ -76,8 +97,12 @@ def _of_word(word: str, before: str, name: str) -> Strength:
         return Strength.NONE
     if word in ("key", "keys") and before in _SECRET_KEYS:
         return Strength.TOKEN
+    if word == "pat" and before and (name.isupper() or before in ("github", "gh", "gitlab", "azure")):
+        return Strength.TOKEN
     if word == "code":
         return Strength.TOKEN if before in ("access", "recovery", "backup", "auth") else Strength.NONE
+    if word == "auth" and before and name.isupper():  # REDIS_AUTH
+        return Strength.TOKEN
     if compiled(_PASSWORD).fullmatch(word):
         # These are also everyday words: a round of work, a folder, a chip's leg.
         return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from factstore.text.secrets.values import Finder, Span, compiled, is_random
+from factstore.text.secrets.values import Finder, Span, compiled, is_random, whole
 
 # Beginnings, by the pattern of what follows them.
 _SHAPES = {
@@ -29,7 +29,7 @@ _SHAPES = {
     r"[\da-f]{31}\b": " ".join(f"SK{digit:x}" for digit in range(16)),  # "sk" alone is too common a trigger
     r"[A-Za-z\d]{8}_[A-Za-z\d]{20,40}\b": "re_",
     r"[\w-]{16,100}\.[\w-]{16,300}": "SG.",
-    r"[\w-]{8,2000}+\.[\w-]{0,8000}+\.[\w.-]{0,300}": "eyJ",
+    r"[\w-]{8,2000}+\.[\w-]{0,8000}+\.[\w.-]*": "eyJ",
     r"[A-Za-z\d]{14}\.[\da-f]{64}": "pat",
     r"\$[a-z\d]{16}\$[\da-f]{32}": "access_token$production",
 }
@@ -55,8 +55,8 @@ def _beginning(prefix: str, rest: str) -> Finder:
             r"(?:[a-z]{1,15}\d{0,4}|[A-Z]{1,12}|\d{1,4})?(?:[_.-](?:[A-Za-z]{1,15}\d?|\d{1,4}))*"
         )
         if len(set(found[0])) > 5 and not is_words.fullmatch(found[0]) and "xxxxx" not in found[0].lower():
-            tail = compiled(r"(?:[\w.+/=-]*[\w=])?" if len(found[0]) >= 300 else "").match(text, found.end())
-            yield start, start + len(text[start : (tail or found).end()].rstrip("."))
+            last = found.end() if prefix == "eyJ" else whole(text, *found.span())
+            yield start, start + len(text[start:last].rstrip("."))
 
     return find
 
