@@ -168,6 +168,7 @@ la contraseña es §
 le mot de passe est §
 a senha do banco é §
 пароль от сервера: §
+Пароль: §
 数据库密码是§，不要外传
 密码：§
 パスワードは§です
@@ -269,6 +270,8 @@ if token == other: use Bearer authentication
 the password is hashed with bcrypt
 The password is hashed with Argon2id, and the token is signed with HS256.
 The password is wrong.
+Password for 'https://ann@localhost:8080':
+It reads the access_token (manager.go:176-178)
 Pass `verbosity=1` for more
 print(f"password={password!r}")
 "key_sha256": "16b791a1e04886ccbbb4d448d6ff791267dc458a"

@@ -11,6 +11,8 @@ from factstore.text.secrets import secret_spans
 from factstore.text.secrets.values import BLANK, MARK, Span, compiled
 from factstore.text.user_patterns import SECONDS, compile_pattern
 
+__all__ = ["MARK", "Redactor"]
+
 _MOST_ROUNDS = 4  # keeps the time linear
 
 
@@ -31,10 +33,15 @@ class Redactor:
 
     def spans(self, text: str) -> list[Span]:
         """Where secrets and matches of the user's patterns are: in order, and not overlapping."""
-        spans = _merged([*secret_spans(text), *self._users_spans(text)])
+        spans = secret_spans(text)
+        if self._patterns:
+            spans += self._users_spans(text)
+        if not spans:
+            return []
+        spans = _merged(spans)
         # Masking can bring a name and a value together. Look again, so that a second call finds nothing.
         for _ in range(_MOST_ROUNDS):
-            if not spans or not (more := secret_spans(_masked(text, spans))):
+            if not (more := secret_spans(_masked(text, spans))):
                 break
             spans = _merged(spans + _before_masking(more, spans))
         return spans

@@ -13,7 +13,6 @@ _ESCAPE = (
     r"|&(?:quot|amp|lt|gt|#39);"
     r"|\[REDACTED\])"
 )
-_SIGNS = ("\\", "%", "&", "\x1b", MARK)
 _MEANINGS = {
     MARK: BLANK,
     "%20": "+",  # not a space, which would end a value
@@ -28,12 +27,14 @@ _MEANINGS = {
 }
 
 
+def has_escapes(text: str) -> bool:
+    """A quick test, which errs towards yes."""
+    return "\\" in text or "%" in text or "\x1b" in text or MARK in text or ("&" in text and ";" in text)
+
+
 class Decoded:
     def __init__(self, original: str) -> None:
-        if not original.isascii():
-            original = _without_surrogates(original)
-        escaped = any(map(original.__contains__, _SIGNS))
-        self._written = compiled(_ESCAPE).split(original) if escaped else [original]
+        self._written = compiled(_ESCAPE).split(original)
         self._meant = self._written.copy()  # plain text and escapes take turns
         self._meant[1::2] = map(_meaning, self._written[1::2])
         self.text = "".join(self._meant)
@@ -61,9 +62,5 @@ def _meaning(escape: str) -> str:
     if "[" in escape:  # a colour code
         return ""
     if escape[0] in "%u":
-        return _without_surrogates(chr(int(escape[-2:] if escape[0] == "%" else escape[1:], 16)))
+        return chr(int(escape[-2:] if escape[0] == "%" else escape[1:], 16))
     return escape
-
-
-def _without_surrogates(text: str) -> str:
-    return text.encode(errors="replace").decode()

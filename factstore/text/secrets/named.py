@@ -14,6 +14,7 @@ from factstore.text.secrets.values import (
 _NAME_CHARACTERS = ascii_letters + digits + "_-"
 # A name that a dot or a brace follows has no value.
 _REST_OF_NAME = r"""[\w-]{0,50}+(?![.;{}/\w-]|\(\))(?=(?P<call>(?: ?= ?|\)\s{1,9}(?i:values) ?)?\()?)"""
+_MAY_BE_RANDOM = r"\d[A-Za-z\d]|[A-Z][a-z]?[A-Z]"
 _TAKES_LOGIN = (
     r"(?i)(?:auth|authenticate|login|credentials?|connect|connection|password|signin|create_?user|pdo)$"
 )
@@ -40,6 +41,10 @@ def _foreign(found: Strength) -> Finder:
 
 
 def _values(name: Name) -> list[Span]:
+    if name.strength == Strength.WEAK and not compiled(_MAY_BE_RANDOM).search(
+        name.text, name.end, name.end + 100
+    ):
+        return []
     spans = list(assigned(name))
     is_word = name.written.replace("_", "").isalpha() or " " in name.written or not name.written.isascii()
     if is_word and (name.strength > Strength.WEAK or name.written.lower() == "key"):
