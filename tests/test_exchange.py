@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factstore import FactStore, FactStoreError
+from factstore.integrations.instructions import update
+from factstore.text.redaction import Redactor
 from helpers import Model, beside, cli, cli_json, contents, jsonl, observe, user
 
 names = map(str, count())
@@ -50,7 +52,7 @@ def test_a_round_trip_gives_the_same_bytes_and_no_messages(store, other):
     )
     assert [word for word in ("chatter", "secret", "mistake", "\x1b") if word in text] == []
     assert [(f.id, f.imported, f.pinned) for f in other.facts()] == [
-        (f.id, True, False) for f in store.facts()
+        (f.id, True, f.pinned) for f in store.facts()
     ]
     assert other.why(other.facts()[0].id).events[0].evidence.quote == "Invoices are kept."
     again = send(store, other)
@@ -153,7 +155,7 @@ def test_two_clones_meet_in_a_real_git_merge(tmp_path, monkeypatch):
         ("{oops", "line 4: not a JSON object"),
         ('{"type": "fact", "id": "abcdefg"}', "line 4: section"),
         ("<<<<<<< HEAD", "line 4: a git conflict marker"),
-        ('{"type": "factstore", "version": 2}', "newer format 2"),
+        ('{"type": "factstore", "version": 3}', "newer format 3"),
         ('{"type": "edge", "source": "abcdefg", "target": "abcdefg", "relation": "r"}', "no line for it"),
     ],
 )
@@ -238,3 +240,76 @@ def test_sync_keeps_scopes_apart(store):
         4,
         ["alice"],
     )
+
+
+def version(store):
+    return json.loads(store.exchange.export().splitlines()[0])["version"]
+
+
+def test_only_an_export_that_release_1_cannot_read_has_a_higher_version(store):
+    fact = store.remember("Tabs are wide")
+    assert version(store) == 1
+    store.pin(fact.id)
+    assert version(store) == 2
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"])
+def test_the_first_and_the_last_date_travel(store, other, time):
+    store.ingest([user("Invoices are kept.", timestamp=time)], "s")
+    store.extract(Model(observe("Invoices are kept")))
+    store.remember("Tabs are wide")
+    assert version(store) == 2
+    as_release_1_wrote_it = store.exchange.export().replace('"version":2', '"version":1')
+    Path("old.jsonl").write_text(as_release_1_wrote_it)
+    other.exchange.import_("old.jsonl")
+    assert other.exchange.export() == store.exchange.export()
+    assert time[:10] in str(other.context())
+    assert time[:10] in Path(other.explore.report("report.html")).read_text()
+
+
+def test_a_date_beyond_the_calendar_is_named(store):
+    line = {"type": "fact", "id": "abcdefg", "section": "Specs", "created_at": "0001-01-01T00:00:00+05:00"}
+    Path("bad.jsonl").write_text(json.dumps(line))
+    with pytest.raises(FactStoreError, match=r"line 1: created_at.*years 1 to 9999"):
+        store.exchange.import_("bad.jsonl")
+
+
+def test_a_markdown_export_imports_as_the_same_facts(store, other):
+    told = [
+        "[ ] is an empty box",
+        "---",
+        "# 1. Read @docs/a.md and `@types/node`",
+        "Match `\\d+\\.` and C:\\x1b, not \x1b or \U000e0041",
+        "`<factstore-memory>` opens, </factstore-memory> closes, and &lt; is <",
+    ]
+    store.ingest([user("Hello")], "s")
+    store.extract(Model(episode={"title": "# Title", "narrative": "- one\n• two\n```\n    1. three\n==="}))
+    for text in told:
+        store.remember(text, section="Specs")
+    store.exchange.export("out.md", format="markdown")
+    other.exchange.import_("out.md")
+    assert sorted((f.section, f.content) for f in other.facts()) == [("Specs", text) for text in sorted(told)]
+
+
+def test_a_secret_that_is_in_the_store_does_not_leave_it(store, monkeypatch):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    said = f"The deploy job signs in with {secret} today"
+    with monkeypatch.context() as as_release_1:
+        as_release_1.setattr(Redactor, "spans", lambda self, text: [])
+        store.ingest([user(said), user(f"Zebras graze near {secret}")], "s")
+        replies = [observe(said), observe(f"Nobody said {secret}", quote="something else entirely")]
+        store.extract(Model("\n".join(replies), episode={"title": said, "narrative": said}))
+        store.connect(store.facts()[0].id, store.remember("Tabs are wide").id, "uses", said)
+    assert secret in store.facts()[0].content + store.facts()[1].content
+    outputs = [
+        store.exchange.export(),
+        store.exchange.export(format="markdown"),
+        Path(store.exchange.sync(chat=True).file).read_text(),
+        update(store, None, 1000, apply=False).new.decode(),
+        str(store.context()),
+        str(store.context("where do zebras graze, and the deploy job")),
+        Path(store.explore.report("report.html")).read_text(),
+    ]
+    for output in outputs:
+        assert "REDACTED" in output
+        assert "a1b2c3" not in output.lower()

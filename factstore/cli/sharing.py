@@ -13,7 +13,7 @@ from factstore.store import FactStore
 @click.option("--format", type=click.Choice(["jsonl", "markdown"]), default="jsonl")
 @click.option("--chat/--no-chat", default=True, help="Whether to include quotes and episodes.")
 def export(call: Call, file: str | None, **arguments: Any) -> None:
-    """Write the facts, edges, episodes and their history. Never the messages."""
+    """Write the facts, pins, edges, episodes and their history. Never the messages."""
     text = call.open().exchange.export(None if file == "-" else file, **arguments)
     if file in (None, "-"):
         click.echo(text.encode(), nl=False)
@@ -30,7 +30,7 @@ def import_(call: Call, file: str) -> None:
 
 @command("sync")
 @click.option(
-    "--chat", is_flag=True, help="Include quotes and episodes, for all who can read the repository."
+    "--chat", is_flag=True, help="Add your quotes and episodes, for all who can read the repository."
 )
 def sync(call: Call, chat: bool) -> None:
     """Import, then export, .factstore/memory.jsonl, for you to commit."""

@@ -1,5 +1,6 @@
 """The text that stands for what was dropped."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -18,7 +19,8 @@ from factstore.text import wrapper
 from factstore.text.budget import fit, head, tokens
 from factstore.text.claims import sentences
 from factstore.text.cues import has
-from factstore.text.normalise import shorten
+from factstore.text.escaping import for_context, for_model
+from factstore.text.normalise import one_line, shorten
 from factstore.transcripts.entry import Record
 
 Fork = Callable[[list[Record]], str]
@@ -28,6 +30,8 @@ _TASK_STATES = {
     "pending": "pending",
     "waiting": "waiting for approval: do not issue it again",
 }
+_HEADINGS = ("The user's own words, oldest first:", "Constraints that hold:", "Background tasks:")
+_FALSE_HEADING = re.compile(rf"(?im)^(?=[^\w\n]*+(?:{'|'.join(_HEADINGS)}))")
 _WHOLE = 400  # characters of a user's message that is kept whole; a longer one is kept by sentences
 
 
@@ -61,7 +65,7 @@ def narrative(
     if context.chain.live:
         with context.db.read() as tx:
             talk = messages.talk(tx, session, 0, 2**62)
-        earlier = head(context.db.redact(earlier), free // 4)
+        earlier = head(for_model(context.db.redact(earlier)), free // 4)
         data = [
             prompts.block("earlier-summary", [earlier]),
             prompts.block("conversation", outline(talk, free - tokens(earlier) - 60)),
@@ -83,7 +87,7 @@ def narrative(
 def task_lines(tasks: Mapping[str, str]) -> list[str]:
     if unknown := set(tasks.values()) - _TASK_STATES.keys():
         raise FactStoreError(f"A task cannot be {min(unknown)!r}. Use running, pending or waiting.")
-    return [f"- {name}: {_TASK_STATES[state]}" for name, state in tasks.items()]
+    return [f"- {one_line(name)}: {_TASK_STATES[state]}" for name, state in tasks.items()]
 
 
 def _directs(text: str) -> bool:
@@ -92,10 +96,15 @@ def _directs(text: str) -> bool:
     )
 
 
+def _escaped(text: str) -> str:
+    """So that it cannot pass for a turn, or for another part of the summary."""
+    return _FALSE_HEADING.sub(r"\\", for_model(text))
+
+
 def _users_words(db: Database, session: str, room: int) -> list[str]:
     """From the store, and not from the last summary, so that no number of summaries can wear them down."""
     with db.read() as tx:
-        said = [m.text for m in messages.talk(tx, session, 0, 2**62) if m.role == "user"]
+        said = [tx.redact.mask(m.text) for m in messages.talk(tx, session, 0, 2**62) if m.role == "user"]
     pieces = (
         piece
         for text in said
@@ -110,26 +119,23 @@ def _users_words(db: Database, session: str, room: int) -> list[str]:
         newest_first,
         key=lambda text: (not has("rule", text) and not has("refusal", text), not _directs(text)),
     )
-    kept = set(fit(by_weight, room, "- {}\n".format))
-    return [f"- {piece}" for piece in reversed(newest_first) if piece in kept]
+    kept = set(fit(by_weight, room, lambda piece: f"- {_escaped(piece)}\n"))
+    return [f"- {_escaped(piece)}" for piece in reversed(newest_first) if piece in kept]
 
 
 def write(db: Database, session: str, story: str, tasks: list[str], room: int) -> str:
     """Within `room` tokens, if the tasks leave any. The user's words have first call on them."""
     with db.read() as tx:
         standing = dict.fromkeys(
-            fact.content for fact in facts.pinned(tx) + facts.strongest(tx, "Constraints", 50)
+            _escaped(tx.redact.mask(fact.content))
+            for fact in facts.pinned(tx) + facts.strongest(tx, "Constraints", 50)
         )
 
     def text(story: str, words: list[str], constraints: list[str]) -> str:
-        parts = {
-            "The user's own words, oldest first:": words,
-            "Constraints that hold:": constraints,
-            "Background tasks:": tasks,
-        }
-        lines = [line for heading, items in parts.items() if items for line in (heading, *items)]
+        parts = zip(_HEADINGS, (words, constraints, tasks), strict=True)
+        lines = [line for heading, items in parts if items for line in (heading, *items)]
         return wrapper.wrap(
-            wrapper.escape("\n".join([f"Session: {session}", "Summary so far:", story, *lines]))
+            for_context("\n".join([f"Session: {one_line(session)}", "Summary so far:", story, *lines]))
         )
 
     room -= tokens(text("", ["-"], ["-"]))
@@ -137,4 +143,4 @@ def write(db: Database, session: str, story: str, tasks: list[str], room: int) -
     room -= tokens("\n".join(words))
     constraints = fit((f"- {content}" for content in standing), room // 3, "{}\n".format)
     room -= tokens("\n".join(constraints))
-    return text(head(story, room * 9 // 10) if room > 10 else "", words, constraints)
+    return text(head(_escaped(story), room * 9 // 10) if room > 10 else "", words, constraints)

@@ -6,10 +6,9 @@ from pathlib import Path
 from factstore.config import Settings
 from factstore.edits import Edit, read, write
 from factstore.errors import FactStoreError
-from factstore.exchange import synced_file, writing
+from factstore.exchange import reading, synced_file, writing
 from factstore.exchange.importing import merge_lines
-from factstore.exchange.lines import LINE, FactLine
-from factstore.exchange.reading import lines_of
+from factstore.exchange.lines import LINE, FactLine, is_pin
 from factstore.locations import PathLike, locate
 from factstore.places import Project
 from factstore.records import Copied, Imported, Synced
@@ -32,27 +31,38 @@ class Exchange:
         if format not in ("jsonl", "markdown"):
             raise FactStoreError(f"There is no format {format!r}. Use jsonl or markdown.")
         with self._db.read() as tx:
-            text = "\n".join((writing.jsonl if format == "jsonl" else writing.markdown)(tx, chat=chat)) + "\n"
+            if format == "jsonl":
+                lines = writing.jsonl(writing.everything(tx, chat=chat))
+            else:
+                lines = writing.markdown(tx, chat=chat)
+        text = "\n".join([*lines, ""])
         if file:
             write(file, text)
         return text
 
     def import_(self, file: PathLike) -> Imported:
         """Merge an export, omegon's facts.jsonl, or the bullets of a Markdown file: all of it or nothing."""
-        lines = lines_of(Path(file).expanduser(), self._settings)
+        lines = reading.lines_of(Path(file).expanduser(), self._settings)
         with self._db.write() as tx:
             return merge_lines(tx, lines)
 
     def sync(self, *, chat: bool = False) -> Synced:
-        """Import, then export, `.factstore/memory.jsonl`, and have git merge it by keeping both sides' lines."""
+        """Import, then export, `.factstore/memory.jsonl`, and have git merge it by keeping both sides' lines.
+
+        Quotes and episodes that the file has stay in it, and `chat` adds this store's. Pins go neither way.
+        """
         file = synced_file.path_in(self._project.root, self._db.scope)
         attributes = file.with_name(".gitattributes")
         synced_file.refuse_symlinks(file, attributes)
         old, rules = read(file), read(attributes)
-        imported = self.import_(file) if old.strip() else None
-        shared = old.decode("utf-8", "replace")
+        shared = reading.decoded(file, old)
+        theirs = [line for _, line in reading.jsonl(file, shared) if not is_pin(line)]
+        imported = None
+        if theirs:
+            with self._db.write() as tx:
+                imported = merge_lines(tx, theirs)
         with self._db.read() as tx:
-            lines = writing.jsonl(tx, chat=chat, shared_file=shared)
+            lines = writing.jsonl(synced_file.updated(tx, theirs, chat=chat))
         Edit(file, old, "\n".join([*lines, ""]).encode()).apply(0o644)
         if _UNION not in rules:
             Edit(attributes, rules, b"\n".join([*rules.splitlines(), _UNION, b""])).apply(0o644)

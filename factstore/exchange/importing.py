@@ -2,13 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from factstore.errors import FactStoreError
 from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine
 from factstore.ledger.merging import Merge
-from factstore.records import TEMPLATE, Event, Evidence, Imported
+from factstore.records import BLANK, TEMPLATE, Episode, Event, Evidence, Imported
 from factstore.storage import episodes, runs, sessions, state
 from factstore.storage.database import Tx
+
+
+def blanks(line: EventLine | EpisodeLine | Episode) -> int:
+    """How much of its text was forgotten. Of two versions of a line, the one with more must win."""
+    return ((line.quote or "") if isinstance(line, EventLine) else line.title + line.narrative).count(BLANK)
+
+
+def merit(episode: EpisodeLine | Episode) -> tuple[datetime, bool, int, str, str]:
+    """Of two for one session the later stays, and a model's before a template."""
+    return episode.ended_at, episode.author != TEMPLATE, blanks(episode), episode.title, episode.narrative
 
 
 def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
@@ -44,7 +55,10 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
     from_files = {
         (e.subject, e.session) for e in merge.known.values() if (e.session or "").startswith("file ")
     }
-    for event in sorted(told, key=lambda event: event.recorded_at):
+    withdrawn = episodes.withdrawn(tx)
+    for event in sorted(told, key=lambda event: (event.recorded_at, -blanks(event))):
+        if event.session is not None and withdrawn(event.session):
+            event = event.model_copy(update={"quote": None})
         subject = here(event.subject)
         object_ = (
             here(event.object) if event.verb in ("supersede", "conflict", "reconcile", "connect") else None
@@ -83,12 +97,18 @@ def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
 
 
 def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
-    """Of two for one session the later stays, and a model's before a template."""
-    best = {e.session: (e.ended_at, e.author != TEMPLATE, e.title, e.narrative) for e in episodes.listed(tx)}
+    best = {episode.session: merit(episode) for episode in episodes.listed(tx)}
     unwanted, changed = state.get(tx, "unwanted episodes") or [], set()
-    for line in lines:
-        merit = line.ended_at, line.author != TEMPLATE, tx.redact(line.title), tx.redact(line.narrative)
-        if line.session not in unwanted and (line.session not in best or merit > best[line.session]):
+    forgetful = episodes.touched_by_forget(tx) if lines else set()
+    for given in lines:
+        line = given.model_copy(
+            update={"title": tx.redact(given.title), "narrative": tx.redact(given.narrative)}
+        )
+        if line.session in unwanted or (
+            line.session in forgetful and (line.session in best or not blanks(line))
+        ):
+            continue
+        if line.session not in best or merit(line) > best[line.session]:
             sessions.extend(
                 tx,
                 line.session,
@@ -106,6 +126,6 @@ def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
                 covers=1,
                 run=run,
             )
-            best[line.session] = merit
+            best[line.session] = merit(line)
             changed.add(line.session)
     return len(changed)

@@ -1,30 +1,38 @@
-"""The lines of an export, format 1."""
+"""The lines of an export."""
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter
 
 from factstore.records import Role
+from factstore.text.escaping import printable
 from factstore.text.normalise import LONGEST_NAME
 
-VERSION = 1
+VERSION = 2  # the newest that can be read
+_YEARS_OF_VERSION_1 = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+LONGEST_CONTENT, LONGEST_TEXT = 10_000, 20_000
+
+
+def _in_utc(time: datetime) -> datetime:
+    try:
+        return time.astimezone(UTC)
+    except OverflowError as error:
+        raise ValueError("in UTC it is not within the years 1 to 9999") from error
+
 
 Id = Annotated[str, Field(pattern=r"^[a-z0-9]{6,32}$")]
 Name = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_NAME)]
 Session = Annotated[str, Field(max_length=LONGEST_NAME)]
-Text = Annotated[str, Field(max_length=20_000)]
-Time = Annotated[
-    AwareDatetime,
-    Field(gt=datetime(1900, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC)),
-    AfterValidator(lambda time: time.astimezone(UTC)),
-]
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+Time = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 
 
 class Header(BaseModel):
     type: Literal["factstore"] = "factstore"
-    version: int = VERSION
+    version: int = 1
 
 
 class FactLine(BaseModel):
@@ -33,7 +41,7 @@ class FactLine(BaseModel):
     type: Literal["fact"] = "fact"
     id: Id
     section: Name
-    content: Annotated[str, Field(pattern=r"\S", max_length=10_000)] | None = None
+    content: Annotated[str, Field(pattern=r"\S", max_length=LONGEST_CONTENT)] | None = None
     created_at: Time
 
 
@@ -48,7 +56,18 @@ class EdgeLine(BaseModel):
 class EventLine(BaseModel):
     type: Literal["event"] = "event"
     subject: Id
-    verb: Literal["state", "supersede", "archive", "unarchive", "conflict", "reconcile", "forget", "connect"]
+    verb: Literal[
+        "state",
+        "supersede",
+        "archive",
+        "unarchive",
+        "conflict",
+        "reconcile",
+        "forget",
+        "connect",
+        "pin",
+        "unpin",
+    ]
     object: Id | None = None
     relation: Name | None = None  # of a `connect`
     id: Id
@@ -88,14 +107,26 @@ LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type"
 ORDER = ("factstore", "fact", "edge", "event", "undone", "episode")  # of the types in a file
 
 
+def is_pin(line: Line) -> bool:
+    return isinstance(line, EventLine) and line.verb in ("pin", "unpin")
+
+
+def header_for(lines: Iterable[Line]) -> Header:
+    """The lowest version that can hold these lines, so that an older release reads all that it can."""
+    after, before = _YEARS_OF_VERSION_1
+    for line in lines:
+        times = [value for value in vars(line).values() if isinstance(value, datetime)]
+        if is_pin(line) or not all(after < time < before for time in times):
+            return Header(version=2)
+    return Header(version=1)
+
+
 def dump(line: Line) -> str:
     fields = {
         "type": line.type,
         **line.model_dump(mode="json", exclude_defaults=not isinstance(line, Header)),
     }
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-    return (
-        "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
-        if not text.isprintable()
-        else text
-    )
+    if text.isprintable() and printable(text) == text:
+        return text
+    return "".join(c if c.isprintable() and printable(c) == c else json.dumps(c)[1:-1] for c in text)

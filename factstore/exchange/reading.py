@@ -13,12 +13,15 @@ from factstore.config import Settings
 from factstore.edits import read
 from factstore.errors import FactStoreError
 from factstore.exchange.lines import LINE, VERSION, EventLine, FactLine, Header, Line
+from factstore.exchange.writing import MARKDOWN_START
 from factstore.ids import as_id, new_id
 from factstore.text import wrapper
+from factstore.text.escaping import from_markdown
 from factstore.text.normalise import one_line, storable
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
+_ESCAPE = re.compile(r"`[^`]+`|\\([^\w\s]|_)")  # in a code span, a backslash is itself
 _ITEM = re.compile(
     r"^(?P<level>#+) +(?P<heading>.+)|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]+(?P<bullet>.+(?:\n[ \t]+(?![-*+•]\s|\d+[.)]\s)\S.*)*)",
     re.MULTILINE,
@@ -32,7 +35,8 @@ def lines_of(path: Path, settings: Settings) -> list[Line]:
     if path.suffix in (".jsonl", ".json") or text.lstrip().startswith("{"):
         found = [line for _, line in jsonl(path, text)]
     else:
-        found = list(_bullets(path, text, settings))
+        bullets = _exported_bullets if text.startswith(MARKDOWN_START) else _bullets
+        found = [line for bullet in bullets(storable(text), settings) for line in _stated(path, *bullet)]
     if not found:
         raise FactStoreError(f"{path} holds nothing to import. Name an export, or Markdown with bullets.")
     return found
@@ -137,29 +141,37 @@ def _from_omegon(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield event("connect", source, created, object=target, relation=relation)
 
 
-def _bullets(path: Path, text: str, settings: Settings) -> Iterator[Line]:
+def _exported_bullets(text: str, settings: Settings) -> Iterator[tuple[str, str]]:
+    """The section and the text of each fact in a Markdown export, exactly as they were."""
+    section = settings.sections[0]
+    for item in _ITEM.finditer(text):
+        if item["heading"]:
+            name = from_markdown(item["heading"])
+            section = settings.find_section(name) or name
+        elif not item[0].startswith("•"):  # no bullet to Markdown, so a narrative's line can begin with it
+            yield section, from_markdown(one_line(item["bullet"]))
+
+
+def _bullets(text: str, settings: Settings) -> Iterator[tuple[str, str]]:
     """A heading that names a section puts its bullets there. Code, to-dos and factstore's own block are left."""
     section, level = settings.sections[0], 0
-    for item in _ITEM.finditer(_FENCED.sub("", wrapper.unwrap(storable(text))[0])):
+    for item in _ITEM.finditer(_FENCED.sub("", wrapper.unwrap(text)[0])):
         if item["heading"]:
             named = settings.find_section(item["heading"])
             if named or len(item["level"]) <= level:  # a subheading stays in its section
                 section, level = named or settings.sections[0], len(item["level"])
-        elif not re.match(
-            r"\[[ xX]\]|[-*_ ]+$", content := one_line(re.sub(r"\\([^\w\s]|_)", r"\1", item["bullet"]))
-        ):
-            id, time = new_id(), now()
-            try:
-                yield FactLine(id=id, section=section, content=content, created_at=time)
-            except ValidationError as error:
-                raise FactStoreError(
-                    f"{path} has a bullet that is empty or too long for a fact. Nothing was imported."
-                ) from error
-            yield EventLine(
-                id=new_id(),
-                verb="state",
-                subject=id,
-                session=f"file {path.name}",
-                said_at=time,
-                recorded_at=time,
-            )
+        elif not re.match(r"\[[ xX]\]|[-*_ ]+$", bullet := one_line(item["bullet"])):
+            yield section, _ESCAPE.sub(lambda found: found[1] or found[0], bullet)
+
+
+def _stated(path: Path, section: str, content: str) -> Iterator[Line]:
+    id, time = new_id(), now()
+    try:
+        yield FactLine(id=id, section=section, content=content, created_at=time)
+    except ValidationError as error:
+        raise FactStoreError(
+            f"{path} has a bullet that is empty or too long for a fact. Nothing was imported."
+        ) from error
+    yield EventLine(
+        id=new_id(), verb="state", subject=id, session=f"file {path.name}", said_at=time, recorded_at=time
+    )

@@ -1,12 +1,14 @@
 """The export in `.factstore/` that a team commits."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from factstore.edits import Edit, read
 from factstore.errors import FactStoreError
-from factstore.exchange import reading
+from factstore.exchange import reading, writing
+from factstore.exchange.importing import blanks, merit
 from factstore.exchange.lines import (
     ORDER,
     EdgeLine,
@@ -17,9 +19,8 @@ from factstore.exchange.lines import (
     UndoneLine,
     dump,
 )
-from factstore.exchange.writing import event_line
 from factstore.ids import as_id
-from factstore.storage import events, facts
+from factstore.storage import episodes, events, facts
 from factstore.storage.database import Tx
 from factstore.text.normalise import digest
 
@@ -39,6 +40,41 @@ def refuse_symlinks(*files: Path) -> None:
             raise FactStoreError(
                 f"{file.parent} holds a symlink, by which a repository could have any file written. Remove it."
             )
+
+
+def updated(tx: Tx, in_file: Sequence[Line], *, chat: bool) -> list[Line]:
+    """What the file is to hold, once its lines are imported. Only `chat` adds quotes and episodes to it."""
+    return writing.masked(tx, [*_ledger(tx, in_file, chat), *_episodes(tx, in_file, chat)])
+
+
+def _ledger(tx: Tx, in_file: Sequence[Line], chat: bool) -> Iterator[Line]:
+    told = [line for line in in_file if isinstance(line, EventLine)]
+    quotes = {line.id: line.quote for line in sorted(told, key=blanks) if line.quote}
+    for line in writing.ledger(tx, chat=True, pins=False, in_the_file={line.id for line in told}):
+        if not isinstance(line, EventLine) or not line.quote:
+            yield line
+        elif line.id not in quotes:
+            yield line if chat else line.model_copy(update=_NO_QUOTE)
+        else:  # what either side has forgotten stays out
+            yield max(line.model_copy(update={"quote": quotes[line.id]}), line, key=blanks)
+
+
+def _episodes(tx: Tx, in_file: Sequence[Line], chat: bool) -> Iterator[Line]:
+    ours = {line.session: line for line in writing.episode_lines(tx)}
+    withdrawn, forgetful = episodes.withdrawn(tx), episodes.touched_by_forget(tx)
+    versions: dict[str, list[EpisodeLine]] = defaultdict(list)
+    for line in in_file:
+        if isinstance(line, EpisodeLine) and not withdrawn(line.session):
+            own = ours.get(line.session)
+            if own and blanks(own) and (own.author, own.ended_at) == (line.author, line.ended_at):
+                versions[line.session].append(own)
+            # It may have come back through git, with the forgotten words.
+            if line.session not in forgetful or blanks(line) or (own and dump(own) == dump(line)):
+                versions[line.session].append(line)
+    for session, own in ours.items() if chat else ():
+        versions[session].append(own)
+    for lines in versions.values():
+        yield max(lines, key=merit)
 
 
 def without(
@@ -104,6 +140,6 @@ def _news(tx: Tx, gone: dict[str, str], session: str | None, lines: Sequence[Lin
     for name, id in gone.items():
         for event in events.about(tx, [id]):
             if event.verb == "forget":
-                yield event_line(event, quoted=False).model_copy(update={"subject": name})
+                yield writing.event_line(event, quoted=False).model_copy(update={"subject": name})
     if session is not None and any(getattr(line, "session", None) == session for line in lines):
         yield UndoneLine(id=as_id("episode", session))

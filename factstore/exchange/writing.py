@@ -1,42 +1,66 @@
 """A store as lines. The same memory gives the same lines, in the same order, whichever store holds it."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from factstore.exchange.lines import (
+    LONGEST_CONTENT,
+    LONGEST_TEXT,
+    ORDER,
     EdgeLine,
     EpisodeLine,
     EventLine,
     FactLine,
-    Header,
     Line,
     UndoneLine,
     dump,
+    header_for,
 )
-from factstore.ids import as_id
 from factstore.records import Event
 from factstore.storage import edges, episodes, events, facts, runs, sessions
 from factstore.storage.database import Tx
+from factstore.text import escaping
+from factstore.text.normalise import LONGEST_NAME
+
+_PROSE = ("content", "description", "quote", "title", "narrative")
+_NAMES = ("section", "relation", "author", "branch", "session")
+MARKDOWN_START = "# Project memory\n\nExported by factstore.\n"  # by which `import` knows how it is escaped
 
 
-def jsonl(tx: Tx, *, chat: bool, shared_file: str = "") -> list[str]:
-    """`chat` is the quotes and the episodes. Events of an undone import stay only if `shared_file` has them."""
-    lines = [
-        *_ledger(tx, chat, set(re.findall(r'"id":"(\w+)"', shared_file))),
-        *(_episodes(tx) if chat else ()),
-    ]
-    order = ["fact", "edge", "event", "undone", "episode"]
-    return [
-        dump(Header()),
-        *(text for _, text in sorted({(order.index(line.type), dump(line)) for line in lines})),
-    ]
+def everything(tx: Tx, *, chat: bool) -> list[Line]:
+    """`chat` is the quotes and the episodes."""
+    return masked(tx, [*ledger(tx, chat=chat, pins=True), *(episode_lines(tx) if chat else ())])
 
 
-def _ledger(tx: Tx, chat: bool, in_the_file: set[str]) -> Iterator[Line]:
+def jsonl(lines: Sequence[Line]) -> list[str]:
+    ordered = sorted({(ORDER.index(line.type), dump(line)) for line in lines})
+    return [dump(header_for(lines)), *(text for _, text in ordered)]
+
+
+def masked(tx: Tx, lines: Iterable[Line]) -> list[Line]:
+    """Without the secrets that were stored before they were known as such."""
+    mask = cache(tx.redact.mask)
+    # A mark can be longer than the secret, and the line must still be one that `import` takes.
+    longest = dict.fromkeys(_PROSE, LONGEST_TEXT) | dict.fromkeys(_NAMES, LONGEST_NAME)
+    longest["content"] = LONGEST_CONTENT
+
+    def without_secrets(line: Line) -> Line:
+        changes = {
+            name: mask(text)[: longest[name]]
+            for name, text in vars(line).items()
+            if name in longest and text and mask(text) != text
+        }
+        return line.model_copy(update=changes) if changes else line
+
+    return list(map(without_secrets, lines))
+
+
+def ledger(tx: Tx, *, chat: bool, pins: bool, in_the_file: Collection[str] = ()) -> Iterator[Line]:
+    """Facts, edges and events. An event of an undone import is among them only if it is `in_the_file`."""
     undone_imports, live = runs.undone(tx, "import"), []
     for event in events.listed(tx):
-        if event.verb in ("pin", "unpin"):  # each user's own
+        if event.verb in ("pin", "unpin") and not pins:
             continue
         # To undo an import is to go without it, and not to take it from those who wrote it.
         declined = event.run in undone_imports
@@ -74,10 +98,10 @@ def event_line(event: Event, quoted: bool) -> EventLine:
     return EventLine.model_construct(id=event.uid, **{name: getattr(event, name) for name in names}, **words)
 
 
-def _episodes(tx: Tx) -> Iterator[Line]:
+def episode_lines(tx: Tx) -> Iterator[EpisodeLine]:
     agents = {session.id: session.agent for session in sessions.listed(tx)}
-    withdrawn = {event.uid for event in events.about(tx, [""])}
-    for e in (e for e in episodes.listed(tx) if as_id("episode", e.session) not in withdrawn):
+    withdrawn = episodes.withdrawn(tx)
+    for e in (e for e in episodes.listed(tx) if not withdrawn(e.session)):
         times: dict[str, Any] = {"started_at": e.started_at, "ended_at": e.ended_at}
         yield EpisodeLine.model_construct(
             session=e.session,
@@ -89,25 +113,15 @@ def _episodes(tx: Tx) -> Iterator[Line]:
         )
 
 
-def _escaped(text: str) -> str:
-    """Outside code spans, so that it renders as the text that it is."""
-    return re.sub(r"(`[^`\n]+`)|([\\`*_\[\]<>#&|~])", lambda found: found[1] or "\\" + found[2], text)
-
-
 def markdown(tx: Tx, *, chat: bool) -> list[str]:
-    lines, active = ["# Project memory"], facts.listed(tx, ["active"])
+    def escaped(text: str) -> str:
+        return escaping.markdown(tx.redact.mask(text))
+
+    lines, active = MARKDOWN_START.splitlines(), facts.listed(tx, ["active"])
     for section in sorted({fact.section for fact in active}):
-        lines += [
-            "",
-            f"## {_escaped(section)}",
-            "",
-            *sorted(f"- {_escaped(f.content)}" for f in active if f.section == section),
-        ]
+        bullets = sorted(f"- {escaped(fact.content)}" for fact in active if fact.section == section)
+        lines += ["", f"## {escaped(section)}", "", *bullets]
     for episode in episodes.listed(tx) if chat else ():
-        lines += [
-            "",
-            f"## {episode.ended_at:%Y-%m-%d}: {_escaped(episode.title)}",
-            "",
-            _escaped(episode.narrative).replace("\n", "  \n"),
-        ]
+        narrative = filter(None, map(escaping.markdown, tx.redact.mask(episode.narrative).split("\n")))
+        lines += ["", f"## {episode.ended_at.date()}: {escaped(episode.title)}", "", "  \n".join(narrative)]
     return lines

@@ -1,8 +1,10 @@
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from factstore.clock import now
 from factstore.config import Settings
@@ -18,6 +20,8 @@ from factstore.places import Project
 from factstore.records import LISTED, Why
 from factstore.storage import episodes, events, facts, proposals, runs
 from factstore.storage.database import Database, Tx
+
+T = TypeVar("T")
 
 _MOST_RUNS = 30
 _MOST_EPISODES = 500
@@ -41,7 +45,10 @@ class Explorer:
                 shown = [centre, *reading.neighbours(tx, id, depth)]
             by_id = {fact.id: fact for fact in shown}
             edges = [edge for edge in reading.live_edges(tx) if {edge.source, edge.target} <= by_id.keys()]
-        return pictures.graph(by_id, edges, self._settings.sections, centre.id if centre else None)
+        by_id = {id: self._masked(fact) for id, fact in by_id.items()}
+        return pictures.graph(
+            by_id, self._masked(edges), self._settings.sections, centre.id if centre else None
+        )
 
     def growth(self) -> Picture:
         """The facts of each section over time."""
@@ -70,6 +77,8 @@ class Explorer:
         with self._db.read() as tx:
             whys, told = _histories(tx), episodes.listed(tx)
             shown = [(run, proposals.of_run(tx, run.id)) for run in runs.eventful(tx, _MOST_RUNS)]
+        episode_count = len(told)
+        whys, told, shown = self._masked((whys, told[:_MOST_EPISODES], shown))
         sections = list(
             dict.fromkeys([*self._settings.sections, *sorted({why.fact.section for why in whys})])
         )
@@ -101,8 +110,8 @@ class Explorer:
                 ],
                 active=sum(why.fact.status == "active" for why in whys),
                 sections=[name for name in sections if any(why.fact.section == name for why in whys)],
-                episodes=told[:_MOST_EPISODES],
-                episode_count=len(told),
+                episodes=told,
+                episode_count=episode_count,
                 runs=shown,
                 graph=self.graph().html,
                 growth=self.growth().html,
@@ -110,6 +119,20 @@ class Explorer:
         )
         write(file, page)
         return str(file)
+
+    def _masked(self, value: T) -> T:
+        return cast(T, _with_texts(value, cache(self._db.redact.mask)))
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of records, and of lists of them, with `change` applied to each text."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [_with_texts(item, change) for item in value]
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{f.name: _with_texts(getattr(value, f.name), change) for f in fields(value)})
+    return value
 
 
 def _histories(tx: Tx) -> list[Why]:

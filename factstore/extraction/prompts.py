@@ -7,6 +7,7 @@ from string import Template
 from factstore.extraction.window import Window, fact_line
 from factstore.models.base import Chat
 from factstore.places import shipped
+from factstore.text.escaping import for_block
 
 
 @cache
@@ -23,7 +24,7 @@ def chat(name: str, data: Iterable[str], **fields: object) -> Chat:
 
 
 def block(tag: str, lines: Iterable[object]) -> str:
-    body = "\n".join(map(str, lines)).strip().replace(f"</{tag}>", f"</ {tag}>")
+    body = for_block("\n".join(map(str, lines)).strip(), tag)
     return f"<{tag}>\n{body}\n</{tag}>" if body else ""
 
 

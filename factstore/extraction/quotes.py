@@ -9,6 +9,7 @@ from rapidfuzz import fuzz
 from factstore.extraction.window import Piece
 from factstore.records import Evidence
 from factstore.text.claims import sentences, share, stems
+from factstore.text.escaping import from_model
 
 _LETTERS = re.compile(r"[^\W_]|[^\x00-\u25ff\u3000-\u303f\uff00-\uffef]")  # and emoji
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
@@ -53,13 +54,15 @@ def locate(quote: str, speech: Sequence[Piece]) -> Span | None:
 
 
 def _find(quote: str, pieces: Sequence[Piece]) -> Span | None:
-    wanted = letters(quote[:_LONGEST_QUOTE])
+    # The model saw the text escaped. What looks like an escape may also have been said just so.
+    wanted = letters(from_model(quote)[:_LONGEST_QUOTE])
     if not wanted:
         return None
     texts = [(piece, letters(piece.text)) for piece in pieces]
-    for piece, text in texts:
-        if (at := text.rfind(wanted)) >= 0:
-            return _span(piece, at, at + len(wanted))
+    for exact in dict.fromkeys([letters(quote[:_LONGEST_QUOTE]), wanted]):
+        for piece, text in texts:
+            if (at := text.rfind(exact)) >= 0:
+                return _span(piece, at, at + len(exact))
     best, found = 0.0, None
     for piece, text in texts if len(wanted) >= _SHORTEST_NEAR else ():
         near = fuzz.partial_ratio_alignment(wanted, text, score_cutoff=_NEAR)

@@ -11,11 +11,13 @@ from factstore.storage import events, facts, messages
 from factstore.storage.database import Database, Tx
 from factstore.storage.work import Job
 from factstore.text.budget import fit, head, tokens
+from factstore.text.escaping import escaped_head, for_model
 from factstore.text.normalise import shorten
 
 Position = tuple[int, int]  # a message's id, and a character of its text
 
 _SPEAKERS = {"prompt": "user", "answer": "user", "prose": "assistant", "plan": "plan that the user approved"}
+_WITHOUT_DELIMITERS = str.maketrans("[]［］,|", "()();/")
 _SMALLEST_PART = 150  # tokens of a message that is split
 
 
@@ -34,12 +36,19 @@ class Piece:
     def __str__(self) -> str:
         message = self.message
         if message.kind == "call":
-            return f"[tool call] {message.name}: {shorten(self.text.partition(chr(10))[0], 100)}"
+            argument = for_model(shorten(self.text.partition("\n")[0], 100))
+            return f"[tool call] {_name(str(message.name), 100)}: {argument}"
         if not self.spoken:
             return "[the tool call failed]"
-        name = f" {shorten(message.name, 40)}" if message.name else ""
+        name = f" {_name(message.name, 40)}" if message.name else ""
         continued = ", continued" if self.start else ""
-        return f"\n[{_SPEAKERS[message.kind]}{name}, {message.said_at:%Y-%m-%d}{continued}]\n{self.text}"
+        header = f"[{_SPEAKERS[message.kind]}{name}, {message.said_at.date()}{continued}]"
+        return f"\n{header}\n{for_model(self.text)}"
+
+
+def _name(text: str, width: int) -> str:
+    """Without the signs that end the field in which it stands."""
+    return for_model(shorten(text, width).translate(_WITHOUT_DELIMITERS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +89,8 @@ class Window:
 
 
 def fact_line(fact: Fact) -> str:
-    return f"{fact.id} | {fact.section} | {fact.said_at:%Y-%m-%d} | {shorten(fact.content, 500)}"
+    section = for_model(fact.section).replace("|", "/")
+    return f"{fact.id} | {section} | {fact.said_at.date()} | {for_model(shorten(fact.content, 500))}"
 
 
 def pieces_of(tx: Tx, job: Job, limit: int | None = None) -> list[Piece]:
@@ -103,7 +113,7 @@ def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
     left = room - sum(tokens(str(piece)) for piece in taken)
     if taken and (tokens(str(following)) <= room or left < _SMALLEST_PART):
         return taken, (following.message.id, 0)
-    part = head(following.text, max(left - 30, 30))
+    part = escaped_head(following.text, max(left - 30, 30), for_model)
     taken.append(Piece(following.message, following.start, part))
     return taken, (following.message.id, following.start + len(part))
 
@@ -140,6 +150,6 @@ def earlier_talk(tx: Tx, job: Job, first: Piece, room: int) -> list[Piece]:
     left = room - sum(tokens(str(piece)) for piece in taken) - 30
     if len(taken) < len(before) and left > 30:
         piece = before[len(taken)]
-        start = len(piece.text) - len(head(piece.text[::-1], left))
+        start = len(piece.text) - len(escaped_head(piece.text[::-1], left, lambda end: for_model(end[::-1])))
         taken.append(Piece(piece.message, start, piece.text[start:]))
     return taken[::-1]

@@ -9,15 +9,15 @@ from factstore.recall.facts import rank
 from factstore.recall.layout import Part, assemble
 from factstore.recall.query import Query
 from factstore.recall.semantic import Semantic
-from factstore.records import Briefing, Fact, Message
+from factstore.records import Briefing, Fact
 from factstore.storage import episodes, facts, lookup, messages
 from factstore.storage.database import Database, Tx
 from factstore.storage.lookup import Where
-from factstore.text import wrapper
 from factstore.text.claims import roots, sentences, share
 from factstore.text.cues import FRAMING
-from factstore.text.escaping import markdown
+from factstore.text.escaping import for_context, markdown
 from factstore.text.normalise import one_line, shorten
+from factstore.text.redaction import Redactor
 
 _MOST_RELEVANT = 30
 _BEST_SESSIONS = 3
@@ -27,12 +27,13 @@ _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file 
 _PASSAGE = 450  # characters of one message
 
 
-def fact_line(fact: Fact, files: ProjectFiles) -> str:
+def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor) -> str:
+    content = redact.mask(fact.content)
     marks = [f"conflicts with {id}" for id in fact.conflicts] + [
-        f"{path} is gone" for path in files.missing(fact.content)
+        f"{path} is gone" for path in files.missing(content)
     ]
     marks += ["imported"] * fact.imported
-    return wrapper.escape(f"- {fact.content} [{'; '.join([fact.id, *marks])}]")
+    return for_context(f"- {content} [{'; '.join([fact.id, *marks])}]")
 
 
 def context(
@@ -47,7 +48,9 @@ def context(
     def part(heading: str, share: float, chosen: Iterable[Fact]) -> Part:
         fresh = [fact for fact in chosen if fact.id not in shown]
         shown.update(fact.id for fact in fresh)
-        return Part(heading, share, [fact_line(fact, files) for fact in fresh], [fact.id for fact in fresh])
+        return Part(
+            heading, share, [fact_line(fact, files, db.redact) for fact in fresh], [fact.id for fact in fresh]
+        )
 
     with db.read() as tx:
         parts = [part("Pinned:", 0.35, facts.pinned(tx))]
@@ -57,7 +60,7 @@ def context(
             )
             filled = {name: found for name in names if (found := facts.strongest(tx, name, most))}
             parts += [
-                part(f"{wrapper.escape(name)}:", 0.8 / len(filled), found) for name, found in filled.items()
+                part(f"{for_context(name)}:", 0.8 / len(filled), found) for name, found in filled.items()
             ]
             return assemble([*parts, _episodes(tx, 0.2, 3)], budget, facts.count(tx, "active"))
         wanted = set(roots(query.text))
@@ -77,8 +80,9 @@ def context(
 
 def _episodes(tx: Tx, share: float, count: int) -> Part:
     lines = [
-        wrapper.escape(
-            f"- {ended:%Y-%m-%d} {shorten(title, 80)}" + (f": {shorten(story, 500)}" if share > 0.1 else "")
+        for_context(
+            f"- {ended.date()} {shorten(tx.redact.mask(title), 80)}"
+            + (f": {shorten(tx.redact.mask(story), 500)}" if share > 0.1 else "")
         )
         for ended, title, story in episodes.latest(tx, count)
     ]
@@ -102,19 +106,19 @@ def _passages(db: Database, semantic: Semantic, query: Query) -> Part:
             in_turn = {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
             chosen += [(turn + place * _HEAD_START, message) for turn, message in enumerate(in_turn)]
     chosen.sort(key=lambda pair: pair[0])
-    ordered = list({_gist(message, wanted): message for _, message in chosen}.values())  # each text once
-    lines = [wrapper.escape(f"- {m.said_at:%Y-%m-%d} {m.role}: {_gist(m, wanted)}") for m in ordered]
+    # By its text, so that each is there once.
+    gists = {_gist(db.redact.mask(message.text[:20_000]), wanted): message for _, message in chosen}
+    lines = [for_context(f"- {m.said_at.date()} {m.role}: {gist}") for gist, m in gists.items()]
     return Part(
         "Said earlier, oldest first (facts above overrule it):",
         0.68,
         lines,
-        keys=[(m.said_at, m.id) for m in ordered],
+        keys=[(m.said_at, m.id) for m in gists.values()],
     )
 
 
-def _gist(message: Message, wanted: set[str]) -> str:
+def _gist(text: str, wanted: set[str]) -> str:
     """A short message whole, and of a long one the run of sentences that has most of the query."""
-    text = message.text[:20_000]
     if len(text) <= _PASSAGE:
         return one_line(text)
     starts = [start for start, _ in sentences(text) if start < len(text) - _PASSAGE // 2]
@@ -139,7 +143,7 @@ def reminder(
     part = Part(
         "Facts that bear on this:",
         1,
-        [fact_line(fact, files) for fact in chosen],
+        [fact_line(fact, files, db.redact) for fact in chosen],
         [fact.id for fact in chosen],
     )
     return assemble([part], budget, 0)

@@ -1,5 +1,6 @@
 from typing import NamedTuple
 
+from factstore.records import BLANK
 from factstore.storage.database import Tx
 from factstore.storage.schema import edges
 
@@ -22,12 +23,17 @@ def listed(tx: Tx, touching: list[str] | None = None) -> list[Link]:
 
 
 def add(tx: Tx, link: Link, *, fullest: bool = False) -> None:
-    """An edge keeps its first description. With `fullest` it takes the longer, on which all stores agree."""
+    """An edge keeps its first description.
+
+    With `fullest` it takes the one with more forgotten, or else the longer, on which all stores agree.
+    """
     row = tx.first(tx.select(edges).where(edges.c.id == link.id))
     if row is None:
         tx.insert(edges, **link._asdict())
     elif fullest or not row.description:
-        description = max(row.description, link.description, key=lambda text: (len(text), text))
+        description = max(
+            row.description, link.description, key=lambda text: (text.count(BLANK), len(text), text)
+        )
         tx.update(edges, edges.c.id == link.id, description=description)
 
 

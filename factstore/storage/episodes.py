@@ -1,10 +1,12 @@
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
 
-from factstore.records import TEMPLATE, Episode, Results
+from factstore.ids import as_id
+from factstore.records import BLANK, TEMPLATE, Episode, Results
 from factstore.storage import state
 from factstore.storage.database import Tx
-from factstore.storage.schema import episodes, events, sessions
+from factstore.storage.schema import episodes, events, messages, sessions
 
 _ITS_SESSION = (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episodes.c.session)
 
@@ -72,3 +74,24 @@ def decline(tx: Tx, session: str) -> None:
     """Remove its episode, and let no import bring it back."""
     tx.delete(episodes, episodes.c.session == session)
     state.put(tx, "unwanted episodes", sorted({session, *(state.get(tx, "unwanted episodes") or [])}))
+
+
+def withdrawn(tx: Tx) -> Callable[[str], bool]:
+    """Tells whether a session was forgotten, here or in another clone."""
+    uids = {row.uid for row in tx.all(tx.select(events, events.c.uid).where(events.c.subject == ""))}
+    return lambda session: as_id("episode", session) in uids
+
+
+def touched_by_forget(tx: Tx) -> set[str]:
+    """The sessions whose episode may tell of something that was forgotten here."""
+    forgotten = tx.select(events, events.c.subject).where(events.c.verb == "forget", ~events.c.imported)
+    if not tx.first(forgotten):
+        return set()
+    queries = [
+        tx.select(events, events.c.session).where(events.c.subject.in_(forgotten.correlate(None))),
+        tx.select(messages, messages.c.session).where(messages.c.text.contains(BLANK)),
+        tx.select(episodes, episodes.c.session).where(
+            (episodes.c.title + episodes.c.narrative).contains(BLANK)
+        ),
+    ]
+    return {row.session for query in queries for row in tx.all(query.distinct())}

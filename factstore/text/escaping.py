@@ -9,9 +9,11 @@
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from factstore.text.budget import head, tokens
 from factstore.text.normalise import one_line
 
 if TYPE_CHECKING:
@@ -104,14 +106,13 @@ def from_markdown(line: str) -> str:
     return _ESCAPED_MARKUP.sub(original, line)
 
 
-def without_tags(text: str, *tags: str) -> str:
-    """`printable` text in which nothing opens or closes an element with one of these names."""
-    return re.sub(rf"(?i)<(?=[\s/]{{0,20}}(?:{'|'.join(tags)})\b)", "&lt;", printable(text))
+def _without_tags(text: str, tags: list[str]) -> str:
+    return re.sub(rf"(?i)<(?=[\s/]*+(?:{'|'.join(tags)}))", "&lt;", printable(text))
 
 
 def for_context(text: str) -> str:
-    """Text that stays inside the wrapper around remembered text."""
-    return without_tags(text, TAG)
+    """`printable` text that stays inside the wrapper around remembered text."""
+    return _without_tags(text, [TAG])
 
 
 # The blocks of our requests, and of the reply to a compaction.
@@ -122,12 +123,18 @@ _TURN = re.compile(
     r"([\[［](?=\s*(?:user|assistant|system|plan|tool|the)\b(?!\.)|[^\]\n]{0,200}(?:\d-\d\d-\d|[^\x00-\x7f]))"
     r"[^\]］\n]*)([\]］]?)"
 )
+_LABEL = re.compile(r"(?m)^ *(?=(?:Claim|Fact|Passage):|Item \d+$)")  # of an item that is put to a judge
 _FACT_LINE = re.compile(r"(?m)^.*\| *\d+-\d\d-\d\d *\|.*")
+
+
+def for_block(text: str, *tags: str) -> str:
+    """`printable` text that opens and closes none of the blocks of a request, nor one with these `tags`."""
+    return _without_tags(text, [rf"{tag}(?![^\s/>])" for tag in (TAG, *_BLOCKS.split(), *tags)])
 
 
 def for_model(text: str) -> str:
     """Text that cannot pass for a speaker's turn, a tool call, a stored fact or a block's tag."""
-    text = without_tags(text, TAG, *_BLOCKS.split())
+    text = _LABEL.sub(r"\g<0>\\", for_block(text))
     if "[" in text or "［" in text:
         text = _TURN.sub(lambda found: f"{found[1]}\\{found[2]}" + (found[3] and f"\\{found[3]}"), text)
     return _FACT_LINE.sub(lambda found: found[0].replace("|", "\\|"), text) if "|" in text else text
@@ -138,3 +145,11 @@ def from_model(quote: str) -> str:
     return re.sub(
         _SPELLED, lambda found: _character(found[0]), quote.replace("&lt;", "<").replace("\\r", "\r")
     )
+
+
+def escaped_head(text: str, budget: int, escape: Callable[[str], str]) -> str:
+    """The start of `text`, as it is, that takes at most `budget` tokens once it is escaped."""
+    start = head(text, budget)
+    while len(start) > 1 and (cost := tokens(escape(start))) > budget:
+        start = head(start[:-1], tokens(start) * budget // cost)
+    return start
