@@ -55,7 +55,7 @@ def assigned(name: Name) -> Iterator[Span]:
     group = str(found.lastgroup)
     start, given, quoted = found.start(group), found[group], group != "bare"
     if not quoted:
-        if name.strength < Strength.PASSWORD and len(given) < 16 and given.isalpha() and link[0] != "=":
+        if name.strength < Strength.PASSWORD and len(given) < 12 and given.isalpha() and link[0] != "=":
             return  # a plain word, which is the commonest case
         given = _without_punctuation(given)
         if name.before(1) == ";" and compiled(r"\{.*\d.*\}").fullmatch(given):  # ODBC quotes with braces

@@ -54,7 +54,7 @@ def _beginning(prefix: str, rest: str) -> Finder:
         is_words = compiled(
             r"(?:[a-z]{1,15}\d{0,4}|[A-Z]{1,12}|\d{1,4})?(?:[_.-](?:[A-Za-z]{1,15}\d?|\d{1,4}))*"
         )
-        if len(set(found[0])) > 5 and not is_words.fullmatch(found[0]) and "xxxxx" not in found[0].lower():
+        if len(set(found[0])) > 2 and not is_words.fullmatch(found[0]) and "xxxxx" not in found[0].lower():
             last = found.end() if prefix == "eyJ" else whole(text, *found.span())
             yield start, start + len(text[start:last].rstrip("."))
 
