@@ -13,6 +13,7 @@ from factstore.records import Briefing, Fact
 from factstore.storage import episodes, facts, lookup, messages
 from factstore.storage.database import Database, Tx
 from factstore.storage.lookup import Where
+from factstore.text.budget import fit
 from factstore.text.claims import roots, sentences, share
 from factstore.text.cues import FRAMING
 from factstore.text.escaping import for_context, markdown
@@ -48,6 +49,9 @@ def context(
     def part(heading: str, share: float, chosen: Iterable[Fact]) -> Part:
         fresh = [fact for fact in chosen if fact.id not in shown]
         shown.update(fact.id for fact in fresh)
+        # Redacting takes time, so only of as many as could fill the whole budget twice over.
+        short = (fact for fact in fresh if len(fact.content) < budget * 4)
+        fresh = fit(short, budget * 8, lambda fact: fact.content, len)
         return Part(
             heading, share, [fact_line(fact, files, db.redact) for fact in fresh], [fact.id for fact in fresh]
         )
