@@ -15,3 +15,8 @@ def now() -> datetime:
     with _clock:
         _latest = max(datetime.now(UTC), _latest + TICK)
         return _latest
+
+
+def just_after(time: datetime) -> datetime:
+    """At the calendar's very end it is the same time, and the order of writing decides."""
+    return min(time, datetime.max.replace(tzinfo=UTC) - TICK) + TICK

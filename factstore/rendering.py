@@ -36,7 +36,7 @@ from factstore.records import (
     Why,
     public_fields,
 )
-from factstore.text.escaping import printable
+from factstore.text.escaping import for_json, printable
 from factstore.text.normalise import counted, one_line, shorten
 
 _VERBS = {
@@ -63,7 +63,7 @@ def _plain(value: Any) -> Any:
 
 def as_json(value: object, *, escaped: bool = False) -> str:
     """`escaped` is for a terminal, and is indented too."""
-    return json.dumps(value, default=_plain, ensure_ascii=escaped, indent=2 if escaped else None)
+    return for_json(json.dumps(value, default=_plain, ensure_ascii=escaped, indent=2 if escaped else None))
 
 
 def _lines(*lines: object) -> str:

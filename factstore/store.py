@@ -374,7 +374,7 @@ class FactStore:
         return status(self._db, self._settings, self._project if probe else None, verify=verify)
 
     def ingest(
-        self, source: PathLike | Iterable[Any], session: str | None = None, *, append: bool = False
+        self, source: os.PathLike[str] | Iterable[Any], session: str | None = None, *, append: bool = False
     ) -> Ingested:
         """Store a transcript file or a list of messages, and leave what is new pending. Needs no model.
 

@@ -313,3 +313,10 @@ def test_a_secret_that_is_in_the_store_does_not_leave_it(store, monkeypatch):
     for output in outputs:
         assert "REDACTED" in output
         assert "a1b2c3" not in output.lower()
+
+
+def test_a_fact_from_the_calendars_last_instant_can_be_replaced(store):
+    store.ingest([user("Invoices are kept.", timestamp="9999-12-31T23:59:59.999999Z")], "s")
+    store.extract(Model(observe("Invoices are kept")))
+    store.supersede(store.facts()[0].id, "Invoices are dropped")
+    assert contents(store.facts()) == ["Invoices are dropped"]

@@ -53,3 +53,9 @@ def test_a_misspelt_scope_is_an_error_and_not_an_empty_result(db):
     assert done.exit_code == 1
     assert "Did you mean 'alice'?" in done.stderr
     assert cli("extract", "--dry-run", "--db", db, "--scope", "bob").exit_code == 0
+
+
+@pytest.mark.only_on("sqlite")
+def test_tools_show_invisible_characters(store):
+    store.remember("Deploys\U000e0041 are on Monday")
+    assert "Deploys\\udb40\\udc41" in toolset(store).tools["recall"].function("Monday")

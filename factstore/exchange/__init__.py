@@ -5,6 +5,7 @@ from pathlib import Path
 
 from factstore.config import Settings
 from factstore.edits import Edit, read, write
+from factstore.environment import with_pg_variables
 from factstore.errors import FactStoreError
 from factstore.exchange import reading, synced_file, writing
 from factstore.exchange.importing import merge_lines
@@ -77,6 +78,6 @@ class Exchange:
 
     def copy(self, target: PathLike) -> Copied:
         """The whole store, every scope included, to a file or to PostgreSQL, while others write. It never overwrites."""
-        location = locate(target)
+        location = with_pg_variables(locate(target), self._settings.env)
         rows = copying.copy(self._db, location)
         return Copied(str(location), rows["facts"], rows["events"], rows["messages"])

@@ -10,6 +10,7 @@ from factstore.ledger.merging import Merge
 from factstore.records import BLANK, TEMPLATE, Episode, Event, Evidence, Imported
 from factstore.storage import episodes, runs, sessions, state
 from factstore.storage.database import Tx
+from factstore.text.sameness import sameness
 
 
 def blanks(line: EventLine | EpisodeLine | Episode) -> int:
@@ -34,8 +35,11 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
         (line for line in lines if isinstance(line, FactLine)),
         key=lambda line: (line.content is not None, line.created_at),
     )
+    respelled = _respellings(described, told)
     ids = {
-        f.id: merge.fact(f.id, f.content, f.section, f.created_at, stated_by=stated_by[f.id])
+        f.id: merge.fact(
+            f.id, f.content, f.section, f.created_at, stated_by=stated_by[f.id], apart=f.id in respelled
+        )
         for f in described
     }
 
@@ -70,6 +74,18 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
     merge.finish()
     stories = _merge_episodes(tx, merge.run, [line for line in lines if isinstance(line, EpisodeLine)])
     return Imported(merge.run, merge.new_facts, merge.new_events, stories)
+
+
+def _respellings(described: Sequence[FactLine], told: Sequence[EventLine]) -> set[str]:
+    """The facts that were given in place of one that differs only in case or punctuation."""
+    keys = {line.id: sameness(line.content) for line in described if line.content}
+    return {
+        event.subject
+        for event in told
+        if event.verb == "supersede"
+        and event.subject in keys
+        and keys[event.subject] == keys.get(event.object or "")
+    }
 
 
 def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:

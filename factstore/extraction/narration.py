@@ -15,6 +15,7 @@ from factstore.storage import episodes, messages, sessions, work
 from factstore.storage.database import Tx
 from factstore.storage.work import Job
 from factstore.text.budget import fit, head, tokens
+from factstore.text.escaping import for_model
 
 _LIVE = timedelta(minutes=30)  # since a session's last message
 _MOST_ROOM = 5000  # tokens; a short narrative gains nothing from more
@@ -115,7 +116,7 @@ def _spoken(talk: Sequence[Message]) -> int:
 
 
 def _request(session: Session, talk: Sequence[Message], room: int) -> Chat:
-    files = prompts.block("files-changed", template.changed_files(session, 15))
+    files = prompts.block("files-changed", map(for_model, template.changed_files(session, 15)))
     return prompts.chat(
         "episode", [prompts.block("session", outline(talk, room)), files, "Reply now, with the JSON object."]
     )

@@ -21,6 +21,7 @@ from factstore.storage import events, facts, runs, state, work
 from factstore.storage.database import Database, Tx, open_backend
 from factstore.storage.work import Job
 from factstore.text.budget import fit
+from factstore.text.escaping import for_model
 from factstore.text.identifiers import identifiers
 
 _MOST_TRIES = 3
@@ -68,7 +69,7 @@ def _promote_next(context: RunContext, shared: Database, project: Project, job: 
         )
         data = [
             prompts.block("stored-facts", map(fact_line, window.facts)) or "No facts are stored yet.",
-            prompts.block("learned-in-the-project", (f"- {piece.text}" for piece in pieces)),
+            prompts.block("learned-in-the-project", (f"- {for_model(piece.text)}" for piece in pieces)),
         ]
         try:
             parsed = context.chain.ask(

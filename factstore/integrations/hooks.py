@@ -20,6 +20,7 @@ from factstore.storage import activity, given, messages, state, work
 from factstore.store import FactStore
 from factstore.text import wrapper
 from factstore.text.budget import characters, fit
+from factstore.text.escaping import for_context
 
 Payload = dict[str, Any]
 Emit = Callable[[str], None]
@@ -40,7 +41,7 @@ def session_start(store: FactStore, payload: Payload, emit: Emit) -> None:
         briefing = store.context(budget=_BRIEFING_TOKENS)
         working = as_text(replace(store.handoff(), decisions=[], constraints=[]))
         lines = "\n".join(
-            fit(wrapper.escape(working).split("\n"), _HANDOFF_CHARACTERS, "{}\n".format, characters)
+            fit(for_context(working).split("\n"), _HANDOFF_CHARACTERS, "{}\n".format, characters)
         )
         emit(
             "\n".join(

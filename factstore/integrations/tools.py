@@ -11,6 +11,7 @@ from factstore.records import Role, Table
 from factstore.rendering import as_json, as_text
 from factstore.store import FactStore
 from factstore.text.budget import characters, fit
+from factstore.text.escaping import printable
 from factstore.text.normalise import shorten
 
 READERS = ("recall", "context", "why", "search", "read", "sql", "handoff", "status")
@@ -23,7 +24,7 @@ def _bounded(result: object) -> str:
     if isinstance(result, list):
         result = fit(result, _LONGEST, as_json, characters) or result[:1]
     text = as_json(result)
-    return text if len(text) <= _LONGEST + 100 else as_text(result)[:_LONGEST] + "\n[cut short]"
+    return text if len(text) <= _LONGEST + 100 else printable(as_text(result))[:_LONGEST] + "\n[cut short]"
 
 
 def failing_as(exception: Callable[[str], Exception], function: Callable[..., str]) -> Callable[..., str]:
@@ -104,7 +105,7 @@ class Tools:
 
     def read(self, id: int | str, page: int = 1) -> str:
         """Read a long message or tool result whole. Use it with the id of a search hit or of a pointer."""
-        return as_text(self._store(False).read(id, page))
+        return printable(as_text(self._store(False).read(id, page)))
 
     def sql(self, query: str) -> str:
         """Run one SQLite SELECT over facts, events, evidence, edges, episodes, sessions, messages, runs, proposals. Use it to count or filter."""

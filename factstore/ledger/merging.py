@@ -24,9 +24,16 @@ class Merge:
         self._touched: set[str] = set()
 
     def fact(
-        self, id: str, content: str | None, section: str, created_at: datetime, *, stated_by: Iterable[str]
+        self,
+        id: str,
+        content: str | None,
+        section: str,
+        created_at: datetime,
+        *,
+        stated_by: Iterable[str],
+        apart: bool,
     ) -> str:
-        """Returns its id here. It is known by its events, its id, or else its text."""
+        """Returns its id here. It is known by its events, its id, or else, unless it stays `apart`, its text."""
         content = content and one_line(self.tx.redact(content))
         line: dict[str, Any] = {
             "id": id,
@@ -38,7 +45,8 @@ class Merge:
             (self.known[uid].subject for uid in stated_by if uid in self.known and self.known[uid].subject),
             None,
         )
-        by_text = facts.with_key(self.tx, sameness(content)) if content else None
+        key = sameness(content) if content and not apart else id
+        by_text = facts.with_key(self.tx, key) if key != id else None
         local = (
             by_event or self._by_shared_id.get(id) or (id if id in self._shared else by_text and by_text.id)
         )
@@ -47,7 +55,7 @@ class Merge:
             fact = Fact(
                 id, content or "", line["section"], "undone", 0, created_at, created_at, imported=True
             )
-            facts.add(self.tx, fact, sameness(content) if content else id)
+            facts.add(self.tx, fact, key)
             self._shared[id], self.new_facts = line, self.new_facts + bool(content)
             self._touched.add(id)
         elif _age(line) < _age(ours := self._shared[local]) or (line != ours and self._is_withdrawn(local)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from factstore.clock import EARLIEST, TICK, now
+from factstore.clock import EARLIEST, just_after, now
 from factstore.errors import Refusal
 from factstore.ids import new_id
 from factstore.ledger.fold import fold
@@ -74,7 +74,7 @@ class Ledger:
     def supersede(self, id: str, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Returns the fact with the new text, which is the superseded one if its evidence is older."""
         old = facts.current(self.tx, facts.get(self.tx, id))
-        content, later = self._as_fact_text(content), replace(self, not_before=old.said_at + TICK)
+        content, later = self._as_fact_text(content), replace(self, not_before=just_after(old.said_at))
         if evidence is None and content != old.content and sameness(content) == sameness(old.content):
             new = later._add(content, section, None, key=None)  # the first spelling keeps the key
         else:
@@ -121,7 +121,7 @@ class Ledger:
     def _append(self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None) -> None:
         if evidence is None:
             # A direct call always takes effect, even against evidence from a clock that ran ahead.
-            after = (events.last_said_of_family(self.tx, subject) or EARLIEST) + TICK
+            after = just_after(events.last_said_of_family(self.tx, subject) or EARLIEST)
             self._write(verb, subject, object, None, max(now(), self.not_before, after))
         elif not any(
             (e.verb, e.object, e.session, e.evidence.message)

@@ -3,11 +3,13 @@
 | Output                     | Function      |
 |----------------------------|---------------|
 | A terminal                 | `printable`   |
+| JSON for an agent          | `for_json`    |
 | Markdown                   | `markdown`    |
 | The context of a prompt    | `for_context` |
 | A request to our own model | `for_model`   |
 """
 
+import json
 import re
 from collections.abc import Callable
 from functools import cache
@@ -53,6 +55,15 @@ def printable(text: str) -> str:
     if text.isascii():
         return _ASCII_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
     return _invisible().sub(lambda found: found[1] or ascii(found[0])[1:-1], text)
+
+
+def for_json(text: str) -> str:
+    """JSON text with its invisible characters written as escapes."""
+    return (
+        text
+        if text.isascii()
+        else _invisible().sub(lambda found: found[1] or json.dumps(found[0])[1:-1], text)
+    )
 
 
 def _character(spelled: str) -> str:
