@@ -91,6 +91,13 @@ def test_a_server_is_migrated_once(db):
     assert run_sql(db, "SELECT migrated FROM facts") == [(1,)]
 
 
+def test_an_open_store_stops_writing_once_a_newer_version_has_migrated_it(store, db):
+    with next_format(recreate="never"):
+        FactStore(db).close()
+    with pytest.raises(FactStoreError, match="newer factstore"):
+        store.remember("In the old format")
+
+
 @pytest.mark.only_on("sqlite")
 @pytest.mark.parametrize(
     "damage",

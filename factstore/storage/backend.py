@@ -100,11 +100,14 @@ class Backend(ABC):
         if VERSION_TABLE not in tables:
             raise FactStoreError(f"{self.location} is another program's database. Choose another.")
         revision = str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
+        self._refuse_newer(revision)
+        return revision
+
+    def _refuse_newer(self, revision: str) -> None:
         if not (revision.isdigit() and int(revision) <= int(REVISION)):
             raise FactStoreError(
                 f"{self.location} was written by a newer factstore (format {revision}). Upgrade factstore."
             )
-        return revision
 
     @contextmanager
     def explained(self) -> Iterator[None]:

@@ -15,7 +15,7 @@ from factstore.errors import FactStoreError, Interrupted, needs_extra
 from factstore.locations import Server
 from factstore.storage import stems
 from factstore.storage.backend import LONGEST_PHRASE, Backend, Indexed, TextIndex
-from factstore.storage.schema import metadata
+from factstore.storage.schema import VERSION_TABLE, metadata
 from factstore.text.normalise import shorten
 
 with needs_extra("postgres"):
@@ -246,6 +246,11 @@ class Postgres(Backend):
     @contextmanager
     def transaction(self, *, write: bool, scope: str | None = None) -> Iterator[Connection]:
         with super().transaction(write=write, scope=scope) as connection:
+            # The writer holds its lock, so no migration can come between this and its commit.
+            if write and self._was_reached:
+                self._refuse_newer(
+                    connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar_one()
+                )
             try:
                 yield connection
             except psycopg.OperationalError:  # from a statement that went past SQLAlchemy
