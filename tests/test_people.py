@@ -58,4 +58,4 @@ def test_a_misspelt_scope_is_an_error_and_not_an_empty_result(db):
 @pytest.mark.only_on("sqlite")
 def test_tools_show_invisible_characters(store):
     store.remember("Deploys\U000e0041 are on Monday")
-    assert "Deploys\\udb40\\udc41" in toolset(store).tools["recall"].function("Monday")
+    assert "Deploys\\udb40\\udc41" in toolset(store).tools["recall"].function(query="Monday")

@@ -23,7 +23,7 @@ _VERB = (
 # The rest of the sentence. After a colon, that includes the next line.
 _CLAUSE = r"(?![.(\[=/)]|, (?!which|by the way))(?:[^\n.!?;。(){}=█]|[.!?](?=\w| It(?:'s| is) )|(?<=:)\n\n?(?:```\w{0,9}\n)?|\([\w ]{1,30}\)){1,80}+"
 _UNLIKE_A_WORD = r"[\d!@#$%^&*]|-[a-z]{1,12}-[a-z]{1,12}-|[A-Z][a-z]?[A-Z][a-z]{1,2}[A-Z]"
-_IS_QUOTED = r"""(?: is| was):? ["'“]([^\n"'”]{4,100})["'”]"""
+_IS_QUOTED = r"""(?: (?:for|of|to|on) [\w -]{1,40}?)?(?: is| was):? ["'“]([^\n"'”]{4,100})["'”]"""
 _AS_THE = r"""["'`]? (?:as|is|\(that's|\(this is) (?:the|my|our|your|a|its) (?:\w{1,15} ){0,2}\Z"""
 # Words that turn a sentence to something other than the secret itself.
 _OTHER_THING = (
