@@ -10,7 +10,7 @@ from factstore.recall.query import Query, Scorer
 from factstore.recall.semantic import Semantic
 from factstore.records import GLOBAL_STORE, Fact, Results
 from factstore.storage import facts, fulltext
-from factstore.storage.database import Database, Tx, open_backend
+from factstore.storage.database import Database, Tx, exists, open_backend
 
 _WORD_WEIGHT = 0.2  # facts are short, and questions use other words
 _POOL = 100
@@ -76,7 +76,7 @@ def with_global(
     db: Database, semantic: Semantic, text: str, limit: int, wanted: Filter, hits: Results[Fact]
 ) -> Results[Fact]:
     """Scores are relative to each store's best, so the project's own go first among equals."""
-    if db.backend.is_global or not global_store().exists():
+    if db.backend.is_global or not exists(global_store()):
         return hits
     with closing(open_backend(global_store())) as backend:
         found = rank(
