@@ -1,4 +1,6 @@
 import json
+import random
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from enum import StrEnum
 from unittest.mock import patch
@@ -7,7 +9,19 @@ import numpy
 import pytest
 
 from factstore import FactStoreError
-from helpers import Model, assistant, claude, stored_messages, tool_result, tool_use, user, write_jsonl
+from helpers import (
+    Model,
+    assistant,
+    claude,
+    contents,
+    conversation,
+    observe,
+    stored_messages,
+    tool_result,
+    tool_use,
+    user,
+    write_jsonl,
+)
 
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 
@@ -139,3 +153,163 @@ def test_a_message_that_grows_is_whole_after_a_failed_write_and_the_rules_see_it
         store.ingest(grown, "s")
     store.ingest(grown, "s")
     assert (stored_messages(db)[1:], store.extract("none").added) == ([("prompt", grown[1]["content"])], 1)
+
+
+def texts(db):
+    return [text for _, text in stored_messages(db)]
+
+
+def added(store, calls, session="s"):
+    return [store.ingest(call, session).messages for call in calls]
+
+
+def chat(*said):
+    """The user and the assistant take turns."""
+    return [(assistant if n % 2 else user)(text) for n, text in enumerate(said)]
+
+
+DOSES = [[user("I take 10 mg.")], [user("I take 20 mg.")], [user("I take 10 mg.")]]
+
+
+@pytest.mark.parametrize(
+    ("calls", "new"),
+    [
+        (DOSES, [1, 1, 1]),
+        ([*DOSES, DOSES[-1]], [1, 1, 1, 0]),
+        ([chat("a", "ok"), chat("b", "ok"), chat("a", "ok"), chat("a", "fine")], [2, 2, 2, 2]),
+        ([chat("a", "1"), chat("b", "2"), chat("a", "1", "b", "2", "c")], [2, 2, 1]),
+        ([chat("a", "1"), chat("a", "1", "b", "2"), chat("a", "1")], [2, 2, 0]),
+        ([chat("a", "1"), chat("a", "2"), chat("a", "2", "b")], [2, 1, 1]),
+        ([[user("a", 1)], [user("b", 2)], [user("a", 1)], [user("a", 3)]], [1, 1, 0, 1]),
+        ([[user("a", id="1")], [user("a", id="2")], [user("a", id="1")]], [1, 1, 0]),
+        ([[user("a", 1, id="1")], [user("a", 2, id="1")]], [1, 0]),
+        ([chat("a", "Let"), chat("a", "Let me see"), chat("a", "Let")], [2, 0, 0]),
+    ],
+)
+def test_words_said_again_are_told_from_a_resend(store, calls, new):
+    assert added(store, calls) == new
+
+
+def test_turns_sent_at_once_all_arrive(store, db):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: store.ingest(chat(f"Question {n}", "ok"), "s"), range(12)))
+    assert texts(db).count("ok") == 12
+
+
+def test_a_file_is_not_doubled_in_a_session_that_is_fed_turn_by_turn(store, tmp_path):
+    first, second = (write_jsonl(tmp_path / name, chat(name, "ok")) for name in "ab")
+    assert added(store, [first, second, first, second]) == [2, 2, 0, 0]
+
+
+def test_a_forgotten_turn_does_not_return(store):
+    added(store, DOSES[:2])
+    store.forget(session="s")
+    assert added(store, [DOSES[0], [user("Hello")], DOSES[1]]) == [0, 1, 0]
+
+
+def test_unnamed_lists_that_begin_alike_each_continue_their_own_session(store):
+    talks = [["hi", "Hello! How can I help?", f"I am {name}", "ok"] for name in ("Ann", "Bo", "Cy")]
+    assert added(store, [chat(*talk) for talk in talks], None) == [4, 4, 4]
+    assert added(store, [chat(*talk, "thanks", "bye") for talk in talks], None) == [2, 2, 2]
+    assert added(store, [chat(*talk, "thanks", "Bye now") for talk in talks], None) == [1, 1, 1]
+    assert added(store, [chat(*talk) for talk in talks], None) == [0, 0, 0]
+    assert [session.user_messages for session in store.sessions()] == [3, 3, 3]
+
+
+def test_an_unnamed_list_continues_after_a_summary(store):
+    assert added(store, [HISTORY, [user("Summary"), *HISTORY[4:], user("five")]], None) == [6, 2]
+
+
+PEANUTS, WALNUTS = "I am allergic to peanuts.", "I am allergic to walnuts."
+
+
+def note_allergies(prompt):
+    found = [observe(text) for text in (PEANUTS, WALNUTS) if text in conversation(prompt)]
+    return "\n".join(found) or '{"type":"none"}'
+
+
+@pytest.mark.parametrize("session", ["s", None])
+@pytest.mark.parametrize("learned", [True, False])
+def test_an_edit_under_the_same_id_replaces_the_earlier_text(store, session, learned):
+    old, new = ([user("Hello", id="1"), user(text, id="2")] for text in (PEANUTS, WALNUTS))
+    store.ingest(old, session)
+    if learned:
+        store.extract(Model(note_allergies))
+    assert added(store, [new, old, new], session) == [1, 0, 0]
+    assert store.facts() == []
+    store.extract(Model(note_allergies))
+    assert contents(store.facts()) == [WALNUTS]
+    assert store.search("peanuts") == []
+    assert store.status(probe=False, verify=True).faults == []
+
+
+def test_an_edit_keeps_a_fact_that_has_other_evidence(store):
+    for session in ("s", "other"):
+        store.ingest([user(PEANUTS, id="1")], session)
+    store.extract(Model(note_allergies))
+    store.ingest([user("Hello", id="1")], "s")
+    assert [(fact.content, fact.reinforcements) for fact in store.facts()] == [(PEANUTS, 1)]
+
+
+def test_an_edit_drops_what_is_held_from_the_earlier_text(store):
+    store.ingest([user(PEANUTS, id="1")], "s")
+    assert store.extract(Model(observe("The user is not allergic to peanuts.", PEANUTS))).held == 1
+    store.ingest([user(WALNUTS, id="1")], "s")
+    assert store.status(probe=False).held == 0
+
+
+def test_a_reply_about_text_that_was_edited_meanwhile_is_not_applied(store):
+    def edit_and_reply(prompt):
+        store.ingest([user(WALNUTS, id="1")], "s")
+        return note_allergies(prompt)
+
+    store.ingest([user(PEANUTS, id="1")], "s")
+    store.extract(Model(edit_and_reply))
+    assert contents(store.facts(status="all")) == [WALNUTS]
+
+
+def test_a_message_that_grows_under_its_id_keeps_what_it_taught(store, db):
+    begun, grown = ([user(text, id="1"), assistant("ok", id="2")] for text in (PEANUTS, f"{PEANUTS} Badly."))
+    store.ingest(begun, "s")
+    store.extract(Model(note_allergies))
+    assert added(store, [grown, begun]) == [0, 0]
+    assert texts(db) == [f"{PEANUTS} Badly.", "ok"]
+    assert contents(store.facts()) == [PEANUTS]
+
+
+def test_an_edit_does_not_bring_back_a_forgotten_message(store):
+    store.ingest([user(PEANUTS, id="1")], "s")
+    store.forget(session="s")
+    assert store.ingest([user(f"Note: {PEANUTS}", id="1")], "s").messages == 0
+
+
+def sliding_window(history):
+    return history[-8:]
+
+
+def opening_and_window(history):
+    return history[:2] + history[2:][-8:]
+
+
+def last_turn(history):
+    return history[-2:]
+
+
+@pytest.mark.parametrize("send", [list, sliding_window, opening_and_window, last_turn])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_client_that_retries_and_regenerates_loses_and_doubles_nothing(store, db, send, seed):
+    chance, history, said = random.Random(seed), [], []
+    for turn in range(30):
+        # Every third turn is one of a kind. A window of nothing but repeats could not be told from a retry.
+        words = [chance.choice(["yes", "go on"]), chance.choice(["ok", "done"])]
+        if turn % 3 == 0 or (send is last_turn and words == said[-2:]):
+            words[0] = f"Question {turn}."
+        history += chat(*words)
+        said += words
+        added(store, [send(history)] * chance.choice([1, 1, 2]))
+        if send is not last_turn and chance.random() < 0.2:
+            history[-1] = assistant(f"Another answer {turn}.")
+            said.append(history[-1]["content"])
+            added(store, [send(history)] * chance.choice([1, 2]))
+    assert texts(db) == said
+    assert store.ingest(history, "s").messages == 0

@@ -7,8 +7,8 @@ from typing import Any
 from factstore.clock import now
 from factstore.compaction import shapes, summary
 from factstore.extraction.run_context import RunContext
-from factstore.ingest import alignment
-from factstore.ingest.reading import read_list
+from factstore.ingest.fingerprints import fingerprint
+from factstore.ingest.reading import read_list, session_of
 from factstore.models.specs import Spec
 from factstore.records import Compacted
 from factstore.storage import messages as stored
@@ -44,13 +44,13 @@ class _Conversation:
         return self.beside + shapes.size(self.messages)
 
     def ingest(self) -> None:
-        self.session = self.session or alignment.find_session(self.db, read_objects(self.given)) or "unnamed"
+        self.session = self.session or session_of(self.db, self.given) or "unnamed"
         read_list(self.db, self.given, self.session, append=False)
 
     def offload(self, **keep: int) -> None:
         def mark_of(message: Record, text: str) -> str:
             (like,) = [entry for entry in read_objects([message]) if entry.kind == "result"][:1]
-            return alignment.fingerprint(
+            return fingerprint(
                 Entry("result", wrapper.unwrap(text)[0], said_at=like.said_at, message_id=like.message_id)
             )
 
@@ -72,9 +72,7 @@ class _Conversation:
         )
         if self.messages != self.given:
             with self.db.write() as tx:
-                in_context = {
-                    alignment.fingerprint(e) for e in read_objects(self.messages) if not pointed_at(e.text)
-                }
+                in_context = {fingerprint(e) for e in read_objects(self.messages) if not pointed_at(e.text)}
                 stored.mark_dropped(tx, self.session, in_context)
                 entry = {
                     "created_at": now().isoformat(),

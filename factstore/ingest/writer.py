@@ -1,11 +1,13 @@
 """Stores entries in batches, each batch together with the work that it leaves pending."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import cache
 from itertools import groupby
 from typing import Any
 
 from factstore.clock import now
+from factstore.ingest.replacing import take_back
 from factstore.records import SPEECH
 from factstore.storage import messages, sessions, work
 from factstore.storage.database import Database, Tx
@@ -13,20 +15,23 @@ from factstore.text.normalise import LONGEST_NAME, storable
 from factstore.transcripts.entry import Entry
 
 # A batch bounds both memory and how long other writers wait.
-_BATCH_ENTRIES = 2000
+BATCH_ENTRIES = 2000
 _BATCH_CHARACTERS = 4_000_000
 
 Row = dict[str, Any]
 
 
 class Writer:
-    def __init__(self, db: Database, agent: str, *, from_file: bool) -> None:
+    def __init__(self, db: Database, agent: str, *, from_file: bool, since: datetime | None = None) -> None:
         self.added = 0
         self.sessions: dict[str, None] = {}
         self._db, self._agent, self._from_file = db, agent, from_file
+        self._since = since
         self._label = cache(db.redact)  # names and paths repeat
 
     def write(self, entries: Iterable[Entry]) -> None:
+        if since := self._since:
+            entries = (entry for entry in entries if not (entry.said_at and entry.said_at < since))
         for batch in _batches(entries):
             with self._db.read() as tx:
                 known = messages.known(tx, batch.keys())
@@ -41,6 +46,8 @@ class Writer:
         for key, entry in batch.items():
             if entry.grew_from:
                 messages.rekey(tx, entry.grew_from, key)
+            if entry.replaces:
+                take_back(tx, entry.session or "", entry.replaces)
         known = messages.known(tx, [row["key"] for row in rows])  # again, now that no one else can write
         for row in rows:
             if (old := known.get(row["key"])) and old.lacks(row["size"]):
@@ -109,7 +116,7 @@ def _batches(entries: Iterable[Entry]) -> Iterator[dict[str, Entry]]:
         elif len(batch[key].text) < len(entry.text):
             batch[key] = batch[key]._replace(text=entry.text)
         size += len(entry.text)
-        if len(batch) >= _BATCH_ENTRIES or size >= _BATCH_CHARACTERS:
+        if len(batch) >= BATCH_ENTRIES or size >= _BATCH_CHARACTERS:
             yield batch
             batch, size = {}, 0
     if batch:

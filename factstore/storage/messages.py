@@ -13,7 +13,10 @@ _TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever 
 _MONTHS = "January February March April May June July August September October November December".split()
 _IS_SPEECH = messages.c.kind.in_(SPEECH)
 SHOWN = (
-    ~messages.c.subagent & ~messages.c.erased & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
+    ~messages.c.subagent
+    & ~messages.c.erased
+    & ~messages.c.replaced
+    & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
 )
 
 
@@ -92,17 +95,6 @@ def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
     return {key: Known(*rest) for key, *rest in tx.all(query.where(messages.c.key.in_(keys)))}
 
 
-def keys(tx: Tx, session: str) -> list[str]:
-    """In order, and without injected text, which callers rewrite from turn to turn."""
-    query = tx.select(messages, messages.c.key).where(messages.c.session == session)
-    return [row.key for row in tx.all(query.where(messages.c.kind != "injected").order_by(messages.c.id))]
-
-
-def sessions_with_key(tx: Tx, prefix: str) -> list[str]:
-    within = messages.c.key.between(prefix, prefix + "~")
-    return sorted({row.session for row in tx.all(tx.select(messages, messages.c.session).where(within))})
-
-
 def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: datetime) -> str:
     """Speech can be found by its speaker and its date too."""
     if kind in SPEECH and text:
@@ -131,7 +123,8 @@ def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
 
 
 def indexed(rows: Iterable[Any]) -> list[tuple[int, str]]:
-    return [(r.id, index_terms(r.scope, r.text, r.kind, r.name, r.said_at)) for r in rows if not r.erased]
+    current = (row for row in rows if not (row.erased or row.replaced))
+    return [(r.id, index_terms(r.scope, r.text, r.kind, r.name, r.said_at)) for r in current]
 
 
 def _indexed(tx: Tx, ids: Collection[int]) -> list[tuple[int, str]]:
@@ -155,8 +148,16 @@ def blank(tx: Tx, id: int, text: str) -> None:
 
 
 def rekey(tx: Tx, old: str, new: str) -> None:
+    """Give a message that has grown its new key, and keep the fingerprint in its old one."""
     if not known(tx, [new]):
-        tx.update(messages, messages.c.key == old, key=new)
+        earlier = func.coalesce(messages.c.earlier_marks + " ", "") + old.partition(":")[0]
+        tx.update(messages, messages.c.key == old, key=new, earlier_marks=earlier)
+
+
+def mark_replaced(tx: Tx, ids: Collection[int]) -> None:
+    """The text is kept, but is no longer searched or shown to a model."""
+    _unindex(tx, ids)
+    tx.update(messages, messages.c.id.in_(ids), replaced=True)
 
 
 def erase(tx: Tx, ids: Collection[int]) -> None:

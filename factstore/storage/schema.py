@@ -193,7 +193,7 @@ messages = _numbered(
 lists = _keyed(
     "lists",
     "session",
-    _required("last_call", Text),  # the fingerprints of its messages, with spaces between
+    _required("last_call", Text),  # how many messages the session then had, and the call's fingerprints
     Column("overlapped", Boolean),  # false if it is fed turn by turn, NULL until that is known
 )
 

@@ -12,6 +12,7 @@ def listed(tx: Tx, id: str | None = None) -> Results[Session]:
     """Newest first."""
     chosen = [messages.c.session == id] if id else []
     kinds = tx.select(messages, messages.c.session, messages.c.kind, func.count()).where(*chosen)
+    kinds = kinds.where(~messages.c.replaced)
     counts = Counter({(s, k): n for s, k, n in tx.all(kinds.group_by(messages.c.session, messages.c.kind))})
     changed = defaultdict(set)
     edits = tx.select(messages, messages.c.session, messages.c.files).where(messages.c.files.is_not(None))

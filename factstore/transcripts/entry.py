@@ -35,6 +35,8 @@ class Entry(NamedTuple):
     command: str | None = None  # that a result is of
     subagent: bool = False
     grew_from: str | None = None  # the key of the stored message that this one continues
+    replaces: tuple[int, ...] = ()  # the stored messages that this one is an edit of
+    mark: str | None = None  # its fingerprint, where its text was let go to save memory
     echo: bool = False  # may repeat, under a new key, a message that its session already has
 
 
