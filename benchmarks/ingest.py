@@ -1,4 +1,4 @@
-"""Ingest against its floor, an idle cron run, and a very large transcript.
+"""Ingest against its floor, a resent history, an idle cron run, and a very large transcript.
 
 python benchmarks/ingest.py DATA
 """
@@ -53,6 +53,29 @@ def against_the_floor(folder):
     )
 
 
+def resent_history(folder):
+    """Its start is trimmed, its last reply is regenerated, and most of its messages are alike."""
+
+    def resend(size):
+        history = [
+            {"role": "assistant", "content": "ok"}
+            if n % 2
+            else {"role": "user", "content": "go on" if n % 100 else f"Step {n}"}
+            for n in range(size)
+        ]
+        store = FactStore(folder / f"resent-{size}.db", embedder="none")
+        store.ingest(history, "s")
+
+        def once(n):
+            resent = [*history[10 * (n + 1) : -1], {"role": "assistant", "content": f"Another answer {n}"}]
+            assert store.ingest(resent, "s").messages == 1
+
+        return once
+
+    contenders = {f"{size:,} messages": resend(size) for size in (2000, 20_000)}
+    compare("A resent history", interleaved(contenders, 7), "2,000 messages")
+
+
 def idle_run(folder):
     project, sessions = folder / "shop", folder / ".claude/projects/shop"
     project.mkdir(), sessions.mkdir(parents=True)
@@ -89,5 +112,5 @@ def large(folder):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    for benchmark in (against_the_floor, idle_run, large):
+    for benchmark in (against_the_floor, resent_history, idle_run, large):
         benchmark(Path(scratch))

@@ -1,14 +1,16 @@
 import json
 import random
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy
 import pytest
 
-from factstore import FactStoreError
+from factstore import FactStore, FactStoreError
 from helpers import (
     Model,
     assistant,
@@ -281,6 +283,20 @@ def test_an_edit_does_not_bring_back_a_forgotten_message(store):
     store.ingest([user(PEANUTS, id="1")], "s")
     store.forget(session="s")
     assert store.ingest([user(f"Note: {PEANUTS}", id="1")], "s").messages == 0
+
+
+def test_a_list_file_too_large_to_hold_is_read_whole(store, db, tmp_path, monkeypatch):
+    monkeypatch.setattr("factstore.ingest.fingerprints._KEPT_TEXT", 8)
+    files = [write_jsonl(tmp_path / f"{n}.jsonl", HISTORY[:n]) for n in (4, 6)]
+    assert added(store, files, None) == [4, 2]
+    assert texts(db) == [message["content"] for message in HISTORY]
+
+
+def test_a_history_resent_to_a_store_of_release_1_adds_nothing():
+    shutil.copy(Path(__file__).parent / "formats/1/store.db", "old.db")
+    march = [user("Invoices are never deleted. Would Redis help?", 2), assistant("Noted.", 2)]
+    with FactStore("old.db") as store:
+        assert added(store, [march, [*march, user("Thanks")]], "march") == [0, 1]
 
 
 def sliding_window(history):
