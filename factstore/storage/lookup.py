@@ -30,7 +30,7 @@ class Where:
 
     def conditions(self) -> list[Condition]:
         c = messages.c
-        found: list[Condition] = [~c.erased, *[c.dropped] * self.dropped]
+        found: list[Condition] = [~c.erased, ~c.replaced, *[c.dropped] * self.dropped]
         found += (
             [c.kind.in_([kind for kind, role in ROLES.items() if role == self.role])] if self.role else []
         )

@@ -31,7 +31,10 @@ VIEWS = {
     "edges": ("id, source, target, relation, description", "1"),
     "episodes": ("session, title, narrative, author", "1"),
     "sessions": ("id, agent, cwd, started_at, ended_at", "1"),
-    "messages": (f"id, session, {_ROLE}, kind, name, text, failed, branch, said_at", "NOT erased"),
+    "messages": (
+        f"id, session, {_ROLE}, kind, name, text, failed, branch, said_at",
+        "NOT erased AND NOT replaced",
+    ),
     "runs": ("id, kind, model, model_calls, input_tokens, output_tokens, cost, undone_by, started_at", "1"),
     "proposals": ("id, run, session, type, content, quote, verdict, reason, fact, author", "1"),
 }

@@ -56,7 +56,9 @@ def missing(tx: Tx, corpus: Corpus, model: str, after: int, limit: int) -> list[
         query = tx.select(facts, number, facts.c.content).where(facts.c.content != "")
     else:
         query = tx.select(messages, number, func.substr(messages.c.text, 1, _EMBEDDED_CHARACTERS))
-        query = query.where(messages.c.kind.in_(SPEECH), ~messages.c.subagent, messages.c.text != "")
+        query = query.where(
+            messages.c.kind.in_(SPEECH), ~messages.c.subagent, ~messages.c.replaced, messages.c.text != ""
+        )
     embedded = exists().where(_OURS, vectors.c.number == number)
     return tx.run(
         query.where(number > after, ~embedded).order_by(number).limit(limit), corpus=corpus, model=model
