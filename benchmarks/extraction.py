@@ -15,8 +15,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from factstore import FactStore
-from factstore.extraction import checks
-from factstore.extraction.quotes import Span
+from factstore.verify import checks
+from factstore.verify.quotes import Span
 
 
 def unchecked(action, window, _):

@@ -11,7 +11,7 @@ import time
 from contextlib import ExitStack
 
 from factstore import FactStore
-from factstore.storage import fulltext
+from factstore.storage.tables import fulltext
 from factstore.testing import ScriptedModel
 from measure import compare, fact_texts, interleaved, scratch_store, word_vector
 

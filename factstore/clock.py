@@ -1,7 +1,10 @@
 """The time."""
 
 import threading
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+
+Clock = Callable[[], datetime]
 
 EARLIEST = datetime.min.replace(tzinfo=UTC)
 TICK = timedelta(microseconds=1)

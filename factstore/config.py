@@ -3,20 +3,21 @@
 import json
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, TypedDict, get_args, get_origin
 
 from platformdirs import user_config_path
 
-from factstore.edits import read
 from factstore.environment import check_env, with_pg_variables
 from factstore.errors import FactStoreError
-from factstore.locations import Location, locate
-from factstore.places import Project, global_store
+from factstore.project.edits import read
+from factstore.project.locations import Location, locate
+from factstore.project.places import global_store
+from factstore.project.root import Project
 
 SECTIONS = (
     "Architecture",
@@ -39,6 +40,35 @@ _LARGEST_FILE = 1_000_000  # bytes
 _SHARED_KEYS = ("model", "episode_model", "sections", "context_tokens", "ceilings", "redact")
 # These take effect when a store is opened.
 _STORE_KEYS = ("db", "embedder", "lock_timeout", "profile")
+
+
+class RunSettings(TypedDict, total=False):
+    """The settings that `extract` takes for one run. `None` leaves one as it is."""
+
+    sections: Sequence[str] | None
+    context_tokens: int | None
+    parallel: int | None
+    call_timeout: float | None
+    chain_timeout: float | None
+    timeout: float | None
+    max_calls: int | None
+    max_tokens: int | None
+    max_cost: float | None
+    prices: Mapping[str, Mapping[str, float]] | None
+    env: Mapping[str, str] | None
+    global_memory: bool | None
+    ceilings: Mapping[str, int] | None
+    redact: Sequence[str] | None
+    retention_days: int | None
+
+
+class StoreSettings(RunSettings, total=False):
+    """The settings that `FactStore` takes, besides `db` and `embedder`."""
+
+    model: str | Sequence[str] | None
+    episode_model: str | Sequence[str] | None
+    profile: Literal["project", "person"] | None
+    lock_timeout: float | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from factstore.errors import FactStoreError, needs_extra
-from factstore.locations import Location, Server
+from factstore.project.locations import Location, Server
 
 Variables = Mapping[str, str]
 

@@ -8,15 +8,31 @@ class FactStoreError(Exception):
     """The base of all of factstore's errors."""
 
 
-class Refusal(FactStoreError):
-    """A change names no stored fact, or makes no sense. Nothing of it was written."""
+class NotFoundError(FactStoreError):
+    """The fact, run, session, message, scope, file or store that was named does not exist."""
+
+
+class BadInputError(FactStoreError):
+    """An argument, a setting or a file cannot be used. Nothing was written."""
+
+
+class BusyError(FactStoreError):
+    """Another process or thread kept the store locked for longer than `lock_timeout`. Try again."""
+
+
+class ReadOnlyError(FactStoreError):
+    """The store was opened for reading only, or this user may not write to it."""
+
+
+class TooNewError(FactStoreError):
+    """A newer factstore wrote the store or the export. Upgrade."""
 
 
 class Interrupted(FactStoreError):
     """The database's server broke a transaction off. All of it was written or none, and it can be tried again."""
 
 
-class TranscriptError(FactStoreError):
+class TranscriptError(BadInputError):
     """A file or a list of messages cannot be read as a conversation."""
 
 

@@ -16,7 +16,7 @@ from unittest.mock import patch
 from click.testing import CliRunner
 
 from factstore.cli import main
-from factstore.places import shipped
+from factstore.project.places import shipped
 from factstore.storage.schema import REVISION
 from factstore.testing import ScriptedModel
 
@@ -189,9 +189,9 @@ def next_format(recreate="always"):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as patches:
         scripts = shutil.copytree(shipped("migrations"), Path(folder, "migrations"))
         (scripts / "versions/9998_next.py").write_text(NEXT_MIGRATION.format(REVISION, recreate))
-        patches.enter_context(patch("factstore.storage.migrate.shipped", lambda _: scripts))
-        for module in ("backend", "sqlite"):
-            patches.enter_context(patch(f"factstore.storage.{module}.REVISION", "9998"))
+        patches.enter_context(patch("factstore.storage.maintenance.migrate.shipped", lambda _: scripts))
+        for module in ("base", "sqlite"):
+            patches.enter_context(patch(f"factstore.storage.backends.{module}.REVISION", "9998"))
         yield
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from factstore import FactStore
-from factstore.places import global_store
+from factstore.project.places import global_store
 from helpers import Model, action, cli, cli_json, contents, observe, run_sql, user
 
 SAID = "In heron SQLite locks up unless db/pool.py begins writes as immediate transactions"

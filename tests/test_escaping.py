@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from factstore.extraction.quotes import letters
 from factstore.text.budget import tokens
 from factstore.text.escaping import escaped_head, for_model, from_markdown, from_model, markdown, printable
+from factstore.verify.quotes import letters
 from helpers import Model, assistant, cli, observe, shown_facts, user
 
 INVISIBLE = (

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factstore import FactStore, FactStoreError
-from factstore.integrations.instructions import update
+from factstore.agent.instructions import update
 from factstore.text.redaction import Redactor
 from helpers import Model, beside, cli, cli_json, contents, jsonl, observe, user
 

@@ -9,7 +9,7 @@ import pytest
 
 from factstore import FactStore, FactStoreError
 from factstore.integrations.langgraph import LangGraphStore
-from factstore.places import global_store
+from factstore.project.places import global_store
 from factstore.text.redaction import Redactor
 from helpers import NOTHING, Model, action, cli, cli_json, contents, observe, shown_facts, store_bytes, user
 

@@ -149,7 +149,7 @@ def test_a_message_that_grows_is_whole_after_a_failed_write_and_the_rules_see_it
     grown = [begun[0], user("About the billing. Never delete an invoice.")]
     store.ingest(begun, "s"), store.extract("none")
     with (
-        patch("factstore.storage.messages.rewrite", side_effect=KeyboardInterrupt),
+        patch("factstore.storage.tables.messages.rewrite", side_effect=KeyboardInterrupt),
         suppress(KeyboardInterrupt),
     ):
         store.ingest(grown, "s")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from factstore import FactStore
-from factstore.extraction import leases
+from factstore.jobs import claims
 from helpers import Model, action, contents, note_services, python, services, user
 
 KILLED = """
@@ -76,7 +76,7 @@ def test_a_run_whose_claim_expired_commits_nothing(store, monkeypatch):
         assert store.extract(Model()).pending == 0
         return note_services(prompt)
 
-    monkeypatch.setattr(leases, "_GRACE", -10_000)
+    monkeypatch.setattr(claims, "_GRACE", -10_000)
     store.ingest(services(1), session="s")
     report = store.extract(Model(slow))
     assert (report.errors, store.facts()) == ([], [])

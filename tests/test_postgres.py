@@ -221,9 +221,9 @@ def test_a_writer_waits_only_for_its_own_scope(store, db):
 ELSEWHERE = """
 import os, datetime
 from factstore import FactStore, clock
-from factstore.extraction import leases
+from factstore.jobs import claims
 from helpers import Model, note_services
-leases._machine, leases._GRACE = lambda: "another machine", float(sys.argv[3])
+claims._machine, claims._GRACE = lambda: "another machine", float(sys.argv[3])
 clock._latest = datetime.datetime.now(datetime.UTC) + datetime.timedelta(days=400)  # its clock runs ahead
 model = Model(note_services if sys.argv[2] == "works" else lambda _: os._exit(9))
 sys.exit(FactStore(sys.argv[1], call_timeout=1).extract(model).model_calls)

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from factstore import FactStore, FactStoreError
-from factstore.exchange import instruction_block, synced_file
+from factstore.exchange import synced_file
+from factstore.project import instruction_block
 from helpers import Model, cli, observe, user
 
 SYNCED = Path(".factstore/memory.jsonl")

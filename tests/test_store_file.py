@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import event
 
 from factstore import FactStore, FactStoreError
-from factstore.storage import backups, migrate
+from factstore.storage.maintenance import backups, migrate
 from helpers import Model, cli, contents, next_format, note_services, python, run_sql, services, wait_for
 
 
@@ -67,7 +67,7 @@ def test_a_store_in_memory_outlives_ctrl_c_and_a_fork():
     "opening",
     [
         "FactStore(':memory:').remember('A fact')",
-        "from factstore.storage.copying import scratch_copy\n"
+        "from factstore.storage.maintenance.copying import scratch_copy\n"
         "held = scratch_copy(FactStore(sys.argv[1])._db); held.__enter__()",
         "held = next_format(); held.__enter__(); store = FactStore(sys.argv[1], read_only=True)",
     ],
@@ -115,8 +115,8 @@ with next_format(), unittest.mock.patch({at!r}, lambda *_: os._exit(9)):
 
 def test_what_killed_migrations_leave_goes_at_the_next_open_for_writing(path):
     migrate_until_killed(path, "pathlib.Path.hardlink_to")
-    migrate_until_killed(path, "factstore.storage.migrate.upgrade")
-    migrate_until_killed(path, "factstore.storage.integrity.stale_index")
+    migrate_until_killed(path, "factstore.storage.maintenance.migrate.upgrade")
+    migrate_until_killed(path, "factstore.storage.maintenance.integrity.stale_index")
     assert len(names_beside(path)) == 2
     (backup,) = backups.beside(path)
     assert backup.stat().st_mode & 0o777 == 0o600

@@ -6,6 +6,7 @@ After a change: python tests/test_surface.py > tests/surface.txt
 import inspect
 import sys
 import typing
+from collections import ChainMap
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
@@ -39,7 +40,8 @@ def call(name, function):
 
 
 def members(name, cls):
-    for member, value in sorted(vars(cls).items()):
+    ours = [vars(base) for base in cls.__mro__ if base.__module__.startswith("factstore")]
+    for member, value in sorted(ChainMap(*ours).items()):
         if not member.startswith("_"):
             yield call(f"{name}.{member}", value) if inspect.isfunction(value) else f"{name}.{member}"
 
@@ -116,7 +118,7 @@ def test_help_lists_every_command_and_the_first_five_first():
 
 def test_the_reference_has_every_method_and_setting():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    names = [name for name in vars(factstore.FactStore) if name[0] != "_"] + [
+    names = [name for name in dir(factstore.FactStore) if name[0] != "_"] + [
         field.name for field in fields(Settings)
     ]
     assert [name for name in names if f"`{name}" not in reference and f"`[{name}]" not in reference] == []

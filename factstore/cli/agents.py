@@ -9,12 +9,13 @@ from typing import Any
 
 import click
 
-from factstore import hook_errors
 from factstore.cli.common import Call, command, say
-from factstore.locations import Location
-from factstore.places import INSIDE_MODEL
+from factstore.project.locations import Location
+from factstore.project.places import INSIDE_MODEL
+from factstore.records import NoteKind
 from factstore.storage.database import exists
-from factstore.store import FactStore
+from factstore.storage.maintenance import hook_errors
+from factstore.store import FactStore, runtime_of
 
 _EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
 _HOOK_SECONDS = 8  # under the shortest timeout that `install` writes for a hook that answers
@@ -32,7 +33,7 @@ def handoff(call: Call) -> None:
     "kind", type=click.Choice(["task", "decision", "constraint", "failure", "todo", "next", "resolved"])
 )
 @click.argument("text")
-def note(call: Call, kind: str, text: str) -> None:
+def note(call: Call, kind: NoteKind, text: str) -> None:
     """Add to the handoff. A decision or a constraint is simply a fact."""
     call.show(call.open(create=True).note(kind, text))
 
@@ -111,7 +112,7 @@ def hook(call: Call, name: str) -> None:
 
 
 def _run_hook(call: Call, name: str, folder: str | None, payload: dict[str, Any]) -> None:
-    from factstore.integrations.hooks import HOOKS
+    from factstore.agent.hooks import HOOKS
 
     def emit(context: str) -> None:
         if context:
@@ -125,5 +126,5 @@ def _run_hook(call: Call, name: str, folder: str | None, payload: dict[str, Any]
     with FactStore(
         call.db, scope=call.scope, project=folder, embedder=embedder, lock_timeout=lock_timeout
     ) as store:
-        store._semantic.catches_up = name == "extract"
-        HOOKS[name](store, payload, emit)
+        runtime_of(store).vectors.catches_up = name == "extract"
+        HOOKS[name](runtime_of(store), payload, emit)

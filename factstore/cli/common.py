@@ -15,9 +15,10 @@ import click
 
 from factstore import config
 from factstore.errors import FactStoreError
-from factstore.locations import Location
-from factstore.places import Project
-from factstore.rendering import as_json, as_text
+from factstore.project.locations import Location
+from factstore.project.root import Project
+from factstore.records.json_form import as_json
+from factstore.records.text_form import as_text
 from factstore.storage.database import exists
 from factstore.store import FactStore
 from factstore.text.escaping import printable

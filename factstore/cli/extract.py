@@ -14,7 +14,7 @@ from factstore import config, environment
 from factstore.cli.common import PARTLY_DONE, Call, command, say
 from factstore.errors import FactStoreError
 from factstore.models.specs import suggestions
-from factstore.places import Project
+from factstore.project.root import Project
 from factstore.text.escaping import printable
 
 MODEL_HELP = (

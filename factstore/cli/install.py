@@ -7,10 +7,11 @@ import click
 
 from factstore import config, environment
 from factstore.cli.common import Call, command, say
-from factstore.edits import Edit
 from factstore.errors import how_to_install
 from factstore.integrations import cron
-from factstore.places import Project
+from factstore.project.edits import Edit
+from factstore.project.root import Project
+from factstore.store import runtime_of
 
 AGENTS = ["claude-code", "codex", "gemini", "opencode"]
 _AFTERWARDS = {
@@ -86,7 +87,7 @@ def uninstall(call: Call, agent: str, dry_run: bool) -> None:
 @click.option("--apply", is_flag=True, help="Write the change.")
 def instructions(call: Call, **arguments: Any) -> None:
     """Keep the most durable facts in a block of AGENTS.md, CLAUDE.md or GEMINI.md. Shows the diff."""
-    from factstore.integrations.instructions import update
+    from factstore.agent.instructions import update
 
-    edit = update(call.open(write=arguments["apply"]), **arguments)
+    edit = update(runtime_of(call.open(write=arguments["apply"])), **arguments)
     call.show(_described(edit), text=edit.diff(), empty="The file needs no change.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from factstore import transcripts
 from factstore.environment import Variables
 from factstore.errors import TranscriptError
-from factstore.places import Project, is_marked
+from factstore.project.root import Project, is_marked
 from factstore.transcripts import discovery
 
 

@@ -1,10 +1,11 @@
 """Blanking facts, their quotes and the copies of both in the rows of one store."""
 
-from factstore.extraction.narration import retell
+from factstore.extraction.episodes import retell
 from factstore.ledger.writer import Ledger
 from factstore.records import BLANK, PROMOTED_FROM, Evidence
-from factstore.storage import edges, events, facts, proposals, traces
 from factstore.storage.database import Tx
+from factstore.storage.maintenance import traces
+from factstore.storage.tables import edges, events, facts, proposals
 from factstore.text.claims import stems
 from factstore.text.copies import blanker, copies_of
 

@@ -4,28 +4,29 @@ from contextlib import closing
 
 from factstore.curation import kept_files
 from factstore.curation.erasing import erase_facts, same_words_elsewhere, texts_of
-from factstore.errors import FactStoreError, Refusal
-from factstore.extraction import leases
-from factstore.ids import as_id
+from factstore.errors import BadInputError, FactStoreError, NotFoundError
+from factstore.jobs import claims
 from factstore.ledger import reading
 from factstore.ledger.merging import Merge
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import Ledger
-from factstore.places import Project, global_store
+from factstore.project.places import global_store
 from factstore.records import PROMOTED_FROM, Fact, Forgotten
-from factstore.storage import episodes, events, facts, runs, sessions, traces
+from factstore.runtime import Runtime
 from factstore.storage.database import Database, Tx, exists, open_backend
+from factstore.storage.maintenance import traces
+from factstore.storage.tables import episodes, events, facts, runs, sessions
 from factstore.text.copies import copies_of
+from factstore.text.ids import as_id
 from factstore.text.normalise import session_name
 
 
-def forget(
-    db: Database, project: Project, id: str | None, session: str | None, *, versions: bool
-) -> Forgotten:
+def forget(runtime: Runtime, id: str | None, session: str | None, *, versions: bool) -> Forgotten:
+    db, project = runtime.db, runtime.project
     if (id is None) == (session is None):
-        raise Refusal("Name either a fact or a session to forget.")
+        raise BadInputError("Name either a fact or a session to forget.")
     if versions and id is None:
-        raise Refusal("`versions` is for one fact. Leave it out for a session.")
+        raise BadInputError("`versions` is for one fact. Leave it out for a session.")
     session = None if session is None else session_name(session)
     with db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, "forget"))
@@ -37,7 +38,7 @@ def forget(
         if session is not None:
             _erase_session(ledger, session, ids)
         if any(texts):  # a model that is answering now may have been shown them
-            leases.revoke_all(tx)
+            claims.revoke_all(tx)
         # Before the commit: after it the text is unknown, and a second try could not find its copies.
         files, unfinished = kept_files.clean(tx, project, ids, texts, session)
         unfinished += same_words_elsewhere(tx, texts) + _forget_promoted(db, ids, texts)
@@ -49,7 +50,7 @@ def forget(
 def _taught_only_by(tx: Tx, session: str) -> list[str]:
     stated = dict.fromkeys(event.subject for event in events.of_session(tx, session) if event.verb == "state")
     if not stated and not sessions.exists(tx, session):
-        raise Refusal(f"There is no session {session!r}. `sessions` lists them.")
+        raise NotFoundError(f"There is no session {session!r}. `sessions` lists them.")
     return [
         id
         for id in stated

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from factstore.edits import Edit
 from factstore.errors import FactStoreError
-from factstore.exchange import instruction_block, synced_file
-from factstore.places import Project
+from factstore.exchange import synced_file
+from factstore.project import instruction_block
+from factstore.project.edits import Edit
+from factstore.project.root import Project
 from factstore.storage.database import Tx
+from factstore.storage.tables import given
 from factstore.text.copies import blanker, copies_of
 
 
@@ -18,7 +20,7 @@ def find(tx: Tx, project: Project) -> tuple[list[Path], list[Path]]:
     if isinstance(store, Path):  # it may have been opened by its path, from another folder
         owners = [Project(folder) for folder in store.parents[1:3]]
         roots += [root for owner in owners if owner.store == store.resolve() for root in owner.worktrees()]
-    written = instruction_block.written(tx)
+    written = given.files(tx)
     names = {Path(name) for name in instruction_block.FILES if tx.scope == "default"}
     names |= {path.relative_to(root) for path in written for root in roots if path.is_relative_to(root)}
     blocks = [*written, *(root / name for root in roots for name in sorted(names))]

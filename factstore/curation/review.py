@@ -2,28 +2,24 @@
 
 from dataclasses import dataclass
 
-from factstore.config import Settings
-from factstore.errors import Refusal
-from factstore.extraction.apply import Applier
+from factstore.apply.applier import Applier
+from factstore.errors import BadInputError, NotFoundError
 from factstore.ledger.writer import Ledger
-from factstore.places import Project
-from factstore.project_files import ProjectFiles
 from factstore.records import Fact, Proposal, Results, ToReview
-from factstore.storage import events, facts, proposals, runs
-from factstore.storage.database import Database, Tx
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.tables import events, facts, proposals, runs
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
     """`store.review`."""
 
-    _db: Database
-    _settings: Settings
-    _project: Project | None
+    _runtime: Runtime
 
     def list(self) -> Results[ToReview]:
         """Held proposals, pairs of facts that conflict, and facts that name a file which is gone."""
-        with self._db.read() as tx:
+        with self._runtime.db.read() as tx:
             active = {fact.id: fact for fact in facts.listed(tx, ["active"])}
             items = Results(_held(tx, proposal) for proposal in proposals.held(tx))
             for id in dict.fromkeys(
@@ -39,7 +35,7 @@ class Review:
                             "",
                         )
                     )
-        files = ProjectFiles(self._project)
+        files = self._runtime.project_files()
         for fact in active.values():
             for other in (
                 active[id] for id in fact.conflicts if (active[id].said_at, id) < (fact.said_at, fact.id)
@@ -56,21 +52,23 @@ class Review:
 
     def accept(self, id: str) -> Fact:
         """Apply a held proposal. For a conflict: the later fact supersedes the earlier."""
-        with self._db.write() as tx:
+        with self._runtime.db.write() as tx:
             ledger = Ledger(tx, runs.single(tx, "review"))
             if "-" in str(id):
                 return ledger.relate("supersede", *_pair(tx, id))
             proposal = _proposal(tx, id)
-            applier = Applier(Ledger(tx, ledger.run, proposal.author, proposal.session), self._settings)
+            applier = Applier(
+                Ledger(tx, ledger.run, proposal.author, proposal.session), self._runtime.settings
+            )
             applier.changes.by_user = True
             outcome = applier.release(proposal, "accepted in review")
             if outcome.fact is None:
-                raise Refusal(f"That proposal cannot be applied: {outcome.reason}")
+                raise BadInputError(f"That proposal cannot be applied: {outcome.reason}")
             return facts.get(tx, outcome.fact)
 
     def reject(self, id: str) -> None:
         """Drop a held proposal. For a conflict: both facts hold."""
-        with self._db.write() as tx:
+        with self._runtime.db.write() as tx:
             if "-" in str(id):
                 Ledger(tx, runs.single(tx, "review")).relate("reconcile", *_pair(tx, id))
             else:
@@ -92,11 +90,15 @@ def _proposal(tx: Tx, id: str) -> Proposal:
     for proposal in proposals.held(tx):
         if str(proposal.id) == str(id):
             return proposal
-    raise Refusal(f"Nothing with the id {id!r} is held. For a stale fact, use `supersede` or `archive`.")
+    raise NotFoundError(
+        f"Nothing with the id {id!r} is held. For a stale fact, use `supersede` or `archive`."
+    )
 
 
 def _pair(tx: Tx, id: str) -> tuple[str, str]:
     later, _, earlier = id.partition("-")
     if earlier not in facts.get(tx, later).conflicts:
-        raise Refusal(f"{later} and {earlier} are not marked as conflicting. `review` lists those that are.")
+        raise BadInputError(
+            f"{later} and {earlier} are not marked as conflicting. `review` lists those that are."
+        )
     return later, earlier

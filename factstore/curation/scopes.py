@@ -1,32 +1,30 @@
 from dataclasses import dataclass, replace
 
 from factstore.curation import kept_files
-from factstore.exchange import instruction_block
-from factstore.places import Project
+from factstore.project import instruction_block
 from factstore.records import Forgotten, Results
-from factstore.storage import facts, scopes
-from factstore.storage.database import Database
+from factstore.runtime import Runtime
+from factstore.storage.tables import facts, scopes
 
 
 @dataclass(frozen=True, slots=True)
 class Scopes:
     """`store.scopes`."""
 
-    _db: Database
-    _project: Project
+    _runtime: Runtime
 
     def list(self) -> Results[str]:
-        with self._db.read() as tx:
+        with self._runtime.db.read() as tx:
             return Results(scopes.listed(tx))
 
     def erase(self, scope: str) -> Forgotten:
         """Remove all of a scope from the store. This cannot be undone."""
-        with replace(self._db, scope=scope).write() as tx:
+        with replace(self._runtime.db, scope=scope).write() as tx:
             ids = [fact.id for fact in facts.listed(tx, facts.statuses("all"))]
-            blocks, synced = kept_files.find(tx, self._project)
+            blocks, synced = kept_files.find(tx, self._runtime.project)
             emptied = (instruction_block.without(path, lambda _: True) for path in blocks)
             left = [*(edit.path for edit in emptied if edit.old != edit.new), *synced]
             scopes.erase(tx)
         unfinished = [f"{path} may hold the scope's facts. Delete them there." for path in left]
-        backend = self._db.backend
+        backend = self._runtime.db.backend
         return Forgotten("", ids, unfinished + backend.purge(), list(backend.after_forgetting))

@@ -6,19 +6,22 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from factstore.curation import kept_files
-from factstore.edits import read
-from factstore.extraction import leases
-from factstore.places import Project
+from factstore.jobs import claims
+from factstore.project.edits import read
+from factstore.project.root import Project
 from factstore.records import BLANK, Scrubbed
-from factstore.storage import facts, scopes, traces
-from factstore.storage.database import Database, Tx
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.maintenance import traces
+from factstore.storage.tables import facts, scopes
 from factstore.text.redaction import MARK, Redactor
 
 # A secret that can be nothing else, and so is blanked where no name stands beside it. "postgres" is not one.
 _DISTINCTIVE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])\S{10,}")
 
 
-def scrub(db: Database, project: Project, *, dry_run: bool) -> Scrubbed:
+def scrub(runtime: Runtime, *, dry_run: bool) -> Scrubbed:
+    db, project = runtime.db, runtime.project
     with db.read() as tx:
         names = [name for name in scopes.every(tx) if name]
     rows: Counter[str] = Counter()
@@ -70,7 +73,7 @@ def _blank(tx: Tx, spans: Spans) -> None:
     for fact in facts.with_text(tx):
         if (content := blank(fact.content)) != fact.content:
             facts.reword(tx, fact.id, re.sub(f"{BLANK}+", MARK, content))
-    leases.revoke_all(tx)
+    claims.revoke_all(tx)
 
 
 def _files_with_secrets(tx: Tx, project: Project, secrets: set[str]) -> list[str]:

@@ -1,25 +1,27 @@
-from factstore.errors import Refusal
-from factstore.extraction import leases
-from factstore.extraction.narration import retell
+from factstore.errors import BadInputError, NotFoundError
+from factstore.extraction.episodes import retell
+from factstore.jobs import claims
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import refold
 from factstore.records import Undone
-from factstore.storage import episodes, events, proposals, runs, sessions, windows, work
-from factstore.storage.database import Database
+from factstore.runtime import Runtime
+from factstore.storage.tables import episodes, events, proposals, runs, sessions, windows, work
 from factstore.text.normalise import session_name
 
 
-def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> Undone:
+def undo(runtime: Runtime, run: str | None, session: str | None, *, redo: bool) -> Undone:
     if (run is None) == (session is None):
-        raise Refusal("Name either a run or a session to undo.")
-    with db.write() as tx:
+        raise BadInputError("Name either a run or a session to undo.")
+    with runtime.db.write() as tx:
         if run is not None:
             if runs.get(tx, run).kind in ("undo", "forget"):
-                raise Refusal(
+                raise BadInputError(
                     f"Run {run} cannot be undone. Say the facts again, or extract with `undo --redo`."
                 )
-            if leases.is_running(tx, run):
-                raise Refusal(f"Run {run} is still running. Stop it or wait for its end, and undo it then.")
+            if claims.is_running(tx, run):
+                raise BadInputError(
+                    f"Run {run} is still running. Stop it or wait for its end, and undo it then."
+                )
             chosen, proposed, told = (
                 events.of_run(tx, run),
                 proposals.of_run(tx, run),
@@ -29,11 +31,11 @@ def undo(db: Database, run: str | None, session: str | None, *, redo: bool) -> U
             session = session_name(session)
             chosen, proposed, told = events.of_session(tx, session), proposals.of_session(tx, session), []
             if not chosen and not sessions.listed(tx, session):
-                raise Refusal(f"There is no session {session!r}. `sessions` lists them.")
+                raise NotFoundError(f"There is no session {session!r}. `sessions` lists them.")
         undoing = runs.single(tx, "undo")
         reverted, kept = undo_events(tx, chosen, undoing)
         if reverted:  # a model that is answering now may have been shown these facts
-            leases.revoke_all(tx)
+            claims.revoke_all(tx)
         is_import = run is not None and runs.get(tx, run).kind == "import"
         for event in events.restore(tx, str(run)) if is_import else ():
             if event.verb != "connect" and event.subject:

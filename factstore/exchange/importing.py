@@ -8,8 +8,8 @@ from factstore.errors import FactStoreError
 from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine
 from factstore.ledger.merging import Merge
 from factstore.records import BLANK, TEMPLATE, Episode, Event, Evidence, Imported
-from factstore.storage import episodes, runs, sessions, state
 from factstore.storage.database import Tx
+from factstore.storage.tables import episodes, runs, sessions
 from factstore.text.sameness import sameness
 
 
@@ -114,7 +114,7 @@ def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
 
 def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
     best = {episode.session: merit(episode) for episode in episodes.listed(tx)}
-    unwanted, changed = state.get(tx, "unwanted episodes") or [], set()
+    unwanted, changed = episodes.declined(tx), set()
     forgetful = episodes.touched_by_forget(tx) if lines else set()
     for given in lines:
         line = given.model_copy(

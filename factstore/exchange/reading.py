@@ -10,13 +10,13 @@ from pydantic import ValidationError
 
 from factstore.clock import now
 from factstore.config import Settings
-from factstore.edits import read
 from factstore.errors import FactStoreError
 from factstore.exchange.lines import LINE, VERSION, EventLine, FactLine, Header, Line
 from factstore.exchange.writing import MARKDOWN_START
-from factstore.ids import as_id, new_id
+from factstore.project.edits import read
 from factstore.text import wrapper
 from factstore.text.escaping import from_markdown
+from factstore.text.ids import as_id, new_id
 from factstore.text.normalise import one_line, storable
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from factstore.edits import Edit, read
 from factstore.errors import FactStoreError
 from factstore.exchange import reading, writing
 from factstore.exchange.importing import blanks, merit
@@ -19,9 +18,10 @@ from factstore.exchange.lines import (
     UndoneLine,
     dump,
 )
-from factstore.ids import as_id
-from factstore.storage import episodes, events, facts
+from factstore.project.edits import Edit, read
 from factstore.storage.database import Tx
+from factstore.storage.tables import episodes, events, facts
+from factstore.text.ids import as_id
 from factstore.text.normalise import digest
 
 _NO_QUOTE = {"quote": None, "role": None, "branch": None}

@@ -18,8 +18,8 @@ from factstore.exchange.lines import (
     header_for,
 )
 from factstore.records import Event
-from factstore.storage import edges, episodes, events, facts, runs, sessions
 from factstore.storage.database import Tx
+from factstore.storage.tables import edges, episodes, events, facts, runs, sessions
 from factstore.text import escaping
 from factstore.text.normalise import LONGEST_NAME
 

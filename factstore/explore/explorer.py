@@ -6,20 +6,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from factstore.clock import now
-from factstore.config import Settings
-from factstore.edits import write
 from factstore.errors import needs_extra
 from factstore.explore import pictures
 from factstore.explore.pictures import Picture
-from factstore.explore.views import macro, templates
 from factstore.ledger import reading
 from factstore.ledger.fold import rank
-from factstore.locations import Server
-from factstore.places import Project
+from factstore.project.edits import write
+from factstore.project.locations import Server
 from factstore.records import LISTED, Why
-from factstore.storage import episodes, events, facts, proposals, runs
-from factstore.storage.database import Database, Tx
+from factstore.records.html_form import macro, templates
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.tables import episodes, events, facts, proposals, runs
 
 T = TypeVar("T")
 
@@ -31,13 +29,11 @@ _MOST_EPISODES = 500
 class Explorer:
     """`store.explore`. None of it writes to the store."""
 
-    _db: Database
-    _settings: Settings
-    _project: Project
+    _runtime: Runtime
 
     def graph(self, id: str | None = None, depth: int = 2) -> Picture:
         """The edges around one fact, or of the whole store."""
-        with self._db.read() as tx:
+        with self._runtime.db.read() as tx:
             if id is None:
                 shown, centre = list(facts.listed(tx, ["active"])), None
             else:
@@ -47,13 +43,13 @@ class Explorer:
             edges = [edge for edge in reading.live_edges(tx) if {edge.source, edge.target} <= by_id.keys()]
         by_id = {id: self._masked(fact) for id, fact in by_id.items()}
         return pictures.graph(
-            by_id, self._masked(edges), self._settings.sections, centre.id if centre else None
+            by_id, self._masked(edges), self._runtime.settings.sections, centre.id if centre else None
         )
 
     def growth(self) -> Picture:
         """The facts of each section over time."""
-        with self._db.read() as tx:
-            return pictures.growth(events.first_said(tx), self._settings.sections)
+        with self._runtime.db.read() as tx:
+            return pictures.growth(events.first_said(tx), self._runtime.settings.sections)
 
     def to_networkx(self) -> Any:
         """A MultiDiGraph of the active facts, with relations as its edges' keys."""
@@ -61,7 +57,7 @@ class Explorer:
             import networkx as nx
 
         graph: Any = nx.MultiDiGraph()
-        with self._db.read() as tx:
+        with self._runtime.db.read() as tx:
             for fact in facts.listed(tx, ["active"]):
                 graph.add_node(
                     fact.id, content=fact.content, section=fact.section, reinforcements=fact.reinforcements
@@ -74,13 +70,13 @@ class Explorer:
 
     def report(self, file: str | os.PathLike[str]) -> str:
         """One HTML page that needs no network. It holds quotes and episodes, so share it as you would those."""
-        with self._db.read() as tx:
+        with self._runtime.db.read() as tx:
             whys, told = _histories(tx), episodes.listed(tx)
             shown = [(run, proposals.of_run(tx, run.id)) for run in runs.eventful(tx, _MOST_RUNS)]
         episode_count = len(told)
         whys, told, shown = self._masked((whys, told[:_MOST_EPISODES], shown))
         sections = list(
-            dict.fromkeys([*self._settings.sections, *sorted({why.fact.section for why in whys})])
+            dict.fromkeys([*self._runtime.settings.sections, *sorted({why.fact.section for why in whys})])
         )
         whys.sort(
             key=lambda why: (
@@ -89,16 +85,16 @@ class Explorer:
                 -why.fact.said_at.timestamp(),
             )
         )
-        location = self._db.backend.location
+        location = self._runtime.db.backend.location
         name = location.schema if isinstance(location, Server) else Path(location).stem
-        name = self._project.root.name if location == self._project.store else name
+        name = self._runtime.project.root.name if location == self._runtime.project.store else name
         page = (
             templates()
             .get_template("report.html")
             .render(
                 name=name,
-                scope=self._db.scope,
-                made=now(),
+                scope=self._runtime.db.scope,
+                made=self._runtime.db.clock(),
                 rows=[
                     [
                         w.fact.section,
@@ -121,7 +117,7 @@ class Explorer:
         return str(file)
 
     def _masked(self, value: T) -> T:
-        return cast(T, _with_texts(value, cache(self._db.redact.mask)))
+        return cast(T, _with_texts(value, cache(self._runtime.db.redact.mask)))
 
 
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from factstore.explore.views import framed, macro
 from factstore.records import Edge, Fact
+from factstore.records.html_form import framed, macro
 
 _MOST_NODES = 120
 _BOX, _COLUMN, _ROW = (210, 54), 330, 68  # pixels

@@ -5,24 +5,25 @@ from contextlib import closing
 from dataclasses import replace
 
 from factstore.actions import Action, Archive, Observe, Supersede
-from factstore.extraction import leases, prompts
-from factstore.extraction.apply import Applier
-from factstore.extraction.checks import Ruling, check_rewrite
+from factstore.apply.applier import Applier
 from factstore.extraction.parsing import read_actions
-from factstore.extraction.run_context import RunContext
-from factstore.extraction.window import Piece, Window, fact_line
-from factstore.ids import new_id
+from factstore.jobs import claims, prompts
+from factstore.jobs.run import RunContext
 from factstore.ledger.writer import Ledger
 from factstore.models.base import ModelError
-from factstore.places import Project, global_store
+from factstore.project.places import global_store
+from factstore.project.root import Project
 from factstore.recall.facts import by_words
 from factstore.records import PROMOTED_FROM, Message
-from factstore.storage import events, facts, runs, state, work
 from factstore.storage.database import Database, Tx, open_backend
-from factstore.storage.work import Job
+from factstore.storage.tables import bookmarks, events, facts, runs, work
+from factstore.storage.tables.work import Job
 from factstore.text.budget import fit
 from factstore.text.escaping import for_model
 from factstore.text.identifiers import identifiers
+from factstore.text.ids import new_id
+from factstore.verify.checks import Ruling, check_rewrite
+from factstore.verify.window import Piece, Window, fact_line
 
 _MOST_TRIES = 3
 
@@ -41,11 +42,11 @@ def _claim(context: RunContext) -> Job | None:
         job = next(
             (job for job in work.of_kind(tx, "promotion") if not job.parked and job.run != context.run), None
         )
-        if job is None or leases.is_held(tx, job):
+        if job is None or claims.is_held(tx, job):
             return None
-        if state.get(tx, "id") is None:
-            state.put(tx, "id", new_id())
-        leases.hold(tx, job, context.run, context.chain.longest_wait)
+        if bookmarks.get(tx).store_id is None:
+            bookmarks.change(tx, store_id=new_id())
+        claims.hold(tx, job, context.run, context.chain.longest_wait)
         return job
 
 
@@ -55,8 +56,8 @@ def _promote_next(context: RunContext, shared: Database, project: Project, job: 
     location = context.db.backend.location
     name = str(project.root if location == project.store else location)
     with context.db.read() as tx, shared.read() as shared_tx:
-        mark = f"promoted {state.get(tx, 'id')}"
-        learned = _learned(tx, name, max(job.first, (state.get(shared_tx, mark) or 0) + 1), job.last)
+        mark = str(bookmarks.get(tx).store_id)
+        learned = _learned(tx, name, max(job.first, bookmarks.promoted_until(shared_tx, mark) + 1), job.last)
         pieces = fit(learned[:30], free // 2, str) or learned[:1]
         related = by_words(shared_tx, " ".join(piece.text for piece in pieces), 50) + facts.newest(
             shared_tx, 20
@@ -83,14 +84,14 @@ def _promote_next(context: RunContext, shared: Database, project: Project, job: 
         checked = [(action, _check(action, window, project)) for action in parsed.actions]
         author = parsed.model
     with context.db.write() as tx:  # held over the global store's commit, so that no `forget` comes between
-        if (held := leases.release(tx, job, context.run)) is None:
+        if (held := claims.release(tx, job, context.run)) is None:
             return
         with shared.write() as shared_tx:
-            if pieces and (state.get(shared_tx, mark) or 0) < done:
+            if pieces and bookmarks.promoted_until(shared_tx, mark) < done:
                 ledger = Ledger(shared_tx, runs.single(shared_tx, "promote"), author, name)
                 applier = Applier(ledger, context.settings)
                 applier.apply(checked)
-                state.put(shared_tx, mark, done)
+                bookmarks.set_promoted_until(shared_tx, mark, done)
                 context.counts["promoted"] += sum(
                     applier.counts[n] for n in ("added", "reinforced", "superseded")
                 )
@@ -142,8 +143,8 @@ def _check(action: Action, window: Window, project: Project) -> Ruling:
 def _fail(context: RunContext, job: Job, error: ModelError) -> None:
     tries = job.tries + error.is_of_the_request
     with context.db.write() as tx:
-        if leases.release(tx, job, context.run):
-            work.blame(tx, job.id, str(error), tries=tries, parked=tries >= _MOST_TRIES)
+        if claims.release(tx, job, context.run):
+            work.record_failure(tx, job.id, str(error), tries=tries, parked=tries >= _MOST_TRIES)
     context.errors.append(f"The pass for the global store is left pending. {error}")
 
 

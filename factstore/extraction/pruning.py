@@ -5,20 +5,19 @@ from dataclasses import replace
 
 from factstore.actions import Action, Archive
 from factstore.clock import now
-from factstore.config import Settings
 from factstore.errors import FactStoreError
-from factstore.extraction import prompts
-from factstore.extraction.checks import Ruling
 from factstore.extraction.parsing import read_actions
-from factstore.extraction.run_context import RunContext
+from factstore.jobs import prompts
+from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError
 from factstore.models.specs import Spec
-from factstore.recall.semantic import Semantic
 from factstore.records import Fact, Report
-from factstore.storage import events, facts, state
-from factstore.storage.database import Database, Tx
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.tables import bookmarks, events, facts
 from factstore.text.budget import fit
 from factstore.text.normalise import shorten
+from factstore.verify.checks import Ruling
 
 
 def overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
@@ -82,10 +81,9 @@ def _check(actions: list[Action], allowed: set[str], excess: int) -> list[tuple[
     return checked
 
 
-def prune(
-    db: Database, settings: Settings, models: Sequence[Spec], section: str | None, ceiling: int | None
-) -> Report:
+def prune(runtime: Runtime, models: Sequence[Spec], section: str | None, ceiling: int | None) -> Report:
     """What is still over a ceiling at the end, as it is with no model, is suggested."""
+    settings = runtime.settings
     ceilings = {settings.section(name): limit for name, limit in settings.ceilings.items()}
     if ceiling is not None:
         ceilings = dict.fromkeys(settings.sections, max(0, ceiling))
@@ -93,7 +91,7 @@ def prune(
         ceilings = {name: limit for name, limit in ceilings.items() if name == settings.section(section)}
     if not ceilings:
         raise FactStoreError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
-    context = RunContext(db, settings, Semantic(None), None)
+    context = RunContext(runtime, None)
     with context.running("prune"), context.stoppable():
         context.chain = context.chain_of(models)
         for section, ceiling in ceilings.items():
@@ -106,7 +104,7 @@ def prune(
 def pruning_waits(context: RunContext, tx: Tx) -> bool:
     """Once for each state of the ledger, since nothing new must mean no call."""
     ceilings = context.settings.ceilings
-    if not ceilings or state.get(tx, "pruned") == [events.last_id(tx), ceilings]:
+    if not ceilings or bookmarks.get(tx).pruned == [events.last_id(tx), ceilings]:
         return False
     return any(overflow(tx, context.settings.section(name), n)[0] for name, n in ceilings.items())
 
@@ -117,4 +115,4 @@ def prune_to_ceilings(context: RunContext) -> None:
         prune_section(context, context.settings.section(name), ceiling)
     if context.chain.live:
         with context.db.write() as tx:
-            state.put(tx, "pruned", [events.last_id(tx), ceilings])
+            bookmarks.change(tx, pruned=[events.last_id(tx), ceilings])

@@ -5,33 +5,34 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from math import inf
 from pathlib import Path
+from typing import Any, Self
 
-from factstore.clock import now
+from factstore.clock import EARLIEST
 from factstore.config import Settings
-from factstore.environment import variables
 from factstore.errors import FactStoreError
-from factstore.extraction import pruning, rehearsal
-from factstore.extraction.learning import learn
-from factstore.extraction.narration import narrate, narrate_by_template
+from factstore.extraction import dry_run, pruning
+from factstore.extraction.episodes import narrate, narrate_by_template
 from factstore.extraction.promotion import promote, promotion_waits
 from factstore.extraction.pruning import pruning_waits
-from factstore.extraction.run_context import RunContext
+from factstore.extraction.windows import learn
 from factstore.extraction.without_model import learn_by_rules
 from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
+from factstore.jobs.run import RunContext
 from factstore.models.base import Stopped
-from factstore.models.specs import Spec, is_named
-from factstore.places import Project
-from factstore.recall.semantic import Semantic
+from factstore.models.specs import Spec, is_named, listed
+from factstore.project.root import Project
 from factstore.records import Report
-from factstore.storage import messages, state, work
-from factstore.storage.copying import scratch_copy
-from factstore.storage.database import Database, Tx
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.maintenance.copying import scratch_copy
+from factstore.storage.tables import bookmarks, messages, work
 from factstore.text.normalise import counted, shorten
+from factstore.vectors.index import VectorIndex
 
 Progress = Callable[[int, int], object]  # messages read by the model, and all that were pending
 
@@ -40,12 +41,11 @@ _SHORT_BACKLOG = 200  # messages
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class ExtractOptions:
     """What an extraction was asked to do."""
 
     models: Sequence[Spec]
     episode_models: Sequence[Spec]
-    project: Project
     paths: Sequence[Path] = ()
     discover: bool = False
     since: datetime | None = None
@@ -54,26 +54,32 @@ class Order:
     progress: Progress | None = None
     turn: Sequence[str] = ()  # a worker's: only these sessions, and a few windows of each
 
-
-def extract(
-    db: Database, settings: Settings, semantic: Semantic, order: Order, cancel: threading.Event | None
-) -> Report:
-    with scratch_copy(db) if order.dry_run else nullcontext(db) as target:
-        context = RunContext(target, settings, Semantic(None) if order.dry_run else semantic, cancel)
-        _read_in(context, order)
-        if not order.dry_run:
-            return _work_off(context, order)
-        pending, planned = context.report().pending, rehearsal.listen(context)
-        return rehearsal.as_estimate(_work_off(context, order), planned, pending)
+    @classmethod
+    def of(
+        cls, settings: Settings, model: object = None, episode_model: object = None, **others: Any
+    ) -> Self:
+        """Take the models from the settings, where none are given."""
+        return cls(listed(model or settings.model), listed(episode_model or settings.episode_model), **others)
 
 
-def _read_in(context: RunContext, order: Order) -> None:
-    intake = Intake(context.db, order.since, context.meter.cancel)
-    intake.read_paths(order.paths)
-    if order.discover and context.settings.personal:
+def extract(runtime: Runtime, options: ExtractOptions, cancel: threading.Event | None = None) -> Report:
+    with scratch_copy(runtime.db) if options.dry_run else nullcontext(runtime.db) as target:
+        vectors = VectorIndex(None) if options.dry_run else runtime.vectors
+        context = RunContext(replace(runtime, db=target, vectors=vectors), cancel)
+        _read_in(context, options)
+        if not options.dry_run:
+            return _process_pending(context, options)
+        pending, planned = context.report().pending, dry_run.listen(context)
+        return dry_run.as_estimate(_process_pending(context, options), planned, pending)
+
+
+def _read_in(context: RunContext, options: ExtractOptions) -> None:
+    intake = Intake(context.db, options.since, context.meter.cancel)
+    intake.read_paths(options.paths)
+    if options.discover and context.settings.personal:
         context.notes.append("This store is about people, so no coding agent's sessions were looked for.")
-    elif order.discover:
-        intake.read_project(order.project, variables(context.settings.env))
+    elif options.discover:
+        intake.read_project(context.runtime.project, context.runtime.environment)
     context.errors += intake.errors
     context.notes += intake.notes
     if intake.unknown:
@@ -83,29 +89,29 @@ def _read_in(context: RunContext, order: Order) -> None:
         context.notes.append(f"Passed over records of unknown types: {kinds}.")
 
 
-def _work_off(context: RunContext, order: Order) -> Report:
+def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
     with context.running("extract"):
         with context.db.write() as tx:
-            if order.retry:
+            if options.retry:
                 work.unpark(tx)
-            context.counts["messages"] = messages.count(tx, after=state.get(tx, "reported") or 0)
-            state.put(tx, "reported", messages.last_id(tx))
-            context.progress = _counter(tx, order.progress)
+            context.counts["messages"] = messages.count(tx, after=bookmarks.get(tx).reported)
+            bookmarks.change(tx, reported=messages.last_id(tx))
+            context.progress = _counter(tx, options.progress)
             sessions, curating = _agenda(tx), promotion_waits(context, tx) or pruning_waits(context, tx)
         if sessions or curating:
-            context.chain = context.chain_of(order.models)
+            context.chain = context.chain_of(options.models)
             context.episode_chain = (
-                context.chain_of(order.episode_models) if order.episode_models else context.chain
+                context.chain_of(options.episode_models) if options.episode_models else context.chain
             )
-        _ask_models(context, list(order.turn) or sessions, _WINDOWS_A_TURN if order.turn else inf)
+        _ask_models(context, list(options.turn) or sessions, _WINDOWS_A_TURN if options.turn else inf)
         with context.stoppable():
-            _curate(context, order.project)
+            _curate(context, context.runtime.project)
         if context.meter.cancel.is_set():
             context.stopped = context.stopped or Stopped("Cancelled.")
         else:
-            _do_without_models(context, model_wanted="none" not in order.models)
-            _expire(context, order)
-            context.semantic.catch_up(context.db)
+            _do_without_models(context, model_wanted="none" not in options.models)
+            _expire(context, options)
+            context.runtime.vectors.catch_up(context.db)
     return context.report()
 
 
@@ -171,18 +177,20 @@ def _do_without_models(context: RunContext, *, model_wanted: bool) -> None:
         learn_by_rules(context)
     narrate_by_template(context)
     with context.db.write() as tx:
-        used_before = state.get(tx, "model")
+        used_before = bookmarks.get(tx).model
         if model_wanted and used_before and not chain.live:
             _mention_overdue(context, tx, used_before)
 
 
-def _expire(context: RunContext, order: Order) -> None:
+def _expire(context: RunContext, options: ExtractOptions) -> None:
     """A run without a model, such as a hook's, must not drop what waits for the user's."""
     if not (days := context.settings.retention_days):
         return
     with context.db.read() as tx:
         expected = (
-            state.get(tx, "model") or "none" not in order.models or any(map(is_named, context.settings.model))
+            bookmarks.get(tx).model
+            or "none" not in options.models
+            or any(map(is_named, context.settings.model))
         )
     if dropped := expire(context.db, days, model_expected=bool(expected)):
         context.notes.append(f"Dropped {counted(dropped, 'message')} older than {counted(days, 'day')}.")
@@ -190,8 +198,8 @@ def _expire(context: RunContext, order: Order) -> None:
 
 def _mention_overdue(context: RunContext, tx: Tx, model: str) -> None:
     """Once a day, since `auto` finding no model is no error, and cron would never tell."""
-    since, day_ago = work.waiting_since(tx), now() - timedelta(days=1)
-    if since and since < day_ago and (state.get(tx, "warned") or 0) < day_ago.timestamp():
-        state.put(tx, "warned", now().timestamp())
+    since, day_ago = work.waiting_since(tx), tx.clock() - timedelta(days=1)
+    if since and since < day_ago and (bookmarks.get(tx).warned_at or EARLIEST) < day_ago:
+        bookmarks.change(tx, warned_at=tx.clock())
         warning = f"Conversations have waited for a model since {since:%Y-%m-%d} (last used: {model})."
         context.meter.warn(f"{warning} See `factstore status`.", logging.ERROR)

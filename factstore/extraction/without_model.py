@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
-from factstore.extraction import leases, rules
-from factstore.extraction.apply import Applier
-from factstore.extraction.checks import check
-from factstore.extraction.run_context import RunContext
-from factstore.extraction.window import Piece, Window, pieces_of
+from factstore.apply.applier import Applier
+from factstore.extraction import rules
+from factstore.extraction.cutting import pieces_of
+from factstore.jobs import claims
+from factstore.jobs.run import RunContext
 from factstore.recall.facts import by_words
 from factstore.records import RULES
-from factstore.storage import work
+from factstore.storage.tables import work
+from factstore.verify.checks import check
+from factstore.verify.window import Piece, Window
 
 
 def learn_by_rules(context: RunContext) -> None:
@@ -20,7 +22,7 @@ def learn_by_rules(context: RunContext) -> None:
     for job in jobs:
         with context.applying(RULES, job.session) as applier:
             tx = applier.ledger.tx
-            if work.get(tx, job.id) != job or leases.is_held(tx, job):
+            if work.get(tx, job.id) != job or claims.is_held(tx, job):
                 continue
             for piece in pieces_of(tx, job):
                 if piece.message.role == "user" and piece.message.id > job.covered:

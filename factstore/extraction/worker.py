@@ -4,17 +4,17 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from factstore.records import Report
-from factstore.storage import scopes
-from factstore.storage.database import Database
+from factstore.extraction.run import ExtractOptions, extract
+from factstore.runtime import Runtime
+from factstore.storage.tables import scopes
+from factstore.storage.tables.work import ENOUGH
 
 log = logging.getLogger("factstore")
 
-ENOUGH = 12_000  # characters of speech: about one window
 _SESSIONS_A_TURN = 2
 _FIRST_REST, _LONGEST_REST = 30, 6 * 3600  # seconds after a turn that got nowhere
 
@@ -28,10 +28,8 @@ class _Rest(NamedTuple):
 class Worker:
     """Scopes take turns, and a turn is a few windows, so that no backlog holds up another user."""
 
-    def __init__(
-        self, db: Database, extract: Callable[[str, list[str], threading.Event], Report], idle: float
-    ) -> None:
-        self._db, self._extract, self._idle = db, extract, idle
+    def __init__(self, runtime: Runtime, options: ExtractOptions, idle: float) -> None:
+        self._runtime, self._options, self._idle = runtime, options, idle
         self._closing, self._cancel = threading.Event(), threading.Event()
         self._rests: dict[tuple[str, str], _Rest] = {}
         self._thread = threading.Thread(target=self._run, name="factstore worker", daemon=True)
@@ -64,7 +62,7 @@ class Worker:
             self._closing.wait(0 if busy else min(1, self._idle / 2 + 0.01))
 
     def _round(self, closing: bool) -> bool:
-        with self._db.read() as tx:
+        with self._runtime.db.read() as tx:
             waiting, now = scopes.waiting(tx), tx.now()
         self._rests = {key: self._rests[key] for row in waiting if (key := (row[0], row[1])) in self._rests}
         due: dict[str, dict[str, datetime]] = defaultdict(dict)
@@ -80,7 +78,9 @@ class Worker:
         return bool(due)
 
     def _turn(self, scope: str, sessions: dict[str, datetime]) -> None:
-        report = self._extract(scope, list(sessions), self._cancel)
+        report = extract(
+            self._runtime.scoped(scope), replace(self._options, turn=list(sessions)), self._cancel
+        )
         for error in report.errors if not self._cancel.is_set() else ():
             log.warning("Scope %s: %s", scope, error)
         for session, grown_at in sessions.items():

@@ -6,12 +6,12 @@ An id or a time decides. For a message with neither, it depends on how the list 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from factstore.ids import new_id
 from factstore.ingest import overlap
 from factstore.ingest.fingerprints import fingerprint, grew_from
 from factstore.ingest.overlap import Overlap
 from factstore.records import SPEECH
-from factstore.storage.lists import History, Stored
+from factstore.storage.tables.lists import History, Stored
+from factstore.text.ids import new_id
 from factstore.text.normalise import digest, storable
 from factstore.text.pointer import pointed_at
 from factstore.transcripts.entry import Entry

@@ -14,11 +14,11 @@ from typing import Any
 from factstore.environment import Variables
 from factstore.errors import TranscriptError, UnfinishedTranscript, UnknownFormat
 from factstore.ingest.reading import read_file, read_list
-from factstore.places import Project
+from factstore.project.root import Project
 from factstore.records import Ingested
-from factstore.storage import files, state, work
 from factstore.storage.database import Database
-from factstore.storage.files import Seen
+from factstore.storage.tables import bookmarks, files, work
+from factstore.storage.tables.files import Seen
 from factstore.text.normalise import counted, digest, storable
 from factstore.text.times import BEGINNING
 from factstore.transcripts import discovery
@@ -86,11 +86,10 @@ class Intake:
     def _keep_to_limit(self) -> None:
         """The store remembers the earliest `since` that it was given, for the runs that give none."""
         with self.db.read() as tx:
-            stored = state.get(tx, "since")
-        limit = datetime.fromisoformat(stored) if stored else None
+            limit = bookmarks.get(tx).since
         if self.since and (limit is None or self.since < limit):
             with self.db.write() as tx:
-                state.put(tx, "since", self.since.isoformat())
+                bookmarks.change(tx, since=self.since)
                 if limit is None:  # an earlier run may have read older sessions in, and found no model
                     work.park_older(tx, self.since)
                 else:

@@ -15,8 +15,8 @@ from factstore.ingest.fingerprints import fingerprint, outline
 from factstore.ingest.unnamed import find_session
 from factstore.ingest.writer import BATCH_ENTRIES, Writer
 from factstore.records import Ingested
-from factstore.storage import lists
 from factstore.storage.database import Database
+from factstore.storage.tables import lists
 from factstore.text import wrapper
 from factstore.text.normalise import session_name
 from factstore.transcripts import message_list

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from factstore.ledger.undoing import undo_events
-from factstore.storage import events, messages, proposals, runs
 from factstore.storage.database import Tx
+from factstore.storage.tables import events, messages, proposals, runs
 
 
 def take_back(tx: Tx, session: str, ids: Collection[int]) -> None:

@@ -2,9 +2,8 @@
 
 from datetime import timedelta
 
-from factstore.clock import now
-from factstore.storage import messages, work
 from factstore.storage.database import Database
+from factstore.storage.tables import messages, work
 
 _BATCH = 500  # messages
 
@@ -14,7 +13,7 @@ def expire(db: Database, days: int, *, model_expected: bool) -> int:
 
     Those that a run has claimed stay. Where a model is expected, pending ones wait `days` for it.
     """
-    cutoff, dropped = now() - timedelta(days=days), 0
+    cutoff, dropped = db.clock() - timedelta(days=days), 0
     while True:
         with db.write() as tx:
             spared = work.being_read(tx)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from factstore.ingest.alignment import Alignment
 from factstore.ingest.fingerprints import fingerprint, grew_from
-from factstore.storage import lists
 from factstore.storage.database import Database, Tx
+from factstore.storage.tables import lists
 from factstore.text.normalise import digest
 from factstore.transcripts.entry import Entry
 

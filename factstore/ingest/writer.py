@@ -6,11 +6,10 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from factstore.clock import now
 from factstore.ingest.replacing import take_back
 from factstore.records import SPEECH
-from factstore.storage import messages, sessions, work
 from factstore.storage.database import Database, Tx
+from factstore.storage.tables import messages, sessions, work
 from factstore.text.normalise import LONGEST_NAME, storable
 from factstore.transcripts.entry import Entry
 
@@ -66,7 +65,7 @@ class Writer:
 
     def _row(self, entry: Entry) -> Row:
         text, name = self._db.redact(entry.text), entry.name and self._label(entry.name)
-        said_at = entry.said_at or now()
+        said_at = entry.said_at or self._db.clock()
         return {
             "scope": self._db.scope,
             "terms": messages.index_terms(self._db.scope, text, entry.kind, name, said_at),

@@ -3,24 +3,21 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from factstore import config, environment
 from factstore.config import Settings
 from factstore.errors import FactStoreError
-from factstore.locations import Server, locate
 from factstore.models import specs
 from factstore.models.providers import PROVIDERS
-from factstore.places import Project
+from factstore.project.locations import Server, locate
+from factstore.project.places import PROGRAM
+from factstore.project.root import Project
 from factstore.text.escaping import printable
 from factstore.text.redaction import Redactor
 from factstore.text.times import parse_range
 from factstore.transcripts import discovery
-
-# -P, or a folder named factstore in the working folder would be imported instead.
-PROGRAM = [sys.executable, "-P", "-m", "factstore"]
 
 _LONGEST_COMMAND = 998  # bytes that Debian's and the BSDs' cron take
 _SHORTEST_KEY = 12  # a shorter value, such as the password `postgres`, is also an ordinary word

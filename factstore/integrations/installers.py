@@ -11,10 +11,9 @@ from typing import Any
 
 import tomlkit
 
-from factstore.edits import Edit, read
 from factstore.errors import FactStoreError
-from factstore.integrations.cron import PROGRAM
-from factstore.places import from_environment
+from factstore.project.edits import Edit, read
+from factstore.project.places import PROGRAM, from_environment
 
 Document = MutableMapping[str, Any]
 Change = Callable[[Document, bool], None]  # the flag is whether to install

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from factstore.errors import FactStoreError, needs_extra
-from factstore.storage import items
 from factstore.storage.database import Tx
-from factstore.store import FactStore
+from factstore.storage.tables import items
+from factstore.store import FactStore, runtime_of
 
 with needs_extra("langgraph"):
     from langchain_core.runnables import RunnableConfig
@@ -44,7 +44,7 @@ class LangGraphStore(BaseStore):
     """Keeps values in one scope of a FactStore. Like InMemoryStore without an index, it ignores `query`."""
 
     def __init__(self, store: FactStore) -> None:
-        self._db = store._db
+        self._db = runtime_of(store).db
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Reads see what was there before the batch's writes."""

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from factstore.errors import needs_extra
-from factstore.ids import new_id
 from factstore.ingest.reading import read_list
 from factstore.integrations.tools import Tools
-from factstore.storage import items as stored
-from factstore.store import FactStore
+from factstore.storage.tables import items as stored
+from factstore.store import FactStore, runtime_of
+from factstore.text.ids import new_id
 from factstore.transcripts.entry import text_of
 from factstore.transcripts.message_list import is_message
 
@@ -47,25 +47,25 @@ class AgentSession:
 
     async def get_items(self, limit: int | None = None) -> list[Any]:
         def read() -> list[Any]:
-            with self._store._db.read() as tx:
+            with runtime_of(self._store).db.read() as tx:
                 return [item.value for item in stored.listed(tx, self._space, last=limit)]
 
         return await asyncio.to_thread(read)
 
     async def add_items(self, items: list[Any]) -> None:
         def write() -> None:
-            db = self._store._db
+            db = runtime_of(self._store).db
             with db.write() as tx:
                 for item in items:
                     stored.put(tx, self._space, new_id(), item)
                 read_list(replace(db, within=tx), filter(is_message, items), self.session_id, append=True)
-            self._store._semantic.catch_up(db, "messages")
+            runtime_of(self._store).vectors.catch_up(db, "messages")
 
         await asyncio.to_thread(write)
 
     async def pop_item(self) -> Any:
         def pop() -> Any:
-            with self._store._db.write() as tx:
+            with runtime_of(self._store).db.write() as tx:
                 for item in stored.listed(tx, self._space, last=1):
                     stored.remove(tx, self._space, item.key)
                     return item.value
@@ -77,7 +77,7 @@ class AgentSession:
         """What was learned stays. `forget(session=…)` removes that."""
 
         def clear() -> None:
-            with self._store._db.write() as tx:
+            with runtime_of(self._store).db.write() as tx:
                 stored.remove(tx, self._space)
 
         await asyncio.to_thread(clear)

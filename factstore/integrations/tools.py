@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 
-from factstore.errors import FactStoreError
-from factstore.ids import new_id
+from factstore.apply import direct
+from factstore.errors import BadInputError, FactStoreError
 from factstore.records import Role, Table
-from factstore.rendering import as_json, as_text
-from factstore.store import FactStore
+from factstore.records.json_form import as_json
+from factstore.records.text_form import as_text
+from factstore.runtime import Runtime
+from factstore.store import FactStore, runtime_of
 from factstore.text.budget import characters, fit
 from factstore.text.escaping import printable
+from factstore.text.ids import new_id
 from factstore.text.normalise import shorten
 
 READERS = ("recall", "context", "why", "search", "read", "sql", "handoff", "status")
@@ -58,19 +61,24 @@ class Tools:
             try:
                 result = tool(*arguments, **options)
             except FactStoreError as error:
-                store = self._store(False)
-                if store._working_tree:
+                runtime = runtime_of(self._store(False))
+                if runtime.working_tree:
                     raise
-                raise FactStoreError(str(error).replace(str(store._db.backend.location), "memory")) from error
-            return self._store(False)._db.redact.mask(result)
+                raise FactStoreError(
+                    str(error).replace(str(runtime.db.backend.location), "memory")
+                ) from error
+            return runtime_of(self._store(False)).db.redact.mask(result)
 
         return call
 
-    def _writer(self, id: str | None = None) -> FactStore:
-        store = self._store(True)._by("agent")
-        if id and store.get(id).pinned:
-            raise FactStoreError(f"The user has pinned {id}. Ask them to run `factstore unpin {id}` first.")
-        return store
+    def _as_agent(self, retiring: str | None = None) -> Runtime:
+        """The runtime for a write, which is recorded as the agent's."""
+        store = self._store(True)
+        if retiring and store.get(retiring).pinned:
+            raise BadInputError(
+                f"The user has pinned {retiring}. Ask them to run `factstore unpin {retiring}` first."
+            )
+        return replace(runtime_of(store), author="agent")
 
     def recall(self, query: str, limit: int = 10, section: str | None = None) -> str:
         """Find remembered facts. Use it before you decide something that may have been decided already."""
@@ -124,25 +132,25 @@ class Tools:
         """Count what is remembered and pending. Use it when memory seems empty or stale."""
         store = self._store(False)
         status = store.status(probe=False)
-        if not store._working_tree:
+        if not runtime_of(store).working_tree:
             status = replace(status, db="", hook_error=None, last_run=None, troubles=[])
         return _bounded(status)
 
     def remember(self, content: str, section: str | None = None) -> str:
         """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. A project's sections: Architecture, Decisions, Constraints, Known Issues, Patterns & Conventions, Specs."""
-        return _bounded(self._writer().remember(content, section, session=self._session))
+        return _bounded(direct.remember(self._as_agent(), content, section, self._session))
 
     def supersede(self, id: str, content: str, section: str | None = None) -> str:
         """Replace a fact. Use it when what it says has changed."""
-        return _bounded(self._writer(id).supersede(id, content, section))
+        return _bounded(direct.supersede(self._as_agent(id), id, content, section))
 
     def archive(self, id: str) -> str:
         """Retire a fact. Use it when it no longer holds and nothing replaces it."""
-        return _bounded(self._writer(id).archive(id))
+        return _bounded(direct.mark(self._as_agent(id), "archive", id))
 
     def connect(self, source: str, target: str, relation: str, description: str = "") -> str:
         """Relate two facts by id. Use it when one depends on, causes or limits the other."""
-        return _bounded(self._writer().connect(source, target, relation, description))
+        return _bounded(direct.connect(self._as_agent(), source, target, relation, description))
 
     def note(
         self,
@@ -150,4 +158,4 @@ class Tools:
         text: str,
     ) -> str:
         """Add to the handoff. Use it for what the next session must know; `resolved` closes a failure or to-do that it names."""
-        return _bounded(self._writer().note(kind, text))
+        return _bounded(direct.note(self._as_agent(), kind, text))

@@ -5,11 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from factstore.clock import now
 from factstore.ledger.writer import link_between, refold
 from factstore.records import Event, Fact
-from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
+from factstore.storage.tables import edges, events, facts
 from factstore.text.normalise import one_line
 from factstore.text.sameness import sameness
 
@@ -102,7 +101,7 @@ class Merge:
     def take_back(self, uid: str) -> None:
         """One that has not arrived yet is noted, so that it stays undone when it does."""
         if uid not in self.known:
-            time = now()
+            time = self.tx.clock()
             self.event(
                 Event(
                     run=self.run,

@@ -7,8 +7,8 @@ from functools import cache
 
 from factstore.ledger.fold import fold, links, rank, reach, reinforcements
 from factstore.records import GLOBAL_STORE, Change, Edge, Event, Fact, Results, RunDiff, Why
-from factstore.storage import edges, events, facts, proposals, runs
 from factstore.storage.database import Tx
+from factstore.storage.tables import edges, events, facts, proposals, runs
 
 
 def why(tx: Tx, id: str) -> Why:

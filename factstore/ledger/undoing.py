@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from factstore.ledger.fold import links, reach
 from factstore.ledger.writer import refold
 from factstore.records import Event
-from factstore.storage import events, facts
 from factstore.storage.database import Tx
+from factstore.storage.tables import events, facts
 
 
 def undo_events(tx: Tx, chosen: Sequence[Event], run: str) -> tuple[int, list[str]]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from factstore.clock import EARLIEST, just_after, now
-from factstore.errors import Refusal
-from factstore.ids import new_id
+from factstore.clock import EARLIEST, just_after
+from factstore.errors import BadInputError
 from factstore.ledger.fold import fold
 from factstore.ledger.reading import live_edges
 from factstore.records import Edge, Event, Evidence, Fact, Verb
-from factstore.storage import edges, events, facts
 from factstore.storage.database import Tx
+from factstore.storage.tables import edges, events, facts
+from factstore.text.ids import new_id
 from factstore.text.normalise import digest, one_line
 from factstore.text.sameness import sameness
 
@@ -51,11 +51,11 @@ class Ledger:
     def _as_fact_text(self, content: str) -> str:
         content = one_line(self.tx.redact(content)) if isinstance(content, str) else ""
         if not content.strip(" .") or len(content) > LONGEST_FACT:
-            raise Refusal(f"A fact is one line of 1 to {LONGEST_FACT:,} characters of text.")
+            raise BadInputError(f"A fact is one line of 1 to {LONGEST_FACT:,} characters of text.")
         return content
 
     def _add(self, content: str, section: str, evidence: Evidence | None, key: str | None) -> Fact:
-        time = now()
+        time = self.tx.clock()
         said_at = evidence.said_at if evidence else max(time, self.not_before)
         fact = Fact(new_id(), content, section, "active", 1, said_at, time)
         self.added.append(facts.add(self.tx, fact, key or fact.id))
@@ -112,9 +112,9 @@ class Ledger:
         ends = [facts.current(self.tx, facts.get(self.tx, id)) for id in (source, target)]
         link = link_between(self.tx, ends[0].id, ends[1].id, relation, description)
         if len({end.id for end in ends if end.status == "active"}) < 2:
-            raise Refusal("An edge needs two different active facts. `facts` lists them.")
+            raise BadInputError("An edge needs two different active facts. `facts` lists them.")
         edges.add(self.tx, link)
-        self._write("connect", link.id, None, None, now())
+        self._write("connect", link.id, None, None, self.tx.clock())
         key = link.source, link.target, link.relation
         return next(e for e in live_edges(self.tx, key[0]) if (e.source, e.target, e.relation) == key)
 
@@ -122,7 +122,7 @@ class Ledger:
         if evidence is None:
             # A direct call always takes effect, even against evidence from a clock that ran ahead.
             after = just_after(events.last_said_of_family(self.tx, subject) or EARLIEST)
-            self._write(verb, subject, object, None, max(now(), self.not_before, after))
+            self._write(verb, subject, object, None, max(self.tx.clock(), self.not_before, after))
         elif not any(
             (e.verb, e.object, e.session, e.evidence.message)
             == (verb, object, evidence.session, evidence.message)
@@ -142,7 +142,7 @@ class Ledger:
             author=self.author,
             session=evidence.session if evidence else self.session,
             said_at=said_at,
-            recorded_at=now(),
+            recorded_at=self.tx.clock(),
             evidence=evidence,
             uid=new_id(),
             arrival=evidence.message if evidence else None,
@@ -153,7 +153,7 @@ class Ledger:
 def link_between(tx: Tx, source: str, target: str, relation: str, description: str) -> edges.Link:
     relation = "_".join(tx.redact(relation).casefold().split())
     if not 0 < len(relation) <= _LONGEST_RELATION:
-        raise Refusal(
+        raise BadInputError(
             f"An edge needs a short relation, such as depends_on: at most {_LONGEST_RELATION} characters."
         )
     description = one_line(tx.redact(description))[:LONGEST_FACT]

@@ -16,7 +16,7 @@ from factstore.errors import FactStoreError
 T = TypeVar("T")
 Chat = list[dict[str, str]]
 Fault = Literal[
-    "passing",  # the model is out of reach, and may be back in a moment
+    "transient",  # the model is out of reach, and may be back in a moment
     "fatal",  # it will not answer until someone acts
     "notice",  # it answers, with a notice of a usage limit
     "too-long",  # this request does not fit

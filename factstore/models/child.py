@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import IO, NamedTuple
 
 from factstore.models.base import ModelError, Request, Stopped
-from factstore.places import INSIDE_MODEL
+from factstore.project.places import INSIDE_MODEL
 from factstore.text.normalise import shorten
 
 _MOST_OUTPUT = 8_000_000  # bytes

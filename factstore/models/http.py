@@ -83,7 +83,7 @@ class Endpoint:
         try:
             return shape.model_validate(value)
         except ValidationError:
-            raise self._error(f"The answer of {self.name} cannot be read: {text}", "passing") from None
+            raise self._error(f"The answer of {self.name} cannot be read: {text}", "transient") from None
 
     def _exchange(self, request: Request, path: str, body: Any) -> tuple[httpx.Response, bytes]:
         """Async inside, since only a task can be stopped in the middle of a read."""
@@ -125,7 +125,7 @@ class Endpoint:
             ) from None
         except httpx.HTTPError as error:
             origin, cause = httpx.URL(self.url).netloc.decode(), str(error) or type(error).__name__
-            raise self._error(f"Cannot reach {self.name} at {origin} ({cause}).", "passing") from error
+            raise self._error(f"Cannot reach {self.name} at {origin} ({cause}).", "transient") from error
         finally:
             abandoned.set()
 
@@ -147,7 +147,7 @@ class Endpoint:
         elif (status in (402, 408, 409, 429) or status >= 500) and response.headers.get(
             "x-should-retry"
         ) != "false":
-            fault = "passing"
+            fault = "transient"
         said = self._error(str(details.get("message") or text), fault)
         error = ModelError(f"{self.name} answered {status}: {str(said).rstrip('.')}. {remedy}".strip(), fault)
         error.status, error.retry_after = status, wait

@@ -49,9 +49,9 @@ def call(
     except ModelError as error:
         if error.status == 404 and body:
             raise ModelError(f"Ollama has no model {body['model']!r}. {_remedy(body['model'])}") from error
-        if error.status is None and error.fault == "passing":
+        if error.status is None and error.fault == "transient":
             raise ModelError(
-                f"{error} {_other_spec(body and body['model']) or START_OLLAMA}", "passing"
+                f"{error} {_other_spec(body and body['model']) or START_OLLAMA}", "transient"
             ) from error
         raise
 

@@ -63,7 +63,7 @@ class OpenAI(Hosted):
         completion = self._endpoint.call(_Completion, "/chat/completions", body, request)
         choice, usage = completion.choices[0], completion.usage or _Usage()
         if choice.finish_reason == "error":
-            raise ModelError(f"{self.name} failed while it was answering.", "passing")
+            raise ModelError(f"{self.name} failed while it was answering.", "transient")
         content = choice.message.content or ""
         if isinstance(content, list):
             content = "".join(str(part.get("text", "")) for part in content if part.get("type") == "text")

@@ -14,7 +14,7 @@ from factstore import environment
 from factstore.config import Settings
 from factstore.models import child
 from factstore.models.base import TOO_LONG, Fault, Model, ModelError, Reply, Request
-from factstore.places import from_environment
+from factstore.project.places import from_environment
 from factstore.text.normalise import shorten
 
 # What an agent leaves in the environment, and which makes another copy of it refuse to start or join its session.
@@ -159,7 +159,7 @@ class Claude(_Agent):
         if result.get("is_error"):
             error = self._failure(text)
             if result.get("api_error_status") in (500, 502, 503, 529):
-                error.fault = "passing"
+                error.fault = "transient"
             raise error
         usage = result.get("usage")
         cached = _count(usage, "cache_read_input_tokens")

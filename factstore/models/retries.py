@@ -20,7 +20,7 @@ def complete_with_retries(model: Model, request: Request) -> Reply:
     """Tries again after a passing fault, as long after as the server asks."""
 
     def worth_retrying(error: BaseException) -> bool:
-        if not isinstance(error, ModelError) or error.fault != "passing":
+        if not isinstance(error, ModelError) or error.fault != "transient":
             return False
         return (error.retry_after or 2) < min(_LONGEST_WAIT, request.seconds_left())
 

@@ -5,12 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from factstore.places import global_store
+from factstore.config import Settings
+from factstore.ledger import reading
+from factstore.project.places import global_store
 from factstore.recall.query import Query, Scorer
-from factstore.recall.semantic import Semantic
 from factstore.records import GLOBAL_STORE, Fact, Results
-from factstore.storage import facts, fulltext
+from factstore.runtime import Runtime
 from factstore.storage.database import Database, Tx, exists, open_backend
+from factstore.storage.tables import facts, fulltext
 
 _WORD_WEIGHT = 0.2  # facts are short, and questions use other words
 _POOL = 100
@@ -24,24 +26,34 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
 
+    @classmethod
+    def of(
+        cls,
+        settings: Settings,
+        status: str,
+        section: str | None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> "Filter":
+        return cls(facts.statuses(status), settings.section(section) if section else None, since, until)
+
     def __call__(self, fact: Fact) -> bool:
         in_time = (self.since or fact.said_at) <= fact.said_at <= (self.until or fact.said_at)
         return fact.status in self.statuses and self.section in (None, fact.section) and in_time
 
 
 def rank(
-    db: Database,
-    semantic: Semantic,
+    runtime: Runtime,
     text: str,
     limit: int,
     wanted: Callable[[Fact], bool] = Filter(),
     meanings: Sequence[str] = (),
 ) -> Results[Fact]:
     """Best first. `meanings` are texts to match by meaning in place of the query, each by itself."""
-    scorer, pool = Scorer(db, semantic, Query.of(text, longest_phrase=4), meanings), max(_POOL, limit)
+    scorer, pool = Scorer(runtime, Query.of(text, longest_phrase=4), meanings), max(_POOL, limit)
     while limit > 0:
         scores, more = scorer.scores("facts", pool, _WORD_WEIGHT)
-        with db.read() as tx:
+        with runtime.db.read() as tx:
             hits = _best(tx, scores, limit, wanted)
         if len(hits) >= limit or not more:
             return Results(
@@ -73,14 +85,35 @@ def by_words(tx: Tx, text: str, limit: int) -> list[Fact]:
 
 
 def with_global(
-    db: Database, semantic: Semantic, text: str, limit: int, wanted: Filter, hits: Results[Fact]
+    runtime: Runtime, text: str, limit: int, wanted: Filter, hits: Results[Fact]
 ) -> Results[Fact]:
     """Scores are relative to each store's best, so the project's own go first among equals."""
-    if db.backend.is_global or not exists(global_store()):
+    if runtime.db.backend.is_global or not exists(global_store()):
         return hits
     with closing(open_backend(global_store())) as backend:
+        db = Database(backend, "default", runtime.db.redact)
         found = rank(
-            Database(backend, "default", db.redact), semantic.for_another_store(), text, limit, wanted
+            replace(runtime, db=db, vectors=runtime.vectors.for_another_store()), text, limit, wanted
         )
     marked = [replace(fact, via=GLOBAL_STORE, score=(fact.score or 0) * _INDIRECT) for fact in found]
     return Results(sorted([*hits, *marked], key=lambda hit: -(hit.score or 0))[:limit])
+
+
+def recall(
+    runtime: Runtime, text: str, limit: int, wanted: Filter, *, connected: bool, include_global: bool
+) -> Results[Fact]:
+    hits = rank(runtime, text, limit, wanted)
+    if include_global:
+        hits = with_global(runtime, text, limit, wanted, hits)
+    if connected:
+        with runtime.db.read() as tx:
+            hits = reading.with_neighbours(tx, hits, limit)
+    return hits
+
+
+def listed(runtime: Runtime, wanted: Filter, as_of: datetime | None) -> Results[Fact]:
+    """Return the facts that pass the filter, now or as they stood at a time."""
+    with runtime.db.read() as tx:
+        if as_of is None:
+            return facts.listed(tx, wanted.statuses, wanted.section)
+        return Results(filter(wanted, reading.as_of(tx, as_of)))

@@ -7,11 +7,11 @@ from typing import Any
 
 from factstore.errors import FactStoreError
 from factstore.recall.query import Query, Scorer
-from factstore.recall.semantic import Semantic
 from factstore.records import SPEECH, Episode, Hit, Message, Page, Results
-from factstore.storage import episodes, lookup
-from factstore.storage.database import Database, Tx
-from factstore.storage.lookup import Where
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.tables import episodes, lookup
+from factstore.storage.tables.lookup import Where
 from factstore.text import user_patterns
 from factstore.text.claims import roots
 from factstore.text.normalise import shorten, storable
@@ -26,14 +26,12 @@ _MOST_LINES = 6
 PAGE = 8000  # characters
 
 
-def scores(
-    db: Database, semantic: Semantic, query: Query, where: Where, least: int
-) -> list[tuple[Any, float]]:
+def scores(runtime: Runtime, query: Query, where: Where, least: int) -> list[tuple[Any, float]]:
     """Rows of id and session, with their scores, best first."""
-    scorer, pool = Scorer(db, semantic, query), max(_POOL, least)
+    scorer, pool = Scorer(runtime, query), max(_POOL, least)
     while True:
         own, more = scorer.scores("messages", pool, _WORD_WEIGHT)
-        with db.read() as tx:
+        with runtime.db.read() as tx:
             rows = {row.id: row for row in lookup.outlines(tx, list(own), where)}
         if len(rows) >= least or not more:
             break
@@ -60,13 +58,11 @@ def scores(
     return sorted(((row, score(row)) for row in rows.values()), key=lambda pair: (-pair[1], -pair[0].id))
 
 
-def search(
-    db: Database, semantic: Semantic, text: str, limit: int, where: Where, around: int
-) -> Results[Hit]:
+def search(runtime: Runtime, text: str, limit: int, where: Where, around: int) -> Results[Hit]:
     query = Query.of(text)
-    best = scores(db, semantic, query, where, limit)[: max(0, limit)]
+    best = scores(runtime, query, where, limit)[: max(0, limit)]
     wanted = set(roots(query.text))
-    with db.read() as tx:
+    with runtime.db.read() as tx:
         found = [(message, score) for row, score in best for message in lookup.by_id(tx, row.id)]
         return Results(_hit(tx, m, score, matching_lines(m.text, wanted), around) for m, score in found)
 
@@ -84,12 +80,12 @@ def matching_lines(text: str, wanted: set[str]) -> list[tuple[int, str]]:
     return sorted(counts, key=lambda line: -counts[line])
 
 
-def search_regex(db: Database, pattern: str, limit: int, where: Where, around: int) -> Results[Hit]:
+def search_regex(runtime: Runtime, pattern: str, limit: int, where: Where, around: int) -> Results[Hit]:
     """Newest first."""
     deadline, hits = time.monotonic() + user_patterns.SECONDS, Results[Hit]()
     compiled = user_patterns.compile_pattern(pattern, by_line=True)
     try:
-        with db.read() as tx:
+        with runtime.db.read() as tx:
             for message in lookup.newest_first(tx, where):
                 if len(hits) >= limit:
                     break
@@ -131,9 +127,9 @@ def _hit(tx: Tx, message: Message, score: float, lines: list[tuple[int, str]], a
     return Hit(**asdict(message) | found)
 
 
-def read(db: Database, id: int | str, page: int) -> Page:
+def read(runtime: Runtime, id: int | str, page: int) -> Page:
     id = str(id).removeprefix("#")  # as `search` prints it
-    with db.read() as tx:
+    with runtime.db.read() as tx:
         found = (
             lookup.by_id(tx, int(id))
             if id.isdecimal() and len(id) < 18
@@ -148,12 +144,16 @@ def read(db: Database, id: int | str, page: int) -> Page:
     return Page(found[0].id, page, pages, text[(page - 1) * PAGE : page * PAGE])
 
 
-def search_episodes(tx: Tx, text: str) -> Results[Episode]:
+def search_episodes(runtime: Runtime, text: str | None) -> Results[Episode]:
     """Those with the query's words, the rarest words counting most. Episodes are few enough to read."""
+    with runtime.db.read() as tx:
+        everything = episodes.listed(tx)
+    if not text:
+        return everything
     wanted = set(roots(text))
     shared = [
         (episode, wanted.intersection(roots(f"{episode.title} {episode.narrative}")))
-        for episode in episodes.listed(tx)
+        for episode in everything
     ]
     rarity = {word: 1 / (sum(word in words for _, words in shared) or 1) ** 0.5 for word in wanted}
     shared.sort(key=lambda pair: -sum(rarity[word] for word in pair[1]))

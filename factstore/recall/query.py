@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factstore.recall.semantic import Semantic
-from factstore.storage import fulltext
-from factstore.storage.backend import Corpus
-from factstore.storage.database import Database
+from factstore.runtime import Runtime
+from factstore.storage.backends.base import Corpus
+from factstore.storage.tables import fulltext
 from factstore.text.identifiers import identifiers
 from factstore.text.normalise import storable
 from factstore.text.terms import keywords, terms
@@ -36,11 +35,11 @@ class Query(NamedTuple):
 class Scorer:
     """Asks the embedder once, however often the pool of candidates is widened."""
 
-    def __init__(self, db: Database, semantic: Semantic, query: Query, meanings: Sequence[str] = ()) -> None:
-        self._db, self._semantic, self._query = db, semantic, query
+    def __init__(self, runtime: Runtime, query: Query, meanings: Sequence[str] = ()) -> None:
+        self._db, self._index, self._query = runtime.db, runtime.vectors, query
         self._vectors = (
-            semantic.embed([db.redact(text) for text in meanings or [query.text]])
-            if query.words and semantic.is_on
+            runtime.vectors.embed([runtime.db.redact(text) for text in meanings or [query.text]])
+            if query.words and runtime.vectors.is_on
             else None
         )
 
@@ -48,7 +47,7 @@ class Scorer:
         """By row number, and whether a larger pool could hold more."""
         if not self._query.words:
             return {}, False
-        by_meaning = self._semantic.nearest(self._db, corpus, self._vectors, pool)
+        by_meaning = self._index.nearest(self._db, corpus, self._vectors, pool)
         with self._db.read() as tx:
             by_words = fulltext.best(tx, corpus, self._query.words, pool)
             exact = fulltext.having(tx, corpus, self._query.exact, pool * 10) if self._query.exact else []

@@ -9,13 +9,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Dialect, Select, Table, func, insert, select
 
+from factstore.clock import Clock, now
 from factstore.errors import FactStoreError
-from factstore.locations import Location, Server
-from factstore.storage import backups
-from factstore.storage.backend import Backend
-from factstore.storage.sqlite_file import File, file_status
-from factstore.storage.sqlite_memory import Memory
-from factstore.storage.sqlite_reader import Reader
+from factstore.project.locations import Location, Server
+from factstore.storage.backends.base import Backend
+from factstore.storage.backends.sqlite_file import File, file_status
+from factstore.storage.backends.sqlite_memory import Memory
+from factstore.storage.backends.sqlite_reader import Reader
+from factstore.storage.maintenance import backups
 from factstore.text.normalise import LONGEST_NAME
 from factstore.text.redaction import Redactor
 
@@ -47,6 +48,7 @@ class Tx:
     scope: str
     redact: Redactor
     decays: bool
+    clock: Clock = now
 
     def now(self) -> datetime:
         """By the database's clock, for times that other machines compare with their own."""
@@ -55,7 +57,7 @@ class Tx:
     def select(self, table: Table, *columns: Any) -> Select[Any]:
         return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
 
-    def run(self, query: Select[Any], **parameters: Any) -> list[Any]:
+    def fetch(self, query: Select[Any], **parameters: Any) -> list[Any]:
         """A statement that was built once, since building one costs more than running it. It binds `scope`."""
         return list(self.connection.execute(query, {"scope": self.scope, **parameters}).all())
 
@@ -103,7 +105,7 @@ class Tx:
 
 def _backend(location: Location | None, read_only: bool, wait: float) -> Backend:
     if isinstance(location, Server):
-        from factstore.storage.postgres import Postgres
+        from factstore.storage.backends.postgres import Postgres
 
         return Postgres(location, read_only=read_only, wait=wait)
     if location is None:
@@ -141,6 +143,7 @@ class Database:
     scope: str
     redact: Redactor  # all text goes through it on its way in
     decays: bool = True
+    clock: Clock = now
     within: Tx | None = None  # a write that all its reads and writes are part of
 
     def __post_init__(self) -> None:
@@ -161,4 +164,4 @@ class Database:
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[Tx]:
         with self.backend.transaction(write=write, scope=self.scope) as connection:
-            yield Tx(connection, self.backend, self.scope, self.redact, self.decays)
+            yield Tx(connection, self.backend, self.scope, self.redact, self.decays, self.clock)

@@ -9,8 +9,8 @@ from typing import Any
 
 from factstore.errors import FactStoreError
 from factstore.records import ROLES, Table
+from factstore.storage.backends.sqlite import SQLite
 from factstore.storage.database import Database
-from factstore.storage.sqlite import SQLite
 from factstore.text.normalise import storable
 
 _SECONDS = 5

@@ -1,6 +1,6 @@
 import hashlib
 
-from factstore.errors import Refusal
+from factstore.errors import BadInputError
 
 LONGEST_NAME = (
     250  # characters of a scope or a session: an entry of PostgreSQL's indexes holds about 2,700 bytes
@@ -16,7 +16,9 @@ def storable(text: str) -> str:
 
 def session_name(name: object) -> str:
     if len(str(name)) > LONGEST_NAME:
-        raise Refusal(f"A session's name has at most {LONGEST_NAME} characters. Shorten {str(name)[:40]!r}….")
+        raise BadInputError(
+            f"A session's name has at most {LONGEST_NAME} characters. Shorten {str(name)[:40]!r}…."
+        )
     return storable(str(name))
 
 

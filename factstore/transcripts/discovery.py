@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from factstore import transcripts
 from factstore.environment import Variables
-from factstore.places import from_environment
+from factstore.project.places import from_environment
 from factstore.transcripts import aider, claude_code, codex, gemini, opencode, pi
 
 VARIABLES = (

@@ -1,0 +1,1 @@
+"""What a live agent needs: the briefing, the handoff, the hooks and compaction."""

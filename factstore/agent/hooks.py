@@ -1,0 +1,160 @@
+"""What an agent's hooks do. They are quick, and leave models and embedding to a process of their own."""
+
+import os
+import subprocess
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from factstore.agent.briefing import context, reminder
+from factstore.agent.handoff import handoff
+from factstore.clock import EARLIEST
+from factstore.errors import UnfinishedTranscript
+from factstore.jobs.claims import is_extracting
+from factstore.project.places import PROGRAM
+from factstore.records.text_form import as_text
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.tables import activity, bookmarks, given, messages, work
+from factstore.text import wrapper
+from factstore.text.budget import characters, fit
+from factstore.text.escaping import for_context
+
+Payload = dict[str, Any]
+Emit = Callable[[str], None]  # adds text to the agent's context
+
+# Together under Claude Code's 10,000 characters and Codex's 2,500 tokens.
+_BRIEFING_TOKENS = 1300
+_HANDOFF_CHARACTERS = 3200
+_REMINDER_TOKENS = 400
+_STARTING = timedelta(seconds=15)  # an extraction that was just started counts as running for this long
+_RETRY_AFTER = timedelta(hours=1)
+_LONGEST_EXTRACTION = 1800  # seconds
+_FEW_SESSIONS = 5
+
+
+def session_start(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+    """Give the briefing and the handoff. It also runs after a compaction, which has dropped all that was given."""
+    try:
+        _catch_up(runtime, payload)
+    finally:  # a locked store can still be read
+        briefing = context(runtime, "", _BRIEFING_TOKENS)
+        emit("\n".join(filter(None, [str(briefing), _where_work_left_off(runtime), _stuck_notice(runtime)])))
+    _note_given(runtime, payload, briefing.facts, afresh=True)
+    _extract_later(runtime, ending=True)
+
+
+def prompt(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+    """Give the facts that bear on the prompt and are not in the agent's context yet."""
+    with runtime.db.read() as tx:
+        known = given.in_context(tx, _session(payload))
+    found = reminder(runtime, str(payload.get("prompt") or ""), _REMINDER_TOKENS, without=known)
+    emit(str(found))
+    _note_given(runtime, payload, found.facts, afresh=False)
+
+
+def stop(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+    """Store the turn, and start an extraction when one is due."""
+    _ingest(runtime, payload)
+    _extract_later(runtime, ending=payload.get("hook_event_name") == "SessionEnd")
+
+
+def extract(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+    """Run as the detached process. Go round again for what hooks stored meanwhile, and then end."""
+    from factstore.extraction import run
+
+    runtime = runtime.for_one_run({"timeout": runtime.settings.timeout or _LONGEST_EXTRACTION})
+    for _ in range(3):
+        run.extract(runtime, run.ExtractOptions.of(runtime.settings))
+        with runtime.db.write() as tx:
+            if (last := messages.last_id(tx)) == bookmarks.get(tx).reported:
+                bookmarks.change(tx, hook_message=last, hook_started_at=tx.clock() - _STARTING)
+                return
+
+
+HOOKS = {"session-start": session_start, "prompt": prompt, "stop": stop, "extract": extract}
+
+
+def _session(payload: Payload) -> str:
+    return str(payload.get("session_id") or "unnamed")
+
+
+def _where_work_left_off(runtime: Runtime) -> str:
+    text = runtime.db.redact.mask(as_text(replace(handoff(runtime), decisions=[], constraints=[])))
+    lines = "\n".join(fit(for_context(text).split("\n"), _HANDOFF_CHARACTERS, "{}\n".format, characters))
+    return wrapper.wrap(f"Where work left off:\n{lines}") if lines else ""
+
+
+def _ingest(runtime: Runtime, payload: Payload) -> None:
+    path = payload.get("transcript_path")
+    if isinstance(path, str) and Path(path).expanduser().is_file():  # a new session has none yet
+        from factstore.ingest.intake import ingest
+
+        try:
+            ingest(runtime.db, Path(path), None, append=False)
+        except UnfinishedTranscript:
+            return  # the next turn's hook reads it
+
+
+def _catch_up(runtime: Runtime, payload: Payload) -> None:
+    """Run the built-in rules, so that the briefing has what the user stated outright since the last extraction."""
+    if payload.get("source") in ("compact", "resume"):
+        _ingest(runtime, payload)
+    with runtime.db.read() as tx:
+        unread = work.uncovered(tx, "window")
+    if 0 < len(unread) <= _FEW_SESSIONS:
+        from factstore.extraction import run
+
+        run.extract(runtime, run.ExtractOptions.of(runtime.settings, "none", "none"))
+
+
+def _stuck_notice(runtime: Runtime) -> str:
+    with runtime.db.read() as tx:
+        since, was_tried = work.waiting_since(tx), bookmarks.get(tx).model or work.troubles(tx)
+    expects_a_model = was_tried or runtime.settings.model not in [("auto",), ("none",)]
+    if not expects_a_model or not since or since > runtime.clock() - timedelta(days=1):
+        return ""
+    return f"factstore's extraction has been stuck since {since:%Y-%m-%d}. Tell the user that `factstore status` says why."
+
+
+def _note_given(runtime: Runtime, payload: Payload, facts: list[str], *, afresh: bool) -> None:
+    if facts:
+        with runtime.db.write() as tx:
+            given.add(tx, _session(payload), facts, afresh=afresh)
+
+
+def _is_due(tx: Tx, *, ending: bool) -> bool:
+    """New talk is counted from the last start, since without a model all of it stays pending."""
+    if not work.pending(tx):
+        return False
+    last = bookmarks.get(tx)
+    spoken = activity.spoken_since(tx, last.hook_message)
+    if ending:
+        return spoken > 0 or tx.clock() - (last.hook_started_at or EARLIEST) > _RETRY_AFTER
+    return spoken >= work.ENOUGH
+
+
+def _extract_later(runtime: Runtime, *, ending: bool) -> None:
+    """Start a detached extraction, unless one is running. `ending` says that a session has begun or ended."""
+    db = runtime.db
+    with db.read() as tx:
+        if not _is_due(tx, ending=ending):
+            return
+    with db.write() as tx:
+        since_start = tx.clock() - (bookmarks.get(tx).hook_started_at or EARLIEST)
+        if is_extracting(tx) or timedelta() <= since_start < _STARTING:
+            return
+        bookmarks.change(tx, hook_message=messages.last_id(tx), hook_started_at=tx.clock())
+    location = db.backend.location
+    where = str(location if isinstance(location, Path) else runtime.settings.db)
+    subprocess.Popen(
+        [*PROGRAM, "hook", "extract", f"--scope={db.scope}"],
+        env=os.environ | {"FACTSTORE_DB": where},  # a URL's password must not show among the processes
+        cwd=runtime.project.root,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -1,0 +1,1 @@
+"""Turns a checked proposal, or a direct call, into events of the ledger."""

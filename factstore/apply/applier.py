@@ -1,0 +1,122 @@
+"""The one path from a proposed action to the ledger, whoever proposed it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede, type_of
+from factstore.apply.changes import Changes, Outcome
+from factstore.config import Settings
+from factstore.ledger.writer import Ledger
+from factstore.records import Evidence, Proposal
+from factstore.storage.tables import facts, proposals
+from factstore.text.likeness import compare
+from factstore.text.normalise import shorten
+from factstore.text.sameness import sameness
+from factstore.verify.checks import Ruling, check
+from factstore.verify.window import Window
+
+Checked = list[tuple[Action, Ruling]]
+
+
+def check_all(actions: Iterable[Action], window: Window) -> Checked:
+    """In the order in which their evidence was said, which decides between those of one time."""
+    checked = [(action, check(action, window)) for action in actions]
+    return sorted(checked, key=lambda pair: (e.message, e.start) if (e := pair[1].evidence) else (1 << 62, 0))
+
+
+def action_of(proposal: Proposal) -> Action:
+    """Of a held proposal, which is never a `connect`."""
+    target = proposal.target or ""
+    actions: dict[str, Action] = {
+        "observe": Observe(proposal.content, proposal.section),
+        "supersede": Supersede(target, proposal.content, proposal.section),
+        "reinforce": Reinforce(target),
+        "archive": Archive(target),
+    }
+    return actions[proposal.type]
+
+
+class Applier:
+    """Applies the actions of one reply, in its ledger's transaction, and records every verdict."""
+
+    def __init__(self, ledger: Ledger, settings: Settings, counts: Counter[str] | None = None) -> None:
+        self.ledger, self.settings = ledger, settings
+        self.counts = Counter() if counts is None else counts
+        self.changes = Changes(ledger, settings)
+
+    def apply(self, checked: Checked) -> None:
+        for action, ruling in checked:
+            if isinstance(action, Supersede) and ruling.verdict != "rejected":
+                action, ruling = self._aimed(action, ruling)
+            twins = self._held_twins(action) if ruling.verdict != "rejected" else []
+            elsewhere = [twin for twin in twins if twin.session != self.ledger.session]
+            if ruling.verdict == "held" and twins and not elsewhere:
+                continue  # held already, by an earlier try at this window
+            outcome = Outcome(ruling.verdict, ruling.reason)
+            if ruling.verdict == "applied" or elsewhere:
+                outcome = self.changes.make(action, ruling.evidence)
+                for twin in twins if outcome.verdict == "applied" else ():
+                    self.release(twin, "another session said the same" if twin in elsewhere else "said again")
+            self._record(action, ruling.evidence, outcome)
+
+    def release(self, proposal: Proposal, reason: str) -> Outcome:
+        """Apply a proposal that was held."""
+        outcome = self.changes.make(action_of(proposal), proposals.evidence_of(self.ledger.tx, proposal))
+        reason = reason if outcome.verdict == "applied" else outcome.reason
+        proposals.change(
+            self.ledger.tx, proposal.id, verdict=outcome.verdict, reason=reason, fact=outcome.fact
+        )
+        return outcome
+
+    def reject_lines(self, invalid: Iterable[tuple[str, str]]) -> None:
+        for line, reason in invalid:
+            self._record(Observe(line), None, Outcome("rejected", reason), "invalid")
+
+    def _aimed(self, action: Supersede, ruling: Ruling) -> tuple[Action, Ruling]:
+        """The new text can stand even where the old fact must be left alone."""
+        pinned = facts.get(self.ledger.tx, action.id, hidden=True).pinned
+        if ruling.verdict != "applied" or not (ruling.misaimed or pinned):
+            return action, ruling
+        self.apply([(Observe(action.content, action.section, action.quote), ruling)])
+        reason = "the fact that it would replace " + (
+            "is pinned" if pinned else "seems to be about something else"
+        )
+        return action, replace(ruling, verdict="held", reason=reason)
+
+    def _held_twins(self, action: Action) -> list[Proposal]:
+        """The held proposals that say the same. Against a pin, no number of other sessions counts."""
+        tx, target, content = self.ledger.tx, getattr(action, "id", None), getattr(action, "content", "")
+        twins = [
+            held
+            for held in proposals.held_like(tx, type_of(action), target)
+            if sameness(held.content) == sameness(content) or compare(held.content, content) == "same"
+        ]
+        if target and not isinstance(action, Reinforce) and facts.get(tx, target, hidden=True).pinned:
+            return [twin for twin in twins if twin.session == self.ledger.session]
+        return twins
+
+    def _record(self, action: Action, evidence: Evidence | None, outcome: Outcome, type_: str = "") -> None:
+        self.counts.update([outcome.counts_as] if outcome.counts_as else [])
+        target: str | None
+        if isinstance(action, Connect):
+            target, content = action.target, f"{action.source} {action.relation} {action.target}"
+        else:
+            target, content = getattr(action, "id", None), getattr(action, "content", "")
+        proposal = Proposal(
+            id=0,
+            run=self.ledger.run,
+            type=type_ or type_of(action),
+            target=target and shorten(self.ledger.tx.redact(target), 40),
+            section=self.settings.find_section(getattr(action, "section", "")) or "",
+            content=shorten(self.ledger.tx.redact(content), 1000),
+            quote=evidence.quote
+            if evidence
+            else shorten(self.ledger.tx.redact(getattr(action, "quote", "")), 1000),
+            verdict=outcome.verdict,
+            reason=self.ledger.tx.redact(outcome.reason),
+            fact=outcome.fact,
+            author=self.ledger.author or "",
+            session=self.ledger.session,
+        )
+        proposals.add(self.ledger.tx, proposal, evidence)

@@ -1,0 +1,53 @@
+"""Writes that a person, a program or an agent's tool asks for. They need no evidence, and each is one run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from factstore.ledger.writer import Ledger
+from factstore.records import Edge, Fact, Note, Verb
+from factstore.runtime import Runtime
+from factstore.storage.tables import facts, notes, runs
+from factstore.text.normalise import one_line, session_name
+
+
+@contextmanager
+def _ledger(runtime: Runtime, kind: str, session: str | None = None, content: str = "") -> Iterator[Ledger]:
+    """`content` is embedded first, so that a new fact and its vector take one commit."""
+    wanted = runtime.vectors.is_on and isinstance(content, str) and content.strip()
+    vectors = runtime.vectors.embed([one_line(runtime.db.redact(content))]) if wanted else None
+    with runtime.db.write() as tx:
+        ledger = Ledger(tx, runs.single(tx, kind), runtime.author, session and session_name(session))
+        yield ledger
+        if vectors is not None and ledger.added:
+            runtime.vectors.keep(tx, ledger.added[0], vectors[0])
+
+
+def remember(runtime: Runtime, content: str, section: str | None, session: str | None = None) -> Fact:
+    section = runtime.settings.section(section or runtime.settings.sections[0])
+    with _ledger(runtime, "remember", session, content) as ledger:
+        return ledger.state(content, section)
+
+
+def supersede(runtime: Runtime, id: str, content: str, section: str | None) -> Fact:
+    with _ledger(runtime, "supersede", content=content) as ledger:
+        section = runtime.settings.section(section) if section else facts.get(ledger.tx, id).section
+        return ledger.supersede(id, content, section)
+
+
+def mark(runtime: Runtime, verb: Verb, id: str) -> Fact:
+    """Archive, unarchive, pin or unpin."""
+    with _ledger(runtime, verb) as ledger:
+        return ledger.mark(verb, id)
+
+
+def connect(runtime: Runtime, source: str, target: str, relation: str, description: str) -> Edge:
+    with _ledger(runtime, "connect") as ledger:
+        return ledger.connect(source, target, relation, description or "")
+
+
+def note(runtime: Runtime, kind: str, text: str) -> Note:
+    if kind in ("decision", "constraint"):
+        fact = remember(runtime, text, runtime.settings.find_section(f"{kind}s"))
+        return Note(kind, fact.content, fact.said_at, fact.id)
+    with _ledger(runtime, "note") as ledger:
+        return notes.add(ledger.tx, ledger.run, kind, text)

@@ -1,0 +1,84 @@
+"""Cuts pending messages into windows that fit a model."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from factstore.recall.facts import rank
+from factstore.records import RULES, Fact
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.tables import events, facts, messages
+from factstore.storage.tables.work import Job
+from factstore.text.budget import fit, tokens
+from factstore.text.escaping import escaped_head, for_model
+from factstore.verify.window import SMALLEST_PART, Piece, Position, Window, fact_line
+
+
+def pieces_of(tx: Tx, job: Job, limit: int | None = None) -> list[Piece]:
+    pieces = []
+    for message in messages.talk(tx, job.session, job.first, job.last, limit):
+        start = job.start if message.id == job.first else 0
+        pieces.append(
+            Piece(message, start, message.text[start : job.stop if message.id == job.last else None])
+        )
+    return pieces
+
+
+def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
+    """The start of a job within `room` tokens, and where the rest begins if there is any."""
+    candidates = pieces_of(tx, job, limit=room // 5 + 2)  # more than can fit: each takes over 5 tokens
+    taken = fit(candidates, room, str)
+    if len(taken) == len(candidates):
+        return taken, None
+    following = candidates[len(taken)]
+    left = room - sum(tokens(str(piece)) for piece in taken)
+    if taken and (tokens(str(following)) <= room or left < SMALLEST_PART):
+        return taken, (following.message.id, 0)
+    part = escaped_head(following.text, max(left - 30, 30), for_model)
+    taken.append(Piece(following.message, following.start, part))
+    return taken, (following.message.id, following.start + len(part))
+
+
+def with_facts(runtime: Runtime, window: Window, room: int) -> Window:
+    """The stored facts that bear on it, within a third of `room`."""
+    speech = sorted(window.speech, key=lambda piece: (piece.message.role != "user", -len(piece.text)))
+    talk = [piece.text for piece in speech]
+    ranked = rank(runtime, " ".join(talk), 100, meanings=talk[:12])
+    with runtime.db.read() as tx:
+        return replace(window, facts=fit(_candidates(tx, window, ranked), room // 3, fact_line))
+
+
+def _candidates(tx: Tx, window: Window, ranked: list[Fact]) -> Iterable[Fact]:
+    # The newest facts fill what room is left: a change need not share a word with what it replaces.
+    candidates = {fact.id: fact for fact in ranked + facts.newest(tx, 30)}
+    within = {piece.message.id for piece in window.pieces}
+    for event in events.of_session(tx, window.session):
+        # The model is to say in its own words what the rules took from these messages.
+        if event.author == RULES and event.evidence and event.evidence.message in within:
+            fact = candidates.get(event.subject)
+            if fact and all(
+                other.author == RULES for other in events.about(tx, [fact.id]) if not other.undone_by
+            ):
+                del candidates[fact.id]
+    return candidates.values()
+
+
+def earlier_talk(tx: Tx, job: Job, first: Piece, room: int) -> list[Piece]:
+    before = [Piece(m, 0, m.text) for m in messages.speech_before(tx, job.session, first.message.id, 6)]
+    if first.start:
+        before.insert(0, Piece(first.message, 0, first.message.text[: first.start]))
+    taken = fit(before, room, str)
+    left = room - sum(tokens(str(piece)) for piece in taken) - 30
+    if len(taken) < len(before) and left > 30:
+        piece = before[len(taken)]
+        start = len(piece.text) - len(escaped_head(piece.text[::-1], left, lambda end: for_model(end[::-1])))
+        taken.append(Piece(piece.message, start, piece.text[start:]))
+    return taken[::-1]
+
+
+def is_unchanged(tx: Tx, window: Window) -> bool:
+    speech = window.speech
+    stored = {
+        m.id: m.text for m in messages.talk(tx, window.session, speech[0].message.id, speech[-1].message.id)
+    }
+    return all(stored.get(piece.message.id, "").startswith(piece.text, piece.start) for piece in speech)

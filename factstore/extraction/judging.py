@@ -1,0 +1,120 @@
+"""One batched second opinion on what code is unsure of. It can release a held proposal, never a rejected one."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from factstore.apply.applier import Applier
+from factstore.apply.changes import Pair
+from factstore.extraction.parsing import scan
+from factstore.jobs import prompts
+from factstore.jobs.run import RunContext
+from factstore.models.base import ModelError, Reply
+from factstore.records import Evidence, Proposal
+from factstore.storage.database import Tx
+from factstore.storage.tables import facts, messages, proposals
+from factstore.text.budget import fit
+from factstore.verify.window import Piece
+
+Item = tuple[Proposal | Pair, str]
+
+_AROUND = 500  # characters on each side of a quote, and of each neighbouring message
+# A model that agrees to everything is no judge, so each batch has an item whose verdict must be "no".
+_CONTROL = (
+    "Passage:\n[user]\nCould the logo be a little larger?\nClaim: All user data is deleted every night."
+)
+
+
+def second_opinion(context: RunContext, session: str, pairs: Sequence[Pair]) -> None:
+    with context.db.read() as tx:
+        held = [p for p in proposals.held(tx) if (p.run, p.session) == (context.run, session)]
+        items: list[Item] = [(p, text) for p in held if (text := _about_proposal(tx, p))]
+        items += [(pair, text) for pair in pairs if (text := _about_pair(tx, pair))]
+    while items and context.chain.live:
+        free, reply_tokens = context.room(prompts.chat("opinion", [_CONTROL]))
+        batch = fit(items[:20], free - 100, lambda item: item[1]) or items[:1]
+        items = items[len(batch) :]
+        texts = [*(text for _, text in batch), _CONTROL]
+        data = [prompts.block("item", [f"Item {n}", text]) for n, text in enumerate(texts, 1)]
+        try:
+            verdicts, author = context.chain.ask(
+                prompts.chat("opinion", data), reply_tokens, partial(_read, len(texts))
+            )
+        except ModelError as error:
+            context.notes.append(f"No second opinion was had, so `review` has what is held. {error}")
+            return
+        with context.applying(author, session) as applier:
+            for n, (subject, _) in enumerate(batch, 1):
+                if isinstance(subject, Pair):
+                    _settle_pair(applier, subject, verdicts.get(str(n)))
+                elif subject in proposals.held(applier.ledger.tx):
+                    _settle_proposal(applier, subject, verdicts.get(str(n)))
+
+
+def _read(control: int, reply: Reply) -> tuple[dict[str, str], str]:
+    verdicts = {str(o.get("item")): str(o.get("verdict")).lower() for o in scan(reply).objects}
+    if verdicts.get(str(control)) != "no":
+        raise ModelError(f"{reply.model} gave no verdicts that can be trusted.", "refused")
+    return verdicts, reply.model
+
+
+def _about_proposal(tx: Tx, proposal: Proposal) -> str | None:
+    evidence = proposals.evidence_of(tx, proposal)
+    old = facts.get(tx, proposal.target, hidden=True) if proposal.target else None
+    if evidence is None or (old and old.pinned):  # only the user may overrule a pin
+        return None
+    fact = old.content if old else ""
+    claim = {
+        "observe": proposal.content,
+        "reinforce": fact,
+        "supersede": f"{proposal.content} This cannot be true together with: {fact}",
+        "archive": f"This no longer holds: {fact}",
+    }[proposal.type]
+    return f"Passage:{_passage(tx, evidence)}\nClaim: {claim}"
+
+
+def _passage(tx: Tx, evidence: Evidence) -> str:
+    session, id = evidence.session, evidence.message
+    start, end = max(0, evidence.start - _AROUND), evidence.start + len(evidence.quote) + _AROUND
+    pieces = [Piece(m, 0, m.text[-_AROUND:]) for m in messages.speech_before(tx, session, id, 1)]
+    pieces += [Piece(m, start, m.text[start:end]) for m in messages.talk(tx, session, id, id)]
+    pieces += [Piece(m, 0, m.text[:_AROUND]) for m in messages.speech_after(tx, session, id, 3)]
+    return "".join(map(str, pieces))
+
+
+def _about_pair(tx: Tx, pair: Pair) -> str | None:
+    both = [facts.get(tx, id, hidden=True) for id in (pair.old, pair.new)]
+    if any(fact.status != "active" or fact.pinned for fact in both):
+        return None
+    return "\n".join(f"Fact: {fact.content}" for fact in both)
+
+
+def _settle_proposal(applier: Applier, proposal: Proposal, verdict: str | None) -> None:
+    if verdict == "yes":
+        count = applier.release(
+            proposal, f"held ({proposal.reason}), and borne out by a second opinion"
+        ).counts_as
+    elif verdict == "no":
+        reason = f"{proposal.reason}, and a second opinion agreed"
+        proposals.change(applier.ledger.tx, proposal.id, verdict="rejected", reason=reason)
+        count = "rejected"
+    else:
+        return
+    applier.counts["held"] -= 1
+    applier.counts.update([count] if count else [])
+
+
+def _settle_pair(applier: Applier, pair: Pair, verdict: str | None) -> None:
+    ledger = applier.ledger
+    if not _about_pair(ledger.tx, pair):
+        return
+    marked = pair.old in facts.get(ledger.tx, pair.new).conflicts
+    if verdict == "conflict":
+        ledger.relate("supersede", pair.new, pair.old, pair.evidence)
+        applier.counts.update(added=-1, superseded=1)
+    elif verdict == "same" and not marked:  # marked pairs differ in a number, a name or a negation
+        ledger.merge(pair.new, into=pair.old)
+        applier.counts.update(added=-1, reinforced=1)
+        for proposal in proposals.about(ledger.tx, pair.new):
+            proposals.change(ledger.tx, proposal.id, fact=pair.old, reason="said again in other words")
+    elif verdict == "different" and marked:
+        ledger.relate("reconcile", pair.new, pair.old)

@@ -1,1 +1,0 @@
-"""The working state for the next agent, built with no model."""

@@ -1,0 +1,81 @@
+"""Finds the project around a folder, its worktrees and its store."""
+
+import os
+from pathlib import Path
+
+from factstore.errors import FactStoreError
+
+_MARKERS = (".git", ".factstore")
+
+
+def is_marked(folder: Path) -> bool:
+    """Whether the folder is the root of a project."""
+    return any(os.path.exists(folder / marker) for marker in _MARKERS)
+
+
+def _marked_root(start: Path) -> Path | None:
+    for marker in _MARKERS:
+        for folder in (start, *start.parents):
+            if os.path.exists(folder / marker) and (
+                marker == ".git" or folder == start or folder != Path.home()
+            ):
+                return folder
+    return None
+
+
+def _common_git_folder(root: Path) -> Path | None:
+    """The git folder that all worktrees share. Read without git, which cron's PATH may lack."""
+    folder = root / ".git"
+    if os.path.isfile(folder):
+        folder = root / _pointer(folder).removeprefix("gitdir:").strip()
+    if os.path.isfile(folder / "commondir"):
+        folder /= _pointer(folder / "commondir")
+    return folder.resolve() if os.path.isdir(folder) else None
+
+
+def _pointer(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()).strip()
+
+
+class Project:
+    """The git worktree around a folder, else the nearest folder with a `.factstore`, else the folder."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        start = Path(folder or ".").expanduser()
+        try:
+            os.stat(os.path.join(start, "."))  # fails for a folder that may not be entered
+        except PermissionError as error:
+            raise FactStoreError(f"Cannot read the project {start}. Check its permissions.") from error
+        except (OSError, ValueError) as error:
+            raise FactStoreError(f"The project {start} is not a folder. Check the path.") from error
+        marked = _marked_root(start.resolve())
+        self.root, self.is_certain = marked or start.resolve(), bool(marked or folder)
+        self.git = _common_git_folder(self.root)
+        self._owned = {"": False}
+
+    @property
+    def store(self) -> Path:
+        return (self.git / "factstore" if self.git else self.root / ".factstore") / "memory.db"
+
+    def worktrees(self) -> list[Path]:
+        roots = [self.root]
+        if self.git:
+            roots += [self.git.parent] if self.git.name == ".git" else []
+            links = self.git.glob("worktrees/*/gitdir")
+            roots += [(link.parent / _pointer(link)).resolve().parent for link in links]
+        return list(dict.fromkeys(roots))
+
+    def owns(self, cwd: str) -> bool:
+        """Whether work in `cwd` is this project's. A repository nested in it is another project."""
+        if cwd not in self._owned:
+            self._owned[cwd] = Path(cwd).is_absolute() and self._owns(Path(cwd).resolve())
+        return self._owned[cwd]
+
+    def _owns(self, folder: Path) -> bool:
+        root = _marked_root(folder)
+        if root and self.git and _common_git_folder(root) == self.git:
+            return True
+        # A worktree that has been deleted, or a project outside git: the folder is in it, and in no other.
+        return any(
+            folder.is_relative_to(t) and (not root or t.is_relative_to(root)) for t in self.worktrees()
+        )

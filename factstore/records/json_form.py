@@ -1,0 +1,22 @@
+"""Results as JSON, for `--json`, MCP and the tools."""
+
+import json
+from dataclasses import is_dataclass
+from datetime import datetime
+from typing import Any
+
+from factstore.records import (
+    public_fields,
+)
+from factstore.text.escaping import for_json
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {name: getattr(value, name) for name in public_fields(value)}
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+def as_json(value: object, *, escaped: bool = False) -> str:
+    """`escaped` is for a terminal, and is indented too."""
+    return for_json(json.dumps(value, default=_plain, ensure_ascii=escaped, indent=2 if escaped else None))

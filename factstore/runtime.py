@@ -1,0 +1,99 @@
+"""The one value that features are given: a scope of an open store, with its settings and surroundings."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from factstore import config
+from factstore.clock import Clock
+from factstore.config import Settings
+from factstore.environment import Variables, variables
+from factstore.errors import BadInputError
+from factstore.models import embedders
+from factstore.project.files import ProjectFiles
+from factstore.project.locations import PathLike
+from factstore.project.root import Project
+from factstore.storage.database import Database, open_backend
+from factstore.storage.tables import profile
+from factstore.text.redaction import Redactor
+from factstore.vectors.index import VectorIndex
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    db: Database
+    settings: Settings
+    project: Project
+    vectors: VectorIndex
+    author: str | None = None  # of direct writes: "agent" for a tool's, and None for the user's
+
+    @property
+    def clock(self) -> Clock:
+        return self.db.clock
+
+    @property
+    def environment(self) -> Variables:
+        """The process's variables, with those under `[env]`."""
+        return variables(self.settings.env)
+
+    @property
+    def working_tree(self) -> Project | None:
+        """The project, for the default scope alone. Any other scope is somebody who must not see its files."""
+        return None if self.settings.personal or self.db.scope != "default" else self.project
+
+    def project_files(self) -> ProjectFiles:
+        return ProjectFiles(self.working_tree)
+
+    def scoped(self, scope: str) -> "Runtime":
+        return replace(self, db=replace(self.db, scope=scope))
+
+    def for_one_run(self, changes: Mapping[str, Any]) -> "Runtime":
+        """Return a runtime with the settings that were given to `extract`."""
+        settings = config.for_one_run(self.settings, changes)
+        return replace(self, settings=settings, db=replace(self.db, redact=Redactor(settings.redact)))
+
+
+def open_runtime(
+    db: PathLike | None,
+    *,
+    scope: str,
+    embedder: str | embedders.Embed | None,
+    folder: PathLike | None,
+    read_only: bool,
+    given: Mapping[str, Any],
+) -> Runtime:
+    """Load the settings and open the store. The caller closes `runtime.db.backend`."""
+    project, given = Project(folder), {**given, "db": db and os.fspath(db)}
+    settings = config.load(project.root, **given)
+    vectors = VectorIndex(embedders.resolve(embedder or settings.embedder, settings))
+    redactor = Redactor(settings.redact)
+    backend = open_backend(settings.store(project), read_only=read_only, wait=settings.lock_timeout)
+    try:
+        database = Database(backend, scope, redactor)
+        if _is_for_people(database, settings.profile) and not settings.personal:
+            settings = config.load(project.root, **given | {"profile": "person"})
+    except BaseException:
+        backend.close()
+        raise
+    return Runtime(replace(database, decays=not settings.personal), settings, project, vectors)
+
+
+def _is_for_people(db: Database, wanted: str | None) -> bool:
+    """A store that was once opened with profile="person" stays one."""
+    with db.read() as tx:
+        stored, coding = profile.is_personal(tx), wanted == "person" and profile.has_coding_sessions(tx)
+    if stored and wanted == "project":
+        raise BadInputError(
+            f"{db.backend.location} is a store of people. Leave out `profile`, or name another store."
+        )
+    if stored or wanted != "person":
+        return stored
+    if coding:
+        raise BadInputError(
+            f"{db.backend.location} holds a project's coding sessions. Name another store for people."
+        )
+    if db.backend.may_write:
+        with db.write() as tx:
+            profile.make_personal(tx)
+    return True

@@ -1,0 +1,114 @@
+"""What is particular to SQLite, in a file or in memory: its errors and FTS5."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, cast
+
+from sqlalchemy import Connection
+
+from factstore.clock import now
+from factstore.errors import FactStoreError
+from factstore.storage.backends.base import Backend, Indexed, TextIndex
+from factstore.storage.backends.stems import FTS5
+from factstore.storage.schema import REVISION, VERSION_TABLE
+from factstore.text.normalise import shorten
+
+
+class _Fts5(TextIndex):
+    def add(self, rows: Indexed) -> None:
+        self.driver.executemany(f"INSERT INTO {self.table}(rowid, terms) VALUES (?, ?)", rows)
+
+    def remove(self, rows: Indexed) -> None:
+        statement = f"INSERT INTO {self.table}({self.table}, rowid, terms) VALUES ('delete', ?, ?)"
+        self.driver.executemany(statement, rows)
+
+    def best(self, words: Sequence[str], limit: int) -> dict[int, float]:
+        statement = f"""SELECT rowid, -bm25({self.table}) AS score FROM {self.table}
+            WHERE {self.table} MATCH ? ORDER BY score DESC, rowid DESC LIMIT ?"""
+        return dict(self.driver.execute(statement, [_any_of([word] for word in words), limit]))
+
+    def having(self, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
+        statement = f"SELECT rowid FROM {self.table} WHERE {self.table} MATCH ? ORDER BY rowid DESC LIMIT ?"
+        return [row[0] for row in self.driver.execute(statement, [_any_of(phrases), limit])]
+
+    def differences(self, rows: Indexed) -> int:
+        """Only FTS5 knows its stems, so it builds a second index to compare with."""
+        run = self.driver.execute
+        run(f"CREATE VIRTUAL TABLE temp.again USING {FTS5}")
+        self.driver.executemany("INSERT INTO again(rowid, terms) VALUES (?, ?)", rows)
+        run("CREATE VIRTUAL TABLE temp.wanted USING fts5vocab(temp, again, instance)")
+        run(f"CREATE VIRTUAL TABLE temp.held USING fts5vocab(main, {self.table}, instance)")
+        ((count,),) = run("""SELECT count(DISTINCT doc) FROM (
+            SELECT doc FROM (SELECT * FROM wanted UNION ALL SELECT * FROM held)
+            GROUP BY term, doc, offset HAVING count(*) != 2)""")
+        for table in ("held", "wanted", "again"):
+            run(f"DROP TABLE temp.{table}")
+        return int(count)
+
+
+def _any_of(phrases: Iterable[Sequence[str]]) -> str:
+    return " OR ".join('"' + " ".join(run).replace('"', '""') + '"' for run in phrases)
+
+
+class SQLite(Backend):
+    index, driver_error = _Fts5, sqlite3.Error
+
+    def _explain(self, error: BaseException) -> FactStoreError:
+        cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+        path = self.location
+        if cause == "CORRUPT" or str(error).startswith("Could not decode"):
+            return self._damaged(str(error).partition(" with text")[0])
+        return FactStoreError(
+            {
+                "NOTADB": f"{path} is not a database, or its start is damaged. Name a store or a backup of one.",
+                "BUSY": f"Another process keeps {path} locked. Try again when it is done.",
+                "READONLY": f"The store {path} is read-only. Writing needs access to the file and its folder.",
+                "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
+                "FULL": f"The disk that holds {path} is full. Free some space and try again.",
+                "IOERR": f"Cannot read or write {path} ({error}). Check that its disk is not full.",
+            }.get(
+                cause,
+                f"The store {path} failed: {error}. `factstore status --verify` tells if it is damaged.",
+            )
+        )
+
+    def now(self, connection: Connection) -> datetime:
+        return now()
+
+    def inserted(self, cursor: Any) -> int:
+        return int(cursor.lastrowid)
+
+    def filled(self, connection: Connection) -> None:
+        """AUTOINCREMENT has followed the numbers by itself."""
+
+    def check(self, connection: Connection) -> None:
+        if (found := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()) != "ok":
+            raise self._damaged(found)
+
+    def _damaged(self, cause: object) -> FactStoreError:
+        return FactStoreError(
+            f"The store {self.location} is damaged or cut short ({shorten(str(cause), 80)}). Restore it from a backup."
+        )
+
+    def copy_into(self, target: sqlite3.Connection) -> None:
+        with self.transaction(write=False) as connection:
+            driver_of(connection).backup(target)
+
+
+def driver_of(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
+def is_current(driver: sqlite3.Connection) -> bool:
+    """Whether it holds a store in this version's format. Quick enough for every transaction."""
+    if not driver.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [VERSION_TABLE]).fetchall():
+        return False
+    return driver.execute(f"SELECT version_num FROM {VERSION_TABLE}").fetchall() == [(REVISION,)]
+
+
+def drop_deleted_text(driver: sqlite3.Connection) -> None:
+    """It stays in the index and in pages until they are rewritten."""
+    for name in ("facts", "messages"):
+        driver.execute(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')")
+    driver.execute("VACUUM")

@@ -1,0 +1,227 @@
+"""A store in an SQLite file."""
+
+import os
+import sqlite3
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, QueuePool, create_engine
+
+from factstore.errors import FactStoreError
+from factstore.project.places import global_store
+from factstore.storage.backends.sqlite import SQLite, driver_of, drop_deleted_text, is_current
+
+_PAGE = 4096  # bytes
+
+
+class _Gone(FactStoreError):
+    """The file that was opened is no longer at its path."""
+
+
+class File(SQLite):
+    def __init__(self, path: Path, *, read_only: bool, wait: float) -> None:
+        if os.path.isdir(path):
+            raise FactStoreError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
+        if not read_only:
+            _create_file(path)
+        if not (found := file_status(path)):
+            raise FactStoreError(
+                f"There is no store at {path}. `factstore extract` or `remember` creates one."
+            )
+        self.path, self.is_global = path, path == global_store()
+        self.wal, self.journal = (Path(f"{path.resolve()}-{end}") for end in ("wal", "journal"))
+        self._opened = found
+        self._is_up_to_date = False
+        self._writer = threading.Lock()  # threads queue here, where SQLite would have them poll
+        engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            pool_use_lifo=True,  # the connection whose page cache is warm
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        super().__init__(path, engine, read_only=read_only, wait=wait)
+
+    def _connect(self) -> sqlite3.Connection:
+        self._refuse_if_gone()
+        # A kill during the switch to WAL leaves a journal, and even a reader must roll that back.
+        mode = "ro" if self.read_only and not self.journal.exists() else "rw"
+        uri = f"{self.path.as_uri()}?mode={mode}"
+        driver = sqlite3.connect(
+            uri, uri=True, timeout=self.wait, isolation_level=None, check_same_thread=False
+        )
+        try:
+            driver.execute("PRAGMA synchronous=FULL")
+            driver.execute("PRAGMA secure_delete=ON")
+        except sqlite3.Error:
+            driver.close()
+            raise
+        return driver
+
+    def _refuse_if_gone(self) -> os.stat_result:
+        """SQLite would go on with the file that it has open, which nobody else can see."""
+        found = file_status(self.path)
+        if not (found and os.path.samestat(found, self._opened)):
+            raise _Gone(f"The store {self.path} was deleted or replaced while it was open. Open it again.")
+        return found
+
+    def bring_up_to_date(self) -> None:
+        self._refuse_if_cut()
+        super().bring_up_to_date()
+        self._is_up_to_date = True
+
+    def _refuse_if_cut(self) -> None:
+        """SQLite misses a cut within the last page. While the WAL holds pages, one may be half written."""
+        if _size(self.path) % _PAGE and not _size(self.wal):
+            self.revision()  # for what is no store at all, this has the better words
+            raise self._damaged("it ends within a page")
+
+    def _prepare(self, revision: str | None) -> None:
+        """Switching to WAL ignores the busy timeout, so wait for other writers here."""
+        deadline = time.monotonic() + self.wait
+        with closing(self.engine.raw_connection()) as connection:
+            while True:
+                try:
+                    connection.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
+                    return
+                except sqlite3.OperationalError as error:
+                    if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+
+    def _migrate(self, connection: Connection, revision: str | None) -> None:
+        from factstore.storage.maintenance import backups
+
+        with backups.kept_during_migration(self, connection, revision) if revision else nullcontext():
+            super()._migrate(connection, revision)
+
+    @contextmanager
+    def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
+        """A writer takes the lock first: upgrading a read fails at once if another has committed."""
+        with self._writer if write else nullcontext():
+            try:
+                self._refuse_if_gone()
+                with self.engine.connect() as connection:
+                    connection.begin()
+                    driver_of(connection).execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                    if self._is_up_to_date and not is_current(driver_of(connection)):
+                        self._revision(connection)  # for a newer format, this has the better words
+                        raise FactStoreError(f"The store {self.path} changed its format. Open it again.")
+                    yield connection
+                if write:
+                    self._refuse_if_gone()  # it may have gone before the commit
+            except _Gone:
+                self._empty_wal_of_replaced_file()
+                raise
+
+    def _empty_wal_of_replaced_file(self) -> None:
+        """SQLite would apply the old file's WAL to the file that took its place, and so damage it."""
+        with suppress(
+            FileNotFoundError, NotADirectoryError, PermissionError, _Gone
+        ):  # then there is nothing to do
+            found = self.path.stat()
+            is_replaced = not os.path.samestat(found, self._opened)
+            # A WAL that was written after the replacement belongs to the new file.
+            if is_replaced and not self.read_only and self.wal.stat().st_mtime_ns <= found.st_ctime_ns:
+                with self.explained(), self.engine.connect() as connection:
+                    _empty_wal(connection)
+
+    def purge(self) -> list[str]:
+        from factstore.storage.maintenance import backups
+
+        self._refuse_if_gone()
+        with self.explained(), self._writer, self.engine.connect() as connection:
+            drop_deleted_text(driver_of(connection))
+            is_empty = _empty_wal(connection)
+        left = (
+            []
+            if is_empty
+            else ["A reader kept old pages of the file alive. Do this again when it has finished."]
+        )
+        try:
+            backups.remove_if_verified(self)
+        except backups.NotVerified:
+            for backup in backups.beside(self.path):
+                left.append(f"{backup}, the backup from before a migration, may hold the text. Delete it.")
+        return left
+
+    def forked(self) -> None:
+        super().forked()
+        self._writer = threading.Lock()
+
+    def close(self) -> None:
+        try:
+            self._empty_wal_of_replaced_file()
+        finally:
+            super().close()
+
+
+def _empty_wal(connection: Connection) -> bool:
+    """Returns False if a reader kept it from that."""
+    driver = driver_of(connection)
+    connection.detach()  # so that its short timeout goes with it
+    driver.execute("PRAGMA busy_timeout=3000")
+    return not driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+
+
+def file_status(path: Path) -> os.stat_result | None:
+    """None only if there is surely no such file."""
+    try:
+        return os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise FactStoreError(
+            f"Cannot read the store {path}: {error.strerror}. Check the path and the permissions of its folders."
+        ) from error
+
+
+def _size(path: Path) -> int:
+    found = file_status(path)
+    return found.st_size if found else 0
+
+
+def open_at_rest(path: Path) -> AbstractContextManager[sqlite3.Connection]:
+    """Takes no lock, creates no file and ignores the WAL. So it is right only while nobody writes."""
+    return closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True))
+
+
+def copy_to_file(source: SQLite, target: Path) -> None:
+    _create_file(target)
+    with source.explained(), closing(sqlite3.connect(target)) as copy:
+        source.copy_into(copy)
+
+
+def _create_file(path: Path) -> None:
+    """Owner-only from the start: the WAL inherits the file's mode."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():  # closing a second descriptor would drop this process's locks on the file
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise FactStoreError(
+            f"Cannot create the store {path}: {error.strerror}. Choose a folder that you can write to."
+        ) from error
+
+
+@contextmanager
+def new_file(target: Path) -> Iterator[Path]:
+    """Under another name until it is whole. Linking it then fails if the target has come to exist."""
+    if os.path.lexists(target):
+        raise FactStoreError(f"{target} exists, and a copy never overwrites. Name a new file.")
+    try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(
+            dir=target.parent, prefix=f"{target.name}.", suffix=".part"
+        ) as folder:
+            yield Path(folder, "copy.db")
+            target.hardlink_to(Path(folder, "copy.db"))
+    except OSError as error:
+        raise FactStoreError(
+            f"Cannot copy the store to {target}: {error.strerror}. Name another file."
+        ) from error

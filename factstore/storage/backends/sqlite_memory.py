@@ -1,0 +1,92 @@
+"""A store that has no file, so that nothing of it outlives its process."""
+
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, StaticPool, create_engine
+
+from factstore.storage.backends.base import MEMORY, Name
+from factstore.storage.backends.sqlite import SQLite, drop_deleted_text
+
+_COPY_IN_MEMORY = 256_000  # KiB
+
+
+class _OnlyConnection(sqlite3.Connection):
+    """The store ends with it, so SQLAlchemy must not close it, as it would at a fork or at Ctrl-C.
+
+    Transactions are `Memory`'s to end, since one may be inside another.
+    """
+
+    def close(self) -> None: ...
+
+    def commit(self) -> None: ...
+
+    def rollback(self) -> None: ...
+
+
+class Memory(SQLite):
+    """Threads take turns at one connection. The memdb VFS would allow several, but holds only 1 GB.
+
+    `copy_of` names the store that it is a copy of. That may be larger than memory, so SQLite moves what
+    is over `_COPY_IN_MEMORY` to a file that has no name.
+    """
+
+    def __init__(self, *, read_only: bool = False, wait: float, copy_of: Name = MEMORY) -> None:
+        self.driver = driver = sqlite3.connect(
+            MEMORY if copy_of == MEMORY else "",
+            factory=_OnlyConnection,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        self._free = weakref.finalize(self, sqlite3.Connection.close, driver)
+        self._free.atexit = False  # a thread may still be using it
+        driver.execute("PRAGMA secure_delete=ON")
+        driver.execute(
+            "PRAGMA temp_store=MEMORY" if copy_of == MEMORY else f"PRAGMA cache_size=-{_COPY_IN_MEMORY}"
+        )
+        self._turn = threading.RLock()
+        engine = create_engine(
+            "sqlite://", creator=lambda: driver, poolclass=StaticPool, hide_parameters=True
+        )
+        super().__init__(copy_of, engine, read_only=read_only, wait=wait)
+
+    def bring_up_to_date(self) -> None:
+        """Even for a reader, since nobody else could."""
+        read_only, self.read_only = self.read_only, False
+        super().bring_up_to_date()
+        self.read_only = read_only
+
+    def _prepare(self, revision: str | None) -> None:
+        """It is ready as it is."""
+
+    @contextmanager
+    def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
+        with self._turn, self.engine.connect() as connection:
+            is_outermost = not self.driver.in_transaction
+            try:
+                connection.begin()
+                self.driver.execute("SAVEPOINT turn")
+                yield connection
+                self.driver.execute("RELEASE turn")
+            except BaseException:
+                if self.driver.in_transaction:  # some errors end it themselves
+                    for statement in ["ROLLBACK"] if is_outermost else ["ROLLBACK TO turn", "RELEASE turn"]:
+                        self.driver.execute(statement)
+                raise
+
+    def purge(self) -> list[str]:
+        with self.explained(), self._turn:
+            drop_deleted_text(self.driver)
+        return []
+
+    def forked(self) -> None:
+        """The child has a copy of its own."""
+        self._turn = threading.RLock()
+
+    def close(self) -> None:
+        with self._turn:
+            super().close()
+            self._free()

@@ -1,0 +1,1 @@
+"""Work on a whole store: migrating, backing up, copying, verifying and erasing."""

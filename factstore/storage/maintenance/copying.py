@@ -1,0 +1,90 @@
+"""A store's rows, moved to another store of either kind."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Table, func, select
+
+from factstore.errors import FactStoreError
+from factstore.project.locations import Location
+from factstore.storage.backends.base import Backend
+from factstore.storage.backends.sqlite import SQLite
+from factstore.storage.backends.sqlite_file import copy_to_file, new_file
+from factstore.storage.backends.sqlite_memory import Memory
+from factstore.storage.database import Database, Tx, open_backend
+from factstore.storage.schema import metadata
+from factstore.storage.tables import facts, fulltext, messages, scopes
+
+
+def copy(db: Database, target: Location) -> dict[str, int]:
+    """Every scope, as of one moment, whole or not at all. Returns the rows of each table."""
+    with db.read() as tx:
+        db.backend.check(tx.connection)
+    if not isinstance(target, Path):
+        return _copy_all_rows(db, target)
+    with new_file(target) as draft:
+        if not isinstance(db.backend, SQLite):
+            return _copy_all_rows(db, draft)
+        copy_to_file(db.backend, draft)
+        with closing(open_backend(draft)) as backend, backend.transaction(write=False) as connection:
+            return _counts(connection)
+
+
+@contextmanager
+def scratch_copy(db: Database) -> Iterator[Database]:
+    """Of one scope at least. It lasts as long as the block, and has no file that a kill could leave."""
+    with closing(Memory(wait=db.backend.wait, copy_of=db.backend.location)) as scratch:
+        if isinstance(db.backend, SQLite):
+            db.backend.copy_into(scratch.driver)
+        else:
+            scratch.bring_up_to_date()
+            _copy_rows(db, scratch, every_scope=False)
+        yield replace(db, backend=scratch)
+
+
+def _copy_all_rows(db: Database, target: Location) -> dict[str, int]:
+    with closing(open_backend(target, wait=db.backend.wait)) as backend:
+        return _copy_rows(db, backend, every_scope=True)
+
+
+def _copy_rows(db: Database, backend: Backend, *, every_scope: bool) -> dict[str, int]:
+    with backend.transaction(write=True) as into:
+        if any(_counts(into).values()):
+            raise FactStoreError(
+                f"{backend.location} holds a store, and a copy never overwrites. Name another ?schema=."
+            )
+        expected: dict[str, int] = {}
+        with closing(_pages(db, every_scope, expected)) as pages:
+            for scope, table, rows in pages:
+                tx = Tx(into, backend, scope, db.redact, db.decays)
+                tx.insert_all(table, [row._asdict() for row in rows])
+                if table.name == "facts":
+                    fulltext.add(tx, "facts", facts.indexed(rows))
+                elif table.name == "messages":
+                    fulltext.add(tx, "messages", messages.indexed(rows))
+        backend.filled(into)
+        if (counts := _counts(into)) != expected and every_scope:
+            raise FactStoreError(f"The copy has {counts} rows, and the store {expected}. Nothing was copied.")
+        return counts
+
+
+def _pages(
+    db: Database, every_scope: bool, counts: dict[str, int]
+) -> Generator[tuple[str, Table, list[Any]], None, None]:
+    """A generator, so that each of the two transactions explains only its own errors."""
+    with db.read() as tx:
+        counts |= _counts(tx.connection) if every_scope else {}
+        for scope in scopes.every(tx) if every_scope else [db.scope]:
+            for table in metadata.sorted_tables:
+                for rows in replace(tx, scope=scope).pages(table):
+                    yield scope, table, rows
+
+
+def _counts(connection: Connection) -> dict[str, int]:
+    return {
+        table.name: connection.execute(select(func.count()).select_from(table)).scalar_one()
+        for table in metadata.sorted_tables
+    }

@@ -1,0 +1,101 @@
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import datetime
+
+from factstore.records import BLANK, TEMPLATE, Episode, Results
+from factstore.storage.database import Tx
+from factstore.storage.schema import episodes, events, messages, sessions
+from factstore.storage.tables import state
+from factstore.text.ids import as_id
+
+_ITS_SESSION = (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episodes.c.session)
+
+
+def listed(tx: Tx) -> Results[Episode]:
+    """Newest first, each with the facts that its session gave evidence for."""
+    taught: dict[str, dict[str, None]] = defaultdict(dict)
+    stated = tx.select(events, events.c.session, events.c.subject).where(
+        events.c.verb == "state", events.c.undone_by.is_(None)
+    )
+    for session, fact in tx.all(stated.where(events.c.session.is_not(None)).order_by(events.c.id)):
+        taught[session][fact] = None
+    query = (
+        tx.select(episodes, episodes, sessions.c.started_at, sessions.c.ended_at)
+        .join(sessions, _ITS_SESSION)
+        .order_by(sessions.c.ended_at.desc(), sessions.c.id)
+    )
+    return Results(
+        Episode(r.session, r.title, r.narrative, r.author, r.started_at, r.ended_at, list(taught[r.session]))
+        for r in tx.all(query)
+    )
+
+
+def count(tx: Tx) -> int:
+    return tx.count(episodes)
+
+
+def narrated(tx: Tx, session: str) -> int:
+    """How many of the session's spoken messages a model has told the story of."""
+    by_model = (episodes.c.session == session) & (episodes.c.author != TEMPLATE)
+    row = tx.first(tx.select(episodes, episodes.c.covers).where(by_model))
+    return row.covers if row else 0
+
+
+def put(
+    tx: Tx, session: str, *, title: str, narrative: str, author: str, covers: int, run: str | None
+) -> None:
+    tx.delete(episodes, episodes.c.session == session)
+    tx.insert(
+        episodes,
+        session=session,
+        title=tx.redact(title),
+        narrative=tx.redact(narrative),
+        author=author,
+        covers=covers,
+        run=run,
+    )
+
+
+def written_by(tx: Tx, run: str) -> list[str]:
+    return [
+        row.session for row in tx.all(tx.select(episodes, episodes.c.session).where(episodes.c.run == run))
+    ]
+
+
+def latest(tx: Tx, count: int) -> list[tuple[datetime, str, str]]:
+    """When each ended, its title and its narrative."""
+    query = tx.select(episodes, sessions.c.ended_at, episodes.c.title, episodes.c.narrative).join(
+        sessions, _ITS_SESSION
+    )
+    return tx.all(query.order_by(sessions.c.ended_at.desc(), sessions.c.id).limit(count))
+
+
+def decline(tx: Tx, session: str) -> None:
+    """Remove its episode, and let no import bring it back."""
+    tx.delete(episodes, episodes.c.session == session)
+    state.put(tx, "unwanted episodes", sorted({session, *(state.get(tx, "unwanted episodes") or [])}))
+
+
+def withdrawn(tx: Tx) -> Callable[[str], bool]:
+    """Tells whether a session was forgotten, here or in another clone."""
+    uids = {row.uid for row in tx.all(tx.select(events, events.c.uid).where(events.c.subject == ""))}
+    return lambda session: as_id("episode", session) in uids
+
+
+def touched_by_forget(tx: Tx) -> set[str]:
+    """The sessions whose episode may tell of something that was forgotten here."""
+    forgotten = tx.select(events, events.c.subject).where(events.c.verb == "forget", ~events.c.imported)
+    if not tx.first(forgotten):
+        return set()
+    queries = [
+        tx.select(events, events.c.session).where(events.c.subject.in_(forgotten.correlate(None))),
+        tx.select(messages, messages.c.session).where(messages.c.text.contains(BLANK)),
+        tx.select(episodes, episodes.c.session).where(
+            (episodes.c.title + episodes.c.narrative).contains(BLANK)
+        ),
+    ]
+    return {row.session for query in queries for row in tx.all(query.distinct())}
+
+
+def declined(tx: Tx) -> set[str]:
+    return set(state.get(tx, "unwanted episodes") or [])

@@ -1,0 +1,103 @@
+from collections.abc import Collection
+from datetime import datetime
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import Row, bindparam, func, select
+
+from factstore.records import Event, Evidence, Verb
+from factstore.storage.database import Condition, Tx
+from factstore.storage.schema import events, evidence, facts
+
+_WITH_EVIDENCE = (evidence.c.scope == events.c.scope) & (evidence.c.event == events.c.id)
+_FIELDS = [column.name for column in events.c if column.name not in ("id", "scope")]
+_OF_A_ROW = attrgetter(*_FIELDS)
+_EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role", "branch")]
+_KIN, _ONE = facts.alias(), facts.alias()
+_FAMILY = select(_KIN.c.id).where(
+    _ONE.c.scope == bindparam("scope"),
+    _ONE.c.id == bindparam("fact"),
+    _KIN.c.scope == _ONE.c.scope,
+    _KIN.c.family == _ONE.c.family,
+)
+_LAST_SAID = select(func.max(events.c.said_at)).where(
+    events.c.scope == bindparam("scope"), events.c.subject.in_(_FAMILY), events.c.undone_by.is_(None)
+)
+
+
+def _event(row: Row[Any]) -> Event:
+    proof = None
+    if row.message is not None:
+        proof = Evidence(row.quote, row.role, row.session, row.said_at, row.branch, row.message, row.start)
+    return Event(id=row.id, evidence=proof, **dict(zip(_FIELDS, _OF_A_ROW(row), strict=True)))
+
+
+def _where(tx: Tx, *conditions: Condition) -> list[Event]:
+    query = tx.select(events, events, *_EVIDENCE).outerjoin(evidence, _WITH_EVIDENCE).where(*conditions)
+    return sorted(map(_event, tx.all(query)), key=lambda event: event.id)
+
+
+def listed(tx: Tx) -> list[Event]:
+    return _where(tx)
+
+
+def about(tx: Tx, subjects: Collection[str]) -> list[Event]:
+    return _where(tx, events.c.subject.in_(subjects))
+
+
+def of_session(tx: Tx, session: str) -> list[Event]:
+    return _where(tx, events.c.session == session)
+
+
+def of_verb(tx: Tx, verb: Verb) -> list[Event]:
+    return _where(tx, events.c.verb == verb)
+
+
+def append(tx: Tx, event: Event) -> int:
+    id = tx.insert(events, **{name: getattr(event, name) for name in _FIELDS})
+    if event.evidence:
+        add_evidence(tx, id, event.evidence)
+    return id
+
+
+def add_evidence(tx: Tx, event: int, proof: Evidence) -> None:
+    """An imported quote has no message here, and gets a number that no other quote shares."""
+    values = {column.name: getattr(proof, column.name) for column in _EVIDENCE}
+    tx.insert(evidence, event=event, **values | {"message": proof.message or -event})
+
+
+def first_said(tx: Tx) -> list[tuple[str, datetime]]:
+    """Each active fact's section, and when it was first said."""
+    query = tx.select(events, facts.c.section, func.min(events.c.said_at))
+    query = query.join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
+    stated = (events.c.verb == "state") & events.c.undone_by.is_(None) & (facts.c.status == "active")
+    return tx.all(query.where(stated).group_by(facts.c.id, facts.c.section))
+
+
+def last_said_of_family(tx: Tx, fact: str) -> datetime | None:
+    said_at: datetime | None = tx.fetch(_LAST_SAID, fact=fact)[0][0]
+    return said_at
+
+
+def between(tx: Tx, first: int, last: int) -> list[Event]:
+    return _where(tx, events.c.id.between(first, last))
+
+
+def last_id(tx: Tx) -> int:
+    return tx.connection.scalar(tx.select(events, func.max(events.c.id))) or 0
+
+
+def of_run(tx: Tx, run: str) -> list[Event]:
+    return _where(tx, events.c.run == run)
+
+
+def void(tx: Tx, ids: Collection[int], run: str) -> None:
+    for id in ids:
+        tx.update(events, events.c.id == id, undone_by=run)
+
+
+def restore(tx: Tx, run: str) -> list[Event]:
+    """The events that a run took back."""
+    found = _where(tx, events.c.undone_by == run, events.c.run != run)
+    tx.update(events, events.c.undone_by == run, events.c.run != run, undone_by=None)
+    return found

@@ -1,0 +1,50 @@
+"""Finding rows by their words."""
+
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+
+from factstore.storage.backends.base import LONGEST_PHRASE, Corpus, Indexed, TextIndex
+from factstore.storage.database import Tx
+from factstore.text.terms import prefixed
+
+_MOST_ROWS = 2**62
+_MOST_PHRASES = 50
+
+
+@lru_cache(maxsize=1024)
+def _prefix(scope: str) -> str:
+    """Each scope has its own terms, so that a large one does not slow a small one.
+
+    Consonants alone, which leave the stemmer's view of a word as it is. Rows are still filtered by scope.
+    """
+    code = zlib.crc32(scope.encode())
+    return "".join("bcdfghjkmnpqrvwx"[code >> shift & 15] for shift in (0, 4, 8, 12))
+
+
+def prepare(scope: str, text: str) -> str:
+    """Apart from `add`, so that a large batch can be made ready before the lock is taken."""
+    return prefixed(text, _prefix(scope))
+
+
+def index(tx: Tx, corpus: Corpus) -> TextIndex:
+    return tx.backend.index(tx.connection, corpus, tx.scope)
+
+
+def add(tx: Tx, corpus: Corpus, rows: Indexed) -> None:
+    index(tx, corpus).add(rows)
+
+
+def remove(tx: Tx, corpus: Corpus, rows: Indexed) -> None:
+    index(tx, corpus).remove(rows)
+
+
+def best(tx: Tx, corpus: Corpus, words: Sequence[str], limit: int) -> dict[int, float]:
+    return index(tx, corpus).best([_prefix(tx.scope) + word for word in words], min(limit, _MOST_ROWS))
+
+
+def having(tx: Tx, corpus: Corpus, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
+    runs = dict.fromkeys(tuple(run[:LONGEST_PHRASE]) for run in phrases)
+    own = [[_prefix(tx.scope) + term for term in run] for run in islice(runs, _MOST_PHRASES)]
+    return index(tx, corpus).having(own, min(limit, _MOST_ROWS))

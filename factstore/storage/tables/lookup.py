@@ -1,0 +1,79 @@
+"""Messages as `search` and `read` find them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from factstore.errors import FactStoreError
+from factstore.records import ROLES, SPEECH, Message
+from factstore.storage.database import Condition, Tx
+from factstore.storage.schema import messages
+from factstore.storage.tables.messages import as_message
+from factstore.text.normalise import session_name
+
+_PAGE = 500  # rows
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    role: str | None = None
+    session: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    dropped: bool = False
+    spoken: bool = False
+
+    def __post_init__(self) -> None:
+        if self.role not in (None, *ROLES.values()):
+            raise FactStoreError(f"There is no role {self.role!r}. Use user, assistant, tool or system.")
+
+    def conditions(self) -> list[Condition]:
+        c = messages.c
+        found: list[Condition] = [~c.erased, ~c.replaced, *[c.dropped] * self.dropped]
+        found += (
+            [c.kind.in_([kind for kind, role in ROLES.items() if role == self.role])] if self.role else []
+        )
+        found += [c.session == session_name(self.session)] if self.session else []
+        found += [c.said_at >= self.since] if self.since else []
+        found += [c.said_at <= self.until] if self.until else []
+        return found + ([c.kind.in_(SPEECH), ~c.subagent] if self.spoken else [])
+
+
+def outlines(tx: Tx, ids: Sequence[int], where: Where) -> Iterator[Any]:
+    """Without their text."""
+    query = tx.select(messages, *messages.c["id", "session", "position", "kind", "name"]).where(
+        *where.conditions()
+    )
+    for at in range(0, len(ids), _PAGE):
+        yield from tx.all(query.where(messages.c.id.in_(ids[at : at + _PAGE])))
+
+
+def by_id(tx: Tx, id: int) -> list[Message]:
+    return [
+        as_message(row) for row in tx.all(tx.select(messages).where(messages.c.id == id, ~messages.c.erased))
+    ]
+
+
+def by_pointer(tx: Tx, mark: str) -> list[Message]:
+    query = tx.select(messages).where(messages.c.key.between(f"{mark}:", f"{mark}:~"), ~messages.c.erased)
+    return [as_message(row) for row in tx.all(query.limit(1))]
+
+
+def around(tx: Tx, message: Message, count: int) -> tuple[list[Message], list[Message]]:
+    query = (
+        tx.select(messages)
+        .where(*Where(session=message.session).conditions())
+        .limit(min(max(count, 0), _PAGE))
+    )
+    before = tx.all(query.where(messages.c.id < message.id).order_by(messages.c.id.desc()))
+    after = tx.all(query.where(messages.c.id > message.id).order_by(messages.c.id))
+    return [as_message(row) for row in reversed(before)], [as_message(row) for row in after]
+
+
+def newest_first(tx: Tx, where: Where) -> Iterator[Message]:
+    query = tx.select(messages).where(*where.conditions()).order_by(messages.c.id.desc()).limit(_PAGE)
+    page = tx.all(query)
+    while page:
+        yield from map(as_message, page)
+        page = tx.all(query.where(messages.c.id < page[-1].id))

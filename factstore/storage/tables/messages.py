@@ -1,0 +1,182 @@
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Row, Select, case, func
+
+from factstore.records import ROLES, SPEECH, Message
+from factstore.storage.database import Condition, Tx
+from factstore.storage.schema import messages
+from factstore.storage.tables import fulltext, vectors
+
+_TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever shown as one line
+_MONTHS = "January February March April May June July August September October November December".split()
+_IS_SPEECH = messages.c.kind.in_(SPEECH)
+SHOWN = (
+    ~messages.c.subagent
+    & ~messages.c.erased
+    & ~messages.c.replaced
+    & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
+)
+
+
+class Known(NamedTuple):
+    id: int
+    size: int
+    session: str
+    sealed: bool
+
+    def lacks(self, size: int) -> bool:
+        return not self.sealed and self.size < size
+
+
+def as_message(row: Row[Any]) -> Message:
+    return Message(
+        row.id,
+        row.message_id,
+        row.session,
+        ROLES[row.kind],
+        row.kind,
+        row.text,
+        row.name,
+        row.said_at,
+        row.branch,
+        row.failed,
+    )
+
+
+def _talk(tx: Tx, session: str) -> Select[Any]:
+    """A session as a model is shown it: speech whole, the start of tool calls, and failures."""
+    text = case((_IS_SPEECH, messages.c.text), else_=func.substr(messages.c.text, 1, _TOOL_CHARACTERS))
+    columns = [column for column in messages.c if column.name not in ("text", "files")]
+    return tx.select(messages, *columns, text.label("text")).where(messages.c.session == session, SHOWN)
+
+
+def talk(tx: Tx, session: str, first: int, last: int, limit: int | None = None) -> list[Message]:
+    query = _talk(tx, session).where(messages.c.id.between(first, last))
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+
+
+def speech_before(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
+    """Nearest first."""
+    query = _talk(tx, session).where(messages.c.id < id, _IS_SPEECH)
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
+
+
+def speech_until(tx: Tx, session: str, position: int, limit: int) -> list[Message]:
+    """Nearest first."""
+    query = _talk(tx, session).where(messages.c.position < position, _IS_SPEECH)
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
+
+
+def speech_after(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
+    query = _talk(tx, session).where(messages.c.id > id, _IS_SPEECH)
+    return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+
+
+def count(tx: Tx, after: int = 0) -> int:
+    return tx.count(messages, messages.c.id > after, ~messages.c.erased)
+
+
+def count_speech(tx: Tx, session: str, first: int, last: int) -> int:
+    within = messages.c.id.between(first, last)
+    return tx.count(messages, messages.c.session == session, within, SHOWN, _IS_SPEECH)
+
+
+def last_id(tx: Tx, session: str | None = None) -> int:
+    chosen = [messages.c.session == session] if session else []
+    return tx.connection.scalar(tx.select(messages, func.max(messages.c.id)).where(*chosen)) or 0
+
+
+def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
+    query = tx.select(
+        messages, messages.c.key, messages.c.id, messages.c.size, messages.c.session, messages.c.sealed
+    )
+    return {key: Known(*rest) for key, *rest in tx.all(query.where(messages.c.key.in_(keys)))}
+
+
+def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: datetime) -> str:
+    """Speech can be found by its speaker and its date too."""
+    if kind in SPEECH and text:
+        text = f"{text} {name or ''} {said_at.day} {_MONTHS[said_at.month - 1]} {said_at.year}"
+    return fulltext.prepare(scope, text)
+
+
+def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> tuple[int, list[int]]:
+    """Store and index messages of one session. A row has its columns and its `terms`.
+
+    Returns the id of the session's last message before them (or 0), and theirs.
+    """
+    of_session = tx.select(messages, messages.c.id).where(messages.c.session == rows[0]["session"])
+    last = of_session.add_columns(messages.c.position).order_by(messages.c.id.desc()).limit(1)
+    before, position = tx.first(last) or (0, 0)
+    tx.insert_all(messages, [row | {"position": n} for n, row in enumerate(rows, position + 1)])
+    ids = [row.id for row in tx.all(of_session.where(messages.c.id > before).order_by(messages.c.id))]
+    fulltext.add(tx, "messages", zip(ids, (row["terms"] for row in rows), strict=True))
+    return before, ids
+
+
+def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
+    return bool(
+        tx.count(messages, messages.c.session == session, messages.c.kind == kind, messages.c.text == text)
+    )
+
+
+def indexed(rows: Iterable[Any]) -> list[tuple[int, str]]:
+    current = (row for row in rows if not (row.erased or row.replaced))
+    return [(r.id, index_terms(r.scope, r.text, r.kind, r.name, r.said_at)) for r in current]
+
+
+def _indexed(tx: Tx, ids: Collection[int]) -> list[tuple[int, str]]:
+    return indexed(tx.all(tx.select(messages).where(messages.c.id.in_(ids))))
+
+
+def _unindex(tx: Tx, ids: Collection[int]) -> None:
+    fulltext.remove(tx, "messages", _indexed(tx, ids))
+    vectors.drop(tx, "messages", ids)
+
+
+def rewrite(tx: Tx, id: int, **values: Any) -> None:
+    _unindex(tx, [id])
+    tx.update(messages, messages.c.id == id, **values)
+    fulltext.add(tx, "messages", _indexed(tx, [id]))
+
+
+def blank(tx: Tx, id: int, text: str) -> None:
+    """With part of it forgotten."""
+    rewrite(tx, id, text=text, sealed=True)
+
+
+def rekey(tx: Tx, old: str, new: str) -> None:
+    """Give a message that has grown its new key, and keep the fingerprint in its old one."""
+    if not known(tx, [new]):
+        earlier = func.coalesce(messages.c.earlier_marks + " ", "") + old.partition(":")[0]
+        tx.update(messages, messages.c.key == old, key=new, earlier_marks=earlier)
+
+
+def mark_replaced(tx: Tx, ids: Collection[int]) -> None:
+    """The text is kept, but is no longer searched or shown to a model."""
+    _unindex(tx, ids)
+    tx.update(messages, messages.c.id.in_(ids), replaced=True)
+
+
+def erase(tx: Tx, ids: Collection[int]) -> None:
+    _unindex(tx, ids)
+    tx.update(messages, messages.c.id.in_(ids), text="", command=None, erased=True, sealed=True)
+
+
+def said_before(tx: Tx, time: datetime, spared: Condition | None, limit: int) -> list[int]:
+    query = tx.select(messages, messages.c.id).where(messages.c.said_at < time, ~messages.c.erased)
+    return [row.id for row in tx.all((query if spared is None else query.where(~spared)).limit(limit))]
+
+
+def mark_dropped(tx: Tx, session: str, kept: Collection[str]) -> None:
+    """All of a session but the messages whose keys begin with one of `kept`."""
+    rows = tx.all(
+        tx.select(messages, messages.c.id, messages.c.key).where(
+            messages.c.session == session, ~messages.c.dropped
+        )
+    )
+    ids = [row.id for row in rows if row.key.partition(":")[0] not in kept]
+    for at in range(0, len(ids), 500):
+        tx.update(messages, messages.c.id.in_(ids[at : at + 500]), dropped=True)

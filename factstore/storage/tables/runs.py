@@ -1,0 +1,75 @@
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Select, exists
+
+from factstore.errors import NotFoundError
+from factstore.records import Results, Run
+from factstore.storage.database import Tx
+from factstore.storage.schema import proposals, runs
+from factstore.text.ids import new_id
+from factstore.text.normalise import storable
+
+
+def start(tx: Tx, id: str, kind: str, holder: str) -> None:
+    """Begin a run that spans transactions, and must be finished."""
+    tx.insert(runs, id=id, kind=kind, holder=holder, started_at=tx.clock(), errors=[])
+
+
+def single(tx: Tx, kind: str) -> str:
+    """A run that is all in this transaction."""
+    id, time = new_id(), tx.clock()
+    tx.insert(runs, id=id, kind=kind, started_at=time, finished_at=time, errors=[])
+    return id
+
+
+def finish(tx: Tx, id: str, **outcome: Any) -> None:
+    tx.update(runs, runs.c.id == id, finished_at=tx.clock(), holder=None, **outcome)
+
+
+def unfinished(tx: Tx) -> list[tuple[str, str, datetime]]:
+    """Each such run, the process that it is in, and its start."""
+    return tx.all(
+        tx.select(runs, runs.c.id, runs.c.holder, runs.c.started_at).where(
+            runs.c.kind.in_(("extract", "prune")), runs.c.finished_at.is_(None)
+        )
+    )
+
+
+def _select(tx: Tx) -> Select[Any]:
+    return tx.select(runs, *(runs.c[field.name] for field in fields(Run))).order_by(runs.c.started_at.desc())
+
+
+def get(tx: Tx, id: str) -> Run:
+    if row := tx.first(_select(tx).where(runs.c.id == storable(str(id)))):
+        return Run(*row)
+    raise NotFoundError(f"There is no run {id!r}. `runs` lists them.")
+
+
+def listed(tx: Tx, limit: int) -> Results[Run]:
+    return Results(Run(*row) for row in tx.all(_select(tx).limit(min(max(limit, 0), 10**9))))
+
+
+def latest(tx: Tx, kind: str) -> Run | None:
+    row = tx.first(_select(tx).where(runs.c.kind == kind).limit(1))
+    return Run(*row) if row else None
+
+
+def mark_undone(tx: Tx, id: str, by: str) -> None:
+    tx.update(runs, runs.c.id == id, runs.c.undone_by.is_(None), undone_by=by)
+
+
+def undone(tx: Tx, kind: str) -> set[str]:
+    return {
+        row.id
+        for row in tx.all(
+            tx.select(runs, runs.c.id).where(runs.c.kind == kind, runs.c.undone_by.is_not(None))
+        )
+    }
+
+
+def eventful(tx: Tx, limit: int) -> list[Run]:
+    """Those that proposed something or called a model, newest first."""
+    proposed = exists().where(proposals.c.scope == runs.c.scope, proposals.c.run == runs.c.id)
+    return [Run(*row) for row in tx.all(_select(tx).where(proposed | (runs.c.model_calls > 0)).limit(limit))]

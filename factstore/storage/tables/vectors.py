@@ -1,0 +1,87 @@
+"""Vectors of facts and of speech. Each records its model, and those of two models never meet."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import bindparam, exists, func, select
+
+from factstore.records import SPEECH
+from factstore.storage.backends.base import Corpus
+from factstore.storage.database import Tx
+from factstore.storage.schema import facts, messages, vectors
+from factstore.storage.tables import state
+
+_EMBEDDED_CHARACTERS = 2000  # of a message; models read no further
+_OURS = (
+    (vectors.c.scope == bindparam("scope"))
+    & (vectors.c.corpus == bindparam("corpus"))
+    & (vectors.c.model == bindparam("model"))
+)
+_SINCE = select(vectors.c.id, vectors.c.number, vectors.c.vector).where(
+    _OURS, vectors.c.id > bindparam("after")
+)
+_NUMBERS = {"facts": facts.c.number, "messages": messages.c.id}
+_LAST_VECTOR = select(func.max(vectors.c.id)).where(
+    vectors.c.scope == bindparam("scope"), vectors.c.corpus == bindparam("corpus")
+)
+_NEWEST = {
+    corpus: select(
+        select(func.max(number)).where(number.table.c.scope == bindparam("scope")).scalar_subquery(),
+        _LAST_VECTOR.scalar_subquery(),
+    )
+    for corpus, number in _NUMBERS.items()
+}
+
+
+def newest(tx: Tx, corpus: Corpus) -> tuple[int, int]:
+    """The last row of the corpus, and the last vector."""
+    ((row, vector),) = tx.fetch(_NEWEST[corpus], corpus=corpus)
+    return row or 0, vector or 0
+
+
+def since(tx: Tx, corpus: Corpus, model: str, after: int) -> list[tuple[int, int, bytes]]:
+    return tx.fetch(_SINCE, corpus=corpus, model=model, after=after)
+
+
+def nearest(
+    tx: Tx, corpus: Corpus, model: str, queries: list[list[float]], **ranking: float
+) -> dict[int, float]:
+    return tx.backend.nearest(
+        tx.connection, {"scope": tx.scope, "corpus": corpus, "model": model}, queries, **ranking
+    )
+
+
+def missing(tx: Tx, corpus: Corpus, model: str, after: int, limit: int) -> list[tuple[int, str]]:
+    number = _NUMBERS[corpus]
+    if corpus == "facts":
+        query = tx.select(facts, number, facts.c.content).where(facts.c.content != "")
+    else:
+        query = tx.select(messages, number, func.substr(messages.c.text, 1, _EMBEDDED_CHARACTERS))
+        query = query.where(
+            messages.c.kind.in_(SPEECH), ~messages.c.subagent, ~messages.c.replaced, messages.c.text != ""
+        )
+    embedded = exists().where(_OURS, vectors.c.number == number)
+    return tx.fetch(
+        query.where(number > after, ~embedded).order_by(number).limit(limit), corpus=corpus, model=model
+    )
+
+
+def add(tx: Tx, corpus: Corpus, model: str, rows: Iterable[tuple[int, bytes]]) -> None:
+    for number, vector in rows:
+        tx.insert(vectors, corpus=corpus, model=model, number=number, vector=vector)
+
+
+def done_until(tx: Tx, corpus: Corpus, model: str) -> int:
+    """No row up to this one lacks a vector."""
+    return int((state.get(tx, f"embedded {corpus}") or {}).get(model, 0))
+
+
+def set_done_until(tx: Tx, corpus: Corpus, model: str, number: int) -> None:
+    state.put(tx, f"embedded {corpus}", {**(state.get(tx, f"embedded {corpus}") or {}), model: number})
+
+
+def drop(tx: Tx, corpus: Corpus, numbers: Collection[int]) -> None:
+    if tx.delete(vectors, vectors.c.corpus == corpus, vectors.c.number.in_(numbers)):
+        marks = state.get(tx, f"embedded {corpus}") or {}
+        state.put(
+            tx, f"embedded {corpus}", {model: min(mark, min(numbers) - 1) for model, mark in marks.items()}
+        )

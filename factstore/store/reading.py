@@ -1,0 +1,255 @@
+"""The facade's reads. None needs a model."""
+
+from datetime import date
+
+from factstore.agent import briefing
+from factstore.ledger import reading
+from factstore.recall import facts as fact_search
+from factstore.recall import messages as message_search
+from factstore.recall.facts import Filter
+from factstore.records import (
+    Briefing,
+    Edge,
+    Episode,
+    Fact,
+    Handoff,
+    Hit,
+    Page,
+    Results,
+    Role,
+    Session,
+    StatusFilter,
+    Table,
+    Why,
+)
+from factstore.storage.tables import facts, sessions
+from factstore.storage.tables.lookup import Where
+from factstore.store.base import HasRuntime
+from factstore.text.times import parse_range, parse_until
+
+
+class Reading(HasRuntime):
+    def get(self, id: str) -> Fact:
+        """Fetch one fact.
+
+        Args:
+            id: The fact's id.
+
+        Returns:
+            The fact, whether it is active, superseded or archived.
+
+        Raises:
+            NotFoundError: There is no such fact, or it was undone or forgotten.
+        """
+        with self._runtime.db.read() as tx:
+            return facts.get(tx, id)
+
+    def facts(
+        self, section: str | None = None, *, status: StatusFilter = "active", as_of: str | date | None = None
+    ) -> Results[Fact]:
+        """List the facts.
+
+        Args:
+            section: Only those of this section.
+            status: Only those with this status, or "all".
+            as_of: A date. List the facts as they stood, going by what had been said until then.
+
+        Returns:
+            The facts, oldest first.
+
+        Raises:
+            BadInputError: There is no such section or status, or `as_of` is not a date.
+        """
+        wanted = Filter.of(self._runtime.settings, status, section)
+        return fact_search.listed(self._runtime, wanted, None if as_of is None else parse_until(as_of))
+
+    def why(self, id: str) -> Why:
+        """Show the evidence for a fact.
+
+        Args:
+            id: The fact's id. It may have been undone or forgotten.
+
+        Returns:
+            Its events, with who said what and when, and its other versions.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
+        with self._runtime.db.read() as tx:
+            return reading.why(tx, id)
+
+    def edges(self, id: str | None = None) -> Results[Edge]:
+        """List the edges between active facts.
+
+        Args:
+            id: Only the edges of this fact.
+
+        Returns:
+            The edges. Each has followed its facts to their current versions.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
+        with self._runtime.db.read() as tx:
+            return reading.live_edges(tx, id)
+
+    def neighbours(self, id: str, depth: int = 1) -> Results[Fact]:
+        """Follow edges from a fact, in both directions.
+
+        Args:
+            id: The fact to start from.
+            depth: How many edges away to go.
+
+        Returns:
+            The facts that were reached, nearest first. `via` is the edge that led to each.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
+        with self._runtime.db.read() as tx:
+            return reading.neighbours(tx, id, depth)
+
+    def episodes(self, query: str | None = None) -> Results[Episode]:
+        """List the story of each session.
+
+        Args:
+            query: Only the episodes that have some of its words.
+
+        Returns:
+            The episodes, newest first, or with a query best match first.
+        """
+        return message_search.search_episodes(self._runtime, query)
+
+    def sessions(self) -> Results[Session]:
+        """List the stored conversations.
+
+        Returns:
+            The sessions, newest first.
+        """
+        with self._runtime.db.read() as tx:
+            return sessions.listed(tx)
+
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        section: str | None = None,
+        status: StatusFilter = "active",
+        since: str | date | None = None,
+        until: str | date | None = None,
+        connected: bool = False,
+        include_global: bool = False,
+    ) -> Results[Fact]:
+        """Find the facts that are relevant to a query.
+
+        Args:
+            query: Plain text. Nothing in it needs escaping.
+            limit: The most facts to return.
+            section: Only those of this section.
+            status: Only those with this status, or "all".
+            since: Only those last said on or after this date, such as "2026-03-01" or "30d".
+            until: Only those last said on or before this date.
+            connected: Add the facts that an edge ties to a hit.
+            include_global: Search your global store too.
+
+        Returns:
+            The facts, best match first. One that was not found directly says how in `via`.
+
+        Raises:
+            BadInputError: There is no such section or status, or a date cannot be read.
+        """
+        wanted = Filter.of(self._runtime.settings, status, section, *parse_range(since, until))
+        return fact_search.recall(
+            self._runtime, query, limit, wanted, connected=connected, include_global=include_global
+        )
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        regex: bool = False,
+        role: Role | None = None,
+        session: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        dropped: bool = False,
+        around: int = 0,
+    ) -> Results[Hit]:
+        """Search the stored messages, tool output included.
+
+        Args:
+            query: Plain text, or with `regex` a regular expression.
+            limit: The most messages to return.
+            regex: Take the query as a regular expression.
+            role: Only the messages of this role.
+            session: Only those of this session.
+            since: Only those said on or after this date, such as "2026-03-01" or "30d".
+            until: Only those said on or before this date.
+            dropped: Only those that compaction took out of a live conversation.
+            around: How many messages before and after each hit to include.
+
+        Returns:
+            The messages, best match first, or with `regex` newest first.
+
+        Raises:
+            BadInputError: There is no such role, a date cannot be read, or the pattern is invalid or too slow.
+        """
+        where = Where(role, session, *parse_range(since, until), dropped)
+        find = message_search.search_regex if regex else message_search.search
+        return find(self._runtime, query, limit, where, around)
+
+    def read(self, id: int | str, page: int = 1) -> Page:
+        """Read a long message, page by page.
+
+        Args:
+            id: The id of a search hit, or the one in a pointer that `offload` left.
+            page: Which 8,000 characters to return, counting from 1.
+
+        Returns:
+            The page, with the number of pages.
+
+        Raises:
+            NotFoundError: There is no such message or page.
+        """
+        return message_search.read(self._runtime, id, page)
+
+    def context(self, query: str | None = None, budget: int = 1000) -> Briefing:
+        """Gather what is remembered about a task, for a prompt.
+
+        Args:
+            query: The task. Without one, you get the project's briefing.
+            budget: The most tokens to use, at 4 characters each.
+
+        Returns:
+            A briefing, whose `str()` goes into the prompt. It is empty if there is nothing to say.
+        """
+        return briefing.context(self._runtime, query or "", budget)
+
+    def handoff(self) -> Handoff:
+        """Sum up where work left off, from the messages, the notes and git.
+
+        Returns:
+            The task, the changed files, the open failures and the to-dos.
+        """
+        from factstore.agent.handoff import handoff
+
+        return handoff(self._runtime)
+
+    def sql(self, query: str, *, limit: int | None = None) -> Table:
+        """Run one SELECT over read-only views of this scope. SQLite only.
+
+        Args:
+            query: The statement.
+            limit: The most rows to return. Default: all.
+
+        Returns:
+            The columns and the rows. `cut_short` says whether `limit` left any out.
+
+        Raises:
+            BadInputError: The statement is invalid, too slow or too large, or the store is on PostgreSQL.
+        """
+        from factstore.storage import user_sql
+
+        return user_sql.query(self._runtime.db, query, limit)

@@ -1,0 +1,130 @@
+"""The facade's direct writes."""
+
+from factstore.apply import direct
+from factstore.records import Edge, Fact, Note, NoteKind
+from factstore.store.base import HasRuntime
+
+
+class Writing(HasRuntime):
+    def remember(self, content: str, section: str | None = None, *, session: str | None = None) -> Fact:
+        """Store a fact, or reinforce the one that says the same.
+
+        Args:
+            content: One line of up to 10,000 characters. Secrets in it are redacted.
+            section: Such as "Decisions", in any letter case. Default: the first section.
+            session: The conversation that it comes from. Each session reinforces a fact only once.
+
+        Returns:
+            The new fact, or the reinforced one.
+
+        Raises:
+            BadInputError: The text is empty or too long, or there is no such section.
+        """
+        return direct.remember(self._runtime, content, section, session)
+
+    def supersede(self, id: str, content: str, section: str | None = None) -> Fact:
+        """Replace a fact, and keep the old one as its earlier version.
+
+        Args:
+            id: The fact to replace.
+            content: The new text.
+            section: Default: that of the old fact.
+
+        Returns:
+            The new fact.
+
+        Raises:
+            NotFoundError: There is no such fact.
+            BadInputError: The text is empty or too long, or there is no such section.
+        """
+        return direct.supersede(self._runtime, id, content, section)
+
+    def archive(self, id: str) -> Fact:
+        """Retire a fact that no longer holds. It is kept, and comes back if it is said again.
+
+        Args:
+            id: The fact to retire.
+
+        Returns:
+            The archived fact.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
+        return direct.mark(self._runtime, "archive", id)
+
+    def unarchive(self, id: str) -> Fact:
+        """Bring an archived fact back.
+
+        Args:
+            id: The archived fact.
+
+        Returns:
+            The fact, active again.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
+        return direct.mark(self._runtime, "unarchive", id)
+
+    def pin(self, id: str) -> Fact:
+        """Keep a fact in every context. A pinned fact does not decay, and no model retires it.
+
+        Args:
+            id: The fact to pin.
+
+        Returns:
+            The pinned fact.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
+        return direct.mark(self._runtime, "pin", id)
+
+    def unpin(self, id: str) -> Fact:
+        """Make a pinned fact an ordinary one.
+
+        Args:
+            id: The pinned fact.
+
+        Returns:
+            The fact, no longer pinned.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
+        return direct.mark(self._runtime, "unpin", id)
+
+    def connect(self, source: str, target: str, relation: str, description: str = "") -> Edge:
+        """Relate two active facts. Doing so again reinforces the edge.
+
+        Args:
+            source: The id of the fact where the edge starts.
+            target: The id of the fact where it ends.
+            relation: A verb phrase, such as "depends_on".
+            description: More about how they are related.
+
+        Returns:
+            The edge.
+
+        Raises:
+            NotFoundError: One of the facts does not exist.
+            BadInputError: They are not two active facts, or the relation is empty or too long.
+        """
+        return direct.connect(self._runtime, source, target, relation, description)
+
+    def note(self, kind: NoteKind, text: str) -> Note:
+        """Add a line to the handoff.
+
+        Args:
+            kind: A "decision" or a "constraint" is stored as a fact. "resolved" closes the failure or to-do
+                that shares most of its words.
+            text: Up to 1,000 characters.
+
+        Returns:
+            The note, with the id of its fact if it became one.
+
+        Raises:
+            BadInputError: There is no such kind, or the text is empty or too long.
+        """
+        return direct.note(self._runtime, kind, text)
