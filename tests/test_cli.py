@@ -25,7 +25,7 @@ def test_the_everyday_commands():
     assert cli("recall", "deploy").stdout == f"{new['id']}  [Decisions] Deploys are on Thursdays\n"
     assert cli_json("archive", new["id"])["status"] == "archived"
     assert (cli_json("facts"), len(cli_json("facts", "--status", "all"))) == ([], 2)
-    assert cli_json("facts", "--status", "all", "--scope", "other") == []
+    assert cli("facts", "--scope", "other").exit_code == 1
     assert "0 active, 1 superseded, 1 archived" in cli("status").stdout
 
 
