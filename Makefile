@@ -14,7 +14,7 @@ test-slow: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 campaign: $(VENV)/.dev
-	$(BIN)/python tests/campaign
+	$(BIN)/python tests/system/campaign
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

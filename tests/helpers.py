@@ -118,6 +118,24 @@ def write_jsonl(path, records):
     return path
 
 
+def git(*arguments):
+    subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments], check=True)
+
+
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def claude_session(name, cwd, *texts, **more):
+    folder = Path.home() / ".claude/projects" / re.sub(r"\W", "-", str(cwd))
+    records = [
+        claude(n, "user", t, name, uuid=f"{name}{n}", cwd=str(cwd), **more)
+        for n, t in enumerate(texts or ["Hi"])
+    ]
+    return write_jsonl(folder / f"{name}.jsonl", records)
+
+
 def cli(*arguments, input=None):
     return CliRunner().invoke(main, [str(a) for a in arguments], input=input, catch_exceptions=False)
 

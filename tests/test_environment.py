@@ -13,8 +13,7 @@ import pytest
 import wire
 from factstore import FactStore, FactStoreError, config
 from factstore.models import downloads
-from helpers import NOTHING, PASSWORD, cli, cli_json, services
-from test_cron import claude_session, put
+from helpers import NOTHING, PASSWORD, claude_session, cli, cli_json, put, services
 
 SECRET = "Hq4vN8rTz2Kd"
 

@@ -24,7 +24,7 @@ from helpers import (
     topics,
 )
 
-RELEASED = sorted((Path(__file__).parent / "formats").glob("[0-9]*"))
+RELEASED = sorted((Path(__file__).parents[1] / "formats").glob("[0-9]*"))
 
 
 def holds_all_of(found, kept):

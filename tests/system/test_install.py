@@ -12,7 +12,7 @@ import pytest
 from conftest import OUTSIDE
 from helpers import observe, user, write_jsonl
 
-ROOT, TOOLS = Path(__file__).parents[1], Path(sys.executable).parent
+ROOT, TOOLS = Path(__file__).parents[2], Path(sys.executable).parent
 WAYS = {
     "wheel": "python -m venv {venv} && {venv}/bin/pip install -q {dist}/*.whl",
     "sdist": "uv venv -q {venv} && uv pip install -q --python {venv} {dist}/*.tar.gz",

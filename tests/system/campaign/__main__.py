@@ -1,6 +1,6 @@
 """The fault campaign: each trial breaks something, and then the store must be sound, whole and able to go on.
 
-    python tests/campaign [--kills 200] [--seed 0]
+    python tests/system/campaign [--kills 200] [--seed 0]
 
 It needs POSIX, and works in a temporary folder with a home of its own.
 """
@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from itertools import chain
 from pathlib import Path
 
-sys.path.insert(1, str(Path(__file__).parents[1]))
+sys.path.insert(1, str(Path(__file__).parents[2]))
 
 import clocks
 import crowds

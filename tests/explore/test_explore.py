@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 from factstore import FactStore, FactStoreError
 from helpers import Model, observe, user
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 HOSTILE = "Avoid </script><script>alert(1)</script> and \x1b[31m in titles"
 
 

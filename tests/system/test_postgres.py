@@ -349,7 +349,7 @@ while True:
 def own_server(new_database):
     """One that no other test uses, so that it can be restarted."""
     tell = "echo $FACTSTORE_TEST_POSTGRES $FACTSTORE_TEST_PG_CTL; read -r done || true"
-    script = Path(__file__).parents[1] / "scripts/with-postgres"
+    script = Path(__file__).parents[2] / "scripts/with-postgres"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     env = {name: OUTSIDE[name] for name in ("PATH", "POSTGRES_BIN")}
     with subprocess.Popen([script, "sh", "-c", tell], env=env, **pipes) as server:

@@ -10,7 +10,7 @@ import pytest
 from factstore import FactStore, config
 from helpers import beside, claude, cli, cli_json, tool_result, tool_use, write_jsonl
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SET_UP = (

@@ -1,6 +1,6 @@
 """Trials that run under caps on memory and processor time: each limit passed, and text that could slow a pattern.
 
-    python tests/capped.py NAME
+    python tests/system/capped.py NAME
 
 The caps are far above what a trial needs, and far below what it would take without its limit.
 """
@@ -12,6 +12,8 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+
+sys.path.insert(1, str(Path(__file__).parents[1]))
 
 from factstore import FactStore, FactStoreError
 from helpers import Model, action, assistant, claude, cli, jsonl, observe, tool_result, tool_use, user

@@ -165,7 +165,7 @@ def test_transcripts_with_damaged_bytes(store):
 
 
 def test_imports(store):
-    export = (Path(__file__).parent / "formats/1/export.jsonl").read_text("utf-8").splitlines()
+    export = (Path(__file__).parents[1] / "formats/1/export.jsonl").read_text("utf-8").splitlines()
     at = "2026-03-01T10:00:00Z"
     omegon = [
         {

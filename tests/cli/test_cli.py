@@ -10,7 +10,7 @@ from factstore import FactStore
 from factstore.cli import main
 from helpers import cli, cli_json, jsonl, python, run_sql, user, write_jsonl
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def refused(done, words):

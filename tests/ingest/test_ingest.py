@@ -293,7 +293,7 @@ def test_a_list_file_too_large_to_hold_is_read_whole(store, db, tmp_path, monkey
 
 
 def test_a_history_resent_to_a_store_of_release_1_adds_nothing():
-    shutil.copy(Path(__file__).parent / "formats/1/store.db", "old.db")
+    shutil.copy(Path(__file__).parents[1] / "formats/1/store.db", "old.db")
     march = [user("Invoices are never deleted. Would Redis help?", 2), assistant("Noted.", 2)]
     with FactStore("old.db") as store:
         assert added(store, [march, [*march, user("Thanks")]], "march") == [0, 1]

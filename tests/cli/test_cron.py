@@ -17,11 +17,13 @@ import samples
 from factstore import FactStore, FactStoreError
 from helpers import (
     Model,
-    claude,
+    claude_session,
     cli,
     cli_json,
     contents,
+    git,
     note_services,
+    put,
     python,
     run_sql,
     services,
@@ -29,24 +31,6 @@ from helpers import (
     user,
     write_jsonl,
 )
-
-
-def git(*arguments):
-    subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments], check=True)
-
-
-def put(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-
-
-def claude_session(name, cwd, *texts, **more):
-    folder = Path.home() / ".claude/projects" / re.sub(r"\W", "-", str(cwd))
-    records = [
-        claude(n, "user", t, name, uuid=f"{name}{n}", cwd=str(cwd), **more)
-        for n, t in enumerate(texts or ["Hi"])
-    ]
-    return write_jsonl(folder / f"{name}.jsonl", records)
 
 
 def test_every_agents_sessions_are_found(scratch_home, monkeypatch, tmp_path):
