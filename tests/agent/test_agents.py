@@ -53,7 +53,8 @@ def fire(settings, event, **payload):
     command = json.loads((Path.home() / settings).read_text())["hooks"][event][0]["hooks"][0]["command"]
     given = json.dumps({"hook_event_name": event, "cwd": os.getcwd(), **payload})
     done = subprocess.run(command, shell=True, input=given, capture_output=True, text=True, cwd="/")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
 
 
@@ -62,7 +63,8 @@ def finished_runs(store):
 
 
 def test_two_days(tmp_path):
-    cli("install", "claude-code"), cli("install", "codex")
+    cli("install", "claude-code")
+    cli("install", "codex")
     day_one = [
         claude(1, "user", f"Make the monthly export totals add up. {RULE}"),
         *ran(2, "pytest", PYTEST, failed=True),
@@ -70,7 +72,8 @@ def test_two_days(tmp_path):
     payload = {"session_id": "s1", "transcript_path": str(write_jsonl(tmp_path / "one.jsonl", day_one))}
     with FactStore() as store:
         assert fire(".claude/settings.json", "Stop", **payload) == ""
-        assert (store.status(probe=False).pending, store.runs.list()) == (1, [])
+        assert store.status(probe=False).pending == 1
+        assert store.runs.list() == []
         fire(".claude/settings.json", "SessionEnd", **payload)
         wait_for(lambda: finished_runs(store))
 
@@ -89,7 +92,8 @@ def test_two_days(tmp_path):
         fire(".codex/hooks.json", "Stop", session_id="two", transcript_path=str(tmp_path / "two.jsonl"))
         (rule,) = store.facts()
         store.extract(Model(action("reinforce", id=rule.id, quote=RULE)))
-        assert (len(store.sessions()), store.get(rule.id).reinforcements) == (2, 1)
+        assert len(store.sessions()) == 2
+        assert store.get(rule.id).reinforcements == 1
 
 
 def hook(name, **payload):
@@ -109,23 +113,20 @@ def test_a_prompt_gets_the_facts_that_bear_on_it_once():
 def test_the_briefing_fits_the_agents_and_tells_of_a_stuck_extraction():
     with FactStore() as store:
         for n in range(150):
-            (
-                store.remember(f"Fact {n} " + "is long " * 20),
-                store.note("todo", f"Chore {n} " + "is long " * 100),
-            )
-        (
-            store.ingest(services(1), "a"),
-            store.extract(Model()),
-            store.ingest(services(2), "a"),
-            store.extract("none"),
-        )
+            store.remember(f"Fact {n} " + "is long " * 20)
+            store.note("todo", f"Chore {n} " + "is long " * 100)
+        store.ingest(services(1), "a")
+        store.extract(Model())
+        store.ingest(services(2), "a")
+        store.extract("none")
     run_sql(".factstore/memory.db", "UPDATE work SET queued_at = 0")
     run_sql(
         ".factstore/memory.db",
         """INSERT INTO state VALUES ('default', 'started', '{"message": 9, "at": 9e9}')""",
     )
     context = json.loads(hook("session-start"))["hookSpecificOutput"]["additionalContext"]
-    assert (5000 < len(context) < 9000, "stuck since 1970" in context) == (True, True)
+    assert 5000 < len(context) < 9000
+    assert "stuck since 1970" in context
 
 
 def test_hooks_do_nothing_without_a_store_or_inside_factstores_own_model(monkeypatch):
@@ -173,7 +174,8 @@ def test_install_keeps_the_rest_and_uninstall_gives_it_back(scratch_home, agent)
         (scratch_home / name).write_bytes(text.encode())
     before = files()
     assert sys.executable in cli("install", agent, "--dry-run").stdout
-    assert (files(), list(Path().iterdir())) == (before, [])
+    assert files() == before
+    assert list(Path().iterdir()) == []
     cli("install", agent)
     assert all(sys.executable in text for text in files().values())
     assert cli_json("install", agent) == []
@@ -186,11 +188,9 @@ def test_a_file_that_cannot_be_parsed_changes_nothing(scratch_home, text):
     (scratch_home / ".claude").mkdir()
     (scratch_home / ".claude/settings.json").write_text(text)
     done = cli("install", "claude-code")
-    assert (done.exit_code, "settings.json" in done.stderr, (scratch_home / ".claude.json").exists()) == (
-        1,
-        True,
-        False,
-    )
+    assert done.exit_code == 1
+    assert "settings.json" in done.stderr
+    assert not (scratch_home / ".claude.json").exists()
 
 
 @pytest.mark.parametrize(
@@ -205,12 +205,14 @@ def test_the_real_agent_lists_the_server(agents, scratch_home, agent, program):
     done = subprocess.run(
         [program, "mcp", "list"], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
     )
-    assert (done.returncode, "-m factstore mcp" in done.stdout + done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert "-m factstore mcp" in done.stdout + done.stderr
 
 
 def test_the_real_claude_code_gets_the_briefing_and_its_transcript_is_stored(agents):
     server = agents("Hello from the mock.")
-    cli("install", "claude-code"), cli("remember", RULE)
+    cli("install", "claude-code")
+    cli("remember", RULE)
     subprocess.run(
         ["claude", "--print", "Always wear a helmet on site."],
         stdin=subprocess.DEVNULL,
@@ -255,7 +257,8 @@ def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
             async def call(name, **arguments):
                 result = await client.call_tool(name, arguments)
                 used.add(name)
-                assert (result.is_error, len(result.content[0].text) < 12_500) == (False, True), result
+                assert not result.is_error, result
+                assert len(result.content[0].text) < 12_500, result
                 return (
                     result.content[0].text
                     if name in ("context", "read")
@@ -274,11 +277,15 @@ def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
             assert "port" in await call("read", id=(await call("search", query="service", limit=99))[0]["id"])
             if isinstance(db, Path):
                 assert (await call("sql", query="SELECT text FROM messages"))["cut_short"]
-            assert ((await call("handoff"))["next"], (await call("status"))["sessions"]) == (["Ship it"], 30)
+            assert (await call("handoff"))["next"] == ["Ship it"]
+            assert (await call("status"))["sessions"] == 30
             (event,) = (await call("why", id=a["id"]))["events"]
-            assert (event["author"], store.undo(event["run"]).reverted) == ("agent", 1)
+            assert event["author"] == "agent"
+            assert store.undo(event["run"]).reverted == 1
             failed = await client.call_tool("archive", {"id": "nope"})
-            assert (failed.is_error, "no fact" in failed.content[0].text, cron.wait()) == (True, True, 0)
+            assert failed.is_error
+            assert "no fact" in failed.content[0].text
+            assert cron.wait() == 0
             tools = (await client.list_tools()).tools
             only_for_files = set() if isinstance(db, Path) else {"sql"}
             assert used | only_for_files == {tool.name for tool in tools}
@@ -317,7 +324,9 @@ def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
 def test_a_failure_is_boiled_down(store, tmp_path, output, test, error, frame):
     store.ingest(write_jsonl(tmp_path / "t", ran(1, "make check", output, failed=True)))
     (failure,) = store.handoff().failures
-    assert (failure.test, failure.error, failure.frame) == (test, error, frame)
+    assert failure.test == test
+    assert failure.error == error
+    assert failure.frame == frame
 
 
 def test_the_handoff(store, db, tmp_path):
@@ -333,48 +342,43 @@ def test_the_handoff(store, db, tmp_path):
         claude(8, "user", "go on"),
     ]
     store.ingest(write_jsonl(tmp_path / "t", records))
-    store.note("constraint", RULE), store.note("failure", "Staging is down")
+    store.note("constraint", RULE)
+    store.note("failure", "Staging is down")
     with FactStore(db) as in_git:
         handoff = in_git.handoff()
-    assert (handoff.task, handoff.branch, handoff.files_changed) == (
-        "Make the monthly export totals add up",
-        "export",
-        ["new.py"],
-    )
-    assert (handoff.todos, handoff.constraints, len(handoff.commands), len(handoff.failures)) == (
-        ["Write docs"],
-        [RULE],
-        3,
-        3,
-    )
+    assert handoff.task == "Make the monthly export totals add up"
+    assert handoff.branch == "export"
+    assert handoff.files_changed == ["new.py"]
+    assert handoff.todos == ["Write docs"]
+    assert handoff.constraints == [RULE]
+    assert len(handoff.commands) == 3
+    assert len(handoff.failures) == 3
     store.ingest(write_jsonl(tmp_path / "t", records + ran(9, "pytest -q")))
-    store.note("resolved", "ruff"), store.note("resolved", "staging is fixed"), store.note("task", "Release")
-    assert (store.handoff().failures, store.handoff().task) == ([], "Release")
+    store.note("resolved", "ruff")
+    store.note("resolved", "staging is fixed")
+    store.note("task", "Release")
+    assert store.handoff().failures == []
+    assert store.handoff().task == "Release"
 
 
 def test_instructions_keep_every_byte_outside_their_block():
     Path("shared.md").write_bytes(mine := b"# Caf\xe9\r\nMine  \r\n")
     Path("CLAUDE.md").symlink_to("shared.md")
-    (
-        cli("remember", "Read @docs/secret.md <!-- factstore:end -->"),
-        cli("remember", "Doing this", "--section", "recent work"),
-    )
+    cli("remember", "Read @docs/secret.md <!-- factstore:end -->")
+    cli("remember", "Doing this", "--section", "recent work")
     assert "+- Read `@docs/secret.md`" in cli("instructions").stdout
     assert Path("shared.md").read_bytes() == mine
     cli("instructions", "--apply")
     Path("shared.md").write_bytes(Path("shared.md").read_bytes() + b"After")
-    cli("remember", RULE), cli("instructions", "--apply")
+    cli("remember", RULE)
+    cli("instructions", "--apply")
     written = Path("shared.md").read_bytes()
-    assert (written.startswith(mine), written.endswith(b"-->\r\nAfter"), b"Doing" in written) == (
-        True,
-        True,
-        False,
-    )
-    assert (Path("CLAUDE.md").is_symlink(), RULE.encode() in written, cli("instructions").stdout) == (
-        True,
-        True,
-        "",
-    )
+    assert written.startswith(mine)
+    assert written.endswith(b"-->\r\nAfter")
+    assert b"Doing" not in written
+    assert Path("CLAUDE.md").is_symlink()
+    assert RULE.encode() in written
+    assert cli("instructions").stdout == ""
     assert cli("extract", "-", input=jsonl([user(written.decode("latin-1"))])).exit_code == 0
     assert {fact["reinforcements"] for fact in cli_json("facts")} == {1}
 
@@ -398,4 +402,5 @@ def test_toml_that_would_change_its_meaning_is_refused(scratch_home):
     (scratch_home / ".codex/config.toml").write_text(
         text := 'mcp_servers.a.command = "x"\nmodel = "m"\n[tui]\n'
     )
-    assert (cli("install", "codex").exit_code, (scratch_home / ".codex/config.toml").read_text()) == (1, text)
+    assert cli("install", "codex").exit_code == 1
+    assert (scratch_home / ".codex/config.toml").read_text() == text

@@ -31,7 +31,8 @@ def chatter(start, turns=8):
 
 
 def test_under_the_budget_nothing_happens(store):
-    assert (store.compact(chatter(0), budget=9000).messages, store.sessions()) == (chatter(0), [])
+    assert store.compact(chatter(0), budget=9000).messages == chatter(0)
+    assert store.sessions() == []
 
 
 @pytest.mark.parametrize("shape", ["openai", "anthropic"])
@@ -59,7 +60,9 @@ def test_a_fork_gets_the_conversation_unchanged_and_one_instruction(store):
     done = store.compact(
         history, budget=900, fork=lambda messages: asked.extend(messages) or "<summary>So far.</summary>"
     )
-    assert (asked[:-1], done.summary_by, "So far." in done.messages[1]["content"]) == (history, "fork", True)
+    assert asked[:-1] == history
+    assert done.summary_by == "fork"
+    assert "So far." in done.messages[1]["content"]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +71,9 @@ def test_a_fork_gets_the_conversation_unchanged_and_one_instruction(store):
 )
 def test_a_summary_outside_its_envelope_falls_back(store, db, reply, author, fallbacks):
     done = store.compact(chatter(0), Model(reply), budget=900, fork=lambda _: "I will call a tool.")
-    assert (done.fits, done.summary_by, len(done.fallbacks)) == (True, author, fallbacks)
+    assert done.fits
+    assert done.summary_by == author
+    assert len(done.fallbacks) == fallbacks
     assert f"tokens saved, {fallbacks} fallback" in cli("status", "--db", db).stdout
 
 
@@ -89,16 +94,15 @@ def test_corrections_constraints_and_tasks_survive_three_summaries(store):
     (summary,) = history
     for words in (CORRECTION, "Invoices are never deleted", "deploy: waiting for approval"):
         assert words in summary["content"]
-    assert ("Never run the tests" in summary["content"], len(store.sessions())) == (False, 1)
+    assert "Never run the tests" not in summary["content"]
+    assert len(store.sessions()) == 1
 
 
 def test_when_the_system_prompt_and_tools_fill_the_budget_it_says_so(store):
     done = store.compact([SYSTEM, *chatter(0)], budget=300, tools=[{"description": "Long. " * 200}])
-    assert (
-        done.fits,
-        len(done.messages),
-        bool(re.search(r"cannot help.* 3\d\d tokens .* 300", done.reason)),
-    ) == (False, 17, True)
+    assert not done.fits
+    assert len(done.messages) == 17
+    assert re.search(r"cannot help.* 3\d\d tokens .* 300", done.reason)
 
 
 def is_valid(messages):
@@ -146,7 +150,9 @@ def test_a_compacted_conversation_is_valid_fits_or_says_why_not_and_loses_nothin
             history += [assistant(text(words))] if finished or n < len(turns) else []
         memory, before = store.scoped(next(scopes)), deepcopy(history)
         done = memory.compact(history, "none", budget=budget, keep_recent=keep_recent)
-        assert (history, done.messages[0], is_valid(done.messages)) == (before, SYSTEM, True)
+        assert history == before
+        assert done.messages[0] == SYSTEM
+        assert is_valid(done.messages)
         assert done.tokens_after <= budget if done.fits else re.search(r"\d", done.reason)
         assert finished or done.messages[start - len(history)] == history[start]
         for whole in (text for text in texts if f"{text}'" not in str(done.messages)):
@@ -172,4 +178,5 @@ def test_documents_and_results_that_hold_memory_can_be_read_back(store):
     assert store.compact([user([document]), assistant("Read")], "none", budget=900).tokens_before > 5000
     results = [m for n in range(4) for m in tool_use("openai", "cat", f"{store.context()} {n}" + " x" * 2000)]
     (id,) = re.findall(r'id "(\w+)"', str(store.offload([user("Go"), *results]).messages))
-    assert (store.read(id).text[:3], store.search("zebrafish")[0].role) == ("0 x", "system")
+    assert store.read(id).text[:3] == "0 x"
+    assert store.search("zebrafish")[0].role == "system"

@@ -14,7 +14,9 @@ ROOT = Path(__file__).parents[2]
 
 
 def refused(done, words):
-    assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert done.exit_code == 1
+    assert done.stdout == ""
+    assert done.stderr.count("\n") == 1
     assert words in done.stderr
 
 
@@ -24,14 +26,16 @@ def test_the_everyday_commands():
     assert cli_json("get", old["id"])["superseded_by"] == new["id"]
     assert cli("recall", "deploy").stdout == f"{new['id']}  [Decisions] Deploys are on Thursdays\n"
     assert cli_json("archive", new["id"])["status"] == "archived"
-    assert (cli_json("facts"), len(cli_json("facts", "--status", "all"))) == ([], 2)
+    assert cli_json("facts") == []
+    assert len(cli_json("facts", "--status", "all")) == 2
     assert cli("facts", "--scope", "other").exit_code == 1
     assert "0 active, 1 superseded, 1 archived" in cli("status").stdout
 
 
 def test_extract_from_standard_input_says_what_it_learned_and_what_to_do_next():
     done = cli("extract", "-", input=jsonl([user("Never deploy on Fridays.")]))
-    assert (done.exit_code, done.stderr) == (0, "")
+    assert done.exit_code == 0
+    assert done.stderr == ""
     assert "Never deploy on Fridays." in done.stdout
     assert "ollama serve" in done.stdout
     assert [session["user_messages"] for session in cli_json("sessions")] == [1]
@@ -42,7 +46,9 @@ def test_one_bad_file_does_not_stop_the_others(tmp_path):
     good = write_jsonl(tmp_path / "good", [user("Never deploy on Fridays.")])
     done = cli("extract", tmp_path / "missing", good, "--json")
     report = json.loads(done.stdout)
-    assert (done.exit_code, report["added"], len(report["errors"])) == (3, 1, 1)
+    assert done.exit_code == 3
+    assert report["added"] == 1
+    assert len(report["errors"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -118,8 +124,10 @@ with tempfile.TemporaryDirectory() as folder:
 """
     new, old, read = python(code, stdout=subprocess.PIPE).communicate()[0].splitlines()
     assert new.startswith("1 Error: Cannot create the store")
-    assert old.startswith("1 Error: The store") and "read-only" in old
-    assert read.startswith("0 ") and read.endswith("Still readable")
+    assert old.startswith("1 Error: The store")
+    assert "read-only" in old
+    assert read.startswith("0 ")
+    assert read.endswith("Still readable")
 
 
 @pytest.mark.parametrize(

@@ -72,8 +72,11 @@ def test_every_agents_sessions_are_found(scratch_home, monkeypatch, tmp_path):
 
 def test_subfolders_and_worktrees_count_and_other_projects_never(tmp_path):
     here = Path.cwd()
-    git("init", "-q"), git("commit", "-q", "--allow-empty", "-m", "first"), git("init", "-q", "vendor/lib")
-    git("worktree", "add", "-q", "../linked"), git("worktree", "add", "-q", "../removed")
+    git("init", "-q")
+    git("commit", "-q", "--allow-empty", "-m", "first")
+    git("init", "-q", "vendor/lib")
+    git("worktree", "add", "-q", "../linked")
+    git("worktree", "add", "-q", "../removed")
     shutil.rmtree(tmp_path / "removed")
     ours = {
         "root": here,
@@ -98,7 +101,9 @@ def test_each_project_has_its_own_store_and_a_missing_one_stops_no_other(tmp_pat
         (tmp_path / name).mkdir()
         claude_session(name, tmp_path / name, f"Never deploy {name}{name} on Fridays")
     done = cli("extract", *(f"--project={tmp_path / name}" for name in "azb"), "--quiet")
-    assert (done.exit_code, done.stdout, "not a folder" in done.stderr) == (3, "", True)
+    assert done.exit_code == 3
+    assert done.stdout == ""
+    assert "not a folder" in done.stderr
     with FactStore(project=tmp_path / "b") as store:
         assert contents(store.facts()) == ["Never deploy bb on Fridays"]
 
@@ -154,7 +159,8 @@ def test_a_live_session_is_retold_rarely_and_once_more_when_it_is_quiet(store, d
     for turns in range(1, 11):
         path = claude_session("s", "/x", *map(str, range(turns)), timestamp=datetime.now(UTC).isoformat())
         store.extract(model, paths=[path])
-    assert (len(model.prompts), len(model.episode_prompts)) == (10, 3)
+    assert len(model.prompts) == 10
+    assert len(model.episode_prompts) == 3
     run_sql(db, "UPDATE sessions SET ended_at = ended_at - 3600e6")
     assert [store.extract(model).episodes for _ in range(2)] == [1, 0]
 
@@ -162,7 +168,8 @@ def test_a_live_session_is_retold_rarely_and_once_more_when_it_is_quiet(store, d
 def test_work_that_has_waited_a_day_for_a_model_is_mentioned_once_a_day(store, db):
     def complaint():
         done = cli("extract", "--db", db, "--quiet")
-        assert (done.exit_code, done.stdout) == (0, "")
+        assert done.exit_code == 0
+        assert done.stdout == ""
         return done.stderr
 
     store.ingest(services(1), session="s")
@@ -184,8 +191,10 @@ def test_retention_drops_old_messages_and_keeps_facts_with_their_quotes(db, mode
         store.ingest(talk, session="s")
         store.extract(model)
         assert "port 1" in store.why(store.facts()[0].id).events[0].evidence.quote
-        assert (store.status().messages, store.ingest(talk, session="s").messages) == (1, 0)
-        store.ingest([user("Now for something else")], session="s"), store.extract("none")  # a new episode
+        assert store.status().messages == 1
+        assert store.ingest(talk, session="s").messages == 0
+        store.ingest([user("Now for something else")], session="s")  # a new episode
+        store.extract("none")
     assert b"Kumquats" not in store_bytes(db)
 
 
@@ -193,14 +202,16 @@ def test_retention_spares_what_waits_for_a_model(db):
     with FactStore(db, retention_days=1) as store:
         store.ingest([user("Service a listens on port 1.", timestamp="2020-01-01")], session="s")
         assert store.extract("ollama:down").pending == 1
-        assert (store.extract(Model(note_services)).added, store.status().messages) == (1, 0)
+        assert store.extract(Model(note_services)).added == 1
+        assert store.status().messages == 0
 
 
 @pytest.mark.parametrize(("configured", "this_run"), [("auto", None), ("ollama:m", "none")])
 def test_retention_spares_what_a_first_run_had_no_model_for(db, configured, this_run):
     with FactStore(db, retention_days=1, model=configured) as store:
         store.ingest([user("Kumquats are in season", 1)], "s")
-        assert (store.extract(this_run).pending, len(store.search("kumquats"))) == (1, 1)
+        assert store.extract(this_run).pending == 1
+        assert len(store.search("kumquats")) == 1
 
 
 @pytest.mark.parametrize("session", [None, "s"])

@@ -31,7 +31,8 @@ def project(tmp_path):
 
 def test_neighbours(store, db):
     a, b, c, _ = (store.remember(f"Part {name}").id for name in "WXYZ")
-    cli("connect", a, b, "feeds", "--db", db), cli("connect", c, b, "guards", "--db", db)
+    cli("connect", a, b, "feeds", "--db", db)
+    cli("connect", c, b, "guards", "--db", db)
     assert [(fact.id, fact.via) for fact in store.neighbours(a, depth=5)] == [
         (b, f"{a} feeds {b}"),
         (c, f"{c} guards {b}"),
@@ -52,7 +53,8 @@ def test_two_projects_promote_one_lesson(project, tmp_path):
         with project(name, global_memory=True) as store:
             assert [store.extract(teacher()).promoted for _ in range(2)] == [1, 0]
     (fact,) = cli_json("facts", "--global")
-    assert (fact["content"], fact["reinforcements"]) == (LESSON, 2)
+    assert fact["content"] == LESSON
+    assert fact["reinforcements"] == 2
     assert cli_json("why", fact["id"], "--global")["projects"] == [
         str(tmp_path / "heron"),
         str(tmp_path / "stork"),
@@ -69,7 +71,9 @@ def test_a_lesson_keeps_no_name_or_path_of_its_project(project, lesson):
 def test_the_pass_is_exactly_once_and_its_failure_leaves_the_run_whole(project, tmp_path):
     with project("heron", global_memory=True) as store:
         report = store.extract(Model(observe(SAID), "Lovely weather."))
-        assert (report.added, report.pending, "global store" in report.errors[0]) == (1, 0, True)
+        assert report.added == 1
+        assert report.pending == 0
+        assert "global store" in report.errors[0]
         path = tmp_path / "heron/.factstore/memory.db"
         run_sql(path, "CREATE TABLE before AS SELECT * FROM work")
         assert store.extract(teacher()).promoted == 1
@@ -85,7 +89,8 @@ def test_pruning_keeps_to_its_section_its_number_and_unpinned_facts_and_can_be_u
     assert store.facts() == before
     model = Model([{"type": "archive", "id": id} for id in [other, ids[0], ids[5], ids[5], *ids[1:]]])
     report = store.prune("specs", 4, model=model)
-    assert (report.archived, contents(store.facts("Specs"))) == (2, ["Note 0", "Note 2", "Note 3", "Note 4"])
+    assert report.archived == 2
+    assert contents(store.facts("Specs")) == ["Note 0", "Note 2", "Note 3", "Note 4"]
     assert "0 days | 1 sessions | Note 1" in model.prompts[0]
     store.undo(report.run)
     assert store.facts() == before

@@ -49,13 +49,13 @@ def test_forget_reaches_what_a_framework_stored(store):
 def test_forget_reaches_the_kept_files_of_every_worktree_and_no_export(tmp_path, monkeypatch):
     git("init", "-q")
     fact = cli_json("remember", ADDRESS)
-    (
-        cli("remember", "Builds run nightly"),
-        cli("sync"),
-        cli("instructions", "--apply"),
-        cli("export", "mine.jsonl"),
-    )
-    git("add", "."), git("commit", "-qm", "Share"), git("worktree", "add", "-q", "../linked")
+    cli("remember", "Builds run nightly")
+    cli("sync")
+    cli("instructions", "--apply")
+    cli("export", "mine.jsonl")
+    git("add", ".")
+    git("commit", "-qm", "Share")
+    git("worktree", "add", "-q", "../linked")
     monkeypatch.chdir(tmp_path)
     assert cli("forget", fact["id"], "--db", "project/.git/factstore/memory.db").exit_code == 0
     for root in ("project", "linked"):
@@ -76,13 +76,15 @@ def test_forget_names_a_file_that_it_cannot_edit():
 
 
 def test_another_scope_forgets_nothing_in_the_projects_files():
-    cli("remember", ADDRESS), cli("instructions", "--apply")
+    cli("remember", ADDRESS)
+    cli("instructions", "--apply")
     cli("forget", cli_json("remember", ADDRESS, "--scope", "guest")["id"], "--scope", "guest")
     assert "Zyxheron" in Path("AGENTS.md").read_text()
 
 
 def test_erasing_a_scope_names_its_synced_file():
-    cli("remember", ADDRESS, "--scope", "guest"), cli("sync", "--scope", "guest")
+    cli("remember", ADDRESS, "--scope", "guest")
+    cli("sync", "--scope", "guest")
     done = cli("scopes", "erase", "guest")
     assert done.exit_code == 3
     assert "memory-guest" in done.stderr
@@ -113,7 +115,8 @@ def test_forget_reaches_a_promoted_copy(tmp_path):
 
 
 def test_forget_names_a_global_fact_that_another_project_supports(tmp_path):
-    promote(tmp_path / "shop"), promote(tmp_path / "blog")
+    promote(tmp_path / "shop")
+    promote(tmp_path / "blog")
     (shared,) = cli_json("facts", "--global")
     with FactStore(project=tmp_path / "shop") as store:
         (left,) = store.forget(store.facts()[0].id).unfinished

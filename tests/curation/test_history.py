@@ -81,14 +81,16 @@ def test_undo_says_what_it_could_not_revert(store):
 def test_undone_windows_stay_done_unless_they_are_to_be_redone(store):
     run = teach(store, "Deploys are on Monday", session="s")
     store.undo(run)
-    assert (store.extract(Model()).model_calls, store.episodes()[0].author) == (0, "template")
+    assert store.extract(Model()).model_calls == 0
+    assert store.episodes()[0].author == "template"
     assert store.undo(session="s", redo=True).requeued == 1
     assert store.extract(Model(observe("Deploys are on Monday"))).added == 1
 
 
 def test_unarchive_and_pin(store, days):
     fact = store.archive(store.facts()[0].id)
-    assert (store.unarchive(fact.id).status, store.pin(fact.id).confidence) == ("active", 1)
+    assert store.unarchive(fact.id).status == "active"
+    assert store.pin(fact.id).confidence == 1
     assert store.unpin(fact.id).confidence < 0.01
 
 
@@ -123,7 +125,8 @@ def test_forget_leaves_no_trace_and_is_not_relearned(store, db, tmp_path, transc
     model = Model(observe(SECRET))
     store.extract(model)
     assert "zyxheron" not in repr(model.prompts + model.episode_prompts)
-    assert (store.facts(status="all"), store.why(secret.id).events[-1].verb) == ([other], "forget")
+    assert store.facts(status="all") == [other]
+    assert store.why(secret.id).events[-1].verb == "forget"
     assert store.why(other.id).events[0].evidence.quote == "Builds run nightly."
 
 
@@ -131,11 +134,9 @@ def test_forget_a_session(store, db, tmp_path, transcript):
     store.remember("Builds run nightly")
     assert len(store.forget(session="s1").facts) == 1
     assert store.ingest(write_jsonl(tmp_path / "moved.jsonl", transcript)).messages == 0
-    assert ([fact.reinforcements for fact in store.facts()], store.sessions(), store.episodes()) == (
-        [1],
-        [],
-        [],
-    )
+    assert [fact.reinforcements for fact in store.facts()] == [1]
+    assert store.sessions() == []
+    assert store.episodes() == []
     for words in (b"zyxheron", b"hello there", b"/code/shop"):
         assert words not in store_bytes(db).lower()
 
@@ -146,7 +147,9 @@ def test_forget_says_when_it_could_not_finish(store, db):
     with closing(sqlite3.connect(db)) as reader:
         reader.execute("BEGIN").execute("SELECT * FROM facts").fetchall()
         done = cli("forget", fact.id, "--db", db)
-    assert (done.exit_code, longer.id in done.stderr, "reader" in done.stderr) == (3, True, True)
+    assert done.exit_code == 3
+    assert longer.id in done.stderr
+    assert "reader" in done.stderr
 
 
 def test_words_forgotten_while_a_model_reads_them_are_not_learned(store, db):

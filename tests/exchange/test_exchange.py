@@ -37,32 +37,31 @@ def test_a_round_trip_gives_the_same_bytes_and_no_messages(store, other):
     store.extract(Model(observe("Invoices are kept")))
     old, gone = store.remember("Tax is 5\u2009% \x1b"), store.remember("A passing secret")
     store.connect(store.facts()[0].id, store.supersede(old.id, "Tax is 7%").id, "uses", "for totals")
-    (
-        store.forget(gone.id),
-        store.remember("A mistake"),
-        store.undo(store.runs.list()[0].id),
-        store.pin(store.facts()[0].id),
-    )
+    store.forget(gone.id)
+    store.remember("A mistake")
+    store.undo(store.runs.list()[0].id)
+    store.pin(store.facts()[0].id)
     send(store, other)
     text = other.exchange.export()
-    assert (text, other.edges(), other.episodes()) == (
-        store.exchange.export(),
-        store.edges(),
-        store.episodes(),
-    )
+    assert text == store.exchange.export()
+    assert other.edges() == store.edges()
+    assert other.episodes() == store.episodes()
     assert [word for word in ("chatter", "secret", "mistake", "\x1b") if word in text] == []
     assert [(f.id, f.imported, f.pinned) for f in other.facts()] == [
         (f.id, True, f.pinned) for f in store.facts()
     ]
     assert other.why(other.facts()[0].id).events[0].evidence.quote == "Invoices are kept."
     again = send(store, other)
-    assert (again.facts, again.events, again.episodes) == (0, 0, 0)
+    assert again.facts == 0
+    assert again.events == 0
+    assert again.episodes == 0
 
 
 def test_the_same_text_is_one_fact_and_two_replacements_conflict(store, other):
     old = store.remember("Deploys are on Monday", session="s")
     mine = other.remember("deploys are on monday.", session="s")
-    store.supersede(old.id, "Deploys are on Tuesday"), other.supersede(mine.id, "Deploys are on Friday")
+    store.supersede(old.id, "Deploys are on Tuesday")
+    other.supersede(mine.id, "Deploys are on Friday")
     send(store, other)
     assert [(f.status, f.reinforcements, len(f.conflicts)) for f in other.facts(status="all")] == [
         ("superseded", 1, 0),
@@ -73,21 +72,27 @@ def test_the_same_text_is_one_fact_and_two_replacements_conflict(store, other):
 
 def test_a_forget_travels_and_waits_for_the_other_user(store, other):
     fact = store.remember("Staging is named heron")
-    send(store, other), store.forget(fact.id), send(other, store), send(store, other)
-    assert (store.facts(status="all"), other.get(fact.id).status) == ([], "archived")
-    assert ("heron" in other.exchange.export(), [item.kind for item in other.review.list()]) == (
-        False,
-        ["erasure"],
-    )
+    send(store, other)
+    store.forget(fact.id)
+    send(other, store)
+    send(store, other)
+    assert store.facts(status="all") == []
+    assert other.get(fact.id).status == "archived"
+    assert "heron" not in other.exchange.export()
+    assert [item.kind for item in other.review.list()] == ["erasure"]
     other.forget(fact.id)
     assert other.review.list() == []
 
 
 def test_an_undone_import_stays_undone_and_takes_nothing_from_its_author(store, other):
-    store.ingest([user("Never delete an invoice.")]), store.extract("none")
+    store.ingest([user("Never delete an invoice.")])
+    store.extract("none")
     other.undo(send(store, other).run)
-    send(store, other), send(other, store)
-    assert (other.facts(status="all"), other.episodes(), len(store.facts())) == ([], [], 1)
+    send(store, other)
+    send(other, store)
+    assert other.facts(status="all") == []
+    assert other.episodes() == []
+    assert len(store.facts()) == 1
 
 
 def test_three_stores_converge(store):
@@ -134,7 +139,8 @@ def test_two_clones_meet_in_a_real_git_merge(tmp_path, monkeypatch):
 
     def commit():
         shown = cli("sync").stdout
-        git("add -A"), git("commit -m memory")
+        git("add -A")
+        git("commit -m memory")
         return shown
 
     git("init")
@@ -143,9 +149,13 @@ def test_two_clones_meet_in_a_real_git_merge(tmp_path, monkeypatch):
     assert "+ Always deploy on Mondays." in commit()
     assert "quote" not in Path(".factstore/memory.jsonl").read_text()
     git("clone . ../clone")
-    cli("supersede", old["id"], "Deploy on Fridays"), commit()
+    cli("supersede", old["id"], "Deploy on Fridays")
+    commit()
     monkeypatch.chdir(tmp_path / "clone")
-    cli("remember", "Tabs are wide"), commit(), git("pull --no-rebase --no-edit"), cli("sync")
+    cli("remember", "Tabs are wide")
+    commit()
+    git("pull --no-rebase --no-edit")
+    cli("sync")
     assert sorted(fact["content"] for fact in cli_json("facts")) == ["Deploy on Fridays", "Tabs are wide"]
 
 
@@ -164,7 +174,8 @@ def test_a_broken_line_is_named_and_nothing_is_applied(store, other, line, words
     Path("bad.jsonl").write_text(store.exchange.export() + line + "\n")
     with pytest.raises(FactStoreError, match=words):
         other.exchange.import_("bad.jsonl")
-    assert (other.facts(), other.runs.list()) == ([], [])
+    assert other.facts() == []
+    assert other.runs.list() == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -184,21 +195,21 @@ def test_markdown_bullets(store, other, encoding):
 def test_omegon(store, data):
     rows = [json.loads(line) for line in (data / "omegon-facts.jsonl").read_text().splitlines()]
     first, exported = store.exchange.import_(data / "omegon-facts.jsonl"), store.exchange.export()
-    assert (first.facts, first.episodes) == (1295, 47)
+    assert first.facts == 1295
+    assert first.episodes == 47
     wanted = sorted(
         (r["section"], r["reinforcement_count"], r["last_reinforced"][:19])
         for r in rows
         if r["_type"] == "fact"
     )
     assert sorted((f.section, f.reinforcements, f.said_at.isoformat()[:19]) for f in store.facts()) == wanted
-    assert (store.exchange.import_(data / "omegon-facts.jsonl").events, store.exchange.export()) == (
-        0,
-        exported,
-    )
+    assert store.exchange.import_(data / "omegon-facts.jsonl").events == 0
+    assert store.exchange.export() == exported
 
 
 def test_copy_takes_everything_and_nothing_overwrites_a_store(store, other, db):
-    other.ingest([user("Hello")]), store.remember("A fact")
+    other.ingest([user("Hello")])
+    store.remember("A fact")
     assert [cli("copy", db, "backup.db").exit_code for _ in range(2)] == [0, 1]
     assert [
         cli(command, target, "--db", db).exit_code
@@ -206,18 +217,26 @@ def test_copy_takes_everything_and_nothing_overwrites_a_store(store, other, db):
         for target in (db, "backup.db")
     ] == [1] * 4
     with FactStore("backup.db") as backup:
-        assert (backup.facts(), backup.scoped("other").sessions()) == (store.facts(), other.sessions())
+        assert backup.facts() == store.facts()
+        assert backup.scoped("other").sessions() == other.sessions()
 
 
 def test_a_forgotten_text_that_is_said_again_is_a_new_fact_everywhere(store, other):
     fact = store.remember("Staging is named heron")
-    send(store, other), store.forget(fact.id), store.remember(fact.content), send(store, other)
-    assert (other.facts(), other.exchange.export()) == (store.facts(), store.exchange.export())
+    send(store, other)
+    store.forget(fact.id)
+    store.remember(fact.content)
+    send(store, other)
+    assert other.facts() == store.facts()
+    assert other.exchange.export() == store.exchange.export()
 
 
 def test_a_forgotten_session_leaves_every_clones_export(store, other):
-    store.ingest([user("Never feed the zebra bread.")], "s"), store.extract("none"), send(store, other)
-    store.forget(session="s"), send(store, other)
+    store.ingest([user("Never feed the zebra bread.")], "s")
+    store.extract("none")
+    send(store, other)
+    store.forget(session="s")
+    send(store, other)
     assert "zebra" not in other.exchange.export()
 
 
@@ -225,21 +244,21 @@ def test_sync_does_not_publish_an_undone_import_or_drop_a_teammates_lines(store,
     Path("notes.md").write_text("## Constraints\n### Data\n- Use `<!--` to open\n- A private note\n")
     run = store.exchange.import_("notes.md").run
     assert len(store.facts("constraints")) == 2
-    store.undo(run), store.remember("Tabs are wide", session="")
+    store.undo(run)
+    store.remember("Tabs are wide", session="")
     assert store.exchange.sync().facts_added == ["Tabs are wide"]
     with FactStore(beside(db)) as other:
-        other.undo(other.exchange.sync().imported.run), other.exchange.sync()
+        other.undo(other.exchange.sync().imported.run)
+        other.exchange.sync()
     assert "Tabs are wide" in Path(".factstore/memory.jsonl").read_text()
 
 
 def test_sync_keeps_scopes_apart(store):
     store.scoped("alice").remember("Allergic to nuts")
     files = {store.scoped(name).exchange.sync().file for name in ("alice", "Alice", "../bob", "default")}
-    assert ({Path(file).parent.name for file in files}, len(files), store.scopes.list()) == (
-        {".factstore"},
-        4,
-        ["alice"],
-    )
+    assert {Path(file).parent.name for file in files} == {".factstore"}
+    assert len(files) == 4
+    assert store.scopes.list() == ["alice"]
 
 
 def version(store):

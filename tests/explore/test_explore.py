@@ -49,10 +49,8 @@ def test_everything_shows_as_text_and_looking_never_writes(store, db):
             "Specs 60" in reader.explore.growth().html,
             run.id in run._repr_html_(),
         ) == (True,) * 3
-        assert ("25 of 61" in reader.facts()._repr_html_(), repr(reader.facts()).endswith("and 36 more")) == (
-            True,
-            True,
-        )
+        assert "25 of 61" in reader.facts()._repr_html_()
+        assert repr(reader.facts()).endswith("and 36 more")
         with pytest.raises(FactStoreError, match="reading only"):
             reader.remember("More")
 
@@ -74,7 +72,8 @@ def test_pandas_and_networkx(store):
     ):
         assert len(results.to_pandas()) == len(results)
     graph = store.explore.to_networkx()
-    assert (graph.number_of_nodes(), [key for *_, key in graph.edges]) == (61, ["<script>"])
+    assert graph.number_of_nodes() == 61
+    assert [key for *_, key in graph.edges] == ["<script>"]
 
 
 def test_the_notebook_runs():

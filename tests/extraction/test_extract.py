@@ -26,10 +26,15 @@ from helpers import (
 def test_nothing_new_means_no_model_call(store):
     store.ingest(services(2), session="s")
     first = store.extract(Model(note_services))
-    assert (first.messages, first.model_calls, first.added, first.episodes) == (2, 2, 2, 1)
+    assert first.messages == 2
+    assert first.model_calls == 2
+    assert first.added == 2
+    assert first.episodes == 1
     store.ingest(services(2), session="s")
     second = store.extract(Model(note_services))
-    assert (second.messages, second.model_calls, second.episodes) == (0, 0, 0)
+    assert second.messages == 0
+    assert second.model_calls == 0
+    assert second.episodes == 0
 
 
 @pytest.mark.parametrize("word", ["word{}", "词语{}"])
@@ -68,7 +73,8 @@ def test_the_latest_word_wins_in_any_order(store, days, order):
         store.ingest([user(f"Deploys are on {days[n]}", day=n + 1)], session=f"s{n}")
         store.extract(Model(follow_deploy_day))
     (fact,) = store.facts()
-    assert (fact.content, fact.reinforcements) == (f"Deploys are on {days[-1]}", days.count(days[-1]))
+    assert fact.content == f"Deploys are on {days[-1]}"
+    assert fact.reinforcements == days.count(days[-1])
     assert fact.said_at == datetime(2026, 3, 3, 10, tzinfo=UTC)
     assert len(store.facts(status="superseded")) == len(set(days)) - 1
 
@@ -97,7 +103,8 @@ def test_a_model_connects_facts_that_it_was_shown(store):
     store.ingest([user("The API reads from MySQL")], session="s")
     lines = [action("connect", source=a.id, target=target, relation="reads") for target in (b.id, a.id, "zz")]
     report = store.extract(Model("\n".join(lines)))
-    assert (report.connected, report.rejected) == (1, 2)
+    assert report.connected == 1
+    assert report.rejected == 2
     assert [(edge.source, edge.target) for edge in store.edges()] == [(a.id, b.id)]
 
 
@@ -107,9 +114,12 @@ def test_a_window_that_keeps_failing_is_split_then_parked_and_blocks_no_other(st
     )
     model = Model(lambda prompt: "I cannot help." if "POISON" in prompt else note_services(prompt))
     reports = [store.extract(model) for _ in range(8)]
-    assert (len(store.facts()), reports[-1].parked, reports[-1].model_calls) == (6, 1, 0)
+    assert len(store.facts()) == 6
+    assert reports[-1].parked == 1
+    assert reports[-1].model_calls == 0
     (trouble,) = store.status().troubles
-    assert (trouble.parked, "I cannot help" in trouble.error) == (True, True)
+    assert trouble.parked
+    assert "I cannot help" in trouble.error
     assert store.extract(Model(), retry=True).pending == 0
 
 
@@ -117,7 +127,8 @@ def test_a_model_that_only_sends_junk_is_stopped(store):
     for n in range(12):
         store.ingest(services(1, start=n), session=f"s{n}")
     report = store.extract(Model("Lovely weather."))
-    assert (report.model_calls, report.pending) == (5, 12)
+    assert report.model_calls == 5
+    assert report.pending == 12
     assert "another model" in report.errors[-1]
 
 
@@ -141,10 +152,14 @@ def test_without_a_model_the_rules_and_the_template_stand_in(store, tmp_path):
     ]
     store.ingest(write_jsonl(tmp_path / "s.jsonl", records))
     report = store.extract()
-    assert (report.model, report.pending, report.errors) == ("none", 1, [])
+    assert report.model == "none"
+    assert report.pending == 1
+    assert report.errors == []
     (rule,), (episode,) = store.facts(), store.episodes()
-    assert (rule.content, rule.section) == ("Never deploy on Fridays.", "Constraints")
-    assert (episode.author, episode.facts) == ("template", [rule.id])
+    assert rule.content == "Never deploy on Fridays."
+    assert rule.section == "Constraints"
+    assert episode.author == "template"
+    assert episode.facts == [rule.id]
     for part in (
         "Goal: Fix the failing",
         "still fails",
@@ -154,7 +169,8 @@ def test_without_a_model_the_rules_and_the_template_stand_in(store, tmp_path):
     ):
         assert part in episode.narrative
     again = store.extract()
-    assert (again.episodes, again.proposals) == (0, [])
+    assert again.episodes == 0
+    assert again.proposals == []
 
     model = Model(observe("Deploys are forbidden on Fridays", "Never deploy on Fridays"))
     assert store.extract(model).pending == 0
@@ -187,13 +203,16 @@ def test_an_episode_is_rewritten_when_its_session_goes_on(store):
     for count in (1, 2):
         store.ingest(services(count), session="s")
         store.extract(model)
-    assert ("port 8000" in model.episode_prompts[1], "port 8001" in model.episode_prompts[1]) == (True, True)
+    assert "port 8000" in model.episode_prompts[1]
+    assert "port 8001" in model.episode_prompts[1]
     assert len(store.episodes()) == 1
 
 
 def test_a_model_that_cannot_narrate_leaves_the_template_and_is_not_asked_again(store):
     store.ingest(services(1), session="s")
     report = store.extract(lambda _: NOTHING)
-    assert (report.pending, report.errors, store.episodes()[0].author) == (0, [], "template")
+    assert report.pending == 0
+    assert report.errors == []
+    assert store.episodes()[0].author == "template"
     assert "no title" in report.notes[0]
     assert store.extract(lambda _: NOTHING).model_calls == 0

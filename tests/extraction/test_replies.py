@@ -31,7 +31,9 @@ def store(store):
 )
 def test_actions_are_found(store, reply):
     report = store.extract(Model(reply))
-    assert (contents(store.facts()), report.pending, report.errors) == ([ONE, TWO], 0, [])
+    assert contents(store.facts()) == [ONE, TWO]
+    assert report.pending == 0
+    assert report.errors == []
 
 
 @pytest.mark.parametrize(
@@ -50,14 +52,17 @@ def test_actions_are_found(store, reply):
 def test_failure_is_never_nothing_to_remember(store, reply):
     report = store.extract(lambda _: reply)
     assert report.errors
-    assert (report.pending, store.facts()) == (1, [])
-    assert (store.extract(Model(A)).pending, contents(store.facts())) == (0, [ONE])
+    assert report.pending == 1
+    assert store.facts() == []
+    assert store.extract(Model(A)).pending == 0
+    assert contents(store.facts()) == [ONE]
 
 
 @pytest.mark.parametrize("reply", [f"{A}\n{B[:-9]}", f"[{A},", f'{{"actions": [{A}, {{', f"{A}\n<think>and"])
 def test_a_cut_off_reply_keeps_its_good_lines_and_its_window(store, reply):
     report = store.extract(Model(reply))
-    assert (contents(store.facts()), report.pending) == ([ONE], 1)
+    assert contents(store.facts()) == [ONE]
+    assert report.pending == 1
     assert "cut off" in report.errors[0]
     store.extract(Model(f"{A}\n{B}"))
     assert [(fact.content, fact.reinforcements) for fact in store.facts()] == [(ONE, 1), (TWO, 1)]
@@ -80,7 +85,9 @@ def test_a_bad_proposal_is_recorded_with_its_reason(store, line, reason):
     report = store.extract(Model(f"{line}\n{A}"))
     (rejected,) = [proposal for proposal in report.proposals if proposal.verdict == "rejected"]
     assert reason in rejected.reason
-    assert (contents(store.facts()), report.added, report.rejected) == ([ONE], 1, 1)
+    assert contents(store.facts()) == [ONE]
+    assert report.added == 1
+    assert report.rejected == 1
 
 
 @pytest.mark.parametrize("role", ["system", "tool"])
@@ -97,4 +104,5 @@ def test_the_evidence_is_the_words_as_they_were_said(store, quote):
     store.extract(Model(action("observe", content="The API uses port 8100", quote=quote)))
     (event,) = store.why(store.facts()[0].id).events
     assert event.evidence.quote.endswith("API listens on port 8100.")
-    assert (event.evidence.role, event.evidence.session) == ("user", "s")
+    assert event.evidence.role == "user"
+    assert event.evidence.session == "s"

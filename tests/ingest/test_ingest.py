@@ -58,12 +58,12 @@ def test_claude_code_tells_people_from_the_harness(store, tmp_path):
     ingested = store.ingest(write_jsonl(tmp_path / "s.jsonl", records))
     assert ingested.unknown_records == {"hologram": 1}
     (session,) = store.sessions()
-    assert (session.id, session.agent, session.cwd) == ("s1", "claude-code", "/code/shop")
-    assert (session.user_messages, session.tool_calls, session.files_changed) == (
-        1,
-        2,
-        ["/code/shop/cart.py"],
-    )
+    assert session.id == "s1"
+    assert session.agent == "claude-code"
+    assert session.cwd == "/code/shop"
+    assert session.user_messages == 1
+    assert session.tool_calls == 2
+    assert session.files_changed == ["/code/shop/cart.py"]
     prompt = shown(store)
     assert "HARNESS" not in prompt
     for words in ("Fix the cart", "keep commits small", "No new files", "And be quick"):
@@ -147,14 +147,16 @@ def test_text_of_a_kind_of_str_is_text(store, db):
 def test_a_message_that_grows_is_whole_after_a_failed_write_and_the_rules_see_its_end(store, db):
     begun = [user("Hello"), user("About the billing.")]
     grown = [begun[0], user("About the billing. Never delete an invoice.")]
-    store.ingest(begun, "s"), store.extract("none")
+    store.ingest(begun, "s")
+    store.extract("none")
     with (
         patch("factstore.storage.tables.messages.rewrite", side_effect=KeyboardInterrupt),
         suppress(KeyboardInterrupt),
     ):
         store.ingest(grown, "s")
     store.ingest(grown, "s")
-    assert (stored_messages(db)[1:], store.extract("none").added) == ([("prompt", grown[1]["content"])], 1)
+    assert stored_messages(db)[1:] == [("prompt", grown[1]["content"])]
+    assert store.extract("none").added == 1
 
 
 def texts(db):

@@ -194,15 +194,18 @@ def test_a_failing_model_does_not_keep_the_worker_busy_or_open(store, caplog):
     store.ingest(services(1), "s")
     with store.worker(model := Model(ConnectionError("down")), idle=0):
         wait_for(lambda: "down" in caplog.text)
-    assert (len(model.prompts), store.status(probe=False).pending) == (1, 1)
+    assert len(model.prompts) == 1
+    assert store.status(probe=False).pending == 1
 
 
 def test_a_scope_is_erased_whole(store, db):
     for name, word in (("u1", "zyxheron"), ("u2", "stork")):
-        store.scoped(name).ingest([user(f"Never feed the {word} bread")]), store.scoped(name).extract("none")
+        store.scoped(name).ingest([user(f"Never feed the {word} bread")])
+        store.scoped(name).extract("none")
         LangGraphStore(store.scoped(name)).put(("a",), "k", {"pet": word})
     assert cli("scopes", "erase", "u1", "--db", db).exit_code == 0
-    assert (cli_json("scopes", "--db", db), b"zyxheron" in store_bytes(db)) == (["u2"], False)
+    assert cli_json("scopes", "--db", db) == ["u2"]
+    assert b"zyxheron" not in store_bytes(db)
     assert len(store.scoped("u2").recall("stork")) == 1
 
 

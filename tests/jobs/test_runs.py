@@ -43,10 +43,15 @@ def cloud(serve, monkeypatch):
 def test_an_outage_in_the_middle_loses_nothing(backlog, cloud, fault):
     cloud.good_for, cloud.fault = 14, fault
     report = backlog.extract("openai:m")
-    assert (report.added, report.pending, len(report.errors), len(cloud.requests)) == (7, 13, 1, 17)
+    assert report.added == 7
+    assert report.pending == 13
+    assert len(report.errors) == 1
+    assert len(cloud.requests) == 17
     cloud.good_for = 1000
     report = backlog.extract("openai:m")
-    assert (report.added, report.pending, len(backlog.facts())) == (13, 0, 20)
+    assert report.added == 13
+    assert report.pending == 0
+    assert len(backlog.facts()) == 20
 
 
 @pytest.mark.parametrize(("failure", "asked"), [(ConnectionError(), 1), ("Lovely weather.", 2)])
@@ -56,7 +61,9 @@ def test_a_chain_falls_back_and_leaves_a_broken_model_alone(backlog, failure, as
 
     first = Model(failure, episode=failure)
     report = backlog.extract([first, second])
-    assert (report.added, report.errors, len(first.prompts)) == (20, [], asked)
+    assert report.added == 20
+    assert report.errors == []
+    assert len(first.prompts) == asked
     assert {proposal.author for proposal in report.proposals} == {"python:second"}
 
 
@@ -67,7 +74,9 @@ def test_each_step_of_a_chain_and_the_whole_have_a_deadline(store):
     assert store.extract([slow, Model(note_services)], call_timeout=0.5).added == 1
     store.ingest(services(2), session="s")
     report = store.extract(slow, timeout=0.3)
-    assert (report.errors, report.pending, "`timeout`" in report.warnings[-1]) == ([], 1, True)
+    assert report.errors == []
+    assert report.pending == 1
+    assert "`timeout`" in report.warnings[-1]
     released.set()
 
 
@@ -75,23 +84,26 @@ def test_episodes_may_have_their_own_chain(store):
     reader, narrator = Model(), Model()
     store.ingest(services(1), session="s")
     store.extract(reader, episode_model=narrator)
-    assert (len(reader.episode_prompts), len(narrator.episode_prompts), narrator.prompts) == (0, 1, [])
+    assert len(reader.episode_prompts) == 0
+    assert len(narrator.episode_prompts) == 1
+    assert narrator.prompts == []
 
 
 @pytest.mark.parametrize("cap", [{"max_calls": 10}, {"max_tokens": 11_200}, {"max_cost": 0.0142}])
 def test_a_cap_warns_and_stops_cleanly(backlog, cloud, cap):
     report = backlog.extract("openai:m", prices={"openai:m": {"input": 1, "output": 4}}, **cap)
-    assert (report.model_calls, report.added, report.pending, report.errors) == (10, 5, 15, [])
+    assert report.model_calls == 10
+    assert report.added == 5
+    assert report.pending == 15
+    assert report.errors == []
     assert [
         word in warning for word, warning in zip(["80%", "95%", "Stopped"], report.warnings, strict=True)
     ] == [True] * 3
     run = backlog.runs.list()[0]
-    assert (run.model_calls, run.input_tokens, run.output_tokens, run.cost) == (
-        10,
-        10_000,
-        1000,
-        pytest.approx(0.014),
-    )
+    assert run.model_calls == 10
+    assert run.input_tokens == 10_000
+    assert run.output_tokens == 1000
+    assert run.cost == pytest.approx(0.014)
 
 
 def test_a_paid_model_has_a_cap_by_default(backlog, cloud, monkeypatch):
@@ -111,20 +123,27 @@ def test_a_dry_run_shows_all_and_stores_and_sends_nothing(cloud):
     done = cli("extract", "-", "--model", "openai:gpt-4o", "--dry-run", input=jsonl(services(2)))
     for words in ("port 8001", "2 requests to openai:gpt-4o", "tokens in", "$0.0"):
         assert words in done.stdout
-    assert (cloud.requests, list(Path().iterdir())) == ([], [])
+    assert cloud.requests == []
+    assert list(Path().iterdir()) == []
 
 
 def test_a_dry_run_leaves_the_queue_as_it_was(backlog):
     model = Model()
     report = backlog.extract(model, dry_run=True)
-    assert (len(report.planned), report.model_calls, report.pending, model.prompts) == (40, 0, 20, [])
-    assert (backlog.runs.list(), backlog.extract(model).model_calls) == ([], 40)
+    assert len(report.planned) == 40
+    assert report.model_calls == 0
+    assert report.pending == 20
+    assert model.prompts == []
+    assert backlog.runs.list() == []
+    assert backlog.extract(model).model_calls == 40
 
 
 def test_sessions_can_be_read_side_by_side(backlog):
     together = threading.Barrier(4, timeout=20)
     report = backlog.extract(Model(lambda prompt: together.wait() * "" + note_services(prompt)), parallel=4)
-    assert (report.added, report.episodes, report.errors) == (20, 20, [])
+    assert report.added == 20
+    assert report.episodes == 20
+    assert report.errors == []
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -138,5 +157,7 @@ def test_a_signal_ends_the_run_and_its_child(store, db, number):
         assert store.extracting
         run.send_signal(number)
         report = json.loads(run.stdout.read())
-    assert (run.returncode, report["pending"], store.extracting) == (3, 1, False)
+    assert run.returncode == 3
+    assert report["pending"] == 1
+    assert not store.extracting
     assert subprocess.run(["ps", "-p", Path("pid").read_text().strip()], capture_output=True).returncode == 1

@@ -109,9 +109,13 @@ every = pytest.mark.parametrize("name", HTTP + PROGRAMS)
 @every
 def test_a_reply_is_applied_and_credited(store, back_end, name):
     report = store.extract(back_end(name))
-    assert (contents(store.facts()), report.pending, report.errors) == ([FACT], 0, [])
+    assert contents(store.facts()) == [FACT]
+    assert report.pending == 0
+    assert report.errors == []
     assert report.proposals[0].author == store.episodes()[0].author == report.model
-    assert (report.input_tokens, report.output_tokens) == (2000, 200) or name in PROGRAMS
+    if name not in PROGRAMS:
+        assert report.input_tokens == 2000
+        assert report.output_tokens == 200
     _, body, headers = back_end.server.requests[-1]
     assert FACT in json.dumps(body)
     assert (KEY in str(headers)) == (name in HTTP[1:])
@@ -121,24 +125,25 @@ def test_a_reply_is_applied_and_credited(store, back_end, name):
 @pytest.mark.parametrize("case", ["cut", "refused"])
 def test_an_unfinished_reply_leaves_the_window_pending(store, back_end, name, case):
     report = store.extract(back_end(name, case))
-    assert (report.pending > 0, len(report.errors), store.status(probe=False).troubles[0].tries) == (
-        True,
-        1,
-        1,
-    )
+    assert report.pending > 0
+    assert len(report.errors) == 1
+    assert store.status(probe=False).troubles[0].tries == 1
 
 
 @every
 def test_a_request_that_is_too_long_is_cut_smaller(store, back_end, name):
     report = store.extract(back_end(name, "long"))
-    assert (report.pending, report.errors) == (0, [])
+    assert report.pending == 0
+    assert report.errors == []
 
 
 @every
 def test_a_bad_key_stops_the_run_and_uses_up_no_try(store, db, back_end, name):
     store.ingest(services(1), session="another")
     report = store.extract(back_end(name, "denied"))
-    assert (report.model_calls, report.pending, store.status(probe=False).troubles[0].tries) == (1, 2, 0)
+    assert report.model_calls == 1
+    assert report.pending == 2
+    assert store.status(probe=False).troubles[0].tries == 0
     assert len(report.errors) == 1
     assert KEY.encode() not in store_bytes(db) + repr(report).encode()
 
@@ -156,7 +161,9 @@ def test_a_call_in_flight_is_cancelled(store, back_end, name):
     seen = []
     threading.Thread(target=cancel_once_it_is_asked, daemon=True).start()
     assert "Cancelled" in store.extract(spec, cancel=cancel).errors[0]
-    assert (seen, store.extracting, store.extract(spec).pending) == ([True], False, 0)
+    assert seen == [True]
+    assert not store.extracting
+    assert store.extract(spec).pending == 0
 
 
 @pytest.mark.parametrize(
@@ -207,7 +214,8 @@ def test_keys_are_no_consent_and_an_installed_agent_is_only_suggested(back_end, 
         servers.append(back_end.server)
     monkeypatch.setenv("OLLAMA_HOST", down)
     done = cli("extract", "-", input=json.dumps([user("Hello there")]))
-    assert (done.exit_code, "--model claude-cli:" in done.stdout) == (0, True)
+    assert done.exit_code == 0
+    assert "--model claude-cli:" in done.stdout
     assert [server.requests for server in servers] == [[]] * len(servers)
 
 
@@ -231,7 +239,8 @@ def test_a_child_that_ignores_sigterm_and_its_own_child_are_gone_after_a_timeout
     report = store.extract(
         "command:" + shlex.join([sys.executable, "-IS", "-c", STUBBORN, "pids"]), call_timeout=1.5
     )
-    assert (report.pending, "halfway" in report.errors[0]) == (1, True)
+    assert report.pending == 1
+    assert "halfway" in report.errors[0]
     assert [is_running(pid) for pid in Path("pids").read_text().split()] == [False, False]
 
 
@@ -247,7 +256,9 @@ def test_the_real_ollama_in_the_other_protocols(store, real_ollama, monkeypatch,
     store.ingest([user("Good morning.")], session="s")
     assert "404" in store.extract(f"{name}:nope").errors[0]
     report = store.extract(f"{name}:smol360", context_tokens=2000, max_calls=1)
-    assert (report.input_tokens > 300, report.output_tokens > 0, store.facts()) == (True, True, [])
+    assert report.input_tokens > 300
+    assert report.output_tokens > 0
+    assert store.facts() == []
 
 
 @pytest.mark.parametrize("name", ["claude-cli:m", "codex-cli:m", "pi-cli:mock/m"])
@@ -267,9 +278,12 @@ def test_the_real_agents_answer_with_no_tools_hooks_files_or_session(
     monkeypatch.setenv("CLAUDECODE", "1")
     store.ingest([user(f"{FACT} See @{tmp_path}/diary.txt")], session="s")
     report = store.extract(name, max_calls=1, call_timeout=90, env={"ANTHROPIC_API_KEY": "dummy"})
-    assert (report.errors, contents(store.facts()), report.output_tokens) == ([], [FACT], 100)
+    assert report.errors == []
+    assert contents(store.facts()) == [FACT]
+    assert report.output_tokens == 100
     (body,) = [body for _, body, _ in server.requests if FACT in json.dumps(body)]
     assert "long-term memory" in json.dumps(body)
     assert "Dear diary" not in json.dumps(body)
     assert {tool.get("name") for tool in body.get("tools") or ()} <= {"message_user"}
-    assert (list(scratch_home.rglob("*.jsonl")), (tmp_path / "hooked").exists()) == ([], False)
+    assert list(scratch_home.rglob("*.jsonl")) == []
+    assert not (tmp_path / "hooked").exists()

@@ -55,12 +55,10 @@ def test_a_prompt_is_never_truncated_or_proxied(store, ollama, serve, monkeypatc
     store.ingest(services(1), session="s")
     assert store.extract("mid:8b").added == 1
     chat = ollama.requests[-1][1]
-    assert (chat["truncate"], chat["shift"], chat["options"]["num_ctx"], proxy.requests) == (
-        False,
-        False,
-        4096,
-        [],
-    )
+    assert chat["truncate"] is False
+    assert chat["shift"] is False
+    assert chat["options"]["num_ctx"] == 4096
+    assert proxy.requests == []
 
 
 def test_auto_prefers_the_model_used_before_then_a_loaded_one_then_a_sensible_one(store, ollama):
@@ -87,7 +85,9 @@ def test_a_window_that_is_too_long_is_cut_smaller(store, ollama):
     store.ingest(services(4, padding=30), session="s")
     ollama.faults = [(400, {"error": "the input length exceeds the context length"})]
     report = store.extract()
-    assert (report.added, report.pending, report.errors) == (4, 0, [])
+    assert report.added == 4
+    assert report.pending == 0
+    assert report.errors == []
 
 
 def test_only_stop_is_a_whole_reply(store, ollama):
@@ -98,17 +98,17 @@ def test_only_stop_is_a_whole_reply(store, ollama):
 
 def test_an_unknown_model_is_named(db, ollama):
     done = cli("extract", "-", "--db", db, "--model", "nope", input=json.dumps([user("Hello there")]))
-    assert (done.exit_code, done.stderr) == (
-        3,
-        "Ollama has no model 'nope'. Get it with `ollama pull nope`.\n",
-    )
+    assert done.exit_code == 3
+    assert done.stderr == "Ollama has no model 'nope'. Get it with `ollama pull nope`.\n"
 
 
 def test_a_named_model_that_is_down_is_an_error_and_the_rules_stand_in(store):
     store.ingest([user("Never deploy on Fridays")], session="s")
     report = store.extract("ollama:mid:8b")
     assert "ollama serve" in report.errors[0]
-    assert (contents(store.facts()), report.pending, report.episodes) == (["Never deploy on Fridays"], 1, 1)
+    assert contents(store.facts()) == ["Never deploy on Fridays"]
+    assert report.pending == 1
+    assert report.episodes == 1
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,9 @@ def test_the_real_server_refuses_a_prompt_that_does_not_fit(real_ollama):
 def test_the_real_small_model_invents_no_fact(store, real_ollama):
     store.ingest([user("Good morning.")], session="s")
     report = store.extract(context_tokens=2000)
-    assert (report.model, report.model_calls > 0, store.facts()) == ("ollama:smol360:latest", True, [])
+    assert report.model == "ollama:smol360:latest"
+    assert report.model_calls > 0
+    assert store.facts() == []
     assert all("reply of" in error for error in report.errors)
     assert len(store.episodes()) == 1
 

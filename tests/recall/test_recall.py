@@ -73,7 +73,8 @@ def test_meaning_is_findable_at_once_from_any_process_and_tool_output_is_not_emb
     with FactStore(db, embedder=lambda texts: seen.extend(texts) or topics(texts)) as store:
         store.remember("Invoices are kept")
         store.ingest([user("We deploy at noon"), {"role": "tool", "content": "kitten.log"}], session="s")
-        assert (contents(store.recall("bills")), store.recall("kitten")) == (["Invoices are kept"], [])
+        assert contents(store.recall("bills")) == ["Invoices are kept"]
+        assert store.recall("kitten") == []
         assert [hit.text for hit in store.search("shipping")] == ["We deploy at noon"]
         assert (
             python(
@@ -82,7 +83,8 @@ def test_meaning_is_findable_at_once_from_any_process_and_tool_output_is_not_emb
             == 0
         )
         assert contents(store.recall("kitten")) == ["A cat naps"]
-    assert (seen.count("Invoices are kept"), "kitten.log" in seen) == (1, False)
+    assert seen.count("Invoices are kept") == 1
+    assert "kitten.log" not in seen
 
 
 def test_a_change_of_model_embeds_again_and_mixes_nothing(db):
@@ -90,7 +92,8 @@ def test_a_change_of_model_embeds_again_and_mixes_nothing(db):
         with FactStore(
             db, embedder=lambda texts, turn=turn: [vector[::turn] for vector in topics(texts)]
         ) as store:
-            store.remember("Invoices are kept"), store.remember("Deploys are slow")
+            store.remember("Invoices are kept")
+            store.remember("Deploys are slow")
             assert contents(store.recall("bills")) == ["Invoices are kept"]
 
 
@@ -125,7 +128,8 @@ def test_the_local_model(db, monkeypatch):
     monkeypatch.setenv("HF_HOME", OUTSIDE["FACTSTORE_TEST_DOWNLOADS"])
     with FactStore(db, embedder="auto") as store, warnings.catch_warnings():
         warnings.filterwarnings("error", "The embedder failed")
-        store.remember("Invoices are never deleted"), store.remember("The mascot is a heron")
+        store.remember("Invoices are never deleted")
+        store.remember("The mascot is a heron")
         assert contents(store.recall("may I remove old bills?")) == ["Invoices are never deleted"]
 
 
@@ -160,7 +164,9 @@ def test_search(store, db, talk):
         store.search("E42", session="a", around=1)[0],
         store.search(r"E\d+$", regex=True, around=1)[0],
     ):
-        assert (hit.matching_lines, hit.before[0].text, hit.after[0].text) == (3, "Why the timeout?", "Fixed")
+        assert hit.matching_lines == 3
+        assert hit.before[0].text == "Why the timeout?"
+        assert hit.after[0].text == "Fixed"
         assert "8: line 7 timeout E42" in hit.excerpt.splitlines()
     assert "".join(store.read(hit.id, n + 1).text for n in range(store.read(hit.id).pages)) == talk
     assert "Another timeout" in cli("recall", "timeout", "--db", db).stdout
@@ -202,12 +208,14 @@ def test_stored_text_cannot_close_the_wrapper_and_memory_is_not_learned_again(st
     assert context.count("</factstore-memory>") == 1
     store.ingest([user(f"{context}\ngo on"), assistant("Right: invoices are kept and never shredded.")], "s")
     model = Model(action("reinforce", id=fact.id) + "\n" + observe("Remembered from earlier sessions"))
-    assert (store.extract(model).rejected, store.facts()) == (2, [fact])
+    assert store.extract(model).rejected == 2
+    assert store.facts() == [fact]
 
 
 @pytest.mark.only_on("sqlite")
 def test_sql_sees_only_this_scope(store):
-    store.remember("Mine"), store.scoped("o'ther").remember("Theirs")
+    store.remember("Mine")
+    store.scoped("o'ther").remember("Theirs")
     assert store.sql("WITH f AS (SELECT * FROM facts) SELECT content, count(*) FROM f").rows == [["Mine", 1]]
     assert store.scoped("o'ther").sql("SELECT count(*) FROM facts, runs").rows == [[1]]
 

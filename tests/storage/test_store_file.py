@@ -206,7 +206,8 @@ def public():
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         with FactStore(path := Path(folder, "memory.db")) as store:
             store.remember("The first fact")
-        os.chmod(folder, 0o755), path.chmod(0o644)
+        os.chmod(folder, 0o755)
+        path.chmod(0o644)
         yield path
 
 

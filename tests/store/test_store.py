@@ -17,17 +17,17 @@ def test_a_fact_is_kept_across_opens(db):
         fact = store.remember("Invoices are\nnever deleted", section="constraints")
     with FactStore(db) as store:
         assert store.get(fact.id) == fact
-    assert (fact.content, fact.section, fact.status) == (
-        "Invoices are never deleted",
-        "Constraints",
-        "active",
-    )
+    assert fact.content == "Invoices are never deleted"
+    assert fact.section == "Constraints"
+    assert fact.status == "active"
 
 
 def test_saying_it_again_reinforces(store):
     first = store.remember("The timeout is 30 s")
     again = store.remember("  the TIMEOUT  is 30 s. ")
-    assert (again.id, again.content, again.reinforcements) == (first.id, first.content, 2)
+    assert again.id == first.id
+    assert again.content == first.content
+    assert again.reinforcements == 2
     assert store.remember("The timeout is 300 s").id != first.id
 
 
@@ -39,7 +39,9 @@ def test_a_session_counts_once(store):
 def test_a_fact_can_come_back(store):
     a = store.remember("Deploys are on Mondays", "Decisions")
     b = store.supersede(a.id, "Deploys are on Thursdays")
-    assert (store.get(a.id).superseded_by, b.section, store.facts()) == (b.id, "Decisions", [b])
+    assert store.get(a.id).superseded_by == b.id
+    assert b.section == "Decisions"
+    assert store.facts() == [b]
     assert store.supersede(b.id, "Deploys are on Mondays").id == a.id
     assert [(fact.id, fact.status) for fact in store.facts(status="all")] == [
         (a.id, "active"),
@@ -70,7 +72,9 @@ def test_edges_are_reinforced_and_follow_a_supersession(store):
     store.connect(api.id, database.id, "depends on", "for orders")
     moved = store.supersede(database.id, "Data is in Postgres")
     edge = store.connect(api.id, moved.id, "depends_on")
-    assert (edge.target, edge.description, edge.reinforcements) == (moved.id, "for orders", 2)
+    assert edge.target == moved.id
+    assert edge.description == "for orders"
+    assert edge.reinforcements == 2
     assert store.edges() == store.edges(database.id) == [edge]
     with pytest.raises(FactStoreError, match="two different"):
         store.connect(database.id, moved.id, "replaces")

@@ -25,7 +25,8 @@ def refused(words, call, *arguments, **options):
     try:
         call(*arguments, **options)
     except FactStoreError as error:
-        assert words in str(error) and len(str(error)) < 600, error
+        assert words in str(error), error
+        assert len(str(error)) < 600, error
     else:
         raise AssertionError(f"nothing said {words!r}")
 
@@ -38,7 +39,8 @@ def sparse(name, start, size):
 
 def fact(store):
     assert len(store.remember("ab " * 3333 + "c").content) == 10_000
-    refused("10,000", store.remember, "a" * 10_001), refused("10,000", store.remember, "word " * 2_000_000)
+    refused("10,000", store.remember, "a" * 10_001)
+    refused("10,000", store.remember, "word " * 2_000_000)
 
 
 def note(store):
@@ -54,7 +56,8 @@ def relation(store):
 
 def scope_or_session(store):
     assert store.scoped("🚀" * 250).ingest([user("Hello")], "🚀" * 250).messages == 1
-    refused("250", store.scoped, "a" * 10**7), refused("250", store.ingest, [user("Hello")], "a" * 251)
+    refused("250", store.scoped, "a" * 10**7)
+    refused("250", store.ingest, [user("Hello")], "a" * 251)
     refused("250", store.remember, "A fact", session="a" * 251)
 
 
@@ -76,10 +79,8 @@ def message_or_line(store):
 def file_read_whole(store):
     refused("500,000,000", store.ingest, sparse("big.json", b'[{"role": "user"', 10**10))
     refused("500,000,000", store.exchange.import_, sparse("big.jsonl", b"{}", 10**10))
-    (
-        refused("500,000,000", store.ingest, Path("/dev/zero")),
-        refused("500,000,000", store.exchange.import_, "/dev/zero"),
-    )
+    refused("500,000,000", store.ingest, Path("/dev/zero"))
+    refused("500,000,000", store.exchange.import_, "/dev/zero")
     with (
         zipfile.ZipFile("bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb,
         bomb.open("conversations.json", "w") as member,
@@ -91,17 +92,14 @@ def file_read_whole(store):
 
 def nesting(store):
     deep = "[" * 10**6 + "]" * 10**6
-    Path("deep.json").write_text(deep), Path("deep.jsonl").write_text(f'{{"type": {deep}}}\n')
-    (
-        refused("nested too deeply", store.ingest, Path("deep.json")),
-        refused("line 1", store.exchange.import_, "deep.jsonl"),
-    )
+    Path("deep.json").write_text(deep)
+    Path("deep.jsonl").write_text(f'{{"type": {deep}}}\n')
+    refused("nested too deeply", store.ingest, Path("deep.json"))
+    refused("line 1", store.exchange.import_, "deep.jsonl")
     message = user([])
     message["content"].append(message)
-    (
-        refused("nested too deeply", store.ingest, [message]),
-        refused("nested too deeply", store.offload, [message]),
-    )
+    refused("nested too deeply", store.ingest, [message])
+    refused("nested too deeply", store.offload, [message])
 
 
 def config_file(store):
@@ -113,7 +111,8 @@ def config_file(store):
 def query(store):
     fact = store.remember("Invoices are kept")
     filler = " ".join(f"w{n}" for n in range(2_000_000))
-    assert (store.recall(f"invoices {filler}"), store.recall(f"{filler} invoices")) == ([fact], [])
+    assert store.recall(f"invoices {filler}") == [fact]
+    assert store.recall(f"{filler} invoices") == []
 
 
 def users_pattern(store):
@@ -121,10 +120,8 @@ def users_pattern(store):
     refused("5 s", store.search, "(a|aa)+$", regex=True)
     refused("too slow", FactStore(":memory:", redact=["(a|aa)+$"]).remember, "a" * 60 + "!")
     for pattern in ("(((a{999}){999}){999}){999}", "a{4000000000}", "a" * 10**7):
-        (
-            refused("too large", store.search, pattern, regex=True),
-            refused("too large", FactStore, ":memory:", redact=[pattern]),
-        )
+        refused("too large", store.search, pattern, regex=True)
+        refused("too large", FactStore, ":memory:", redact=[pattern])
 
 
 def sql(store):
@@ -132,17 +129,16 @@ def sql(store):
     assert len(store.sql(endless + "SELECT i FROM n", limit=1000).rows) == 1000
     assert store.sql(endless + "SELECT hex(zeroblob(5000000)) FROM n", limit=1000).cut_short
     refused("50,000,000", store.sql, endless + "SELECT hex(zeroblob(5000000)) FROM n")
-    (
-        refused("5 s", store.sql, endless + "SELECT count(*) FROM n"),
-        refused("too big", store.sql, "SELECT hex(zeroblob(1e9))"),
-    )
+    refused("5 s", store.sql, endless + "SELECT count(*) FROM n")
+    refused("too big", store.sql, "SELECT hex(zeroblob(1e9))")
 
 
 def reply(store):
     store.ingest([user("Invoices are kept")])
     for flood in (observe("Invoices are kept") + " x" * 500_000, observe("Invoices are kept") * 502):
         report = store.extract(Model(flood))
-        assert (report.added, "far more" in report.errors[0]) == (0, True)
+        assert report.added == 0
+        assert "far more" in report.errors[0]
 
 
 def programs_output(store):
@@ -171,12 +167,14 @@ def hook(store):
     with subprocess.Popen(
         [sys.executable, "-m", "factstore", "hook", "prompt"], stdin=subprocess.PIPE, stderr=subprocess.PIPE
     ) as child:
-        assert (child.wait(), b"8 s" in child.stderr.read()) == (0, True)
+        assert child.wait() == 0
+        assert b"8 s" in child.stderr.read()
 
 
 def pictures(store):
     lines = [f"- Fact number {n}" for n in range(200)]
-    Path("facts.md").write_text("\n".join(lines)), store.exchange.import_("facts.md")
+    Path("facts.md").write_text("\n".join(lines))
+    store.exchange.import_("facts.md")
     hub, *others = store.facts()
     for other in others:
         store.connect(other.id, hub.id, "needs")
@@ -264,18 +262,19 @@ def patterns(store):
             "role": "user",
             "content": [{"text": text}, {"text": f"<environment_context>{text}</environment_context>"}],
         }
-        (
-            Path("claude").write_text(jsonl(records)),
-            Path("codex").write_text(jsonl([{"type": "response_item", "payload": said}])),
-        )
-        (
-            Path("plain").write_text(f"User: Hello\n{text}"),
-            Path("facts.md").write_text(f"- The cart is kept\n{text}"),
-        )
-        scope.ingest(Path("claude")), scope.extract("none"), scope.handoff()
-        scope.scoped("unread").ingest(Path("codex")), scope.scoped("unread").ingest(Path("plain"), str(n))
+        Path("claude").write_text(jsonl(records))
+        Path("codex").write_text(jsonl([{"type": "response_item", "payload": said}]))
+        Path("plain").write_text(f"User: Hello\n{text}")
+        Path("facts.md").write_text(f"- The cart is kept\n{text}")
+        scope.ingest(Path("claude"))
+        scope.extract("none")
+        scope.handoff()
+        scope.scoped("unread").ingest(Path("codex"))
+        scope.scoped("unread").ingest(Path("plain"), str(n))
         cli("import", "facts.md", "--db", ":memory:")
-        scope.search(text), scope.context("cart"), scope.context(text)
+        scope.search(text)
+        scope.context("cart")
+        scope.context(text)
         scope.compact([user(text), assistant("Done")], lambda _, text=text: text, budget=500)
         talk = scope.scoped(f"talk {n}")
         talk.ingest([assistant(text[-15_000:]), user(f"{text[:15_000]} The cart is kept")])

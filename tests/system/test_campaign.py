@@ -13,6 +13,8 @@ def test_a_short_seeded_campaign():
         text=True,
     )
     print(done.stdout)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     struck = [int(row.split()[-4]) for row in done.stdout.splitlines()[1:]]
-    assert len(struck) == 21 and all(struck)
+    assert len(struck) == 21
+    assert all(struck)

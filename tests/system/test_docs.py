@@ -60,9 +60,9 @@ def test_the_examples_run(page, project, request):
                     cli_json("facts")[0]["id"] if word == "7kq2m9xw4d" else word for word in arguments
                 ]
                 done = cli(*arguments)
-                assert (program, done.exit_code, bool(done.stdout)) == ("factstore", 0, True), (
-                    f"{line}\n{done.output}"
-                )
+                assert program == "factstore", f"{line}\n{done.output}"
+                assert done.exit_code == 0, f"{line}\n{done.output}"
+                assert done.stdout, f"{line}\n{done.output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

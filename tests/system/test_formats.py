@@ -74,7 +74,8 @@ def test_a_reader_leaves_an_old_store_alone_and_a_writer_migrates_it_once(db):
     fact = cli_json("remember", "Staging is named heron", "--db", db)
     before = db.read_bytes()
     with next_format():
-        assert (cli_json("facts", "--db", db)[0]["id"], db.read_bytes()) == (fact["id"], before)
+        assert cli_json("facts", "--db", db)[0]["id"] == fact["id"]
+        assert db.read_bytes() == before
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda _: FactStore(db).close(), range(4)))
         assert run_sql(db, "SELECT migrated FROM facts") == [(1,)]
@@ -120,7 +121,9 @@ def test_a_cut_or_corrupt_store_is_named_and_left_as_it_is(db, damage):
         ["copy", db, "copy.db"],
     ):
         done = cli(*command, "--db", db)
-        assert (done.exit_code, "damaged" in done.stderr, db.read_bytes()) == (1, True, damaged)
+        assert done.exit_code == 1
+        assert "damaged" in done.stderr
+        assert db.read_bytes() == damaged
     assert not Path("copy.db").exists()
 
 
@@ -135,14 +138,14 @@ def test_a_cut_or_corrupt_store_is_named_and_left_as_it_is(db, damage):
     ],
 )
 def test_verify_finds_faults_in_any_scope(store, db, statement, fault):
-    store.scoped("other").ingest(services(2), "s"), store.scoped("other").extract(Model(note_services))
-    assert (
-        cli_json("status", "--db", db)["faults"],
-        cli_json("status", "--verify", "--db", db)["faults"],
-    ) == (None, [])
+    store.scoped("other").ingest(services(2), "s")
+    store.scoped("other").extract(Model(note_services))
+    assert cli_json("status", "--db", db)["faults"] is None
+    assert cli_json("status", "--verify", "--db", db)["faults"] == []
     run_sql(db, statement)
     done = cli("status", "--verify", "--db", db)
-    assert (done.exit_code, fault in done.stdout) == (1, True)
+    assert done.exit_code == 1
+    assert fault in done.stdout
 
 
 @pytest.mark.only_on("sqlite")
@@ -176,4 +179,5 @@ db.executescript("PRAGMA cache_size=1; BEGIN; CREATE TABLE t AS SELECT zeroblob(
 os._exit(0)
 """
     python(code, db).wait()
-    assert (Path(f"{db}-journal").exists(), cli_json("facts", "--db", db)) == (True, [])
+    assert Path(f"{db}-journal").exists()
+    assert cli_json("facts", "--db", db) == []

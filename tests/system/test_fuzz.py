@@ -121,14 +121,14 @@ def takes_it_or_refuses(store, method, content, name="input"):
         method(scope, name)
     except FactStoreError:
         return
-    scope.extract("none"), scope.search("cart"), scope.context("cart")
-    (
-        str(scope.handoff()),
-        str(scope.episodes()),
-        str(scope.sessions()),
-        str(scope.facts()),
-        scope.exchange.export(),
-    )
+    scope.extract("none")
+    scope.search("cart")
+    scope.context("cart")
+    str(scope.handoff())
+    str(scope.episodes())
+    str(scope.sessions())
+    str(scope.facts())
+    scope.exchange.export()
 
 
 @pytest.fixture
@@ -231,7 +231,9 @@ def test_replies(store):
         scope.ingest([user(f"The cart is dropped {said}"), assistant(said)], "s")
         report = scope.extract(Model(reply, episode=said, opinion=said))
         assert bool(report.pending) == bool(report.errors)
-        str(report), str(scope.review.list()), str(scope.runs.show(report.run))
+        str(report)
+        str(scope.review.list())
+        str(scope.runs.show(report.run))
 
     survives()
 
@@ -254,16 +256,15 @@ def test_the_redactor_and_what_is_remembered(store):
 
 def test_queries(db):
     with FactStore(db, embedder=topics) as store:
-        store.remember("Invoices 发票 are never deleted"), store.ingest([user("Invoices stay 🚀")], "s")
+        store.remember("Invoices 发票 are never deleted")
+        store.ingest([user("Invoices stay 🚀")], "s")
 
         @given(texts, st.integers())
         def survives(text, number):
-            (
-                store.recall(text, number),
-                store.search(text, number, around=number),
-                store.context(text, number),
-                store.episodes(text),
-            )
+            store.recall(text, number)
+            store.search(text, number, around=number)
+            store.context(text, number)
+            store.episodes(text)
             for ask in (
                 lambda: store.search(text, regex=True, session=text),
                 lambda: store.recall("invoices", since=text, until=text),

@@ -44,7 +44,8 @@ def test_the_system_prompt_is_not_stored(store):
         [{"role": "system", "content": "Keep answers short."}, user("Hi")],
         observe("Keep answers short"),
     )
-    assert (report.rejected, store.facts()) == (1, [])
+    assert report.rejected == 1
+    assert store.facts() == []
 
 
 def test_injected_memory_is_not_learned_again(store):
@@ -62,7 +63,8 @@ def test_the_prompts_own_words_do_not_come_back_as_facts(store):
         return "\n".join(observe(line) for line in messages[0]["content"].splitlines() if len(line) > 30)
 
     store.ingest([user("Good morning.")])
-    assert (store.extract(parrot).rejected > 5, store.facts()) == (True, [])
+    assert store.extract(parrot).rejected > 5
+    assert store.facts() == []
 
 
 def test_a_request_is_not_finished_work(store):
@@ -76,7 +78,8 @@ def test_a_what_if_with_a_made_up_path_is_no_fact(store):
         [user("Would Kafka help?")],
         observe("Kafka is set up in `infra/kafka.yml`", "Would Kafka help?"),
     )
-    assert (report.rejected, store.facts()) == (1, [])
+    assert report.rejected == 1
+    assert store.facts() == []
 
 
 # Stale
@@ -86,16 +89,15 @@ def test_a_what_if_with_a_made_up_path_is_no_fact(store):
 def test_an_old_fact_does_not_stay_beside_its_replacement(store, order):
     for day, text in [(1, "We release on Tuesdays."), (20, "Releases moved to Fridays.")][::order]:
         learn(store, [user(text, day)], replacing(text), f"day {day}")
-    assert (contents(store.facts()), contents(store.facts(status="superseded"))) == (
-        ["Releases moved to Fridays."],
-        ["We release on Tuesdays."],
-    )
+    assert contents(store.facts()) == ["Releases moved to Fridays."]
+    assert contents(store.facts(status="superseded")) == ["We release on Tuesdays."]
 
 
 def test_a_new_fact_does_not_retire_an_unrelated_one(store):
     port = store.remember("The gateway uses port 9200")
     report = learn(store, [user("The gateway logs JSON.")], replacing("The gateway logs JSON"))
-    assert (store.get(port.id).status, report.held) == ("active", 1)
+    assert store.get(port.id).status == "active"
+    assert report.held == 1
 
 
 def test_texts_that_differ_in_a_number_are_not_merged(store):
@@ -115,23 +117,29 @@ def test_dates_are_those_of_the_conversation(store):
     said = user("We locked the schema yesterday.", timestamp="2024-06-11T09:00:00Z")
     learn(store, [said], observe("The schema was locked on 2024-06-10", "We locked the schema yesterday"))
     (fact,) = store.facts()
-    assert (fact.said_at, fact.confidence < 0.001) == (datetime(2024, 6, 11, 9, tzinfo=UTC), True)
+    assert fact.said_at == datetime(2024, 6, 11, 9, tzinfo=UTC)
+    assert fact.confidence < 0.001
 
 
 def test_a_fact_about_moved_code_is_flagged_and_then_superseded(store):
-    Path("app").mkdir(), Path("app/views.py").touch()
+    Path("app").mkdir()
+    Path("app/views.py").touch()
     old = store.remember("Handlers are in `app/handlers.py`")
-    assert ([item.kind for item in store.review.list()], store.facts()) == (["stale"], [old])
+    assert [item.kind for item in store.review.list()] == ["stale"]
+    assert store.facts() == [old]
     learn(store, [user("I moved handlers to `app/views.py`.")], replacing("Handlers are in `app/views.py`"))
-    assert (store.get(old.id).status, store.review.list()) == ("superseded", [])
+    assert store.get(old.id).status == "superseded"
+    assert store.review.list() == []
 
 
 def test_a_forgotten_fact_does_not_come_back_with_its_transcript(store, db):
     talk, reply = [user("The test host is named zyxegret.")], observe("The test host is named zyxegret")
-    learn(store, talk, reply), store.forget(store.facts()[0].id)
+    learn(store, talk, reply)
+    store.forget(store.facts()[0].id)
     assert b"zyxegret" not in store_bytes(db)
     learn(store, [*talk, assistant("Noted.")], reply)
-    assert (store.facts(), store.search("zyxegret")) == ([], [])
+    assert store.facts() == []
+    assert store.search("zyxegret") == []
 
 
 # Lost
@@ -141,7 +149,9 @@ def test_a_cut_off_reply_keeps_its_whole_lines(store):
     report = learn(
         store, services(3), lambda prompt: note_services(prompt).rpartition("\n")[0] + '\n{"type":"ob'
     )
-    assert (len(store.facts()), report.pending > 0, "cut off" in report.errors[0]) == (2, True, True)
+    assert len(store.facts()) == 2
+    assert report.pending > 0
+    assert "cut off" in report.errors[0]
     store.extract(Model(note_services))
     assert [len(store.why(fact.id).events) for fact in store.facts()] == [1, 1, 1]
 
@@ -159,17 +169,17 @@ def test_a_small_context_cuts_nothing_silently(store, serve, monkeypatch):
     store.ingest(services(10, padding=135))
     assert store.extract("ollama:small").added == 10
     for body in (body for path, body, _ in server.requests if path == "/api/chat"):
-        assert (body["options"]["num_ctx"], body["truncate"], len(str(body["messages"])) < 4 * 4096) == (
-            4096,
-            False,
-            True,
-        )
+        assert body["options"]["num_ctx"] == 4096
+        assert body["truncate"] is False
+        assert len(str(body["messages"])) < 4 * 4096
 
 
 @pytest.mark.parametrize("notice", ["Your credit is gone until Monday.", "Come back later."])
 def test_a_notice_is_no_result(notice):
     done = cli("extract", write_jsonl(Path("chat"), services(1)), "--model", f"command:echo {notice}")
-    assert (done.exit_code, notice in done.stderr, cli_json("status")["pending"]) == (3, True, 1)
+    assert done.exit_code == 3
+    assert notice in done.stderr
+    assert cli_json("status")["pending"] == 1
 
 
 def test_a_made_up_id_costs_no_other_line(store):
@@ -184,7 +194,8 @@ def test_a_made_up_id_costs_no_other_line(store):
 
 def test_thinking_that_never_ends_is_not_nothing_found(store):
     report = learn(store, services(1), f"<think>perhaps {NOTHING}")
-    assert (len(report.errors), report.pending) == (1, 1)
+    assert len(report.errors) == 1
+    assert report.pending == 1
 
 
 def test_a_rate_limit_in_the_middle_says_what_was_saved(store, db, serve, monkeypatch):
@@ -202,12 +213,11 @@ def test_a_rate_limit_in_the_middle_says_what_was_saved(store, db, serve, monkey
     monkeypatch.setenv("OPENAI_BASE_URL", (server := serve(limited)).url)
     for n in range(3):
         store.ingest(services(1, start=n), f"s{n}")
-    assert (
-        cli("extract", "--model", "openai:m", "--db", db).exit_code,
-        len(store.facts()),
-        store.status().pending,
-    ) == (3, 1, 2)
-    assert (store.extract(model := Model(note_services)).added, len(model.prompts)) == (2, 2)
+    assert cli("extract", "--model", "openai:m", "--db", db).exit_code == 3
+    assert len(store.facts()) == 1
+    assert store.status().pending == 2
+    assert store.extract(model := Model(note_services)).added == 2
+    assert len(model.prompts) == 2
 
 
 def test_chat_around_the_json_is_no_obstacle(store):
@@ -230,7 +240,8 @@ def test_nobody_waits_for_a_model(store, db):
         assert [writer.wait() for writer in [python(code, db, f"Fact {n}") for n in range(4)]] == [0] * 4
         return NOTHING
 
-    assert (learn(store, services(1), waits_for_four_writers).errors, len(store.facts())) == ([], 4)
+    assert learn(store, services(1), waits_for_four_writers).errors == []
+    assert len(store.facts()) == 4
 
 
 def test_tool_output_and_a_stuck_queue_cost_little(store):
@@ -239,7 +250,9 @@ def test_tool_output_and_a_stuck_queue_cost_little(store):
         write_jsonl(Path("chat"), [*records, claude(3, "user", tool_result("t", "line\n" * 400_000))])
     )
     reports = [store.extract(model := Model("No."), episode_model="none") for _ in range(10)]
-    assert (sum(r.model_calls for r in reports), reports[-1].parked, model.prompts) == (5, 1, [])
+    assert sum(r.model_calls for r in reports) == 5
+    assert reports[-1].parked == 1
+    assert model.prompts == []
     assert sum(report.input_tokens for report in reports) < 10_000
 
 
@@ -286,4 +299,5 @@ def test_a_second_import_adds_nothing(store):
 @pytest.mark.parametrize("query", ["no-cache OR", "c# (new", '"x:y'])
 def test_punctuation_in_a_query_is_text(store, query):
     store.ingest([user(f"We wrote {query} there")])
-    assert (len(store.search(query)), store.recall(query)) == (1, [])
+    assert len(store.search(query)) == 1
+    assert store.recall(query) == []

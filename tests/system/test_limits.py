@@ -21,4 +21,5 @@ def test_under_a_cap(name):
     done = subprocess.run(
         [sys.executable, capped.__file__, name], capture_output=True, text=True, timeout=300
     )
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout[-200:]
+    assert done.returncode == 0, done.stdout[-200:]
+    assert done.stderr == "", done.stdout[-200:]

@@ -37,7 +37,8 @@ def test_a_kill_between_the_reply_and_the_commit_loses_and_doubles_nothing(store
     for n in range(2):
         store.ingest(services(1, start=n), session=f"s{n}")
     assert python(KILLED, db).wait() == -9
-    assert (len(store.facts()), store.status().pending) == (1, 1)
+    assert len(store.facts()) == 1
+    assert store.status().pending == 1
     model = Model(note_services)
     assert store.extract(model).pending == 0
     assert len(model.prompts) == 1
@@ -79,7 +80,8 @@ def test_a_run_whose_claim_expired_commits_nothing(store, monkeypatch):
     monkeypatch.setattr(claims, "_GRACE", -10_000)
     store.ingest(services(1), session="s")
     report = store.extract(Model(slow))
-    assert (report.errors, store.facts()) == ([], [])
+    assert report.errors == []
+    assert store.facts() == []
     assert "took over" in report.notes[0]
 
 

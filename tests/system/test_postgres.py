@@ -63,7 +63,8 @@ def test_copy_moves_everything_there_and_back(db, tmp_path):
             scope.connect(a.id, scope.supersede(b.id, "A kitten purrs").id, "wakes")
             scope.forget(c.id)
     there, back = cli_json("copy", tmp_path / "first.db", db), cli_json("copy", db, tmp_path / "back.db")
-    assert there | {"target": ""} == back | {"target": ""} and there["messages"] == 10
+    assert there | {"target": ""} == back | {"target": ""}
+    assert there["messages"] == 10
     for scope in ("default", "ünï"):
         assert (
             everything(tmp_path / "first.db", scope)
@@ -73,7 +74,8 @@ def test_copy_moves_everything_there_and_back(db, tmp_path):
     for place in (db, tmp_path / "back.db"):
         with FactStore(place) as store:
             store.ingest(services(1, start=9), session="s3")
-            assert (store.extract(Model(note_services)).added, store.status(verify=True).faults) == (1, [])
+            assert store.extract(Model(note_services)).added == 1
+            assert store.status(verify=True).faults == []
     assert "never overwrites" in cli("copy", tmp_path / "first.db", db).stderr
 
 
@@ -99,7 +101,8 @@ def test_vectors_rank_alike_in_pgvector_in_the_process_and_in_sqlite(
             for n in range(30):
                 store.remember(f"Service s{n} is {'deploying ' * (n % 4)}on port {n % 7}")
             found.append({fact.content: fact.score for fact in store.recall("deploys port 3", 30)})
-    assert found[1] == pytest.approx(found[0], abs=2e-4) and found[2] == pytest.approx(found[0], abs=2e-4)
+    assert found[1] == pytest.approx(found[0], abs=2e-4)
+    assert found[2] == pytest.approx(found[0], abs=2e-4)
     types = [run_sql(place, "SELECT DISTINCT pg_typeof(vector)::text FROM vectors") for place in places[1:]]
     assert types == [[("vector",)], [("real[]",)]]
     run_sql(OUTSIDE["FACTSTORE_TEST_POSTGRES"], "DROP EXTENSION IF EXISTS vector CASCADE")
@@ -126,7 +129,8 @@ def test_it_keeps_to_its_schema(new_database):
 def test_a_dry_run_leaves_the_server_as_it_is(store):
     store.ingest(services(2), session="s")
     assert len(store.extract(Model(), dry_run=True).planned) == 2
-    assert (store.status().pending, store.runs.list()) == (1, [])
+    assert store.status().pending == 1
+    assert store.runs.list() == []
 
 
 @pytest.mark.parametrize("password", ["wr0ng", "wr0ng@b#g:h", quote("wr0ng@/%", safe=""), "%zz wr0ng"])
@@ -136,9 +140,11 @@ def test_a_wrong_password_is_in_no_message(db, password):
         db.replace(f":{PASSWORD}", "") + f"&password={quote(password)}",
     ):
         done = cli("remember", "A fact", "--db", url)
-        assert (done.exit_code, done.stderr.count("\n")) == (1, 1)
+        assert done.exit_code == 1
+        assert done.stderr.count("\n") == 1
         assert done.stderr.startswith(f"Error: Cannot connect to {db.replace(f':{PASSWORD}', '')}: ")
-        assert "authentication failed" in done.stderr and "wr0ng" not in done.stderr
+        assert "authentication failed" in done.stderr
+        assert "wr0ng" not in done.stderr
 
 
 def test_the_right_password_is_in_no_output(store, db, monkeypatch, tmp_path):
@@ -182,7 +188,8 @@ def test_the_right_password_is_in_no_output(store, db, monkeypatch, tmp_path):
 def test_another_url_is_not_taken_for_a_path(url):
     with pytest.raises(FactStoreError, match=r"is no store|stray @") as refusal:
         FactStore(url)
-    assert ("wr0ng" in str(refusal.value), list(Path().iterdir())) == (False, [])
+    assert "wr0ng" not in str(refusal.value)
+    assert list(Path().iterdir()) == []
 
 
 def test_an_at_sign_in_an_option_does_not_change_the_host(db):
@@ -240,7 +247,8 @@ def test_claims_go_by_the_servers_clock(store, db):
 
     store.ingest(services(1, start=1), session="s2")
     assert python(ELSEWHERE, db, "dies", 2).wait() == 9
-    assert (store.extract(Model(note_services)).model_calls, store.extracting) == (0, True)
+    assert store.extract(Model(note_services)).model_calls == 0
+    assert store.extracting
     wait_for(lambda: store.extract(Model(note_services)).added == 1)
 
 
@@ -267,10 +275,14 @@ def test_a_commit_that_the_server_breaks_off_is_tried_again_and_then_reported(st
     fail(3)
     with pytest.raises(FactStoreError, match="Try again"):
         store.extract(Model(note_services))
-    assert (store.facts(), store.status().pending) == ([], 1)
+    assert store.facts() == []
+    assert store.status().pending == 1
     fail(2)
     report = store.extract(model := Model(note_services))
-    assert (report.added, report.pending, len(model.prompts), len(store.facts())) == (2, 0, 1, 2)
+    assert report.added == 2
+    assert report.pending == 0
+    assert len(model.prompts) == 1
+    assert len(store.facts()) == 2
 
 
 @contextmanager
@@ -306,7 +318,8 @@ def test_a_commit_whose_answer_is_lost_is_not_applied_twice(store, db):
     store.ingest(services(2), session="s")
     with cutting(db, b"INSERT INTO windows") as url, FactStore(url) as far:
         assert far.extract(model := Model(note_services)).pending == 0
-    assert (len(model.prompts), [len(store.why(fact.id).events) for fact in store.facts()]) == (1, [1, 1])
+    assert len(model.prompts) == 1
+    assert [len(store.why(fact.id).events) for fact in store.facts()] == [1, 1]
 
 
 def test_forget_says_what_a_server_keeps_and_the_documented_vacuum_removes_it(new_database):
@@ -320,7 +333,8 @@ def test_forget_says_what_a_server_keeps_and_the_documented_vacuum_removes_it(ne
         return run_sql(as_superuser, f"SELECT name FROM pg_ls_dir({folder}) AS name WHERE {holds}")
 
     done = cli("forget", cli_json("remember", "Staging is named zyxheron", "--db", url)["id"], "--db", url)
-    assert (done.exit_code, "WAL, replicas and backups" in done.stdout) == (0, True)
+    assert done.exit_code == 0
+    assert "WAL, replicas and backups" in done.stdout
     assert files_that_hold_it()
     run_sql(url, "VACUUM (FULL, ANALYZE)")
     assert files_that_hold_it() == []
@@ -364,7 +378,8 @@ def test_a_run_that_an_outage_cut_off_holds_nothing_up(own_server):
         with pytest.raises(FactStoreError, match="Lost the connection"):
             store.extract(Model(lambda prompt: subprocess.call([pg_ctl, "stop"]) or note_services(prompt)))
         subprocess.run([pg_ctl, "start"], check=True)
-        assert (store.extracting, store.extract(Model(note_services)).added) == (False, 1)
+        assert not store.extracting
+        assert store.extract(Model(note_services)).added == 1
 
 
 @pytest.mark.slow
@@ -403,6 +418,7 @@ def test_eight_workers_with_kills_and_a_restart_end_like_one_calm_run(own_server
         finally:
             for worker in workers:
                 worker.kill()
-        assert outcome(store) == outcome(calm) and len(store.facts()) == 150
+        assert outcome(store) == outcome(calm)
+        assert len(store.facts()) == 150
         assert store.status(verify=True).faults == []
     assert 200 <= calls.stat().st_size <= 200 + 10  # only a killed worker's window is paid for again

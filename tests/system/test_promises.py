@@ -31,7 +31,8 @@ def test_exactly_once(store):
     model = Model(note_services)
     for name, content in {"begun": records[:2], "moved": records, "forked": fork, "again": records}.items():
         report = store.extract(model, paths=[write_jsonl(Path(name), content)])
-    assert (len(model.prompts), report.model_calls) == (2, 0)
+    assert len(model.prompts) == 2
+    assert report.model_calls == 0
     assert [len(store.why(fact.id).events) for fact in store.facts()] == [1, 1, 1]
 
 
@@ -40,7 +41,8 @@ def test_exactly_once(store):
 )
 def test_failure_is_never_nothing_to_remember(store, reply):
     store.ingest(services(1))
-    assert (len(store.extract(Model(reply)).errors), store.status().pending) == (1, 1)
+    assert len(store.extract(Model(reply)).errors) == 1
+    assert store.status().pending == 1
     assert store.extract(Model(note_services)).added == 1
 
 
@@ -73,8 +75,10 @@ def test_nothing_is_destroyed_but_by_forget(store, db):
     store.archive(store.supersede(first.id, "Staging is named egret").id)
     for run in store.runs.list()[:2]:
         store.undo(run.id)
-    assert (store.facts(), b"egret" in store_bytes(db)) == ([first], True)
-    assert (store.forget(first.id).unfinished, b"zyxheron" in store_bytes(db)) == ([], False)
+    assert store.facts() == [first]
+    assert b"egret" in store_bytes(db)
+    assert store.forget(first.id).unfinished == []
+    assert b"zyxheron" not in store_bytes(db)
 
 
 def test_nothing_leaves_the_machine_unless_the_user_named_the_model(store, serve, monkeypatch):
@@ -86,8 +90,11 @@ def test_nothing_leaves_the_machine_unless_the_user_named_the_model(store, serve
         socket.socket, "connect", lambda self, address: dialled.append(address[0]) or connect(self, address)
     )
     store.ingest([user("Never deploy on Fridays.")])
-    assert (store.extract().model, cloud.requests, set(dialled)) == ("none", [], {"127.0.0.1"})
-    Path(".factstore").mkdir(), Path(".factstore/config.toml").write_text('model = "openai:m"')
+    assert store.extract().model == "none"
+    assert cloud.requests == []
+    assert set(dialled) == {"127.0.0.1"}
+    Path(".factstore").mkdir()
+    Path(".factstore/config.toml").write_text('model = "openai:m"')
     with pytest.raises(FactStoreError, match="not a local model"):
         FactStore()
 
@@ -102,7 +109,9 @@ def test_no_lock_is_held_while_a_model_runs(store, db):
 
     store.ingest([user("Invoices are kept")])
     report = store.extract(Model(overtaken))
-    assert (report.errors, report.rejected, store.facts()) == ([], 1, [])
+    assert report.errors == []
+    assert report.rejected == 1
+    assert store.facts() == []
 
 
 def test_stored_text_stays_text(store, db):
@@ -111,7 +120,8 @@ def test_stored_text_stays_text(store, db):
     store.ingest([user(text), assistant(text)], text)
     store.extract("command:cat")
     cli("instructions", "--apply", "--db", db)
-    assert (store.recall(text), str(store.context(text)).count("</factstore-memory>")) == ([fact], 1)
+    assert store.recall(text) == [fact]
+    assert str(store.context(text)).count("</factstore-memory>") == 1
     assert (
         "<script>" in fact._repr_html_(),
         "\x1b" in cli("facts", "--db", db).output,

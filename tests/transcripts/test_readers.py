@@ -99,7 +99,8 @@ def test_gemini_compression_and_resume_double_nothing(db, read):
 
 def test_a_subagents_prompt_is_not_the_user_speaking(store, read):
     read(samples.codex().replace('"cwd"', '"source": {"subagent": "review"}, "cwd"'))
-    assert (store.sessions()[0].user_messages, store.extract(Model()).model_calls) == (0, 0)
+    assert store.sessions()[0].user_messages == 0
+    assert store.extract(Model()).model_calls == 0
 
 
 def test_a_chatgpt_export_is_read_from_its_zip(store, db, tmp_path):

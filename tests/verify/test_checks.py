@@ -162,7 +162,8 @@ def test_kept(store, talk, content, quote):
 @pytest.mark.only_on("sqlite")
 def test_stopped(store, talk, content, quote, reason):
     (proposal,) = say(store, talk, action("observe", content=content, quote=quote)).proposals
-    assert (store.facts(), reason in proposal.reason) == ([], True), proposal
+    assert store.facts() == [], proposal
+    assert reason in proposal.reason, proposal
 
 
 @pytest.mark.parametrize(
@@ -185,7 +186,8 @@ def test_a_reinforcement_or_an_archiving_needs_grounds(store, type_, said, appli
 def test_a_supersession_aimed_at_an_unrelated_fact_leaves_it_alone(store):
     port = store.remember("The API uses port 8100")
     report = say(store, "U: The API logs JSON.", action("supersede", id=port.id, content="The API logs JSON"))
-    assert (contents(store.facts()), report.held) == ([port.content, "The API logs JSON"], 1)
+    assert contents(store.facts()) == [port.content, "The API logs JSON"]
+    assert report.held == 1
 
 
 def test_no_model_retires_a_pinned_fact(store):
@@ -204,7 +206,8 @@ def test_yesterday_is_counted_from_when_it_was_said(store):
     store.ingest([user("We froze the schema yesterday.", day=5)], session="s")
     store.extract(Model(observe("The schema was frozen on 2026-03-04.", "We froze the schema yesterday")))
     (fact,) = store.facts()
-    assert (fact.said_at.day, fact.confidence < 0.01) == (5, True)
+    assert fact.said_at.day == 5
+    assert fact.confidence < 0.01
 
 
 def judge(verdict, control="no"):
@@ -224,27 +227,32 @@ ASKED = "U: Are backups encrypted?", observe("Backups are encrypted", "Are backu
 )
 def test_a_second_opinion_settles_only_what_is_held(store, opinion, counts):
     report = say(store, ASKED[0], ASKED[1] + "\n" + observe("Nobody said this"), opinion=opinion)
-    assert (report.added, report.held, report.rejected) == counts
-    assert (len(store.facts()), store.status(probe=False).held, report.errors) == (*counts[:2], [])
+    added, held, rejected = counts
+    assert report.added == added
+    assert report.held == held
+    assert report.rejected == rejected
+    assert report.errors == []
+    assert len(store.facts()) == added
+    assert store.status(probe=False).held == held
 
 
 def test_what_is_held_is_applied_when_another_session_says_the_same(store):
     say(store, *ASKED)
     say(store, "U: Backups are encrypted.", observe("Backups are encrypted."), session="t")
-    assert ([fact.reinforcements for fact in store.facts()], store.review.list()) == ([2], [])
+    assert [fact.reinforcements for fact in store.facts()] == [2]
+    assert store.review.list() == []
 
 
 @pytest.mark.parametrize(("decision", "facts"), [("accept", 1), ("reject", 0)])
 def test_review(store, db, decision, facts):
     say(store, *ASKED)
     (item,) = cli_json("review", "--db", db)
-    assert (item["kind"], item["reason"], item["quote"]) == (
-        "held",
-        "the user only asked",
-        "Are backups encrypted?",
-    )
+    assert item["kind"] == "held"
+    assert item["reason"] == "the user only asked"
+    assert item["quote"] == "Are backups encrypted?"
     assert [cli("review", decision, item["id"], "--db", db).exit_code for _ in range(2)] == [0, 1]
-    assert (len(store.facts()), store.review.list()) == (facts, [])
+    assert len(store.facts()) == facts
+    assert store.review.list() == []
 
 
 @pytest.mark.parametrize(
@@ -327,11 +335,9 @@ def test_a_fact_that_names_a_missing_file_is_marked_and_kept(tmp_path):
     ):
         cli("remember", text)
     (item,) = cli_json("review")
-    assert (item["kind"], item["reason"], len(cli_json("facts"))) == (
-        "stale",
-        "web/urls.py is not in the project",
-        2,
-    )
+    assert item["kind"] == "stale"
+    assert item["reason"] == "web/urls.py is not in the project"
+    assert len(cli_json("facts")) == 2
 
 
 def test_no_detour_lets_a_model_retire_a_pinned_fact(store):
@@ -348,10 +354,8 @@ def test_no_detour_lets_a_model_retire_a_pinned_fact(store):
     report = store.extract(
         Model("\n".join([*lines, action("archive", id=pinned.id, quote=said[2]), observe(said[3])]))
     )
-    assert (store.get(pinned.id).status, store.get(monday.id).status, report.held) == (
-        "active",
-        "superseded",
-        3,
-    )
+    assert store.get(pinned.id).status == "active"
+    assert store.get(monday.id).status == "superseded"
+    assert report.held == 3
     store.review.accept(next(item.id for item in store.review.list() if item.content == said[3]))
     assert store.get(pinned.id).superseded_by == monday.id

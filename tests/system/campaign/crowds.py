@@ -19,7 +19,8 @@ def _work(store, n):
             sys.exit("a write could not be read back")
     store.ingest(services(2, start=2 * n), f"s{n}")
     store.extract(Model(note_services))
-    store.context("rule"), store.exchange.export()
+    store.context("rule")
+    store.exchange.export()
 
 
 def _judged(db, processes, workers):
@@ -54,7 +55,8 @@ def _forked():
 
     def child(n):
         store.remember("Shared rule 0 holds", session=f"s{n}")
-        begun.wait(), closed.wait()
+        begun.wait()
+        closed.wait()
         _work(store, n)
         if n % 2:
             store.close()

@@ -62,7 +62,8 @@ def extract_with(store, behave):
         try:
             return store.extract("openai:m", call_timeout=1.5 if behave in (hangs, drips) else 60)
         finally:
-            over.set(), server.shutdown()
+            over.set()
+            server.shutdown()
 
 
 def trials():

@@ -71,7 +71,8 @@ class Ingest(Operation):
 
     def write(self, store, done):
         for n in range(len(self.sizes)):
-            store.ingest(Path(f"transcript-{n}.jsonl")), done(n)
+            store.ingest(Path(f"transcript-{n}.jsonl"))
+            done(n)
 
     def holds(self, store, n):
         return (f"s{n}", self.sizes[n]) in [(s.id, s.user_messages) for s in store.sessions()]
@@ -102,7 +103,8 @@ class Import(Operation):
 
     def write(self, store, done):
         for n in range(3):
-            store.exchange.import_(f"export-{n}.jsonl"), done(n)
+            store.exchange.import_(f"export-{n}.jsonl")
+            done(n)
 
     def holds(self, store, n):
         return len(store.facts()) >= 30 * (n + 1) and len(store.facts()) % 30 == 0
@@ -118,7 +120,8 @@ class Undo(Operation):
 
     def write(self, store, done):
         for n, run in enumerate(self.runs[:5]):
-            store.undo(run, redo=True), done(n)
+            store.undo(run, redo=True)
+            done(n)
 
     def holds(self, store, n):
         return port(n) not in contents(store.facts(status="all"))
@@ -127,12 +130,14 @@ class Undo(Operation):
 class Forget(Operation):
     def prepare(self, db):
         with FactStore(db) as store:
-            talk(store), store.extract(Model(reader))
+            talk(store)
+            store.extract(Model(reader))
             self.facts = sorted(store.facts(), key=lambda fact: fact.content)[:3]
 
     def write(self, store, done):
         for n, fact in enumerate(self.facts):
-            store.forget(fact.id), done(n)
+            store.forget(fact.id)
+            done(n)
 
     def holds(self, store, n):
         return store.why(self.facts[n].id).fact.status == "forgotten"
@@ -146,7 +151,8 @@ class FirstOpen(Operation):
         """There is no file yet."""
 
     def write(self, store, done):
-        store.remember("The first fact", session="s"), done(0)
+        store.remember("The first fact", session="s")
+        done(0)
 
     def holds(self, store, _):
         return contents(store.facts()) == ["The first fact"]
@@ -159,7 +165,8 @@ class Migration(Operation):
 
     def prepare(self, db):
         with FactStore(db) as store:
-            talk(store), store.extract(Model(reader))
+            talk(store)
+            store.extract(Model(reader))
 
     def write(self, store, done):
         done(0)
