@@ -18,6 +18,7 @@ from factstore.project.edits import read
 from factstore.project.locations import Location, locate
 from factstore.project.places import global_store
 from factstore.project.root import Project
+from factstore.providers import is_local
 
 SECTIONS = (
     "Architecture",
@@ -31,8 +32,6 @@ SECTIONS = (
 PERSON_SECTIONS = ("Profile", "Preferences", "Relationships", "Plans", "Constraints")
 GLOBAL = ":global:"  # as a path, the user's global store
 LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must prove to be on this machine
-PROVIDERS = ("openai", "anthropic", "gemini", "mistral", "cohere", "openrouter")
-PROGRAMS = ("claude-cli", "codex-cli", "pi-cli", "command")
 
 _LARGEST_FILE = 1_000_000  # bytes
 
@@ -212,7 +211,7 @@ def _confined(values: dict[str, Any], path: Path) -> dict[str, Any]:
         raise FactStoreError(f"{path} sets `{key}`. {remedy}")
     for key in values.keys() & {"model", "episode_model"}:
         for spec in values[key]:
-            if spec.partition(":")[0] in PROVIDERS + PROGRAMS or "://" in spec or spec.endswith("cloud"):
+            if not is_local(spec) or "://" in spec:
                 raise FactStoreError(f"{path} names {spec!r}, which is not a local model. {remedy}")
         values[key] = tuple(
             s if s in ("auto", "none") else LOCAL + s.removeprefix("ollama:") for s in values[key]

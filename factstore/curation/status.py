@@ -74,8 +74,8 @@ def _faults(db: Database) -> list[str]:
 
 
 def _transcripts(db: Database, settings: Settings, project: Project) -> dict[str, int]:
+    from factstore.agents import AGENTS
     from factstore.ingest.intake import Intake
-    from factstore.transcripts.discovery import AGENTS
 
     with db.read() as tx:
         seen = files.listed(tx)

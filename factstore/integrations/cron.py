@@ -14,6 +14,7 @@ from factstore.models.providers import PROVIDERS
 from factstore.project.locations import Server, locate
 from factstore.project.places import PROGRAM
 from factstore.project.root import Project
+from factstore.providers import provider_of
 from factstore.text.escaping import printable
 from factstore.text.redaction import Redactor
 from factstore.text.times import parse_range
@@ -99,7 +100,7 @@ def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], 
 
 def _needed(models: list[str], commands: list[str]) -> dict[str, str]:
     """The shell's variables that the run would read."""
-    runs_programs = any(spec.partition(":")[0] in config.PROGRAMS for spec in models)
+    runs_programs = any(provider_of(spec).runs_program for spec in models)
     in_commands = re.findall(r"\$\{?(\w+)", " ".join(commands))
     return {
         name: value

@@ -8,6 +8,7 @@ from math import inf
 from factstore.config import Settings
 from factstore.errors import FactStoreError
 from factstore.models.base import Chat, Model, Reply, Stopped
+from factstore.providers import PROVIDERS, is_local
 from factstore.text.budget import tokens
 
 log = logging.getLogger("factstore")
@@ -24,18 +25,17 @@ def price(model: Model, sent: int, cached: int, received: int) -> float | None:
     """In US dollars, by the user's own prices or else by genai-prices' offline table. `None` if unknown."""
     if rates := model.settings.prices.get(model.name):
         return (sent * rates["input"] + received * rates["output"]) / 1e6
-    provider, _, name = model.name.partition(":")
-    if provider == "ollama" and not name.endswith("cloud"):
+    prefix, _, name = model.name.partition(":")
+    provider = PROVIDERS.get(prefix)
+    if provider and is_local(model.name):
         return 0.0
-    if not model.paid or provider.endswith("-cli"):
+    if not (model.paid and provider and provider.priced_as):
         return None
     from genai_prices import Usage, calc_price
 
     usage = Usage(input_tokens=sent, cache_read_tokens=min(cached, sent), output_tokens=received)
     try:
-        return float(
-            calc_price(usage, name, provider_id={"gemini": "google"}.get(provider, provider)).total_price
-        )
+        return float(calc_price(usage, name, provider_id=provider.priced_as).total_price)
     except LookupError:
         return None
 

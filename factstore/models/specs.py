@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Callable
 from typing import Any
 
-from factstore.config import LOCAL, PROGRAMS, PROVIDERS, Settings
+from factstore.config import LOCAL, Settings
 from factstore.errors import FactStoreError
 from factstore.models.base import Chat, Model, ModelError
 from factstore.models.function import Function
 from factstore.models.hosts import require_local_ollama
+from factstore.providers import PROVIDERS, provider_of
 
 Spec = str | Callable[[Chat], str]
 
@@ -19,7 +20,7 @@ def listed(model: object) -> list[Spec]:
     """One spec or a chain of them, as a list."""
     specs: list[Any] = list(model) if isinstance(model, list | tuple) else [model]
     for spec in specs:
-        bare = isinstance(spec, str) and spec.rstrip(": ") not in ("", "ollama", *PROVIDERS, *PROGRAMS)
+        bare = isinstance(spec, str) and spec.rstrip(": ") not in ("", *PROVIDERS)
         if not callable(spec) and not bare:
             raise FactStoreError(
                 f"{spec!r} is not a model. Name one such as ollama:qwen3:8b, or pass a callable."
@@ -39,11 +40,11 @@ def resolve(spec: Spec, settings: Settings, used_before: str | None) -> Model | 
     provider = spec.partition(":")[0]
     if spec == "none":
         return None
-    if provider in PROGRAMS:
+    if provider_of(spec).runs_program:
         from factstore.models import programs
 
         return programs.PROGRAMS[provider](spec, settings)
-    if provider in PROVIDERS:
+    if provider_of(spec).url:
         from factstore.models import anthropic, openai
 
         return (anthropic.Anthropic if provider == "anthropic" else openai.OpenAI)(spec, settings)

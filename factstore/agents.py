@@ -1,0 +1,117 @@
+"""The table of coding agents: where each keeps its transcripts and its settings.
+
+To add an agent, add a row. If its transcripts have a new format, add a reader to transcripts/ too.
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+
+class Place(NamedTuple):
+    """A path that starts at the value of a variable, or else at a default. Extend it with `/`."""
+
+    variable: str
+    default: "str | Place"
+    below: "tuple[str | Place, ...]" = ()
+
+    def __truediv__(self, part: "str | Place") -> "Place":
+        return self._replace(below=(*self.below, part))
+
+    def path(self, variables: Mapping[str, str]) -> Path:
+        parts = (variables.get(self.variable) or self.default, *self.below)
+        return Path(*(p.path(variables) if isinstance(p, Place) else Path(p).expanduser() for p in parts))
+
+    def variables(self) -> Iterator[str]:
+        """Yield the name of each variable that can move this path."""
+        yield self.variable
+        for part in (self.default, *self.below):
+            if isinstance(part, Place):
+                yield from part.variables()
+
+
+class McpSettings(NamedTuple):
+    """Where an agent lists its MCP servers, and what an entry looks like."""
+
+    file: Place
+    key: str = "mcpServers"
+    type: str = ""  # the entry's `type`, if it needs one
+    separate_args: bool = True  # else `command` is a list that includes the arguments
+
+
+class HookSettings(NamedTuple):
+    """Where an agent lists its hooks, and what it calls their events."""
+
+    file: Place
+    prompt_event: str = "UserPromptSubmit"
+    turn_end_event: str = "Stop"
+    timeout_units_per_second: int = 1
+
+
+class Agent(NamedTuple):
+    """One agent. `factstore install` offers those that have `mcp`."""
+
+    transcripts: tuple[Place, ...]
+    layout: Literal["folder", "chats folder per project", "file in project", "database"] = "folder"
+    suffixes: tuple[str, ...] = (".jsonl",)  # of the transcripts in a folder
+    mcp: McpSettings | None = None
+    hooks: HookSettings | None = None
+    after_install: str = ""  # what the user must still do
+    session_variables: tuple[str, ...] = ()  # prefixes of the variables that it sets for its child processes
+
+
+_CLAUDE = Place("CLAUDE_CONFIG_DIR", "~/.claude")
+_CODEX = Place("CODEX_HOME", "~/.codex")
+_GEMINI = Place("GEMINI_CLI_HOME", "~") / ".gemini"
+CODEX_CONFIG = _CODEX / "config.toml"
+
+AGENTS = {
+    "claude-code": Agent(
+        transcripts=(_CLAUDE / "projects",),
+        mcp=McpSettings(Place("CLAUDE_CONFIG_DIR", "~") / ".claude.json", type="stdio"),
+        hooks=HookSettings(_CLAUDE / "settings.json"),
+        session_variables=(
+            "CLAUDECODE",
+            "CLAUDE_CODE_ENTRYPOINT",
+            "CLAUDE_CODE_SSE_PORT",
+            "CLAUDE_CODE_SESSION",
+        ),
+    ),
+    "codex": Agent(
+        transcripts=(_CODEX / "sessions", _CODEX / "archived_sessions"),
+        mcp=McpSettings(CODEX_CONFIG, "mcp_servers"),
+        hooks=HookSettings(_CODEX / "hooks.json"),
+        after_install="Codex runs a hook only once you have trusted it: review them with /hooks.",
+        session_variables=("CODEX_THREAD_ID",),
+    ),
+    "pi": Agent(
+        transcripts=(
+            Place("PI_CODING_AGENT_SESSION_DIR", Place("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions"),
+        ),
+    ),
+    "gemini": Agent(
+        transcripts=(_GEMINI / "tmp",),
+        layout="chats folder per project",
+        suffixes=(".json", ".jsonl"),
+        mcp=McpSettings(_GEMINI / "settings.json"),
+        hooks=HookSettings(
+            _GEMINI / "settings.json", "BeforeAgent", "AfterAgent", timeout_units_per_second=1000
+        ),
+    ),
+    "opencode": Agent(
+        transcripts=(
+            Place("XDG_DATA_HOME", "~/.local/share") / "opencode" / Place("OPENCODE_DB", "opencode.db"),
+        ),
+        layout="database",
+        mcp=McpSettings(
+            Place("XDG_CONFIG_HOME", "~/.config") / "opencode/opencode.json",
+            "mcp",
+            type="local",
+            separate_args=False,
+        ),
+        after_install="opencode has no hooks, so add `factstore install cron` to keep its memory current.",
+    ),
+    "aider": Agent(
+        transcripts=(Place("AIDER_CHAT_HISTORY_FILE", ".aider.chat.history.md"),), layout="file in project"
+    ),
+}
