@@ -99,6 +99,11 @@ class Tx:
         statement = table.update().where(table.c.scope == self.scope, *where).values(values)
         return self.connection.execute(statement).rowcount
 
+    def upsert(self, table: Table, key: dict[str, Any], /, **values: Any) -> None:
+        """Update the row that has the values of `key`, or insert it. A scope has one writer at a time."""
+        if not self.update(table, *(table.c[name] == value for name, value in key.items()), **values):
+            self.insert(table, **key, **values)
+
     def delete(self, table: Table, *where: Condition) -> int:
         return self.connection.execute(table.delete().where(table.c.scope == self.scope, *where)).rowcount
 

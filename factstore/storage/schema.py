@@ -184,6 +184,7 @@ messages = _numbered(
     _required("text", Text),
     Column("replaced", Boolean, nullable=False, server_default=false()),  # by an edit under the same id
     Column("earlier_marks", Text),  # its fingerprints before it grew, with spaces between
+    Column("utc_offset", Integer),  # the speaker's offset from UTC, in minutes
     Index("messages_key", "scope", "key", unique=True),
     Index("messages_id", "scope", "id"),
     Index("messages_session", "scope", "session", "id"),
@@ -239,8 +240,10 @@ proposals = _numbered(
     Column("target", Text),
     _required("section", Text),
     Column("place", JSON(none_as_null=True)),  # of its quote: role, time, branch, message, start
+    Column("question", Text),
+    Column("key", Text),
     Index("proposals_run", "scope", "run"),
-    Index("proposals_verdict", "scope", "verdict"),
+    Index("proposals_verdict", "scope", "verdict", "key"),
 )
 
 windows = _numbered(
@@ -317,4 +320,63 @@ files = _keyed(
     _required("bad_lines", Integer),  # that have been reported
 )
 
-state = _keyed("state", "key", _required("value", JSON))
+# One row for each scope. tables/bookmarks.py explains the columns.
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("model", Text),
+    Column("reported", BigInteger, nullable=False, server_default="0"),
+    Column("warned_at", Time),
+    Column("pruned", JSON(none_as_null=True)),
+    Column("since", Time),
+    Column("hook_message", BigInteger, nullable=False, server_default="0"),
+    Column("hook_started_at", Time),
+    Column("store_id", Text),
+)
+
+# In the global store: the last event that promotion has read from each project's store.
+promoted_until = _keyed("promoted_until", "store_id", _required("event", BigInteger))
+
+# Every row of the corpus up to `number` has a vector from the model.
+embedded_until = _numbered(
+    "embedded_until",
+    "id",
+    _required("corpus", Text),
+    _required("model", Text),
+    _required("number", BigInteger),
+    Index("embedded_until_model", "scope", "corpus", "model", unique=True),
+)
+
+compactions = _numbered(
+    "compactions",
+    "id",
+    _required("created_at", Time),
+    _required("session", Text),
+    _required("tokens_saved", BigInteger),
+    Column("summary_by", Text),
+    _required("fallbacks", Integer),
+    Index("compactions_id", "scope", "id"),
+)
+
+given_facts = _numbered(
+    "given_facts",
+    "id",
+    _required("session", Text),
+    _required("fact", Text),
+    _required("in_context", Boolean),  # false once the agent's context has been cleared or compacted
+    Index("given_facts_fact", "scope", "session", "fact", unique=True),
+)
+
+instruction_files = Table(
+    "instruction_files",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("path", LargeBinary, primary_key=True),  # bytes, since a file's name need not be valid text
+)
+
+# The sessions whose episode no import may bring back. This outlives `forget`, so it holds digests of names.
+declined_episodes = _keyed("declined_episodes", "session_digest")
+
+# At most one row, whose scope is "": the profile holds for the whole store.
+profile = Table("profile", metadata, Column("scope", Text, primary_key=True), _required("name", Text))

@@ -1,20 +1,28 @@
-"""Format 2."""
+"""Format 2. Times are microseconds since 1970, in UTC."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Text, false, text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Integer, LargeBinary, Table, Text, false, text
 
+from factstore.text.normalise import digest
 from factstore.text.sameness import sameness
 
 revision = "0002"
 down_revision = "0001"
 
+SERIAL = BigInteger().with_variant(Integer, "sqlite")
 TEXT = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
     _track_message_lists()
-    _let_case_count_in_code()
-    _remember_the_person_profile()
+    _add_offsets_and_questions()
+    _make_fact_keys_case_aware()
+    _split_the_state_table()
+    _infer_the_person_profile()
 
 
 def _track_message_lists() -> None:
@@ -29,8 +37,16 @@ def _track_message_lists() -> None:
     )
 
 
-def _let_case_count_in_code() -> None:
-    """The new keys only tell more texts apart, so no two facts come to share one."""
+def _add_offsets_and_questions() -> None:
+    op.add_column("messages", Column("utc_offset", Integer))
+    op.add_column("proposals", Column("question", TEXT))
+    op.add_column("proposals", Column("key", TEXT))
+    op.drop_index("proposals_verdict")
+    op.create_index("proposals_verdict", "proposals", ["scope", "verdict", "key"])
+
+
+def _make_fact_keys_case_aware() -> None:
+    """Recompute the keys. The new ones only tell more texts apart, so no two facts come to share one."""
     connection = op.get_bind()
     rows = connection.execute(
         text("SELECT number, key, content FROM facts WHERE key != id AND content != ''")
@@ -42,10 +58,125 @@ def _let_case_count_in_code() -> None:
         connection.execute(text("UPDATE facts SET key = :key WHERE number = :number"), changed)
 
 
-def _remember_the_person_profile() -> None:
-    """Format 1 did not store the profile, but its sections give it away."""
+def _split_the_state_table() -> None:
+    """Move format 1's keys and JSON values into one table for each kind of thing."""
+    connection = op.get_bind()
+    tables = _create_tables_for_state()
+    by_scope: dict[str, dict[str, Any]] = {}
+    for scope, key, value in connection.execute(
+        text("SELECT scope, key, value FROM state").columns(value=JSON)
+    ):
+        by_scope.setdefault(scope, {})[key] = value
+    rows: dict[str, list[dict[str, Any]]] = {}
+    for scope, state in by_scope.items():
+        stored = connection.scalars(text("SELECT id FROM sessions WHERE scope = :scope"), {"scope": scope})
+        forgotten = set(state.get("unwanted episodes", ())) - set(stored)
+        for table, row in _rows_of_state(state):
+            if row.get("session") not in forgotten:
+                rows.setdefault(table, []).append({"scope": scope, **row})
+    for table, its_rows in rows.items():
+        connection.execute(tables[table].insert(), its_rows)
+    op.drop_table("state")
+
+
+def _rows_of_state(state: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield the new rows for one scope's state, each with the name of its table."""
+    started = state.get("started", {})
+    bookmarks = {
+        "model": state.get("model"),
+        "reported": state.get("reported", 0),
+        "warned_at": _microseconds(state.get("warned")),
+        "pruned": state.get("pruned"),
+        "hook_message": started.get("message", 0),
+        "hook_started_at": _microseconds(started.get("at")),
+        "store_id": state.get("id"),
+    }
+    yield "bookmarks", bookmarks
+    for entry in state.get("compactions", ()):
+        seconds = datetime.fromisoformat(entry["created_at"]).timestamp()
+        yield "compactions", entry | {"created_at": _microseconds(seconds)}
+    for session in state.get("unwanted episodes", ()):
+        yield "declined_episodes", {"session_digest": digest(session)}
+    for store_id, event in _named(state, "promoted ").items():
+        yield "promoted_until", {"store_id": store_id, "event": event}
+    for corpus, numbers in _named(state, "embedded ").items():
+        for model, number in numbers.items():
+            yield "embedded_until", {"corpus": corpus, "model": model, "number": number}
+    given, in_context = _named(state, "given "), _named(state, "in context ")
+    for session in given | in_context:
+        known = in_context.get(session, [])
+        for fact in dict.fromkeys(known + given.get(session, [])):
+            yield "given_facts", {"session": session, "fact": fact, "in_context": fact in known}
+
+
+def _named(state: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """Return the values whose keys start with the prefix, by the rest of the key."""
+    return {key.removeprefix(prefix): value for key, value in state.items() if key.startswith(prefix)}
+
+
+def _microseconds(seconds: float | None) -> int | None:
+    return None if seconds is None else round(seconds * 1_000_000)
+
+
+def _create_tables_for_state() -> dict[str, Table]:
+    def keyed(name: str, *columns: Column[Any]) -> Table:
+        return op.create_table(name, Column("scope", TEXT, primary_key=True), *columns)
+
+    def numbered(name: str, *columns: Column[Any]) -> Table:
+        first = Column("id", SERIAL, primary_key=True), Column("scope", TEXT, nullable=False)
+        return op.create_table(name, *first, *columns, sqlite_autoincrement=True)
+
+    tables = [
+        keyed(
+            "bookmarks",
+            Column("model", TEXT),
+            Column("reported", BigInteger, nullable=False, server_default="0"),
+            Column("warned_at", BigInteger),
+            Column("pruned", JSON(none_as_null=True)),
+            Column("since", BigInteger),
+            Column("hook_message", BigInteger, nullable=False, server_default="0"),
+            Column("hook_started_at", BigInteger),
+            Column("store_id", TEXT),
+        ),
+        keyed(
+            "promoted_until",
+            Column("store_id", TEXT, primary_key=True),
+            Column("event", BigInteger, nullable=False),
+        ),
+        numbered(
+            "embedded_until",
+            Column("corpus", TEXT, nullable=False),
+            Column("model", TEXT, nullable=False),
+            Column("number", BigInteger, nullable=False),
+        ),
+        numbered(
+            "compactions",
+            Column("created_at", BigInteger, nullable=False),
+            Column("session", TEXT, nullable=False),
+            Column("tokens_saved", BigInteger, nullable=False),
+            Column("summary_by", TEXT),
+            Column("fallbacks", Integer, nullable=False),
+        ),
+        numbered(
+            "given_facts",
+            Column("session", TEXT, nullable=False),
+            Column("fact", TEXT, nullable=False),
+            Column("in_context", Boolean, nullable=False),
+        ),
+        keyed("instruction_files", Column("path", LargeBinary, primary_key=True)),
+        keyed("declined_episodes", Column("session_digest", TEXT, primary_key=True)),
+        keyed("profile", Column("name", TEXT, nullable=False)),
+    ]
+    op.create_index("embedded_until_model", "embedded_until", ["scope", "corpus", "model"], unique=True)
+    op.create_index("compactions_id", "compactions", ["scope", "id"])
+    op.create_index("given_facts_fact", "given_facts", ["scope", "session", "fact"], unique=True)
+    return {table.name: table for table in tables}
+
+
+def _infer_the_person_profile() -> None:
+    """Tell a store of people by its sections, since format 1 did not store the profile."""
     op.execute("""
-        INSERT INTO state (scope, key, value) SELECT '', 'profile', '"person"'
+        INSERT INTO profile (scope, name) SELECT '', 'person'
         WHERE EXISTS (
             SELECT 1 FROM facts WHERE section IN ('Profile', 'Preferences', 'Relationships', 'Plans') AND NOT imported
         ) AND NOT EXISTS (SELECT 1 FROM sessions WHERE scope = 'default' AND cwd IS NOT NULL)

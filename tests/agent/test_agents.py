@@ -122,7 +122,7 @@ def test_the_briefing_fits_the_agents_and_tells_of_a_stuck_extraction():
     run_sql(".factstore/memory.db", "UPDATE work SET queued_at = 0")
     run_sql(
         ".factstore/memory.db",
-        """INSERT INTO state VALUES ('default', 'started', '{"message": 9, "at": 9e9}')""",
+        "UPDATE bookmarks SET hook_message = 9, hook_started_at = 9e15",
     )
     context = json.loads(hook("session-start"))["hookSpecificOutput"]["additionalContext"]
     assert 5000 < len(context) < 9000

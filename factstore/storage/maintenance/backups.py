@@ -19,7 +19,7 @@ from factstore.text.normalise import counted
 from factstore.text.redaction import Redactor
 
 _SUFFIX = ".format-####-########-######-######".replace("#", "[0-9]")
-_REBUILT = {"state", "vectors", "work"}  # a migration may drop their rows
+_REBUILT = {"vectors", "work"}  # a migration may drop their rows
 _ONLY_GROW = ("facts", "events", "messages")  # others may have shrunk in use since the migration
 _LONG_WAIT = 10  # seconds
 _QUICK_TO_VERIFY = 2_000_000  # bytes, which take under a second

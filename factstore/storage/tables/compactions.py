@@ -1,20 +1,21 @@
 """The latest compactions, for `status`."""
 
-from dataclasses import asdict
-from datetime import datetime
+from dataclasses import asdict, fields
 
 from factstore.records import Compaction
 from factstore.storage.database import Tx
-from factstore.storage.tables import state
+from factstore.storage.schema import compactions
+
+_KEPT = 10
 
 
 def add(tx: Tx, compaction: Compaction) -> None:
-    entry = asdict(compaction) | {"created_at": compaction.created_at.isoformat()}
-    state.put(tx, "compactions", [*(state.get(tx, "compactions") or [])[-9:], entry])
+    tx.insert(compactions, **asdict(compaction))
+    newest = tx.select(compactions, compactions.c.id).order_by(compactions.c.id.desc()).limit(_KEPT)
+    tx.delete(compactions, compactions.c.id.not_in(newest.correlate(None)))
 
 
 def latest(tx: Tx) -> list[Compaction]:
-    return [
-        Compaction(**entry | {"created_at": datetime.fromisoformat(entry["created_at"])})
-        for entry in state.get(tx, "compactions") or []
-    ]
+    """Return the compactions that are kept, oldest first."""
+    query = tx.select(compactions, *(compactions.c[field.name] for field in fields(Compaction)))
+    return [Compaction(*row) for row in tx.all(query.order_by(compactions.c.id))]

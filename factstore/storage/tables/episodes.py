@@ -1,12 +1,13 @@
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from dataclasses import dataclass
 from datetime import datetime
 
 from factstore.records import BLANK, TEMPLATE, Episode, Results
 from factstore.storage.database import Tx
-from factstore.storage.schema import episodes, events, messages, sessions
-from factstore.storage.tables import state
+from factstore.storage.schema import declined_episodes, episodes, events, messages, sessions
 from factstore.text.ids import as_id
+from factstore.text.normalise import digest
 
 _ITS_SESSION = (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episodes.c.session)
 
@@ -73,7 +74,8 @@ def latest(tx: Tx, count: int) -> list[tuple[datetime, str, str]]:
 def decline(tx: Tx, session: str) -> None:
     """Remove its episode, and let no import bring it back."""
     tx.delete(episodes, episodes.c.session == session)
-    state.put(tx, "unwanted episodes", sorted({session, *(state.get(tx, "unwanted episodes") or [])}))
+    if not tx.count(declined_episodes, declined_episodes.c.session_digest == digest(session)):
+        tx.insert(declined_episodes, session_digest=digest(session))
 
 
 def withdrawn(tx: Tx) -> Callable[[str], bool]:
@@ -97,5 +99,14 @@ def touched_by_forget(tx: Tx) -> set[str]:
     return {row.session for query in queries for row in tx.all(query.distinct())}
 
 
-def declined(tx: Tx) -> set[str]:
-    return set(state.get(tx, "unwanted episodes") or [])
+@dataclass(frozen=True, slots=True)
+class _SessionsByDigest:
+    digests: set[str]
+
+    def __contains__(self, session: object) -> bool:
+        return digest(session) in self.digests
+
+
+def declined(tx: Tx) -> Container[str]:
+    """Return the sessions that `decline` was called for. Their names can be tested, but not listed."""
+    return _SessionsByDigest({row.session_digest for row in tx.all(tx.select(declined_episodes))})

@@ -19,5 +19,4 @@ def listed(tx: Tx) -> dict[str, Seen]:
 
 
 def put(tx: Tx, key: str, seen: Seen) -> None:
-    if not tx.update(files, files.c.key == key, **seen._asdict()):
-        tx.insert(files, key=key, **seen._asdict())
+    tx.upsert(files, {"key": key}, **seen._asdict())

@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from factstore.storage.database import Tx
-from factstore.storage.schema import sessions
-from factstore.storage.tables import state
+from factstore.storage.schema import profile, sessions
 
 
 def is_personal(tx: Tx) -> bool:
-    return bool(state.get(replace(tx, scope=""), "profile") == "person")
+    return bool(replace(tx, scope="").count(profile, profile.c.name == "person"))
 
 
 def make_personal(tx: Tx) -> None:
-    state.put(replace(tx, scope=""), "profile", "person")
+    # Writers of two scopes may get here together, so the insert must bear a conflict.
+    tx.connection.exec_driver_sql("INSERT INTO profile VALUES ('', 'person') ON CONFLICT DO NOTHING")
 
 
 def has_coding_sessions(tx: Tx) -> bool:

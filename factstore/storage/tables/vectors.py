@@ -7,8 +7,7 @@ from sqlalchemy import bindparam, exists, func, select
 from factstore.records import SPEECH
 from factstore.storage.backends.base import Corpus
 from factstore.storage.database import Tx
-from factstore.storage.schema import facts, messages, vectors
-from factstore.storage.tables import state
+from factstore.storage.schema import embedded_until, facts, messages, vectors
 
 _EMBEDDED_CHARACTERS = 2000  # of a message; models read no further
 _OURS = (
@@ -71,17 +70,18 @@ def add(tx: Tx, corpus: Corpus, model: str, rows: Iterable[tuple[int, bytes]]) -
 
 
 def done_until(tx: Tx, corpus: Corpus, model: str) -> int:
-    """No row up to this one lacks a vector."""
-    return int((state.get(tx, f"embedded {corpus}") or {}).get(model, 0))
+    """Return the number up to which every row of the corpus has a vector from the model."""
+    chosen = (embedded_until.c.corpus == corpus) & (embedded_until.c.model == model)
+    row = tx.first(tx.select(embedded_until).where(chosen))
+    return row.number if row else 0
 
 
 def set_done_until(tx: Tx, corpus: Corpus, model: str, number: int) -> None:
-    state.put(tx, f"embedded {corpus}", {**(state.get(tx, f"embedded {corpus}") or {}), model: number})
+    tx.upsert(embedded_until, {"corpus": corpus, "model": model}, number=number)
 
 
 def drop(tx: Tx, corpus: Corpus, numbers: Collection[int]) -> None:
+    """Delete the vectors of these rows, so that the rows which still have text are embedded again."""
     if tx.delete(vectors, vectors.c.corpus == corpus, vectors.c.number.in_(numbers)):
-        marks = state.get(tx, f"embedded {corpus}") or {}
-        state.put(
-            tx, f"embedded {corpus}", {model: min(mark, min(numbers) - 1) for model, mark in marks.items()}
-        )
+        beyond = (embedded_until.c.corpus == corpus) & (embedded_until.c.number >= min(numbers))
+        tx.update(embedded_until, beyond, number=min(numbers) - 1)

@@ -1,0 +1,140 @@
+"""What format 1 kept in its `state` table is carried over, and a session's part of it goes with the session."""
+
+import json
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from unittest.mock import patch
+
+import pytest
+from alembic import command
+
+from factstore import FactStore
+from factstore.project.locations import locate
+from factstore.records import Compaction
+from factstore.storage.database import Database, open_backend
+from factstore.storage.tables import bookmarks, compactions, episodes, given, profile, vectors
+from factstore.text.redaction import Redactor
+from helpers import beside, run_sql, user
+
+NOON = datetime(2026, 3, 1, 12, 0, 0, 250_000, UTC)
+
+
+def compaction_of(session):
+    names = {"session": session, "tokens_saved": 900, "summary_by": None, "fallbacks": 1}
+    return {"created_at": NOON.isoformat(), **names}
+
+
+STATE = {
+    "model": "ollama:qwen3:8b",
+    "id": "store2345b",
+    "promoted other2345b": 17,
+    "reported": 40,
+    "warned": NOON.timestamp(),
+    "pruned": [12, {"Decisions": 30}],
+    "compactions": [compaction_of("a chat"), compaction_of("gone"), compaction_of("later")],
+    "given a chat": ["fact1", "fact2"],
+    "in context a chat": ["fact2", "fact2"],
+    "given ": ["fact3"],
+    "given gone": ["fact4"],
+    "in context gone": ["fact4"],
+    "started": {"message": 38, "at": NOON.timestamp()},
+    "unwanted episodes": ["gone"],
+    "embedded facts": {"local/256": 5, "ollama:nomic/768": 2},
+    "embedded messages": {"local/256": 39},
+}
+
+
+@contextmanager
+def transaction(db, scope="default"):
+    with closing(open_backend(locate(db))) as backend, Database(backend, scope, Redactor()).write() as tx:
+        yield tx
+
+
+def create_format_1(db, state=()):
+    upgrade = command.upgrade
+    with patch("alembic.command.upgrade", lambda config, _: upgrade(config, "0001")):
+        open_backend(locate(db)).close()
+    for key in state:
+        run_sql(db, f"INSERT INTO state VALUES ('default', '{key}', '{json.dumps(state[key])}')")
+
+
+@pytest.mark.parametrize("copied", [False, True], ids=["migrated", "migrated and copied"])
+def test_every_key_of_format_1_is_carried_over(db, copied):
+    create_format_1(db, STATE)
+    run_sql(db, """INSERT INTO state VALUES ('other', 'reported', '3')""")
+    if copied:
+        with FactStore(db) as store:
+            store.exchange.copy(db := beside(db))
+    with transaction(db) as tx:
+        assert bookmarks.get(tx) == bookmarks.Bookmarks(
+            model="ollama:qwen3:8b",
+            reported=40,
+            warned_at=NOON,
+            pruned=[12, {"Decisions": 30}],
+            hook_message=38,
+            hook_started_at=NOON,
+            store_id="store2345b",
+        )
+        assert bookmarks.promoted_until(tx, "other2345b") == 17
+        assert compactions.latest(tx) == [
+            Compaction(NOON, name, 900, None, 1) for name in ("a chat", "later")
+        ]
+        assert given.in_context(tx, "a chat") == ["fact2"]
+        assert given.was_given(tx, "a chat", "fact1")
+        assert given.was_given(tx, "any chat", "fact3")
+        assert not given.was_given(tx, "gone", "fact4")
+        assert "gone" in episodes.declined(tx)
+        assert "a chat" not in episodes.declined(tx)
+        assert vectors.done_until(tx, "facts", "ollama:nomic/768") == 2
+        assert vectors.done_until(tx, "messages", "local/256") == 39
+        assert not profile.is_personal(tx)
+    with transaction(db, "other") as tx:
+        assert bookmarks.get(tx) == bookmarks.Bookmarks(reported=3)
+
+
+def test_a_store_of_people_is_told_by_its_sections_and_stays_one_in_a_copy(db):
+    create_format_1(db)
+    run_sql(
+        db,
+        """INSERT INTO facts (scope, id, key, family, content, section, created_at, imported, status,
+            reinforcements, said_at, pinned, conflicts)
+        VALUES ('ann', 'f', 'f', 'f', '', 'Preferences', 0, false, 'forgotten', 1, 0, false, '')""",
+    )
+    with FactStore(db) as store:
+        store.exchange.copy(copy := beside(db))
+    with transaction(copy) as tx:
+        assert profile.is_personal(tx)
+
+
+@pytest.fixture
+def two_sessions(store, db):
+    for session in ("private chat", "other"):
+        store.ingest([user(f"Hello from {len(session)}")], session)
+        with transaction(db) as tx:
+            given.add(tx, session, ["fact1"])
+            compactions.add(tx, Compaction(NOON, session, 900, None, 0))
+
+
+def test_forgetting_a_session_removes_its_rows_and_no_others(store, db, two_sessions):
+    store.forget(session="private chat")
+    assert run_sql(db, "SELECT session FROM given_facts") == [("other",)]
+    assert run_sql(db, "SELECT session FROM compactions") == [("other",)]
+    assert "private" not in repr(run_sql(db, "SELECT * FROM declined_episodes"))
+
+
+def test_erasing_a_scope_removes_what_its_sessions_left(store, db, two_sessions):
+    store.forget(session="private chat")
+    store.scopes.erase("default")
+    for table in ("given_facts", "compactions", "declined_episodes", "bookmarks"):
+        assert run_sql(db, f"SELECT * FROM {table}") == []
+
+
+def test_only_the_latest_compactions_of_each_scope_are_kept(store, db):
+    with transaction(db, "other") as tx:
+        compactions.add(tx, Compaction(NOON, "s", 99, None, 0))
+    with transaction(db) as tx:
+        for saved in range(12):
+            compactions.add(tx, Compaction(NOON, "s", saved, None, 0))
+        assert [compaction.tokens_saved for compaction in compactions.latest(tx)] == list(range(2, 12))
+    with transaction(db, "other") as tx:
+        assert len(compactions.latest(tx)) == 1
