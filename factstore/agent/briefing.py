@@ -105,7 +105,7 @@ def _passages(runtime: Runtime, query: Query) -> Part:
     wanted, chosen = set(roots(query.text)), []
     with runtime.db.read() as tx:
         for place, name in enumerate(sorted(weight, key=lambda name: -weight[name])[:_BEST_SESSIONS]):
-            ending = messages.speech_until(tx, name, matches[name][0][0].position + 40, 3)
+            ending = messages.speech_before(tx, name, matches[name][0][0].position + 40, 3, by="position")
             best = [message for row, _ in matches[name][:2] for message in lookup.by_id(tx, row.id)]
             in_turn = {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
             chosen += [(turn + place * _HEAD_START, message) for turn, message in enumerate(in_turn)]

@@ -1,18 +1,14 @@
-"""Is it working?"""
+"""`status`: counts what a scope holds, and checks the transcripts, the model and the store on request."""
 
 from collections import Counter
 from dataclasses import replace
 
-from factstore.config import Settings
-from factstore.environment import variables
 from factstore.jobs.claims import is_extracting
 from factstore.ledger.reading import live_edges
-from factstore.ledger.writer import out_of_step
-from factstore.project.root import Project
 from factstore.records import StoreStatus
 from factstore.runtime import Runtime
 from factstore.storage.database import Database
-from factstore.storage.maintenance import hook_errors, integrity
+from factstore.storage.maintenance import hook_errors
 from factstore.storage.tables import (
     bookmarks,
     compactions,
@@ -30,10 +26,9 @@ from factstore.text.normalise import counted
 
 
 def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
-    """With `probe`, it also looks for the project's transcripts and tries the model."""
-    db, settings = runtime.db, runtime.settings
-    transcripts = _transcripts(db, settings, runtime.project) if probe and not settings.personal else {}
-    models = _models(db, settings) if probe else {}
+    db = runtime.db
+    transcripts = _transcripts(runtime) if probe and not runtime.settings.personal else {}
+    models = _models(runtime) if probe else {}
     faults = _faults(db) if verify else None
     with db.read() as tx:
         return StoreStatus(
@@ -62,6 +57,10 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
 
 
 def _faults(db: Database) -> list[str]:
+    """Check every scope for damage, and return a line for each fault."""
+    from factstore.ledger.writer import out_of_step
+    from factstore.storage.maintenance import integrity
+
     with db.read() as tx:
         db.backend.check(tx.connection)
         faults = [*integrity.broken_references(tx), *integrity.stale_index(tx)]
@@ -73,20 +72,25 @@ def _faults(db: Database) -> list[str]:
         return faults
 
 
-def _transcripts(db: Database, settings: Settings, project: Project) -> dict[str, int]:
+def _transcripts(runtime: Runtime) -> dict[str, int]:
+    """Count the project's transcripts, by agent."""
     from factstore.agents import AGENTS
+    from factstore.ingest.discovering import find_transcripts
     from factstore.ingest.intake import Intake
 
-    with db.read() as tx:
+    with runtime.db.read() as tx:
         seen = files.listed(tx)
-    counts = Counter(found.agent for found in Intake(db).find(project, variables(settings.env), seen))
+    transcripts = find_transcripts(Intake(runtime.db), runtime.project, runtime.environment, seen)
+    counts = Counter(found.agent for found in transcripts)
     return {agent: counts[agent] for agent in AGENTS}
 
 
-def _models(db: Database, settings: Settings) -> dict[str, str]:
+def _models(runtime: Runtime) -> dict[str, str]:
+    """Try each model of the settings. Return "reachable" or the error, by the model's name."""
     from factstore.models.base import ModelError
     from factstore.models.specs import resolve
 
+    db, settings = runtime.db, runtime.settings
     with db.read() as tx:
         used_before = bookmarks.get(tx).model
     found = {}

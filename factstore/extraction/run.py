@@ -20,6 +20,7 @@ from factstore.extraction.promotion import promote, promotion_waits
 from factstore.extraction.pruning import pruning_waits
 from factstore.extraction.windows import learn
 from factstore.extraction.without_model import learn_by_rules
+from factstore.ingest.discovering import read_project
 from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
 from factstore.jobs.run import RunContext
@@ -79,7 +80,7 @@ def _read_in(context: RunContext, options: ExtractOptions) -> None:
     if options.discover and context.settings.personal:
         context.notes.append("This store is about people, so no coding agent's sessions were looked for.")
     elif options.discover:
-        intake.read_project(context.runtime.project, context.runtime.environment)
+        read_project(intake, context.runtime.project, context.runtime.environment)
     context.errors += intake.errors
     context.notes += intake.notes
     if intake.unknown:

@@ -1,6 +1,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Row, Select, case, func
 
@@ -57,15 +57,11 @@ def talk(tx: Tx, session: str, first: int, last: int, limit: int | None = None) 
     return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
 
 
-def speech_before(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
-    """Nearest first."""
-    query = _talk(tx, session).where(messages.c.id < id, _IS_SPEECH)
-    return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
-
-
-def speech_until(tx: Tx, session: str, position: int, limit: int) -> list[Message]:
-    """Nearest first."""
-    query = _talk(tx, session).where(messages.c.position < position, _IS_SPEECH)
+def speech_before(
+    tx: Tx, session: str, bound: int, limit: int, *, by: Literal["id", "position"] = "id"
+) -> list[Message]:
+    """Return the speech whose id, or position in the session, is below `bound`. The nearest comes first."""
+    query = _talk(tx, session).where(messages.c[by] < bound, _IS_SPEECH)
     return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
 
 
