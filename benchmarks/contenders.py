@@ -1,4 +1,4 @@
-"""One contender of speed.py. It takes orders on standard input, and answers with the seconds that each took."""
+"""Runs one store for speed.py: reads commands from standard input, and prints the seconds that each took."""
 
 import json
 import re
@@ -8,12 +8,12 @@ import time
 
 import numpy as np
 
-from measure import interleaved
+from measure import interleaved, remember_all
 from measure import word_vector as vector
 
 
 class Floor:
-    """sqlite3's FTS5 and a numpy matrix: the best 100 of each, and the texts of ten."""
+    """The least that a search could cost: merge the best 100 of FTS5 and of a numpy matrix, and fetch ten."""
 
     def fill(self, texts):
         from factstore.text.terms import STOP_WORDS
@@ -58,13 +58,11 @@ class Factstore:
 
     def fill(self, texts):
         self.store = self.open("factstore.db")
-        with self.store._ledger("remember") as ledger:  # one commit, or filling would take most of the run
-            for text in texts:
-                ledger.state(text, "Architecture")
+        remember_all(self.store, ((text, "Architecture") for text in texts))
         self.add, self.find = self.store.remember, self.store.recall
 
     def small_scope(self, texts, queries):
-
+        """Time `recall` in a small scope, inside the large store and in a store of its own."""
         stores = {"beside": self.store.scoped("small"), "alone": self.open("alone.db")}
         for store in stores.values():
             for text in texts:
@@ -97,7 +95,7 @@ class Langgraph:
 
 
 class Mem0:
-    """As installed by default, with `infer=False`, so that no language model is called."""
+    """mem0 as installed by default. It gets `infer=False`, so that no language model is called."""
 
     def fill(self, texts):
         from mem0 import Memory

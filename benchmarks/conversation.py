@@ -1,4 +1,4 @@
-"""What offloading saves on real transcripts, and what memory adds to a turn.
+"""Measures the tokens that `offload` saves on real transcripts, and the time that memory adds to a turn.
 
 python benchmarks/conversation.py DATA
 """

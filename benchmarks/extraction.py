@@ -3,7 +3,7 @@
     python benchmarks/extraction.py --model ollama:qwen3:8b --model none
 
 The histories and their labels were written by a model. Each is extracted once with the checks and
-once without, so a paid model is paid twice.
+once without, so a paid model costs twice as much.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from factstore.verify.quotes import Span
 
 
 def unchecked(action, window, _):
-    """Applies whatever parses, as a memory without checks would, at the time of the window."""
+    """Accept every action, as a memory without checks would. The window's last message is its evidence."""
     last = window.speech[-1]
     return checks.Ruling("applied", evidence=Span(last, 0, len(last.text)).evidence())
 
@@ -55,7 +55,7 @@ def score(history, model):
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("--model", action="append", required=True, metavar="SPEC")
-parser.add_argument("--limit", type=int, help="use only so many histories")
+parser.add_argument("--limit", type=int, help="use only the first LIMIT histories")
 arguments = parser.parse_args()
 histories = [
     json.loads(line) for line in Path(__file__).with_name("histories.jsonl").read_text("utf-8").splitlines()

@@ -1,4 +1,4 @@
-"""Ingest against its floor, a resent history, an idle cron run, and a very large transcript.
+"""Times ingest: of real transcripts, of a resent history, with nothing new, and of a very large file.
 
 python benchmarks/ingest.py DATA
 """
@@ -26,6 +26,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_m
 
 
 def against_the_floor(folder):
+    """Compare ingest with the least that it could cost: parsing the JSON, and putting the texts into FTS5."""
     paths = sorted(TRANSCRIPTS.glob("*/*.jsonl"))
     stores = [FactStore(folder / f"{n}.db", embedder="none") for n in range(6)]
     texts = []
@@ -54,7 +55,7 @@ def against_the_floor(folder):
 
 
 def resent_history(folder):
-    """Its start is trimmed, its last reply is regenerated, and most of its messages are alike."""
+    """Resend a history of mostly identical messages, with its start trimmed and its last reply regenerated."""
 
     def resend(size):
         history = [

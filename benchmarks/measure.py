@@ -17,7 +17,10 @@ import numpy as np
 
 
 def interleaved(contenders, rounds):
-    """The median seconds of each, taking turns so that all meet the same noise. Each gets the round's number."""
+    """Time each contender, and return its median in seconds.
+
+    They take turns, so that noise affects all alike. Each is called with the number of the round.
+    """
     taken = {name: [] for name in contenders}
     for n in range(rounds):
         for name, contender in contenders.items():
@@ -28,6 +31,7 @@ def interleaved(contenders, rounds):
 
 
 def compare(title, times, base):
+    """Print each time, and its ratio to the time of the contender named `base`."""
     cells = (
         f"{name} {seconds * 1000:,.2f} ms ({seconds / times[base]:.2f}×)" for name, seconds in times.items()
     )
@@ -35,7 +39,7 @@ def compare(title, times, base):
 
 
 def python(*arguments, home, cwd=None, input=None, **variables):
-    """A new process with a scratch home, and no Ollama."""
+    """Run Python with a scratch home and no Ollama, and return its output."""
     env = {
         "HOME": str(home),
         "PATH": os.defpath,
@@ -50,11 +54,24 @@ def python(*arguments, home, cwd=None, input=None, **variables):
 
 
 def fact_texts(data, count):
-    """Real facts, each made one of a kind by joining halves of two."""
+    """Return `count` distinct texts, each joining the start of one real fact to the end of another."""
     with Path(data, "omegon-facts.jsonl").open(encoding="utf-8") as lines:
         facts = [row["content"].split() for row in map(json.loads, lines) if row["_type"] == "fact"]
     pick = random.Random(0).choice
     return [" ".join([*pick(facts)[:12], *pick(facts)[-12:], f"n{n}"]) for n in range(count)]
+
+
+def remember_all(store, facts):
+    """Store (text, section) pairs in one commit. A commit for each would take most of a benchmark's time."""
+    # The peers' environment imports this module too, and has no factstore.
+    from factstore.ledger.writer import Ledger
+    from factstore.storage.tables import runs
+    from factstore.store.base import runtime_of
+
+    with runtime_of(store).db.write() as tx:
+        ledger = Ledger(tx, runs.single(tx, "remember"))
+        for text, section in facts:
+            ledger.state(text, section)
 
 
 @cache
@@ -64,14 +81,14 @@ def _word_table():
 
 @cache
 def word_vector(text):
-    """The sum of its words' random vectors, in place of an embedder."""
+    """Stand in for an embedder: sum a fixed random vector for each word."""
     total = _word_table()[[zlib.crc32(word.encode()) % 4096 for word in text.lower().split()]].sum(axis=0)
     return total / np.linalg.norm(total)
 
 
 @contextmanager
 def scratch_store(server):
-    """A schema of its own on a PostgreSQL server, or without one a temporary file."""
+    """Yield the URL of a temporary schema on a PostgreSQL server, or ":memory:" if none is given."""
     if not server:
         yield ":memory:"
         return

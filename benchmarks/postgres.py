@@ -1,8 +1,8 @@
-"""On PostgreSQL: a small scope beside very many facts, and extraction by one worker and by eight.
+"""Times PostgreSQL: recall in a small scope of a large store, and extraction by one worker and by eight.
 
     python benchmarks/postgres.py DATA URL [OTHER_FACTS]
 
-It works in schemas of its own, and drops them.
+It creates temporary schemas, and drops them at the end.
 """
 
 import multiprocessing
@@ -12,6 +12,7 @@ from contextlib import ExitStack
 
 from factstore import FactStore
 from factstore.storage.tables import fulltext
+from factstore.store.base import runtime_of
 from factstore.testing import ScriptedModel
 from measure import compare, fact_texts, interleaved, scratch_store, word_vector
 
@@ -24,11 +25,11 @@ def embed(texts):
 
 
 def clone(store, scope, n):
-    """The default scope's facts, terms and vectors again, made by the server: through Python it would take hours."""
+    """Copy the default scope's facts, terms and vectors into `scope`, in SQL. Python would take hours."""
     old, new = (fulltext.prepare(name, "x").strip().removesuffix("x") for name in ("default", scope))
     columns = "content, section, created_at, imported, status, reinforcements, said_at, pinned, conflicts"
     shift, own = (n + 1) * 10 * SCOPE, "WHERE scope = 'default'"
-    with store._db.write() as tx:
+    with runtime_of(store).db.write() as tx:
         tx.driver.execute(f"""
             INSERT INTO facts (number, scope, id, key, family, {columns})
                 SELECT number + {shift}, '{scope}', id || {n}, key || {n}, family || {n}, {columns} FROM facts {own};
@@ -50,7 +51,7 @@ def small_scope():
                     store.remember(text)
                 for n in range(OTHERS // SCOPE if name == "beside" else 0):
                     clone(store, f"user-{n}" if n % 2 else "giant", n)  # half of them in one scope
-                with store._db.write() as tx:
+                with runtime_of(store).db.write() as tx:
                     tx.driver.execute("ANALYZE facts, facts_text, vectors")  # as autovacuum soon would
         for title, embedder in {"by words": "none", "with vectors": embed}.items():
             stores = {

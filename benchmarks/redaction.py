@@ -1,4 +1,4 @@
-"""How much real text redaction changes, and its time against a floor.
+"""Counts how much real text is changed by redaction, and compares its time with splitting into words.
 
 python benchmarks/redaction.py DATA [--show]
 """

@@ -1,4 +1,4 @@
-"""How well search, recall and context find what they should. No language model answers anything.
+"""Measures how often search, recall and context find the right text. No chat model is called.
 
 python benchmarks/retrieval.py DATA [EMBEDDER [POSTGRESQL_URL]]
 """

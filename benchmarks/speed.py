@@ -1,8 +1,8 @@
-"""factstore beside mem0, LangGraph's SqliteStore and a floor, on the same texts and vectors, taking turns.
+"""Times factstore, mem0, LangGraph's SqliteStore and bare sqlite3 in turns, on the same texts and vectors.
 
     python benchmarks/speed.py DATA [SIZE ...]
 
-The peers are installed into an environment of their own, and each contender runs in its own process.
+mem0 and LangGraph are installed into a separate environment, and each contender runs in its own process.
 LangGraph needs a Python whose sqlite3 can load extensions: if this one cannot, name one in PEER_PYTHON.
 """
 

@@ -1,4 +1,4 @@
-"""`context` and each hook as a new process, on a store of 10,000 facts, against importing SQLAlchemy.
+"""Times `context` and each hook as a new process on 10,000 facts, compared with importing SQLAlchemy.
 
 python benchmarks/startup.py DATA
 """
@@ -7,10 +7,11 @@ import json
 import os
 import sys
 import tempfile
+from itertools import cycle, islice
 from pathlib import Path
 
 from factstore import FactStore
-from measure import compare, interleaved, python
+from measure import compare, interleaved, python, remember_all
 
 QUERY = "How does the memory extension fall back to keyword search?"
 LOCAL = {
@@ -22,17 +23,14 @@ with tempfile.TemporaryDirectory() as folder:
     with Path(sys.argv[1], "omegon-facts.jsonl").open(encoding="utf-8") as lines:
         facts = [row for row in map(json.loads, lines) if row["_type"] == "fact"]
     with FactStore(project=folder, embedder="local") as store:
-        with store._ledger("remember") as ledger:
-            for n in range(10_000):
-                ledger.state(
-                    f"{facts[n % len(facts)]['content'][:120]} ({n})", facts[n % len(facts)]["section"]
-                )
+        rows = enumerate(islice(cycle(facts), 10_000))
+        remember_all(store, ((f"{row['content'][:120]} ({n})", row["section"]) for n, row in rows))
         store.recall(QUERY)
     transcript = Path(folder, "session.jsonl")
 
     def hook(name, **variables):
         def run(n):
-            if name == "stop":  # a new turn each time, and too little to start an extraction
+            if name == "stop":  # add a turn each time, too short to start an extraction
                 with transcript.open("a") as file:
                     print(
                         json.dumps(

@@ -1,4 +1,4 @@
-"""Runs the real command line on three sample sessions, in a store of its own."""
+"""Runs the real command line on three sample sessions, with a temporary store."""
 
 import json
 import shlex
@@ -15,7 +15,7 @@ def main(store: Path) -> None:
     def run(*arguments: str) -> str:
         command = [sys.executable, "-m", "factstore", *arguments, "--db", str(store)]
         done = subprocess.run(command, cwd=HERE, stdout=subprocess.PIPE, encoding="utf-8", check=False)
-        if done.returncode not in (0, 3):  # 3: a model failed, and has said so
+        if done.returncode not in (0, 3):  # 3 means that a model failed; the command has printed why
             sys.exit(done.returncode)
         return done.stdout
 

@@ -1,4 +1,4 @@
-"""Memory around any chat function: the context before the call, ingest after it, extraction in the background."""
+"""Adds memory to any chat function: get the context before each call, and ingest the history after it."""
 
 import httpx
 

@@ -1,4 +1,4 @@
-"""A LangGraph graph that recalls before each turn and ingests after it, for the user that the config names."""
+"""A LangGraph graph that recalls before each turn and ingests after it, for the config's `user_id`."""
 
 from langchain_core.messages import SystemMessage
 from langgraph.graph import START, MessagesState, StateGraph

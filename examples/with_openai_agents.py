@@ -1,4 +1,4 @@
-"""An agent of OpenAI's Agents SDK, with a session that remembers and the memory's tools."""
+"""An agent for OpenAI's Agents SDK, with factstore as its session and with factstore's tools."""
 
 from agents import Agent, RunConfig, Runner
 

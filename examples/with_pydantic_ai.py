@@ -1,4 +1,4 @@
-"""A pydantic-ai agent with the memory's tools, and a history processor that recalls and ingests."""
+"""A pydantic-ai agent with factstore's tools, and a history processor that recalls and ingests."""
 
 from pydantic_ai import Agent
 from pydantic_ai.capabilities import ProcessHistory
