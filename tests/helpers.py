@@ -218,3 +218,63 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+RULE = "Never delete an invoice."
+
+
+PYTEST = """
+  File "/usr/lib/python3/runpy.py", line 8
+tests/test_export.py:12: in test_totals
+shop/export.py:40: in total
+E   AssertionError: 10.01 != 10
+FAILED tests/test_export.py::test_totals - AssertionError
+1 failed"""
+
+
+def ran(n, command, output="", failed=False):
+    """The two records of a shell command in a Claude Code transcript."""
+    return [
+        claude(n, "assistant", tool_use(f"t{n}", "Bash", command=command)),
+        claude(n + 1, "user", tool_result(f"t{n}", output, failed)),
+    ]
+
+
+def teach(store, text, day=None, session=None, replaces=True):
+    """Have a model learn the text, in place of the first fact that it is shown. Return the run's id."""
+
+    def reply(prompt):
+        shown = [id for id in shown_facts(prompt).values() if replaces]
+        return action("supersede", id=shown[0], content=text, quote=text) if shown else observe(text)
+
+    store.ingest([user(text, day)], session=session or text, append=True)
+    return store.extract(Model(reply)).run
+
+
+ROLES = {"U": "user", "A": "assistant", "T": "tool", "S": "system"}
+
+
+def say(store, talk, reply, session="s", **model):
+    """Learn from a conversation that is written "U: … | A: … | T: …". Return the report."""
+    store.ingest(
+        [{"role": ROLES[turn[0]], "content": turn[3:]} for turn in talk.split(" | ")], session=session
+    )
+    return store.extract(Model(reply, **model))
+
+
+def judge(verdict, control="no"):
+    """A second opinion with one verdict on every item but the last, which is the control question."""
+
+    def opinion(prompt):
+        last = prompt.count("<item>")
+        return [{"item": n, "verdict": control if n == last else verdict} for n in range(1, last + 1)]
+
+    return opinion
+
+
+ASKED = "U: Are backups encrypted?", observe("Backups are encrypted", "Are backups encrypted")
+
+
+def learn(store, talk, reply, session="s"):
+    store.ingest(talk, session)
+    return store.extract(Model(reply))

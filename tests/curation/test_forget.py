@@ -1,7 +1,9 @@
 """How far `forget` and `scrub` reach, and what happens to a model's reply that is on its way."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
@@ -11,7 +13,23 @@ from factstore import FactStore, FactStoreError
 from factstore.integrations.langgraph import LangGraphStore
 from factstore.project.places import global_store
 from factstore.text.redaction import Redactor
-from helpers import NOTHING, Model, action, cli, cli_json, contents, observe, shown_facts, store_bytes, user
+from helpers import (
+    NOTHING,
+    Model,
+    action,
+    assistant,
+    claude,
+    cli,
+    cli_json,
+    contents,
+    learn,
+    observe,
+    shown_facts,
+    store_bytes,
+    tool_result,
+    user,
+    write_jsonl,
+)
 
 ADDRESS = 'Zoë lives at "Zyxheron House", 5/7 Elm Road'
 TOKEN = "ghp_" + "Zq7x9Kd2" * 5
@@ -202,3 +220,98 @@ def test_scrub_blanks_the_secrets_of_every_scope_and_nothing_else(leaky, db):
     )
     assert leaky.status(probe=False, verify=True).faults == []
     assert leaky.scrub().secrets == 0
+
+
+SECRET = "Staging is named zyxheron"
+
+
+@pytest.fixture
+def transcript(store, tmp_path):
+    records = [
+        claude(1, "user", f"Hello there. {SECRET}. Builds run nightly."),
+        claude(2, "user", tool_result("a", f"notes.txt: {SECRET.upper()}")),
+    ]
+    store.ingest(write_jsonl(tmp_path / "s.jsonl", records))
+    lines = [
+        observe("The staging host is named zyxheron", SECRET),
+        observe("Builds run nightly"),
+        observe(f"{SECRET} 7", SECRET),
+    ]
+    store.extract(
+        Model("\n".join(lines), episode={"title": "Named zyxheron", "narrative": "It is called zyxheron."})
+    )
+    return records
+
+
+def test_forget_leaves_no_trace_and_is_not_relearned(store, db, tmp_path, transcript):
+    secret, other = store.facts()
+    store.connect(other.id, secret.id, "runs on", "zyxheron hosts them")
+    assert b"zyxheron" in store_bytes(db)
+    assert store.forget(secret.id).unfinished == []
+    assert b"zyxheron" not in store_bytes(db).lower()
+    store.ingest(write_jsonl(tmp_path / "moved.jsonl", [*transcript, claude(3, "user", "Go on")]))
+    model = Model(observe(SECRET))
+    store.extract(model)
+    assert "zyxheron" not in repr(model.prompts + model.episode_prompts)
+    assert store.facts(status="all") == [other]
+    assert store.why(secret.id).events[-1].verb == "forget"
+    assert store.why(other.id).events[0].evidence.quote == "Builds run nightly."
+
+
+def test_forget_a_session(store, db, tmp_path, transcript):
+    store.remember("Builds run nightly")
+    assert len(store.forget(session="s1").facts) == 1
+    assert store.ingest(write_jsonl(tmp_path / "moved.jsonl", transcript)).messages == 0
+    assert [fact.reinforcements for fact in store.facts()] == [1]
+    assert store.sessions() == []
+    assert store.episodes() == []
+    for words in (b"zyxheron", b"hello there", b"/code/shop"):
+        assert words not in store_bytes(db).lower()
+
+
+@pytest.mark.only_on("sqlite")
+def test_forget_says_when_it_could_not_finish(store, db):
+    fact, longer = store.remember(SECRET), store.remember(f"{SECRET} and is shared")
+    with closing(sqlite3.connect(db)) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM facts").fetchall()
+        done = cli("forget", fact.id, "--db", db)
+    assert done.exit_code == 3
+    assert longer.id in done.stderr
+    assert "reader" in done.stderr
+
+
+def test_words_forgotten_while_a_model_reads_them_are_not_learned(store, db):
+    fact = store.remember(SECRET)
+    store.ingest([user(SECRET), assistant("Noted")], session="s")
+    store.extract(Model(lambda _: store.forget(fact.id) and observe(SECRET), observe(SECRET)))
+    assert store.facts() == []
+
+
+def test_forget_reaches_errors_and_holds_when_the_message_grows(store, db):
+    store.ingest([user("hi"), user(f"{SECRET}.")], session="s")
+    store.extract(lambda _: "Noted, zyxheron it is.")
+    store.extract(Model(observe(SECRET)))
+    store.forget(store.facts()[0].id)
+    store.ingest([user("hi"), user(f"{SECRET}. And more.")], session="s")
+    assert b"zyxheron" not in store_bytes(db)
+
+
+def test_a_scope_is_erased_whole(store, db):
+    for name, word in (("u1", "zyxheron"), ("u2", "stork")):
+        store.scoped(name).ingest([user(f"Never feed the {word} bread")])
+        store.scoped(name).extract("none")
+        LangGraphStore(store.scoped(name)).put(("a",), "k", {"pet": word})
+    assert cli("scopes", "erase", "u1", "--db", db).exit_code == 0
+    assert cli_json("scopes", "--db", db) == ["u2"]
+    assert b"zyxheron" not in store_bytes(db)
+    assert len(store.scoped("u2").recall("stork")) == 1
+
+
+def test_a_forgotten_fact_does_not_come_back_with_its_transcript(store, db):
+    talk, reply = [user("The test host is named zyxegret.")], observe("The test host is named zyxegret")
+    learn(store, talk, reply)
+    store.forget(store.facts()[0].id)
+    assert b"zyxegret" not in store_bytes(db)
+    learn(store, [*talk, assistant("Noted.")], reply)
+    assert store.facts() == []
+    assert store.search("zyxegret") == []

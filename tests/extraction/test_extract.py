@@ -1,6 +1,7 @@
 import re
 from datetime import UTC, datetime
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
@@ -216,3 +217,33 @@ def test_a_model_that_cannot_narrate_leaves_the_template_and_is_not_asked_again(
     assert store.episodes()[0].author == "template"
     assert "no title" in report.notes[0]
     assert store.extract(lambda _: NOTHING).model_calls == 0
+
+
+def test_a_small_context_cuts_nothing_silently(store, serve, monkeypatch):
+    def ollama(path, body):
+        if path == "/api/show":
+            return 200, {"model_info": {"llama.context_length": 4096}}
+        return 200, {
+            "message": {"content": note_services(body["messages"][-1]["content"])},
+            "done_reason": "stop",
+        }
+
+    monkeypatch.setenv("OLLAMA_HOST", (server := serve(ollama)).url)
+    store.ingest(services(10, padding=135))
+    assert store.extract("ollama:small").added == 10
+    for body in (body for path, body, _ in server.requests if path == "/api/chat"):
+        assert body["options"]["num_ctx"] == 4096
+        assert body["truncate"] is False
+        assert len(str(body["messages"])) < 4 * 4096
+
+
+def test_tool_output_and_a_stuck_queue_cost_little(store):
+    records = [claude(1, "user", "Run it"), claude(2, "assistant", tool_use("t", "Bash", command="make"))]
+    store.ingest(
+        write_jsonl(Path("chat"), [*records, claude(3, "user", tool_result("t", "line\n" * 400_000))])
+    )
+    reports = [store.extract(model := Model("No."), episode_model="none") for _ in range(10)]
+    assert sum(r.model_calls for r in reports) == 5
+    assert reports[-1].parked == 1
+    assert model.prompts == []
+    assert sum(report.input_tokens for report in reports) < 10_000

@@ -1,10 +1,25 @@
 """What models really send, and what the checks make of it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from helpers import NOTHING, Model, action, assistant, contents, observe, user
+from helpers import (
+    NOTHING,
+    Model,
+    action,
+    assistant,
+    cli,
+    cli_json,
+    contents,
+    learn,
+    note_services,
+    observe,
+    services,
+    user,
+    write_jsonl,
+)
 
 ONE, TWO = "Invoices are never deleted", "The API listens on port 8100"
 A, B = observe(ONE), observe(TWO)
@@ -106,3 +121,50 @@ def test_the_evidence_is_the_words_as_they_were_said(store, quote):
     assert event.evidence.quote.endswith("API listens on port 8100.")
     assert event.evidence.role == "user"
     assert event.evidence.session == "s"
+
+
+# Lost
+
+
+def test_a_cut_off_reply_keeps_its_whole_lines(store):
+    report = learn(
+        store, services(3), lambda prompt: note_services(prompt).rpartition("\n")[0] + '\n{"type":"ob'
+    )
+    assert len(store.facts()) == 2
+    assert report.pending > 0
+    assert "cut off" in report.errors[0]
+    store.extract(Model(note_services))
+    assert [len(store.why(fact.id).events) for fact in store.facts()] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("notice", ["Your credit is gone until Monday.", "Come back later."])
+def test_a_notice_is_no_result(notice):
+    done = cli("extract", write_jsonl(Path("chat"), services(1)), "--model", f"command:echo {notice}")
+    assert done.exit_code == 3
+    assert notice in done.stderr
+    assert cli_json("status")["pending"] == 1
+
+
+def test_a_made_up_id_costs_no_other_line(store):
+    report = learn(
+        store, services(1), lambda prompt: f"{action('archive', id='qq7')}\n{note_services(prompt)}"
+    )
+    assert sorted((p.verdict, "qq7" in p.reason) for p in report.proposals) == [
+        ("applied", False),
+        ("rejected", True),
+    ]
+
+
+def test_thinking_that_never_ends_is_not_nothing_found(store):
+    report = learn(store, services(1), f"<think>perhaps {NOTHING}")
+    assert len(report.errors) == 1
+    assert report.pending == 1
+
+
+def test_chat_around_the_json_is_no_obstacle(store):
+    assert (
+        learn(
+            store, services(1), lambda prompt: f"Of course!\n```json\n{note_services(prompt)}\n```\nMore?"
+        ).added
+        == 1
+    )

@@ -13,11 +13,14 @@ import pytest
 from factstore import FactStore, FactStoreError
 from helpers import (
     Model,
+    action,
     assistant,
     claude,
     contents,
     conversation,
+    learn,
     observe,
+    store_bytes,
     stored_messages,
     tool_result,
     tool_use,
@@ -331,3 +334,59 @@ def test_a_client_that_retries_and_regenerates_loses_and_doubles_nothing(store, 
             added(store, [send(history)] * chance.choice([1, 2]))
     assert texts(db) == said
     assert store.ingest(history, "s").messages == 0
+
+
+@pytest.mark.parametrize("session", [None, "s"])
+def test_a_string_never_opens_a_file(store, tmp_path, session):
+    path = write_jsonl(tmp_path / "private.jsonl", [user("Hello")])
+    with pytest.raises(FactStoreError, match=r"Path\(") as refusal:
+        store.ingest(str(path), session)
+    assert "private" not in str(refusal.value)
+    assert store.sessions() == []
+
+
+# Junk
+
+
+def test_the_system_prompt_is_not_stored(store):
+    report = learn(
+        store,
+        [{"role": "system", "content": "Keep answers short."}, user("Hi")],
+        observe("Keep answers short"),
+    )
+    assert report.rejected == 1
+    assert store.facts() == []
+
+
+def test_injected_memory_is_not_learned_again(store):
+    fact = store.remember("Invoices are never deleted")
+    learn(
+        store,
+        [user(f"{store.context('invoices')}\ncontinue")],
+        action("reinforce", id=fact.id, quote=fact.content),
+    )
+    assert store.facts() == [fact]
+
+
+def test_a_token_is_in_no_byte_and_no_request(store, db):
+    token = "ghp_" + "x7Yz" * 9
+    records = [
+        claude(1, "user", f"Use {token}"),
+        claude(2, "assistant", tool_use("t", "Bash", command=f"login {token}")),
+    ]
+    store.ingest(
+        write_jsonl(
+            Path("chat"),
+            [*records, claude(3, "user", tool_result("t", token), toolUseResult={"stdout": token})],
+        )
+    )
+    store.extract(model := Model())
+    assert b"x7yzx7yz" not in (store_bytes(db) + repr(model.prompts + model.episode_prompts).encode()).lower()
+
+
+def test_a_second_import_adds_nothing(store):
+    facts = [store.remember(f"Rule {n} holds") for n in range(3)]
+    store.exchange.export("facts.jsonl")
+    for target in (store, store.scoped("other")) * 2:
+        target.exchange.import_("facts.jsonl")
+        assert target.facts() == facts

@@ -19,21 +19,14 @@ import plain_loop
 import with_langgraph
 import with_openai_agents
 import with_pydantic_ai
-from factstore import AsyncFactStore, FactStore, FactStoreError
+from factstore import FactStore, FactStoreError
 from factstore.integrations.langgraph import LangGraphStore
 from factstore.integrations.openai_agents import AgentSession
 from helpers import (
     Model,
     assistant,
-    cli,
-    cli_json,
-    contents,
-    note_services,
     observe,
-    services,
-    store_bytes,
     user,
-    wait_for,
 )
 
 TOLD = "I am allergic to walnuts."
@@ -117,6 +110,7 @@ def test_an_sdks_own_objects_are_ingested(store):
 
 
 labels = st.lists(st.sampled_from(["a", "ab", "ü%"]), max_size=3).map(tuple)
+
 keys, values = (
     st.sampled_from("xy"),
     st.fixed_dictionaries({"n": st.integers(0, 2), "password": st.just("hunter42")}),
@@ -162,81 +156,6 @@ def test_the_agent_session_answers_like_the_sdks_own(store):
         theirs.close()
 
     alike()
-
-
-def test_a_person_is_remembered_only_by_their_own_words_and_without_decay(db):
-    with FactStore(db, profile="person") as store:
-        store.ingest([user("I'm training for a marathon", 1), assistant("You must love mornings", 1)])
-        lines = [
-            observe("The user is training for a marathon", "training for a marathon", "Plans"),
-            observe("You must love mornings"),
-        ]
-        assert store.extract(Model("\n".join(lines))).rejected == 1
-        assert [(fact.section, fact.confidence) for fact in store.facts()] == [("Plans", 1)]
-
-
-def test_the_worker_waits_for_enough_or_for_quiet_and_serves_scopes_in_turn(store):
-    model = Model(note_services)
-    with store.worker(model, idle=3600) as worker:
-        store.scoped("small").ingest(services(1, start=99), "s")
-        store.scoped("large").ingest(services(12, padding=400), "s")
-        wait_for(lambda: len(model.prompts) > 2)
-        assert store.scoped("small").facts() == []
-        worker.close(finish=False)
-    store.scoped("large").ingest(services(12, padding=400, start=20), "s", append=True)
-    with store.worker(model := Model(note_services), idle=0):
-        wait_for(store.scoped("small").facts)
-    assert any("port 8099" in prompt for prompt in model.prompts[:3])
-    assert len(store.scoped("large").facts()) == 24
-
-
-def test_a_failing_model_does_not_keep_the_worker_busy_or_open(store, caplog):
-    store.ingest(services(1), "s")
-    with store.worker(model := Model(ConnectionError("down")), idle=0):
-        wait_for(lambda: "down" in caplog.text)
-    assert len(model.prompts) == 1
-    assert store.status(probe=False).pending == 1
-
-
-def test_a_scope_is_erased_whole(store, db):
-    for name, word in (("u1", "zyxheron"), ("u2", "stork")):
-        store.scoped(name).ingest([user(f"Never feed the {word} bread")])
-        store.scoped(name).extract("none")
-        LangGraphStore(store.scoped(name)).put(("a",), "k", {"pet": word})
-    assert cli("scopes", "erase", "u1", "--db", db).exit_code == 0
-    assert cli_json("scopes", "--db", db) == ["u2"]
-    assert b"zyxheron" not in store_bytes(db)
-    assert len(store.scoped("u2").recall("stork")) == 1
-
-
-def test_the_async_store_takes_async_models_and_is_cancelled_like_any_task(db):
-    async def scenario():
-        asked, ended = asyncio.Event(), asyncio.Event()
-
-        async def hangs(_):
-            try:
-                asked.set()
-                await asyncio.sleep(60)
-            finally:
-                ended.set()
-
-        async def answers(messages):
-            return Model(note_services)(messages)
-
-        async with AsyncFactStore(db) as whole:
-            store = whole.scoped("u1")
-            await store.ingest(services(1), "s")
-            task = asyncio.create_task(store.extract(hangs))
-            await asked.wait()  # the loop runs while the extraction does
-            task.cancel()
-            with pytest.raises(asyncio.CancelledError):
-                await task
-            await ended.wait()
-            assert (await store.status(probe=False)).troubles == []
-            assert (await store.extract([answers])).added == 1
-            return contents(await store.recall("port")), await whole.facts()
-
-    assert asyncio.run(scenario()) == (["Service s0 listens on port 8000."], [])
 
 
 def test_an_agent_sessions_items_and_their_messages_are_stored_together(store):

@@ -14,7 +14,14 @@ import pytest
 import wire
 from factstore import FactStoreError
 from factstore.models import meter
-from helpers import Model, cli, jsonl, note_services, services, user
+from helpers import (
+    Model,
+    cli,
+    jsonl,
+    note_services,
+    services,
+    user,
+)
 
 
 @pytest.fixture
@@ -161,3 +168,25 @@ def test_a_signal_ends_the_run_and_its_child(store, db, number):
     assert report["pending"] == 1
     assert not store.extracting
     assert subprocess.run(["ps", "-p", Path("pid").read_text().strip()], capture_output=True).returncode == 1
+
+
+def test_a_rate_limit_in_the_middle_says_what_was_saved(store, db, serve, monkeypatch):
+    def limited(_, body):
+        choice = {
+            "message": {"content": note_services(body["messages"][-1]["content"])},
+            "finish_reason": "stop",
+        }
+        return (
+            (429, {"error": "slow down"}, {"retry-after": "0"})
+            if server.requests[1:]
+            else (200, {"choices": [choice]})
+        )
+
+    monkeypatch.setenv("OPENAI_BASE_URL", (server := serve(limited)).url)
+    for n in range(3):
+        store.ingest(services(1, start=n), f"s{n}")
+    assert cli("extract", "--model", "openai:m", "--db", db).exit_code == 3
+    assert len(store.facts()) == 1
+    assert store.status().pending == 2
+    assert store.extract(model := Model(note_services)).added == 2
+    assert len(model.prompts) == 2

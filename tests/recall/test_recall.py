@@ -1,12 +1,19 @@
-import warnings
 from itertools import product
 
 import pytest
 
-from conftest import OUTSIDE
 from factstore import FactStore, FactStoreError
 from factstore.text import user_patterns
-from helpers import Model, action, assistant, cli, contents, observe, python, topics, user
+from helpers import (
+    Model,
+    action,
+    assistant,
+    cli,
+    contents,
+    observe,
+    topics,
+    user,
+)
 
 
 @pytest.fixture(params=["none", topics])
@@ -66,81 +73,6 @@ def test_a_filter_looks_past_many_better_matches(store):
     for n in range(120):
         store.remember(f"Cache {n}")
     assert store.recall("cache", section="specs") == [wanted]
-
-
-def test_meaning_is_findable_at_once_from_any_process_and_tool_output_is_not_embedded(db):
-    seen = []
-    with FactStore(db, embedder=lambda texts: seen.extend(texts) or topics(texts)) as store:
-        store.remember("Invoices are kept")
-        store.ingest([user("We deploy at noon"), {"role": "tool", "content": "kitten.log"}], session="s")
-        assert contents(store.recall("bills")) == ["Invoices are kept"]
-        assert store.recall("kitten") == []
-        assert [hit.text for hit in store.search("shipping")] == ["We deploy at noon"]
-        assert (
-            python(
-                "from factstore import FactStore; FactStore(sys.argv[1]).remember('A cat naps')", db
-            ).wait()
-            == 0
-        )
-        assert contents(store.recall("kitten")) == ["A cat naps"]
-    assert seen.count("Invoices are kept") == 1
-    assert "kitten.log" not in seen
-
-
-def test_a_change_of_model_embeds_again_and_mixes_nothing(db):
-    for turn in (1, -1, 1):
-        with FactStore(
-            db, embedder=lambda texts, turn=turn: [vector[::turn] for vector in topics(texts)]
-        ) as store:
-            store.remember("Invoices are kept")
-            store.remember("Deploys are slow")
-            assert contents(store.recall("bills")) == ["Invoices are kept"]
-
-
-@pytest.mark.parametrize("embedder", [lambda _: 1 / 0, lambda _: [], "ollama:down"])
-def test_an_embedder_that_fails_costs_a_warning(db, embedder):
-    with FactStore(db, embedder=embedder) as store, pytest.warns(UserWarning, match="by words alone"):
-        assert store.remember("Invoices are kept") == store.recall("invoice")[0]
-
-
-@pytest.mark.parametrize("provider", ["ollama", "openai"])
-def test_embedders_over_http(db, serve, monkeypatch, provider):
-    def answer(_, body):
-        vectors = topics(body["input"])
-        return 200, {
-            "embeddings": vectors,
-            "data": [{"index": n, "embedding": v} for n, v in enumerate(vectors)],
-        }
-
-    server = serve(answer)
-    monkeypatch.setenv("OLLAMA_HOST" if provider == "ollama" else "OPENAI_BASE_URL", server.url)
-    with FactStore(db, embedder=f"{provider}:m") as store:
-        store.remember("Invoices are kept")
-        assert len(store.recall("bills, with password=hunter42")) == 1
-    assert "hunter42" not in repr(server.requests)
-
-
-def test_the_local_model(db, monkeypatch):
-    if "FACTSTORE_TEST_DOWNLOADS" not in OUTSIDE:
-        pytest.skip("downloads a model: set FACTSTORE_TEST_DOWNLOADS to a cache folder")
-    for name in (name for name in OUTSIDE if name.startswith(("HF_HUB_", "SSL_"))):
-        monkeypatch.setenv(name, OUTSIDE[name])
-    monkeypatch.setenv("HF_HOME", OUTSIDE["FACTSTORE_TEST_DOWNLOADS"])
-    with FactStore(db, embedder="auto") as store, warnings.catch_warnings():
-        warnings.filterwarnings("error", "The embedder failed")
-        store.remember("Invoices are never deleted")
-        store.remember("The mascot is a heron")
-        assert contents(store.recall("may I remove old bills?")) == ["Invoices are never deleted"]
-
-
-def test_the_extractor_is_shown_facts_by_meaning(db):
-    with FactStore(db, embedder=topics) as store:
-        fact = store.remember("Invoices are kept")
-        for n in range(60):
-            store.remember(f"Widget {n} has a long and unrelated description that takes up room")
-        store.ingest([user("Shred the bills")])
-        store.extract(model := Model())
-    assert fact.id in model.prompts[0]
 
 
 @pytest.fixture
@@ -212,55 +144,6 @@ def test_stored_text_cannot_close_the_wrapper_and_memory_is_not_learned_again(st
     assert store.facts() == [fact]
 
 
-@pytest.mark.only_on("sqlite")
-def test_sql_sees_only_this_scope(store):
-    store.remember("Mine")
-    store.scoped("o'ther").remember("Theirs")
-    assert store.sql("WITH f AS (SELECT * FROM facts) SELECT content, count(*) FROM f").rows == [["Mine", 1]]
-    assert store.scoped("o'ther").sql("SELECT count(*) FROM facts, runs").rows == [[1]]
-
-
-@pytest.mark.only_on("sqlite")
-def test_sql_gives_every_row_unless_a_limit_is_given(store):
-    numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2500) SELECT i FROM n"
-    assert len(store.sql(numbers).to_pandas()) == 2500
-    assert not store.sql(numbers, limit=2500).cut_short
-    table = store.sql(numbers, limit=2)
-    assert table.rows == [[1], [2]]
-    assert table.cut_short
-
-
-@pytest.mark.only_on("sqlite")
-def test_a_store_is_as_before_after_sql_has_failed(store):
-    with pytest.raises(FactStoreError, match="one SELECT"):
-        store.sql("DELETE FROM main.facts")
-    assert [store.remember("Still writable")] == store.facts()
-
-
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "SELECT content FROM main.facts",
-        "SELECT count(*) FROM MAIN.facts",
-        "SELECT count(*) FROM vectors",
-        "WITH facts AS (SELECT content FROM main.facts) SELECT * FROM facts",
-        "SELECT * FROM sqlite_temp_master",
-        "SELECT * FROM facts_text_data",
-        "SELECT * FROM pragma_database_list",
-        "DELETE FROM main.facts",
-        "ATTACH 'x.db' AS x",
-        "VACUUM INTO 'x.db'",
-        "PRAGMA user_version = 1",
-        "SELECT 1; SELECT 2",
-        "SELECT length(zeroblob(1e9))",
-    ],
-)
-@pytest.mark.only_on("sqlite")
-def test_sql_refuses(store, statement):
-    with pytest.raises(FactStoreError, match="one SELECT"):
-        store.sql(statement)
-
-
 def test_a_phrase_is_found_anywhere_in_a_long_message(store):
     words = ["".join(letters) for letters in product("bcdfghjklmnpqr", repeat=4)]
     store.ingest([user(" ".join(reversed(words))), assistant(" ".join(words))], session="s")
@@ -278,3 +161,37 @@ def test_neighbours_count_however_others_wrote_between(store):
         [hit.score for hit in each.search("herons lake")] for each in (store, store.scoped("busy"))
     )
     assert busy == pytest.approx(alone, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("query", "content"),
+    [
+        ("deleting an invoice", "Invoices are never deleted"),
+        ("发票", "发票永远不会被删除"),
+        ("c++ (old", "The engine is in C++"),
+        ("dry-run AND", "Use --dry-run first"),
+        ("retry_limit", "retryLimit is 3"),
+        ("cafe", "The café build is slow"),
+    ],
+)
+def test_recall(store, query, content):
+    store.remember("The client is in C")
+    store.remember(content)
+    assert contents(store.recall(query)) == [content]
+
+
+@pytest.mark.parametrize("query", ["", '"a:b', "*", "\0", "NOT", "\ud800", "'; DROP TABLE facts; --"])
+def test_a_query_is_only_text(store, query):
+    store.remember("Invoices stay")
+    assert store.recall(query) == []
+
+
+def test_chinese_is_found_without_an_embedder(store):
+    assert [store.remember("订单必须保留十年")] == store.recall("订单")
+
+
+@pytest.mark.parametrize("query", ["no-cache OR", "c# (new", '"x:y'])
+def test_punctuation_in_a_query_is_text(store, query):
+    store.ingest([user(f"We wrote {query} there")])
+    assert len(store.search(query)) == 1
+    assert store.recall(query) == []

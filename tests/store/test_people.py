@@ -8,7 +8,16 @@ import pytest
 
 from factstore import FactStore, FactStoreError
 from factstore.integrations.pydantic_ai import toolset
-from helpers import Model, assistant, claude, cli, cli_json, observe, user, write_jsonl
+from helpers import (
+    Model,
+    assistant,
+    claude,
+    cli,
+    cli_json,
+    observe,
+    user,
+    write_jsonl,
+)
 
 
 def test_a_store_remembers_that_it_is_for_people(db):
@@ -59,3 +68,14 @@ def test_a_misspelt_scope_is_an_error_and_not_an_empty_result(db):
 def test_tools_show_invisible_characters(store):
     store.remember("Deploys\U000e0041 are on Monday")
     assert "Deploys\\udb40\\udc41" in toolset(store).tools["recall"].function(query="Monday")
+
+
+def test_a_person_is_remembered_only_by_their_own_words_and_without_decay(db):
+    with FactStore(db, profile="person") as store:
+        store.ingest([user("I'm training for a marathon", 1), assistant("You must love mornings", 1)])
+        lines = [
+            observe("The user is training for a marathon", "training for a marathon", "Plans"),
+            observe("You must love mornings"),
+        ]
+        assert store.extract(Model("\n".join(lines))).rejected == 1
+        assert [(fact.section, fact.confidence) for fact in store.facts()] == [("Plans", 1)]

@@ -6,7 +6,17 @@ from contextlib import suppress
 
 from factstore import FactStore
 from factstore.jobs import claims
-from helpers import Model, action, contents, note_services, python, services, user
+from helpers import (
+    NOTHING,
+    Model,
+    action,
+    contents,
+    learn,
+    note_services,
+    python,
+    services,
+    user,
+)
 
 KILLED = """
 import os, signal, sqlalchemy
@@ -97,3 +107,18 @@ def test_others_write_while_the_model_runs_and_the_commit_sees_it(store, db):
     assert store.extract(Model(overtaken)).errors == []
     assert contents(store.facts()) == ["Deploys are on Friday"]
     assert len(store.facts(status="superseded")) == 2
+
+
+# Operations
+
+
+def test_nobody_waits_for_a_model(store, db):
+    def waits_for_four_writers(_):
+        code = (
+            "from factstore import FactStore; FactStore(sys.argv[1], lock_timeout=20).remember(sys.argv[2])"
+        )
+        assert [writer.wait() for writer in [python(code, db, f"Fact {n}") for n in range(4)]] == [0] * 4
+        return NOTHING
+
+    assert learn(store, services(1), waits_for_four_writers).errors == []
+    assert len(store.facts()) == 4

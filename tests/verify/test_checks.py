@@ -1,17 +1,19 @@
-"""A conversation is written "U: … | A: … | T: …", and FACT is the id of the stored fact."""
+"""What the checks keep, hold and reject. In a reply, FACT stands for the id of the stored fact."""
+
+from datetime import UTC, datetime
 
 import pytest
 
-from helpers import Model, action, cli, cli_json, contents, observe, user
-
-ROLES = {"U": "user", "A": "assistant", "T": "tool", "S": "system"}
-
-
-def say(store, talk, reply, session="s", **model):
-    store.ingest(
-        [{"role": ROLES[turn[0]], "content": turn[3:]} for turn in talk.split(" | ")], session=session
-    )
-    return store.extract(Model(reply, **model))
+from helpers import (
+    Model,
+    action,
+    contents,
+    learn,
+    observe,
+    replacing,
+    say,
+    user,
+)
 
 
 @pytest.mark.parametrize(
@@ -190,18 +192,6 @@ def test_a_supersession_aimed_at_an_unrelated_fact_leaves_it_alone(store):
     assert report.held == 1
 
 
-def test_no_model_retires_a_pinned_fact(store):
-    fact = store.pin(store.remember("Deploys are on Mondays").id)
-    lines = [action("archive", id=fact.id), action("supersede", id=fact.id, content="Deploys are on Fridays")]
-    say(
-        store,
-        "U: Monday deploys are gone. Deploys are on Fridays now.",
-        "\n".join(lines),
-        opinion=judge("yes"),
-    )
-    assert store.get(fact.id).status == "active"
-
-
 def test_yesterday_is_counted_from_when_it_was_said(store):
     store.ingest([user("We froze the schema yesterday.", day=5)], session="s")
     store.extract(Model(observe("The schema was frozen on 2026-03-04.", "We froze the schema yesterday")))
@@ -210,152 +200,40 @@ def test_yesterday_is_counted_from_when_it_was_said(store):
     assert fact.confidence < 0.01
 
 
-def judge(verdict, control="no"):
-    def opinion(prompt):
-        last = prompt.count("<item>")
-        return [{"item": n, "verdict": control if n == last else verdict} for n in range(1, last + 1)]
+def test_the_prompts_own_words_do_not_come_back_as_facts(store):
+    def parrot(messages):
+        return "\n".join(observe(line) for line in messages[0]["content"].splitlines() if len(line) > 30)
 
-    return opinion
-
-
-ASKED = "U: Are backups encrypted?", observe("Backups are encrypted", "Are backups encrypted")
+    store.ingest([user("Good morning.")])
+    assert store.extract(parrot).rejected > 5
+    assert store.facts() == []
 
 
-@pytest.mark.parametrize(
-    ("opinion", "counts"),
-    [(judge("yes"), (1, 0, 1)), (judge("no"), (0, 0, 2)), (judge("yes", "yes"), (0, 1, 1))],
-)
-def test_a_second_opinion_settles_only_what_is_held(store, opinion, counts):
-    report = say(store, ASKED[0], ASKED[1] + "\n" + observe("Nobody said this"), opinion=opinion)
-    added, held, rejected = counts
-    assert report.added == added
-    assert report.held == held
-    assert report.rejected == rejected
-    assert report.errors == []
-    assert len(store.facts()) == added
-    assert store.status(probe=False).held == held
+def test_a_request_is_not_finished_work(store):
+    learn(store, [user("Please add PDF export.")], observe("PDF export was added", "Please add PDF export."))
+    assert store.facts() == []
 
 
-def test_what_is_held_is_applied_when_another_session_says_the_same(store):
-    say(store, *ASKED)
-    say(store, "U: Backups are encrypted.", observe("Backups are encrypted."), session="t")
-    assert [fact.reinforcements for fact in store.facts()] == [2]
-    assert store.review.list() == []
-
-
-@pytest.mark.parametrize(("decision", "facts"), [("accept", 1), ("reject", 0)])
-def test_review(store, db, decision, facts):
-    say(store, *ASKED)
-    (item,) = cli_json("review", "--db", db)
-    assert item["kind"] == "held"
-    assert item["reason"] == "the user only asked"
-    assert item["quote"] == "Are backups encrypted?"
-    assert [cli("review", decision, item["id"], "--db", db).exit_code for _ in range(2)] == [0, 1]
-    assert len(store.facts()) == facts
-    assert store.review.list() == []
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "outcome"),
-    [
-        ("Invoices are never deleted", "Never delete an invoice", "merged"),
-        ("The project uses pnpm for packages", "We always use pnpm for packages", "merged"),
-        ("The timeout is 30 s", "The timeout is 300 s", "conflict"),
-        ("Tests mock the database", "Tests never mock the database", "conflict"),
-        ("Telemetry is on by default", "Telemetry is off by default", "conflict"),
-        ("Deploys are on Mondays", "Deploys are on Thursdays", "conflict"),
-        ("The gateway calls the worker", "The worker calls the gateway", "apart"),
-        ("Worker 1 listens on 8001", "Worker 2 listens on 8002", "apart"),
-        ("Node must be >= 18", "Node must be <= 18", "conflict"),
-        ("The clock offset is -5 hours", "The clock offset is 5 hours", "apart"),
-        ("All endpoints need auth", "Some endpoints need auth", "conflict"),
-        ("Ship on Friday, as QA needs Friday", "We ship on Friday, as QA needs Friday", "merged"),
-        ("Never delete invoices", "Never delete backups", "apart"),
-    ],
-)
-def test_duplicates_and_conflicts(store, old, new, outcome):
-    fact = store.remember(old)
-    say(store, f"U: {new}", observe(new))
-    fact = store.get(fact.id)
-    assert outcome == ("merged" if fact.reinforcements == 2 else "conflict" if fact.conflicts else "apart")
-    assert len(store.facts()) == 1 + (outcome != "merged")
-
-
-@pytest.mark.parametrize(("verdict", "left"), [("conflict", ["300"]), ("different", ["30", "300"])])
-@pytest.mark.parametrize("by_model", [True, False])
-def test_a_conflict_is_settled_by_a_model_or_a_person(store, verdict, left, by_model):
-    store.remember("The timeout is 30")
-    say(
+def test_a_what_if_with_a_made_up_path_is_no_fact(store):
+    report = learn(
         store,
-        "U: The timeout is 300",
-        observe("The timeout is 300"),
-        opinion=judge(verdict) if by_model else "",
+        [user("Would Kafka help?")],
+        observe("Kafka is set up in `infra/kafka.yml`", "Would Kafka help?"),
     )
-    if not by_model:
-        assert all(fact.conflicts for fact in store.recall("timeout"))
-        (item,) = store.review.list()
-        (store.review.accept if verdict == "conflict" else store.review.reject)(item.id)
-    assert [(fact.content.split()[-1], fact.conflicts) for fact in store.facts()] == [(n, ()) for n in left]
+    assert report.rejected == 1
+    assert store.facts() == []
 
 
-def test_a_second_opinion_merges_a_looser_repeat(store):
-    fact = store.remember("Release notes are written by hand before tagging")
-    said = "Release notes are written manually before tagging"
-    assert say(store, f"U: {said}", observe(said), opinion=judge("same")).reinforced == 1
-    assert [(f.id, f.reinforcements) for f in store.facts(status="all")] == [(fact.id, 2)]
+def test_a_new_fact_does_not_retire_an_unrelated_one(store):
+    port = store.remember("The gateway uses port 9200")
+    report = learn(store, [user("The gateway logs JSON.")], replacing("The gateway logs JSON"))
+    assert store.get(port.id).status == "active"
+    assert report.held == 1
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_rule_corrects_an_earlier_one_in_either_order(store, order):
-    said = [
-        user("Always install packages with yarn.", day=1),
-        user("Use pnpm instead of yarn from now on.", day=2),
-    ]
-    for message in said[::order]:
-        store.ingest([message])
-        store.extract("none")
-    assert contents(store.facts()) == ["Use pnpm instead of yarn from now on."]
-
-
-@pytest.mark.parametrize("correction", ["Deploy on Fridays", None])
-def test_a_rule_that_the_user_retired_does_not_come_back_in_a_models_words(store, correction):
-    store.ingest([user("Always deploy the shop on Mondays.", day=1)])
-    id = store.extract("none").proposals[0].fact
-    store.supersede(id, correction) if correction else store.archive(id)
-    store.extract(Model(observe("Shop deploys happen on Mondays", "Always deploy the shop on Mondays")))
-    assert contents(store.facts()) == [correction] * bool(correction)
-
-
-def test_a_fact_that_names_a_missing_file_is_marked_and_kept(tmp_path):
-    (tmp_path / "project/src/web").mkdir(parents=True)
-    (tmp_path / "project/src/web/routes.py").touch()
-    for text in (
-        "Routes are in `web/urls.py`",
-        "Routes are in web/routes.py, see https://example.com/a/b.html",
-    ):
-        cli("remember", text)
-    (item,) = cli_json("review")
-    assert item["kind"] == "stale"
-    assert item["reason"] == "web/urls.py is not in the project"
-    assert len(cli_json("facts")) == 2
-
-
-def test_no_detour_lets_a_model_retire_a_pinned_fact(store):
-    monday = store.remember("Deploys are on Monday")
-    pinned = store.pin(store.supersede(monday.id, "Deploys are on Friday").id)
-    said = [
-        "Deploys are on Tuesday now.",
-        "Deploys are on Sunday now.",
-        "Deploys are no longer on Friday.",
-        "Deploys are on Monday.",
-    ]
-    store.ingest(map(user, said), "s")
-    lines = [action("supersede", id=pinned.id, content=text) for text in said[:2]]
-    report = store.extract(
-        Model("\n".join([*lines, action("archive", id=pinned.id, quote=said[2]), observe(said[3])]))
-    )
-    assert store.get(pinned.id).status == "active"
-    assert store.get(monday.id).status == "superseded"
-    assert report.held == 3
-    store.review.accept(next(item.id for item in store.review.list() if item.content == said[3]))
-    assert store.get(pinned.id).superseded_by == monday.id
+def test_dates_are_those_of_the_conversation(store):
+    said = user("We locked the schema yesterday.", timestamp="2024-06-11T09:00:00Z")
+    learn(store, [said], observe("The schema was locked on 2024-06-10", "We locked the schema yesterday"))
+    (fact,) = store.facts()
+    assert fact.said_at == datetime(2024, 6, 11, 9, tzinfo=UTC)
+    assert fact.confidence < 0.001

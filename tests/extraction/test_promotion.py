@@ -1,12 +1,10 @@
-"""Edges, global memory and pruning."""
-
-import re
+"""Promoting a project's lessons to global memory."""
 
 import pytest
 
 from factstore import FactStore
 from factstore.project.places import global_store
-from helpers import Model, action, cli, cli_json, contents, observe, run_sql, user
+from helpers import Model, cli_json, observe, run_sql, user
 
 SAID = "In heron SQLite locks up unless db/pool.py begins writes as immediate transactions"
 LESSON = "SQLite writes must begin as immediate transactions"
@@ -27,19 +25,6 @@ def project(tmp_path):
         return store
 
     return open_
-
-
-def test_neighbours(store, db):
-    a, b, c, _ = (store.remember(f"Part {name}").id for name in "WXYZ")
-    cli("connect", a, b, "feeds", "--db", db)
-    cli("connect", c, b, "guards", "--db", db)
-    assert [(fact.id, fact.via) for fact in store.neighbours(a, depth=5)] == [
-        (b, f"{a} feeds {b}"),
-        (c, f"{c} guards {b}"),
-    ]
-    assert [
-        len(cli_json(*command, "--db", db)) for command in (["neighbours", a], ["edges"], ["edges", c])
-    ] == [1, 2, 1]
 
 
 def test_global_memory_is_off_until_it_is_turned_on(project):
@@ -79,32 +64,3 @@ def test_the_pass_is_exactly_once_and_its_failure_leaves_the_run_whole(project, 
         assert store.extract(teacher()).promoted == 1
         run_sql(path, "INSERT INTO work SELECT * FROM before")  # as after a kill between the two commits
         assert store.extract(teacher()).model_calls == 0
-
-
-def test_pruning_keeps_to_its_section_its_number_and_unpinned_facts_and_can_be_undone(store):
-    ids = [store.remember(f"Note {n}", "Specs").id for n in range(6)]
-    other = store.remember("Elsewhere", "Decisions").id
-    before = store.pin(ids[0]) and store.facts()
-    assert [fact.id for fact in store.prune("specs", 4, model="none").suggested] == ids[1:3]
-    assert store.facts() == before
-    model = Model([{"type": "archive", "id": id} for id in [other, ids[0], ids[5], ids[5], *ids[1:]]])
-    report = store.prune("specs", 4, model=model)
-    assert report.archived == 2
-    assert contents(store.facts("Specs")) == ["Note 0", "Note 2", "Note 3", "Note 4"]
-    assert "0 days | 1 sessions | Note 1" in model.prompts[0]
-    store.undo(report.run)
-    assert store.facts() == before
-
-
-def test_extract_prunes_where_a_ceiling_is_set_and_asks_no_more_when_nothing_changed(db):
-    with FactStore(db, ceilings={"architecture": 2}) as store:
-        for n in range(4):
-            store.remember(f"Note {n}")
-        assert [store.extract(Model()).model_calls for _ in range(2)] == [1, 0]
-        store.remember("Note 4")
-        assert (
-            store.extract(
-                Model(lambda prompt: action("archive", id=re.search(r"\w{10}", prompt)[0]))
-            ).archived
-            == 3
-        )

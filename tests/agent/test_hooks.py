@@ -1,0 +1,152 @@
+"""The hooks that brief an agent and store its session."""
+
+import json
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import samples
+from factstore import FactStore
+from helpers import (
+    PYTEST,
+    RULE,
+    Model,
+    action,
+    claude,
+    cli,
+    cli_json,
+    ran,
+    run_sql,
+    services,
+    user,
+    wait_for,
+    write_jsonl,
+)
+
+
+def fire(settings, event, **payload):
+    """Runs what `install` wrote, as the agent would. Returns the context that it adds."""
+    command = json.loads((Path.home() / settings).read_text())["hooks"][event][0]["hooks"][0]["command"]
+    given = json.dumps({"hook_event_name": event, "cwd": os.getcwd(), **payload})
+    done = subprocess.run(command, shell=True, input=given, capture_output=True, text=True, cwd="/")
+    assert done.returncode == 0
+    assert done.stderr == ""
+    return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def finished_runs(store):
+    return [run for run in store.runs.list() if run.kind == "extract" and run.finished_at]
+
+
+def test_two_days(tmp_path):
+    cli("install", "claude-code")
+    cli("install", "codex")
+    day_one = [
+        claude(1, "user", f"Make the monthly export totals add up. {RULE}"),
+        *ran(2, "pytest", PYTEST, failed=True),
+    ]
+    payload = {"session_id": "s1", "transcript_path": str(write_jsonl(tmp_path / "one.jsonl", day_one))}
+    with FactStore() as store:
+        assert fire(".claude/settings.json", "Stop", **payload) == ""
+        assert store.status(probe=False).pending == 1
+        assert store.runs.list() == []
+        fire(".claude/settings.json", "SessionEnd", **payload)
+        wait_for(lambda: finished_runs(store))
+
+        briefing = fire(
+            ".codex/hooks.json", "SessionStart", session_id="two", transcript_path=None, source="startup"
+        )
+        for words in (
+            RULE,
+            "test_export.py::test_totals",
+            "10.01 != 10",
+            "at shop/export.py:40",
+            "Task: Make the monthly",
+        ):
+            assert words in briefing
+        (tmp_path / "two.jsonl").write_text(samples.codex("two").replace(samples.DONE, RULE))
+        fire(".codex/hooks.json", "Stop", session_id="two", transcript_path=str(tmp_path / "two.jsonl"))
+        (rule,) = store.facts()
+        store.extract(Model(action("reinforce", id=rule.id, quote=RULE)))
+        assert len(store.sessions()) == 2
+        assert store.get(rule.id).reinforcements == 1
+
+
+def hook(name, **payload):
+    done = cli("hook", name, input=json.dumps({"session_id": "s", **payload}))
+    assert done.exit_code == 0
+    return done.stdout
+
+
+def test_a_prompt_gets_the_facts_that_bear_on_it_once():
+    cli("remember", RULE)
+    assert hook("prompt", prompt="Tidy up the footer") == ""
+    assert [RULE in hook("prompt", prompt="Clear out old invoices") for _ in range(2)] == [True, False]
+    assert RULE in hook("prompt", prompt="Clear out old invoices", session_id="another")
+    assert RULE in hook("session-start", source="compact")
+
+
+def test_the_briefing_fits_the_agents_and_tells_of_a_stuck_extraction():
+    with FactStore() as store:
+        for n in range(150):
+            store.remember(f"Fact {n} " + "is long " * 20)
+            store.note("todo", f"Chore {n} " + "is long " * 100)
+        store.ingest(services(1), "a")
+        store.extract(Model())
+        store.ingest(services(2), "a")
+        store.extract("none")
+    run_sql(".factstore/memory.db", "UPDATE work SET queued_at = 0")
+    run_sql(
+        ".factstore/memory.db",
+        "UPDATE bookmarks SET hook_message = 9, hook_started_at = 9e15",
+    )
+    context = json.loads(hook("session-start"))["hookSpecificOutput"]["additionalContext"]
+    assert 5000 < len(context) < 9000
+    assert "stuck since 1970" in context
+
+
+def test_hooks_do_nothing_without_a_store_or_inside_factstores_own_model(monkeypatch):
+    assert [hook(name, prompt="invoices") for name in ("session-start", "prompt", "stop")] == [""] * 3
+    assert list(Path().iterdir()) == []
+    cli("remember", RULE)
+    monkeypatch.setenv("FACTSTORE_INSIDE_MODEL", "1")
+    assert hook("session-start") == ""
+
+
+def test_whatever_goes_wrong_a_hook_exits_0_and_status_shows_it(tmp_path):
+    cli("remember", RULE)
+    assert [
+        cli("hook", *words, input="{oops").exit_code
+        for words in (["nonsense"], ["stop", "--what"], ["prompt"])
+    ] == [0] * 3
+    assert "prompt: Expecting" in cli_json("status")["hook_error"]
+    with closing(sqlite3.connect(".factstore/memory.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        hook("stop", transcript_path=str(write_jsonl(tmp_path / "t", [user("Hello")])))
+    assert "locked" in cli("status").stdout
+    Path(".factstore/memory.db").write_text("rubbish " * 100)
+    assert hook("session-start") == ""
+
+
+def test_the_real_claude_code_gets_the_briefing_and_its_transcript_is_stored(agents):
+    server = agents("Hello from the mock.")
+    cli("install", "claude-code")
+    cli("remember", RULE)
+    subprocess.run(
+        ["claude", "--print", "Always wear a helmet on site."],
+        stdin=subprocess.DEVNULL,
+        check=True,
+        timeout=120,
+    )
+    assert any(RULE in json.dumps(body) for _, body, _ in server.requests)
+    with FactStore() as store:
+        wait_for(lambda: finished_runs(store))
+        assert [(session.agent, session.user_messages) for session in store.sessions()] == [
+            ("claude-code", 1)
+        ]
+        assert [(fact.content, fact.reinforcements) for fact in store.facts()] == [
+            (RULE, 1),
+            ("Always wear a helmet on site.", 1),
+        ]

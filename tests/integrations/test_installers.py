@@ -1,0 +1,78 @@
+"""Installing factstore into an agent's settings, and taking it out again."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import (
+    cli,
+    cli_json,
+)
+
+SETTINGS = {
+    "claude-code": {
+        ".claude.json": '{\n\t"theme": "é"\n}\n',
+        ".claude/settings.json": json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}}, indent=2)
+        + "\n",
+    },
+    "codex": {".codex/config.toml": '# mine\nmodel = "x"  # keep\n\n[mcp_servers.other]\ncommand = "y"\n'},
+    "gemini": {".gemini/settings.json": '{\n  "mcpServers": {\n    "other": {}\n  }\n}\n'},
+    "opencode": {".config/opencode/opencode.json": '{\r\n    "theme": "x"\r\n}\r\n'},
+}
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_install_keeps_the_rest_and_uninstall_gives_it_back(scratch_home, agent):
+    def files():
+        return {name: (scratch_home / name).read_bytes().decode().strip() for name in SETTINGS[agent]}
+
+    for name, text in SETTINGS[agent].items():
+        (scratch_home / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch_home / name).write_bytes(text.encode())
+    before = files()
+    assert sys.executable in cli("install", agent, "--dry-run").stdout
+    assert files() == before
+    assert list(Path().iterdir()) == []
+    cli("install", agent)
+    assert all(sys.executable in text for text in files().values())
+    assert cli_json("install", agent) == []
+    cli("uninstall", agent)
+    assert files() == before
+
+
+@pytest.mark.parametrize("text", ["{oops", "[]", '{"hooks": 3}'])
+def test_a_file_that_cannot_be_parsed_changes_nothing(scratch_home, text):
+    (scratch_home / ".claude").mkdir()
+    (scratch_home / ".claude/settings.json").write_text(text)
+    done = cli("install", "claude-code")
+    assert done.exit_code == 1
+    assert "settings.json" in done.stderr
+    assert not (scratch_home / ".claude.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "program"), [("claude-code", "claude"), ("codex", "codex"), ("gemini", "gemini")]
+)
+def test_the_real_agent_lists_the_server(agents, scratch_home, agent, program):
+    agents("")
+    (scratch_home / ".gemini").mkdir()
+    quiet = {"privacy": {"usageStatisticsEnabled": False}, "security": {"folderTrust": {"enabled": False}}}
+    (scratch_home / ".gemini/settings.json").write_text(json.dumps(quiet))
+    cli("install", agent)
+    done = subprocess.run(
+        [program, "mcp", "list"], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0
+    assert "-m factstore mcp" in done.stdout + done.stderr
+
+
+def test_toml_that_would_change_its_meaning_is_refused(scratch_home):
+    (scratch_home / ".codex").mkdir()
+    (scratch_home / ".codex/config.toml").write_text(
+        text := 'mcp_servers.a.command = "x"\nmodel = "m"\n[tui]\n'
+    )
+    assert cli("install", "codex").exit_code == 1
+    assert (scratch_home / ".codex/config.toml").read_text() == text

@@ -1,0 +1,82 @@
+"""The MCP server, driven by a real client."""
+
+import asyncio
+import json
+import os
+import sys
+from pathlib import Path
+
+import mcp
+
+from helpers import (
+    RULE,
+    python,
+    services,
+    wait_for,
+)
+
+CRON = """
+import time
+from factstore import FactStore
+from helpers import Model, note_services
+FactStore(sys.argv[1]).extract(Model(lambda prompt: time.sleep(0.1) or note_services(prompt)))
+"""
+
+
+def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
+    for n in range(30):
+        store.ingest(services(1, padding=400, start=n), f"s{n}")
+
+    def server(*flags):
+        arguments = ["-m", "factstore", "mcp", "--db", str(db), *flags]
+        return mcp.Client(
+            mcp.StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        )
+
+    async def drive():
+        async with server() as client:
+            used, cron = set(), python(CRON, db)
+            wait_for(lambda: store.extracting)
+
+            async def call(name, **arguments):
+                result = await client.call_tool(name, arguments)
+                used.add(name)
+                assert not result.is_error, result
+                assert len(result.content[0].text) < 12_500, result
+                return (
+                    result.content[0].text
+                    if name in ("context", "read")
+                    else json.loads(result.content[0].text)
+                )
+
+            a = await call("remember", content=RULE, section="constraints")
+            b = await call(
+                "supersede", id=(await call("remember", content="Tax is 5%"))["id"], content="Tax is 7%"
+            )
+            await call("connect", source=a["id"], target=b["id"], relation="limits")
+            await call("note", kind="next", text="Ship it")
+            assert (await call("archive", id=b["id"]))["status"] == "archived"
+            assert (await call("recall", query="invoice"))[0]["id"] == a["id"]
+            assert RULE in await call("context")
+            assert "port" in await call("read", id=(await call("search", query="service", limit=99))[0]["id"])
+            if isinstance(db, Path):
+                assert (await call("sql", query="SELECT text FROM messages"))["cut_short"]
+            assert (await call("handoff"))["next"] == ["Ship it"]
+            assert (await call("status"))["sessions"] == 30
+            (event,) = (await call("why", id=a["id"]))["events"]
+            assert event["author"] == "agent"
+            assert store.undo(event["run"]).reverted == 1
+            failed = await client.call_tool("archive", {"id": "nope"})
+            assert failed.is_error
+            assert "no fact" in failed.content[0].text
+            assert cron.wait() == 0
+            tools = (await client.list_tools()).tools
+            only_for_files = set() if isinstance(db, Path) else {"sql"}
+            assert used | only_for_files == {tool.name for tool in tools}
+        async with server("--read-only") as client:
+            assert (await client.list_tools()).tools == [
+                tool for tool in tools if tool.annotations.read_only_hint
+            ]
+
+    asyncio.run(drive())
+    assert len(store.facts()) == 30
