@@ -48,7 +48,7 @@ def members(name, cls):
 
 def results(hint, found):
     """The records that a type leads to."""
-    if is_dataclass(hint) and hint.__module__ == records.__name__ and hint not in found:
+    if is_dataclass(hint) and hint.__module__.startswith(records.__name__) and hint not in found:
         found.add(hint)
         for field in fields(hint):
             results(field.type, found)

@@ -1,4 +1,5 @@
-import os
+"""`store.explore`: reads the store for the pictures, the NetworkX graph and the HTML report."""
+
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -12,7 +13,7 @@ from factstore.explore.pictures import Picture
 from factstore.ledger import reading
 from factstore.ledger.fold import rank
 from factstore.project.edits import write
-from factstore.project.locations import Server
+from factstore.project.locations import PathLike, Server
 from factstore.records import LISTED, Why
 from factstore.records.html_form import macro, templates
 from factstore.runtime import Runtime
@@ -21,18 +22,31 @@ from factstore.storage.tables import episodes, events, facts, proposals, runs
 
 T = TypeVar("T")
 
+# How much the report shows.
 _MOST_RUNS = 30
 _MOST_EPISODES = 500
+_MOST_EVENTS = 20  # of each fact
 
 
 @dataclass(frozen=True, slots=True)
 class Explorer:
-    """`store.explore`. None of it writes to the store."""
+    """Pictures and the report. None of these methods writes to the store."""
 
     _runtime: Runtime
 
     def graph(self, id: str | None = None, depth: int = 2) -> Picture:
-        """The edges around one fact, or of the whole store."""
+        """Draw the facts and the edges between them.
+
+        Args:
+            id: Draw only the facts around this one. By default, all connected facts are drawn.
+            depth: How many edges away from `id` a fact may be.
+
+        Returns:
+            A picture for a notebook.
+
+        Raises:
+            NotFoundError: There is no such fact.
+        """
         with self._runtime.db.read() as tx:
             if id is None:
                 shown, centre = list(facts.listed(tx, ["active"])), None
@@ -47,12 +61,23 @@ class Explorer:
         )
 
     def growth(self) -> Picture:
-        """The facts of each section over time."""
+        """Draw how the number of facts in each section grew over time.
+
+        Returns:
+            A picture for a notebook.
+        """
         with self._runtime.db.read() as tx:
             return pictures.growth(events.first_said(tx), self._runtime.settings.sections)
 
     def to_networkx(self) -> Any:
-        """A MultiDiGraph of the active facts, with relations as its edges' keys."""
+        """Convert the active facts and their edges to a NetworkX graph.
+
+        Returns:
+            A `MultiDiGraph` with a node for each fact's id. An edge's key is its relation.
+
+        Raises:
+            FactStoreError: The `notebook` extra is not installed.
+        """
         with needs_extra("notebook"):
             import networkx as nx
 
@@ -68,60 +93,64 @@ class Explorer:
                 )
         return graph
 
-    def report(self, file: str | os.PathLike[str]) -> str:
-        """One HTML page that needs no network. It holds quotes and episodes, so share it as you would those."""
+    def report(self, file: PathLike) -> str:
+        """Write one HTML page of the memory, which needs no network. It holds quotes and episodes.
+
+        Args:
+            file: Where to write it. An existing file is replaced.
+
+        Returns:
+            The file's path.
+
+        Raises:
+            BadInputError: `file` is a database or a folder.
+            FactStoreError: The file cannot be written.
+        """
         with self._runtime.db.read() as tx:
-            whys, told = _histories(tx), episodes.listed(tx)
-            shown = [(run, proposals.of_run(tx, run.id)) for run in runs.eventful(tx, _MOST_RUNS)]
-        episode_count = len(told)
-        whys, told, shown = self._masked((whys, told[:_MOST_EPISODES], shown))
-        sections = list(
-            dict.fromkeys([*self._runtime.settings.sections, *sorted({why.fact.section for why in whys})])
-        )
-        whys.sort(
-            key=lambda why: (
-                sections.index(why.fact.section),
-                not why.fact.pinned,
-                -why.fact.said_at.timestamp(),
-            )
-        )
-        location = self._runtime.db.backend.location
-        name = location.schema if isinstance(location, Server) else Path(location).stem
-        name = self._runtime.project.root.name if location == self._runtime.project.store else name
-        page = (
-            templates()
-            .get_template("report.html")
-            .render(
-                name=name,
-                scope=self._runtime.db.scope,
-                made=self._runtime.db.clock(),
-                rows=[
-                    [
-                        w.fact.section,
-                        w.fact.status,
-                        f"{w.fact.content} {w.fact.id}".lower(),
-                        str(macro("folded", w)),
-                    ]
-                    for w in whys
-                ],
-                active=sum(why.fact.status == "active" for why in whys),
-                sections=[name for name in sections if any(why.fact.section == name for why in whys)],
-                episodes=told,
-                episode_count=episode_count,
-                runs=shown,
-                graph=self.graph().html,
-                growth=self.growth().html,
-            )
+            whys, all_episodes = _histories(tx), episodes.listed(tx)
+            last_runs = [(run, proposals.of_run(tx, run.id)) for run in runs.eventful(tx, _MOST_RUNS)]
+        whys, last_episodes, last_runs = self._masked((whys, all_episodes[:_MOST_EPISODES], last_runs))
+        used = {why.fact.section for why in whys}
+        in_order = dict.fromkeys([*self._runtime.settings.sections, *sorted(used)])
+        sections = [name for name in in_order if name in used]
+        whys.sort(key=lambda why: why.fact.said_at, reverse=True)
+        whys.sort(key=lambda why: (sections.index(why.fact.section), not why.fact.pinned))
+        template = templates("factstore.explore").get_template("report.html")
+        page = template.render(
+            name=self._title(),
+            scope=self._runtime.db.scope,
+            made=self._runtime.clock(),
+            rows=[_searchable_row(why) for why in whys],
+            active=sum(why.fact.status == "active" for why in whys),
+            sections=sections,
+            episodes=last_episodes,
+            episode_count=len(all_episodes),
+            runs=last_runs,
+            graph=self.graph().html,
+            growth=self.growth().html,
         )
         write(file, page)
         return str(file)
 
+    def _title(self) -> str:
+        location, project = self._runtime.db.backend.location, self._runtime.project
+        if location == project.store:
+            return project.root.name
+        return location.schema if isinstance(location, Server) else Path(location).stem
+
     def _masked(self, value: T) -> T:
+        """Hide the secrets that were stored before they were known as secrets."""
         return cast(T, _with_texts(value, cache(self._runtime.db.redact.mask)))
 
 
+def _searchable_row(why: Why) -> list[str]:
+    """Return a fact as the report's script takes it: section, status, text to search, and HTML."""
+    fact = why.fact
+    return [fact.section, fact.status, f"{fact.content} {fact.id}".lower(), str(macro("folded", why))]
+
+
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy of records, and of lists of them, with `change` applied to each text."""
+    """Copy a record or a list of records, and apply `change` to each text in it."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list | tuple):
@@ -132,7 +161,7 @@ def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _histories(tx: Tx) -> list[Why]:
-    """What `why` gives, for every fact at once. Its versions are those next to it."""
+    """Return a `Why` for every fact at once. It has only the versions directly before and after the fact."""
     everything = {fact.id: fact for fact in facts.listed(tx, LISTED)}
     stated = defaultdict(list)
     versions: dict[str, set[str | None]] = defaultdict(set)
@@ -146,7 +175,7 @@ def _histories(tx: Tx) -> list[Why]:
     return [
         Why(
             fact,
-            stated[id][-20:],
+            stated[id][-_MOST_EVENTS:],
             sorted((everything[str(v)] for v in versions[id]), key=lambda f: f.said_at),
             [],
         )

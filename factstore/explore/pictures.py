@@ -1,4 +1,4 @@
-"""The two pictures, laid out here and drawn as SVG by the templates."""
+"""Lays out the graph and the growth chart. templates/pictures.html draws them as SVG."""
 
 import math
 import textwrap
@@ -12,19 +12,27 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from factstore.records import Edge, Fact
-from factstore.records.html_form import framed, macro
+from factstore.records.html_form import macro, templates, with_style
 
 _MOST_NODES = 120
-_BOX, _COLUMN, _ROW = (210, 54), 330, 68  # pixels
-_PLOT, _STEPS = (560, 220), 80
+_LINE_LENGTH, _MOST_LINES = 29, 3  # of a fact's text in its box
+_COLOURS = 8  # style.css has a class for each; the last also serves unknown sections
+_STEPS = 80  # along the growth chart's time axis
+
+# In pixels.
+_BOX, _PLOT = (210, 54), (560, 220)  # width and height
+_COLUMN, _ROW, _GROUP_GAP, _RIGHT_MARGIN = 330, 68, 16, 80
+_BOW = 60  # how far an arrow between two boxes of one column bends out
 
 
 @dataclass(frozen=True, slots=True)
 class Picture:
+    """A drawing that shows itself in a notebook. `html` holds it as inline SVG."""
+
     html: Markup
 
     def _repr_html_(self) -> str:
-        return framed(self.html)
+        return with_style(self.html)
 
     def __repr__(self) -> str:
         return "<Picture: show it in a notebook, or use its .html>"
@@ -41,7 +49,7 @@ class Node(NamedTuple):
 def graph(
     facts: Mapping[str, Fact], edges: Sequence[Edge], sections: Sequence[str], around: str | None = None
 ) -> Picture:
-    """Each connected group is a tree that grows to the right, from `around` or from its best connected fact."""
+    """Draw each group of connected facts as a tree, rooted at `around` or at its best connected fact."""
     near = defaultdict(list)
     for edge in edges:
         near[edge.source].append(edge.target)
@@ -50,7 +58,7 @@ def graph(
     top = 0.0
     for root in [around] if around else sorted(near, key=lambda id: -len(near[id])):
         levels: list[list[str]] = []
-        level, seen = [root] * (root not in nodes), {root}
+        level, seen = [] if root in nodes else [root], {root}
         while level := level[: max(0, _MOST_NODES - len(nodes) - sum(map(len, levels)))]:
             levels.append(level)
             level = [
@@ -60,32 +68,39 @@ def graph(
         height = max(map(len, levels), default=0) * _ROW
         for depth, ids in enumerate(levels):
             for n, id in enumerate(ids):
-                lines = textwrap.wrap(facts[id].content, 29, max_lines=3, placeholder="…")
+                lines = textwrap.wrap(facts[id].content, _LINE_LENGTH, max_lines=_MOST_LINES, placeholder="…")
                 y = top + (height - len(ids) * _ROW) / 2 + n * _ROW
                 nodes[id] = Node(facts[id], depth * _COLUMN, y, lines, _colour(sections, facts[id].section))
-        top += height + 16 * bool(levels)
+        if levels:
+            top += height + _GROUP_GAP
     arrows = [
         (edge, *_ends(nodes[edge.source], nodes[edge.target]))
         for edge in edges
         if {edge.source, edge.target} <= nodes.keys()
     ]
-    size = max((node.x for node in nodes.values()), default=0) + _BOX[0] + 80, top
-    return Picture(macro("graph", list(nodes.values()), arrows, size, _BOX, len(near.keys() - nodes.keys())))
+    size = max((node.x for node in nodes.values()), default=0) + _BOX[0] + _RIGHT_MARGIN, top
+    return _draw("graph", list(nodes.values()), arrows, size, _BOX, len(near.keys() - nodes.keys()))
+
+
+def _draw(name: str, *arguments: object) -> Picture:
+    macros = templates("factstore.explore").get_template("pictures.html").module
+    return Picture(Markup(getattr(macros, name)(*arguments)))
 
 
 def _ends(source: Node, target: Node) -> tuple[float, float, float, float, float]:
-    """From side to side of two boxes, and how far the line bows out where they are in one column."""
+    """Return where an arrow starts and ends, on the sides of the two boxes, and how far it bends out."""
     width, half = _BOX[0], _BOX[1] / 2
-    x1, x2 = source.x + width * (source.x <= target.x), target.x + width * (target.x <= source.x)
-    return x1, source.y + half, x2, target.y + half, 60 * (source.x == target.x)
+    x1 = source.x + width if source.x <= target.x else source.x
+    x2 = target.x + width if target.x <= source.x else target.x
+    return x1, source.y + half, x2, target.y + half, _BOW if source.x == target.x else 0
 
 
 def _colour(sections: Sequence[str], section: str) -> int:
-    return sections.index(section) % 8 if section in sections else 7
+    return sections.index(section) % _COLOURS if section in sections else _COLOURS - 1
 
 
 def growth(first_said: Sequence[tuple[str, datetime]], sections: Sequence[str]) -> Picture:
-    """The active facts of each section, stacked, by when each was first said."""
+    """Draw a stacked chart of each section's active facts, by when each was first said."""
     times = defaultdict(list)
     for section, time in sorted(first_said, key=lambda pair: pair[1]):
         times[section].append(time)
@@ -93,7 +108,7 @@ def growth(first_said: Sequence[tuple[str, datetime]], sections: Sequence[str]) 
         return Picture(macro("plain", "No facts yet."))
     start, end = min(time for _, time in first_said), max(time for _, time in first_said)
     step = 10 ** math.floor(math.log10(len(first_said))) // 10 or 1
-    most = math.ceil(len(first_said) / step / 2) * step * 2
+    most = math.ceil(len(first_said) / step / 2) * step * 2  # a round, even top for the y axis
     moments = [start + (end - start) * n / _STEPS for n in range(_STEPS + 1)]
     totals, bands = [0] * len(moments), []
     for section in sorted(times, key=lambda name: (_colour(sections, name), name)):
@@ -108,4 +123,4 @@ def growth(first_said: Sequence[tuple[str, datetime]], sections: Sequence[str]) 
         bands.append(
             (section, len(times[section]), _colour(sections, section), f"M0 {_PLOT[1]}{line}V{_PLOT[1]}Z")
         )
-    return Picture(macro("growth", bands[::-1], most, [start, moments[_STEPS // 2], end], _PLOT))
+    return _draw("growth", bands[::-1], most, [start, moments[_STEPS // 2], end], _PLOT)

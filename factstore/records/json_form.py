@@ -1,13 +1,11 @@
-"""Results as JSON, for `--json`, MCP and the tools."""
+"""Shows results as JSON, for `--json`, MCP and the tools."""
 
 import json
 from dataclasses import is_dataclass
 from datetime import datetime
 from typing import Any
 
-from factstore.records import (
-    public_fields,
-)
+from factstore.records.shown import public_fields
 from factstore.text.escaping import for_json
 
 
@@ -18,5 +16,5 @@ def _plain(value: Any) -> Any:
 
 
 def as_json(value: object, *, escaped: bool = False) -> str:
-    """`escaped` is for a terminal, and is indented too."""
+    """Return a result as JSON. With `escaped` it is indented and pure ASCII, for a terminal."""
     return for_json(json.dumps(value, default=_plain, ensure_ascii=escaped, indent=2 if escaped else None))

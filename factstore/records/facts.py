@@ -1,0 +1,163 @@
+"""Facts, the edges between them, and their history."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from textwrap import indent
+from typing import Literal
+
+from factstore.records.messages import Role
+from factstore.records.shown import PRIVATE, Shown
+from factstore.records.text_form import as_text, lines, remarks, utc_time
+from factstore.text.normalise import one_line
+
+Status = Literal["active", "superseded", "archived", "undone", "forgotten"]
+LISTED: tuple[Status, ...] = (
+    "active",
+    "superseded",
+    "archived",
+)  # only `why` shows undone and forgotten facts
+StatusFilter = Literal["active", "superseded", "archived", "all"]
+Verb = Literal[
+    "state", "supersede", "archive", "unarchive", "pin", "unpin", "conflict", "reconcile", "forget", "connect"
+]
+GLOBAL_STORE = "the global store"  # the `via` of a fact that was found there
+PROMOTED_FROM = "its fact "  # a global fact's quote is this, then the id of the project's fact
+RULES = "rules"  # the author of what the built-in rules propose
+_VERBS = {
+    "state": "stated",
+    "archive": "archived",
+    "unarchive": "unarchived",
+    "pin": "pinned",
+    "unpin": "unpinned",
+    "supersede": "{} given as a replacement for {}",
+    "conflict": "{} found to conflict with {}",
+    "forget": "forgotten",
+    "reconcile": "{} found to agree with {}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Fact(Shown):
+    """One self-contained line of memory. Its text never changes: a correction is a new fact."""
+
+    id: str
+    content: str
+    section: str
+    status: Status
+    reinforcements: int  # how many sessions gave evidence for it
+    said_at: datetime  # when its latest evidence was said
+    created_at: datetime  # when it was stored
+    superseded_by: str | None = None  # the id of the fact that replaced it
+    pinned: bool = False
+    conflicts: tuple[str, ...] = ()  # the ids of active facts that seem to contradict it
+    confidence: float = field(default=1.0, compare=False)  # 0 to 1; it fades without new evidence
+    score: float | None = field(default=None, compare=False)  # how well it matched, in `recall`
+    via: str | None = field(default=None, compare=False)  # how it was found, if not directly
+    imported: bool = field(default=False, compare=False)  # it was first learned in another store
+
+    def __repr__(self) -> str:
+        return f"<Fact {self.id} {self.status} {self.content!r}>"
+
+
+@as_text.register
+def _fact(fact: Fact) -> str:
+    status = f"superseded by {fact.superseded_by}" if fact.superseded_by else fact.status
+    return f"{fact.id}  [{fact.section}] {fact.content}" + remarks(
+        fact.reinforcements > 1 and f"×{fact.reinforcements}",
+        fact.pinned and "pinned",
+        fact.imported and "imported",
+        *(f"conflicts with {id}" for id in fact.conflicts),
+        fact.via and f"via {fact.via}",
+        fact.status != "active" and status,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The words that support a change, who said them and when."""
+
+    quote: str
+    role: Role
+    session: str
+    said_at: datetime
+    branch: str | None  # the git branch
+    message: int  # the id of the quoted message
+    start: int = field(metadata=PRIVATE)  # where the quote starts in the message's text
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    """One change to a fact or an edge, as the ledger records it."""
+
+    id: int = 0  # 0 until it is stored
+    run: str
+    verb: Verb
+    subject: str  # the id of the fact or edge
+    object: str | None = None  # the id of a second fact, such as the superseded one
+    author: str | None = None  # a model, "rules", "agent", or None for the user's own call
+    session: str | None = None
+    said_at: datetime
+    recorded_at: datetime
+    evidence: Evidence | None = None
+    undone_by: str | None = None  # the id of the run that undid it
+    uid: str = field(metadata=PRIVATE)  # an id that is the same in every store
+    arrival: int | None = field(default=None, metadata=PRIVATE)  # its message's order; breaks ties
+    weight: int = field(default=1, metadata=PRIVATE)  # how many sessions it counts for
+    imported: bool = False
+
+
+@as_text.register
+def _event(event: Event) -> str:
+    what = f"{utc_time(event.said_at)}  {_VERBS[event.verb].format(event.subject, event.object)}"
+    if event.undone_by:
+        what += f" (undone by run {event.undone_by})"
+    if event.imported:
+        what += " in another store"
+    elif not event.evidence:
+        what += f" by the {event.author}" if event.author else " directly"
+    run = f"imported by run {event.run}" if event.imported else f"run {event.run}"
+    if not (evidence := event.evidence):
+        return f"{what} ({run})"
+    branch = f", branch {evidence.branch}" if evidence.branch else ""
+    return lines(
+        f"{what} in session {evidence.session}{branch} ({event.author}, {run})",
+        not event.object and f'    {evidence.role}: "{one_line(evidence.quote)}"',
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Why(Shown):
+    """A fact with its history and its versions, oldest first."""
+
+    fact: Fact
+    events: list[Event]
+    versions: list[Fact]
+    projects: list[str]  # for a global fact, the projects that support it
+
+
+@as_text.register
+def _why(why: Why) -> str:
+    versions = ["Versions, oldest first:", indent(as_text(why.versions), "  ")] if why.versions[1:] else []
+    return lines(
+        as_text(why.fact),
+        *(indent(as_text(event), "  ") for event in why.events),
+        *versions,
+        why.projects and f"Supported by the projects: {', '.join(why.projects)}",
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Edge(Shown):
+    """A relation between two facts."""
+
+    source: str  # a fact's id
+    target: str  # a fact's id
+    relation: str  # a verb phrase, such as "depends_on"
+    description: str
+    reinforcements: int  # how many sessions gave evidence for it
+
+
+@as_text.register
+def _edge(edge: Edge) -> str:
+    text = f"{edge.source} {edge.relation} {edge.target}  {edge.description}".rstrip()
+    return text + remarks(edge.reinforcements > 1 and f"×{edge.reinforcements}")

@@ -1,0 +1,120 @@
+"""The results of `status` and `sql`, which look at the store as a whole."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from factstore.records.agents import Compaction
+from factstore.records.frame_form import rows_as_frame
+from factstore.records.runs import Run
+from factstore.records.shown import Shown
+from factstore.records.text_form import as_text, describe_pending, lines, utc_time
+from factstore.text.normalise import counted, one_line
+
+_MOST_ERRORS = 10  # shown for the pending work, and for the last run
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    """Pending work that has failed."""
+
+    session: str
+    kind: str  # the kind of job
+    tries: int
+    parked: bool  # it was set aside after repeated failures
+    error: str  # the latest one
+
+
+@dataclass(frozen=True, slots=True)
+class StoreStatus(Shown):
+    """What a scope holds, and whether memory is working."""
+
+    db: str  # the store's path or URL
+    scope: str
+    facts: int  # the active ones
+    superseded: int
+    archived: int
+    edges: int
+    episodes: int
+    sessions: int
+    messages: int
+    pending: int  # as in `Report`, like `parked` and `held`
+    parked: int
+    held: int
+    conflicts: int
+    extracting: bool  # an extraction is running now
+    troubles: list[Trouble]
+    last_run: Run | None
+    compactions: list[Compaction]  # the last ten
+    hook_error: str | None  # the latest error of an agent's hook
+    transcripts: dict[str, int]  # how many this project has, by agent
+    models: dict[str, str]  # for each model, "reachable" or why it is not
+    faults: list[str] | None  # damage that `verify` found in any scope; None if not checked
+
+
+@as_text.register
+def _trouble(trouble: Trouble) -> str:
+    job = f"parked {trouble.kind}" if trouble.parked else trouble.kind
+    return f"{job} of {trouble.session} ({counted(trouble.tries, 'try', 'tries')}): {trouble.error}"
+
+
+@as_text.register
+def _status(status: StoreStatus) -> str:
+    transcripts = ", ".join(f"{agent} {count}" for agent, count in status.transcripts.items())
+    errors = status.last_run.errors if status.last_run else []
+    return lines(
+        f"Store      {status.db} (scope {status.scope})",
+        f"Facts      {status.facts:,} active, {status.superseded:,} superseded, {status.archived:,} archived; "
+        + counted(status.edges, "edge"),
+        f"Sessions   {status.sessions:,}, with {counted(status.messages, 'message')} and "
+        + counted(status.episodes, "episode"),
+        f"Review     {status.held:,} held, {counted(status.conflicts, 'conflict')}",
+        f"Pending    {describe_pending(status.pending, status.parked) if status.pending else 'nothing'}",
+        *(f"           {as_text(trouble)}" for trouble in status.troubles[:_MOST_ERRORS]),
+        transcripts and f"Found      transcripts: {transcripts}",
+        *(f"Model      {name}: {state}" for name, state in status.models.items()),
+        status.compactions and f"Compacted  {_savings(status.compactions)}",
+        status.hook_error and f"Hook error {status.hook_error}",
+        f"Last run   {_last_run(status)}",
+        *(f"           {error}" for error in errors[:_MOST_ERRORS]),
+        status.faults == [] and "Verified   no faults",
+        *(f"Fault      {fault}" for fault in status.faults or ()),
+    )
+
+
+def _savings(compactions: list[Compaction]) -> str:
+    saved = sum(each.tokens_saved for each in compactions)
+    fallbacks = counted(sum(each.fallbacks for each in compactions), "fallback")
+    return f"{counted(len(compactions), 'time')} recently: {saved:,} tokens saved, {fallbacks}"
+
+
+def _last_run(status: StoreStatus) -> str:
+    if not (run := status.last_run):
+        return "none"
+    text = f"{run.id}, {utc_time(run.started_at)}, model {run.model or '?'}"
+    if run.finished_at:
+        return text
+    return f"{text}, running" if status.extracting else f"{text}, not finished"
+
+
+@dataclass(frozen=True, slots=True)
+class Table(Shown):
+    """The result of an SQL query."""
+
+    columns: list[str]
+    rows: list[list[object]]
+    cut_short: bool  # more rows were left out
+
+    def to_pandas(self) -> Any:
+        """Return the rows as a data frame.
+
+        Raises:
+            FactStoreError: The `notebook` extra is not installed.
+        """
+        return rows_as_frame(self.rows, self.columns)
+
+
+@as_text.register
+def _table(table: Table) -> str:
+    rows = ("\t".join(one_line("" if value is None else str(value)) for value in row) for row in table.rows)
+    text = "\n".join(["\t".join(table.columns), *rows])
+    return f"{text}\n[more rows were left out]" if table.cut_short else text
