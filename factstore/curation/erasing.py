@@ -1,13 +1,15 @@
-"""Blanking facts, their quotes and the copies of both in the rows of one store."""
+"""Blanks facts, their quotes and the copies of both in the rows of one store."""
 
 from factstore.extraction.episodes import retell
 from factstore.ledger.writer import Ledger
 from factstore.records import BLANK, PROMOTED_FROM, Evidence
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import traces
-from factstore.storage.tables import edges, events, facts, proposals
+from factstore.storage.tables import edges, events, facts, messages, proposals
 from factstore.text.claims import stems
 from factstore.text.copies import blanker, copies_of
+
+_FEWEST_WORDS = 3  # of a quote whose copies are looked for: "yes, do that" says too little
 
 
 def texts_of(tx: Tx, ids: list[str]) -> list[str]:
@@ -16,9 +18,7 @@ def texts_of(tx: Tx, ids: list[str]) -> list[str]:
     for id in ids:
         texts.append(facts.get(tx, id, hidden=True).content)
         texts += [proposal.content for proposal in proposals.about(tx, id) if proposal.fact == id]
-        texts += [
-            proof.quote for proof in _evidence(tx, id) if len(stems(proof.quote)) >= 3
-        ]  # not "yes, do that"
+        texts += [proof.quote for proof in _evidence(tx, id) if len(stems(proof.quote)) >= _FEWEST_WORDS]
     return texts
 
 
@@ -62,11 +62,29 @@ def erase_facts(ledger: Ledger, ids: list[str], texts: list[str]) -> None:
                 tx, proposal.id, verdict="rejected", reason="its words were forgotten", content=""
             )
     for session in sessions:
-        traces.blank_errors(tx, session)
-        retell(tx, session, again=True)  # an episode may hold the words cut short, or paraphrased
+        _rewrite_accounts(tx, session)
+
+
+def blank_replaced(tx: Tx, replaced: list[messages.Replaced]) -> None:
+    """Blank messages that edits replaced, with all that was quoted or proposed from them."""
+    for message in replaced:
+        traces.blank_quotes(tx, message.id, 0, len(message.text))
+    ids = {message.id for message in replaced}
+    for session in {message.session for message in replaced}:
+        for proposal in proposals.of_session(tx, session):
+            if (evidence := proposals.evidence_of(tx, proposal)) and evidence.message in ids:
+                proposals.change(tx, proposal.id, content="", quote="")
+        _rewrite_accounts(tx, session)
+
+
+def _rewrite_accounts(tx: Tx, session: str) -> None:
+    """An error or an episode may hold the session's words cut short, or paraphrased."""
+    traces.blank_errors(tx, session)
+    retell(tx, session, again=True)
 
 
 def same_words_elsewhere(tx: Tx, texts: list[str]) -> list[str]:
+    """Return a line for each fact that still holds one of the texts."""
     copies = copies_of(texts)
     return [
         f"Fact {fact.id} holds the same words. Forget it too."

@@ -1,17 +1,17 @@
-"""`forget`: removing text from the store, the global store and the files that factstore keeps current."""
+"""`forget`: removes text from the store, the global store and the files that factstore keeps current."""
 
 from contextlib import closing
 
 from factstore.curation import kept_files
-from factstore.curation.erasing import erase_facts, same_words_elsewhere, texts_of
+from factstore.curation.erasing import blank_replaced, erase_facts, same_words_elsewhere, texts_of
+from factstore.curation.versions import Versions, other_versions
 from factstore.errors import BadInputError, FactStoreError, NotFoundError
 from factstore.jobs import claims
-from factstore.ledger import reading
 from factstore.ledger.merging import Merge
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import Ledger
 from factstore.project.places import global_store
-from factstore.records import PROMOTED_FROM, Fact, Forgotten
+from factstore.records import PROMOTED_FROM, Forgotten
 from factstore.runtime import Runtime
 from factstore.storage.database import Database, Tx, exists, open_backend
 from factstore.storage.maintenance import traces
@@ -31,9 +31,12 @@ def forget(runtime: Runtime, id: str | None, session: str | None, *, versions: b
     with db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, "forget"))
         ids = [facts.get(tx, id, hidden=True).id] if id is not None else _taught_only_by(tx, str(session))
+        others = Versions([], []) if id is None else other_versions(tx, ids[0])
         if versions:
-            ids += [fact.id for fact in _other_versions(tx, ids)]
+            ids += [fact.id for fact in others.facts]
         texts = texts_of(tx, ids)
+        if versions:
+            blank_replaced(tx, others.messages)
         erase_facts(ledger, ids, texts)
         if session is not None:
             _erase_session(ledger, session, ids)
@@ -42,9 +45,14 @@ def forget(runtime: Runtime, id: str | None, session: str | None, *, versions: b
         # Before the commit: after it the text is unknown, and a second try could not find its copies.
         files, unfinished = kept_files.clean(tx, project, ids, texts, session)
         unfinished += same_words_elsewhere(tx, texts) + _forget_promoted(db, ids, texts)
-        left = _other_versions(tx, ids) if id is not None else []
     unfinished += db.backend.purge()
-    return Forgotten(ledger.run, ids, unfinished, list(db.backend.after_forgetting), left, files)
+    left, notes = Versions([], []) if versions else others, list(db.backend.after_forgetting)
+    if left.messages:
+        notes.append(
+            "The message that taught it was edited, and its earlier text is still stored. "
+            f"`factstore forget {ids[0]} --versions` removes that too."
+        )
+    return Forgotten(ledger.run, ids, unfinished, notes, left.facts, files)
 
 
 def _taught_only_by(tx: Tx, session: str) -> list[str]:
@@ -56,10 +64,6 @@ def _taught_only_by(tx: Tx, session: str) -> list[str]:
         for id in stated
         if all(e.session == session or e.undone_by for e in events.about(tx, [id]) if e.verb == "state")
     ]
-
-
-def _other_versions(tx: Tx, ids: list[str]) -> list[Fact]:
-    return [fact for fact in reading.versions(tx, ids[0]) if fact.content and fact.id not in ids]
 
 
 def _erase_session(ledger: Ledger, session: str, forgotten: list[str]) -> None:

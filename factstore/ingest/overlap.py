@@ -1,4 +1,4 @@
-"""Where a list of fingerprints overlaps an earlier one, in near-linear time however many are alike."""
+"""Finds where a list of fingerprints overlaps an earlier one, in near-linear time however many are alike."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -25,9 +25,14 @@ class Overlap:
         """The shared messages, less one for each gap in the earlier list: scattered ones may be chance."""
         return len(self.given) - sum(after != before + 1 for before, after in pairwise(self.earlier))
 
+    @property
+    def is_strong(self) -> bool:
+        """Whether it is more than chance would give: two messages in a row, or the like."""
+        return self.strength >= 2
+
 
 def find(earlier: Sequence[str], given: Sequence[str]) -> Overlap:
-    """Allow for a trimmed start, a summary in front, and messages that were edited or left out."""
+    """Return the best overlap. Allow for a trimmed start, a summary in front, and messages that were edited or left out."""
     places: dict[str, list[int]] = defaultdict(list)
     for at, mark in enumerate(earlier):
         places[mark].append(at)
@@ -51,7 +56,7 @@ def find(earlier: Sequence[str], given: Sequence[str]) -> Overlap:
 
 
 def _start_of_longest_run(earlier: Sequence[str], given: Sequence[str]) -> int:
-    """The last place in `earlier` that has the longest opening of `given` (Knuth, Morris and Pratt)."""
+    """Return the last place in `earlier` that has the longest opening of `given` (Knuth, Morris and Pratt)."""
     joined = [*given, None, *earlier]
     runs = [0] * len(joined)  # the longest opening of `given` that ends at each position
     for at in range(1, len(joined)):

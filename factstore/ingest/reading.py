@@ -1,8 +1,8 @@
-"""From one file or list to stored messages."""
+"""Reads one file or one list of messages, and stores what is new in it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, islice
@@ -16,9 +16,9 @@ from factstore.ingest.unnamed import find_session
 from factstore.ingest.writer import BATCH_ENTRIES, Writer
 from factstore.records import Ingested
 from factstore.storage.database import Database
-from factstore.storage.tables import lists
+from factstore.storage.tables import files, lists
 from factstore.text import wrapper
-from factstore.text.normalise import session_name
+from factstore.text.normalise import digest, session_name
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
 
@@ -32,6 +32,7 @@ def read_file(
     part: str = "",
     since: datetime | None = None,
 ) -> Ingested:
+    """Store a transcript, or a file that holds a list. `part` names one session of a file that has several."""
     session = None if session is None else session_name(session)
     with transcripts.opened(path, part) as (reader, source):
         entries = _with_content(reader.read(source))
@@ -39,10 +40,10 @@ def read_file(
         entries = chain(opening, entries)
         writer = Writer(db, reader.AGENT, from_file=True, since=since)
         if opening and opening[0].key is None:
-            is_file = str(path) != "-" and path.is_file()
-            listed = outline(entries) if is_file else list(entries)
+            file = f"{path.absolute()}#{part}" if str(path) != "-" and path.is_file() else None
+            listed = outline(entries) if file else list(entries)
             whole = _read_again(path, part, listed) if listed[0].mark else listed
-            _store_list(db, writer, listed, whole, session, append=append, is_file=is_file)
+            _store_list(db, writer, listed, whole, session, append=append, file=file)
         else:
             writer.write(_with_session_and_time(entries, session))
         return Ingested(writer.added, list(writer.sessions), source.errors, dict(source.unknown))
@@ -57,12 +58,12 @@ def read_list(db: Database, messages: Iterable[Any], session: str | None, *, app
         if len(entries) <= BATCH_ENTRIES:
             db = replace(db, within=stack.enter_context(db.write()))
         writer = Writer(db, message_list.AGENT, from_file=False)
-        _store_list(db, writer, entries, entries, session, append=append, is_file=False)
+        _store_list(db, writer, entries, entries, session, append=append, file=None)
     return Ingested(writer.added, list(writer.sessions), [], {})
 
 
 def session_of(db: Database, messages: Iterable[Any]) -> str | None:
-    """The session that `read_list` would choose for these messages."""
+    """Return the session that `read_list` would choose for these messages."""
     return find_session(db, list(_with_content(message_list.read_objects(messages))))
 
 
@@ -74,30 +75,49 @@ def _store_list(
     session: str | None,
     *,
     append: bool,
-    is_file: bool,
+    file: str | None,
 ) -> None:
     """Store what is new in a list whose entries have no keys, and note the call for the next one.
 
-    `entries` may be an outline. `whole` gives the same entries with their text.
+    `entries` may be an outline. `whole` gives the same entries with their text. `file` names their file.
     """
     if not (session := session or find_session(db, entries)):
         return
+    has_ids = any(entry.message_id for entry in entries)
     with db.read() as tx:
         # Appending needs the history only to look up ids, and must not get slower as it grows.
-        needed = not append or any(entry.message_id for entry in entries)
-        history = lists.history(tx, session) if needed else lists.History([], [], None)
-    alignment = Alignment(history, entries, is_file=is_file)
-    changes: Counter[str] = Counter()
-    writer.write(_counted(alignment.new_entries(whole, session, append=append), changes))
+        history = lists.history(tx, session) if has_ids or not append else lists.History([], [], None)
+    with _is_reread(db, file if has_ids else None, session, entries) as reread:
+        alignment = Alignment(history, entries, append=append, is_file=bool(file), reread=reread)
+        changes: Counter[str] = Counter()
+        writer.write(_counted(alignment.new_entries(whole, session), changes))
     if append:
         return
     added = changes["added"]
-    overlapped = alignment.overlapped(added=added > 0)
+    overlapped = alignment.comparison.overlapped(added=added > 0)
     if changes or overlapped != history.overlapped:
         # A late copy of an old list must not become what the next list is compared with.
-        marks = alignment.marks if changes else history.last_call
+        marks = alignment.comparison.marks if changes else history.last_call
         with db.write() as tx:
             lists.note_call(tx, session, marks, count=len(history.stored) + added, overlapped=overlapped)
+
+
+@contextmanager
+def _is_reread(db: Database, file: str | None, session: str, entries: list[Entry]) -> Iterator[bool]:
+    """Yield whether the file may be one that was read before, and afterwards note what it holds.
+
+    A file at a new path may be a copy, so only one that has changed in its place is known not to be.
+    """
+    if file is None:
+        yield False
+        return
+    key, content = digest("list", session, file), digest(*map(fingerprint, entries))
+    with db.read() as tx:
+        before = files.stamp_of(tx, key)
+    yield before in (None, content)
+    if before != content:
+        with db.write() as tx:
+            files.put(tx, key, files.Seen(content, None, None, 0))
 
 
 def _counted(entries: Iterable[Entry], changes: Counter[str]) -> Iterator[Entry]:
@@ -121,7 +141,7 @@ def _with_content(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def _with_session_and_time(entries: Iterable[Entry], session: str | None) -> Iterator[Entry]:
-    """In an agent's own file, a record that lacks its session or time has those of the one before."""
+    """Give a record of an agent's file that lacks its session or time those of the record before."""
     current, time = "unnamed", None
     for entry in entries:
         current, time = session or entry.session or current, entry.said_at or time
@@ -130,7 +150,7 @@ def _with_session_and_time(entries: Iterable[Entry], session: str | None) -> Ite
 
 
 def _unwrapped(entries: Iterable[Entry]) -> Iterator[Entry]:
-    """What factstore itself put into a prompt is not stored again. Only which facts it gave is noted."""
+    """Take out of a prompt what factstore itself put there. Keep only the ids of the facts that it gave."""
     for entry in entries:
         if wrapper.TAG in entry.text:
             text, ids = wrapper.unwrap(entry.text)

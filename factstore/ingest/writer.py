@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from factstore.ingest.replacing import take_back
+from factstore.ingest.replacing import reopen_last_sentence, replace_messages
 from factstore.records import SPEECH
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import messages, sessions, work
@@ -16,17 +16,20 @@ from factstore.transcripts.entry import Entry
 # A batch bounds both memory and how long other writers wait.
 BATCH_ENTRIES = 2000
 _BATCH_CHARACTERS = 4_000_000
+_LONGEST_COMMAND = 1000  # characters
 
 Row = dict[str, Any]
 
 
 class Writer:
+    """Stores the entries of one file or list, and counts the new ones."""
+
     def __init__(self, db: Database, agent: str, *, from_file: bool, since: datetime | None = None) -> None:
         self.added = 0
         self.sessions: dict[str, None] = {}
         self._db, self._agent, self._from_file = db, agent, from_file
         self._since = since
-        self._label = cache(db.redact)  # names and paths repeat
+        self._redact_name = cache(db.redact)  # names and paths repeat
 
     def write(self, entries: Iterable[Entry]) -> None:
         if since := self._since:
@@ -35,7 +38,9 @@ class Writer:
             with self._db.read() as tx:
                 known = messages.known(tx, batch.keys())
             rows = [
-                self._row(e) for key, e in batch.items() if key not in known or known[key].lacks(len(e.text))
+                self._row(e)
+                for key, e in batch.items()
+                if key not in known or known[key].can_grow_to(len(e.text))
             ]
             if rows:
                 with self._db.write() as tx:
@@ -46,12 +51,13 @@ class Writer:
             if entry.grew_from:
                 messages.rekey(tx, entry.grew_from, key)
             if entry.replaces:
-                take_back(tx, entry.session or "", entry.replaces)
+                replace_messages(tx, entry.session or "", entry.replaces)
         known = messages.known(tx, [row["key"] for row in rows])  # again, now that no one else can write
         for row in rows:
-            if (old := known.get(row["key"])) and old.lacks(row["size"]):
+            if (old := known.get(row["key"])) and old.can_grow_to(row["size"]):
+                reopen_last_sentence(tx, old.session, old.id, row["text"])
                 messages.rewrite(tx, old.id, text=row["text"], size=row["size"])
-                work.enqueue(tx, old.session, old.id, old.id, after=old.id, spoken=_spoken(row))
+                work.enqueue(tx, old.session, old.id, old.id, after=old.id, spoken=_spoken_size(row))
         unseen = _without_echoes(tx, [row for row in rows if row["key"] not in known], batch)
         for session, group in groupby(unseen, lambda row: row["session"]):
             new = list(group)
@@ -59,12 +65,12 @@ class Writer:
             times = [row["said_at"] for row in new]
             sessions.extend(tx, session, times, agent=self._agent, cwd=cwd, from_file=self._from_file)
             before, ids = messages.add(tx, new)
-            work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=sum(map(_spoken, new)))
+            work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=sum(map(_spoken_size, new)))
             self.added += len(new)
             self.sessions[session] = None
 
     def _row(self, entry: Entry) -> Row:
-        text, name = self._db.redact(entry.text), entry.name and self._label(entry.name)
+        text, name = self._db.redact(entry.text), entry.name and self._redact_name(entry.name)
         said_at = entry.said_at or self._db.clock()
         return {
             "scope": self._db.scope,
@@ -76,10 +82,10 @@ class Writer:
             "subagent": entry.subagent,
             "name": name,
             "said_at": said_at,
-            "branch": entry.branch and self._label(entry.branch),
+            "branch": entry.branch and self._redact_name(entry.branch),
             "failed": entry.failed,
-            "command": entry.command and self._db.redact(entry.command)[:1000],
-            "files": [self._label(file) for file in entry.files] or None,
+            "command": entry.command and self._db.redact(entry.command)[:_LONGEST_COMMAND],
+            "files": [self._redact_name(file) for file in entry.files] or None,
             "size": len(entry.text),
             "erased": False,
             "sealed": False,
@@ -89,6 +95,7 @@ class Writer:
 
 
 def _without_echoes(tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> list[Row]:
+    """Leave out the rows that only repeat, under a new key, a message that their session has."""
     if not any(entry.echo for entry in batch.values()):
         return rows
     kept, said = [], set()
@@ -100,12 +107,12 @@ def _without_echoes(tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> list[Ro
     return kept
 
 
-def _spoken(row: Row) -> int:
+def _spoken_size(row: Row) -> int:
     return len(row["text"]) if row["kind"] in SPEECH and not row["subagent"] else 0
 
 
 def _batches(entries: Iterable[Entry]) -> Iterator[dict[str, Entry]]:
-    """By key. Of two entries with one key, the longer is the later state of that message."""
+    """Yield the entries in batches, by key. Of two entries with one key, the longer is the later state of that message."""
     batch: dict[str, Entry] = {}
     size = 0
     for entry in entries:

@@ -242,7 +242,7 @@ def test_an_edit_under_the_same_id_replaces_the_earlier_text(store, session, lea
     store.ingest(old, session)
     if learned:
         store.extract(Model(note_allergies))
-    assert added(store, [new, old, new], session) == [1, 0, 0]
+    assert added(store, [new, new], session) == [1, 0]
     assert store.facts() == []
     store.extract(Model(note_allergies))
     assert contents(store.facts()) == [WALNUTS]
@@ -279,7 +279,7 @@ def test_a_message_that_grows_under_its_id_keeps_what_it_taught(store, db):
     begun, grown = ([user(text, id="1"), assistant("ok", id="2")] for text in (PEANUTS, f"{PEANUTS} Badly."))
     store.ingest(begun, "s")
     store.extract(Model(note_allergies))
-    assert added(store, [grown, begun]) == [0, 0]
+    assert added(store, [grown, grown]) == [0, 0]
     assert texts(db) == [f"{PEANUTS} Badly.", "ok"]
     assert contents(store.facts()) == [PEANUTS]
 

@@ -18,5 +18,10 @@ def listed(tx: Tx) -> dict[str, Seen]:
     return {key: Seen(*rest) for key, *rest in tx.all(query)}
 
 
+def stamp_of(tx: Tx, key: str) -> str | None:
+    stamp: str | None = tx.connection.scalar(tx.select(files, files.c.stamp).where(files.c.key == key))
+    return stamp
+
+
 def put(tx: Tx, key: str, seen: Seen) -> None:
     tx.upsert(files, {"key": key}, **seen._asdict())

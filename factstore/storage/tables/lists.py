@@ -1,11 +1,13 @@
-"""What is known of a session whose messages come as lists. All of it outlives `forget`.
+"""Reads and writes what is known of a session whose messages come as lists. All of it outlives `forget`.
 
 Such a message's key is `fingerprint:session:n`. A fingerprint is called a mark for short.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import func
@@ -17,6 +19,8 @@ UNNAMED = "chat-"  # begins the id of a session that the caller did not name
 
 
 class Stored(NamedTuple):
+    """A stored message, without its text."""
+
     id: int
     key: str
     kind: str
@@ -31,12 +35,36 @@ class Stored(NamedTuple):
     def mark(self) -> str:
         return self.key.partition(":")[0]
 
+    @property
+    def shorter_marks(self) -> list[str]:
+        """The marks that it had before text was added at its end."""
+        return (self.earlier_marks or "").split()
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class History:
+    """What a session holds, and how it has arrived."""
+
     stored: list[Stored]  # in order, without injected text, which callers rewrite from turn to turn
     last_call: list[str]  # the marks of the last list that added something; empty if it is not known
     overlapped: bool | None  # false if the session is fed turn by turn, and None until that is known
+
+    @cached_property
+    def marks(self) -> list[str]:
+        return [message.mark for message in self.stored]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How many stored messages have each mark."""
+        return Counter(self.marks)
+
+    @cached_property
+    def _grown(self) -> dict[str, str]:
+        return {shorter: message.mark for message in self.stored for shorter in message.shorter_marks}
+
+    def current_mark(self, mark: str) -> str:
+        """Return the mark as it is now: a late copy of a message that has grown since is still that message."""
+        return mark if mark in self.counts else self._grown.get(mark, mark)
 
 
 def history(tx: Tx, session: str) -> History:
@@ -56,7 +84,7 @@ def history(tx: Tx, session: str) -> History:
 
 
 def note_call(tx: Tx, session: str, marks: Sequence[str], *, count: int, overlapped: bool | None) -> None:
-    """`count` is how many messages the session has after the call."""
+    """Remember a call's marks. `count` is how many messages the session has after the call."""
     values = {"last_call": " ".join([str(count), *marks]), "overlapped": overlapped}
     if not tx.update(lists, lists.c.session == session, **values):
         tx.insert(lists, session=session, **values)
@@ -71,7 +99,7 @@ def unnamed_sessions_with(tx: Tx, mark: str) -> set[str]:
 
 
 def last_prompts(tx: Tx, mark: str) -> dict[str, tuple[str, int]]:
-    """For each unnamed session that has `mark`, the mark and the size of its last prompt."""
+    """Return the mark and the size of the last prompt of each unnamed session that has `mark`."""
     c = messages.c
     chosen = tx.select(messages, c.session).where(_unnamed_with(mark)).correlate(None)
     last = tx.select(messages, func.max(c.id)).where(c.session.in_(chosen), c.kind == "prompt")

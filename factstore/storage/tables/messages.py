@@ -1,3 +1,5 @@
+"""Reads and writes the `messages` table, and keeps its full-text index and vectors in step."""
+
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -10,6 +12,7 @@ from factstore.storage.schema import messages
 from factstore.storage.tables import fulltext, vectors
 
 _TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever shown as one line
+_IDS_IN_A_QUERY = 500
 _MONTHS = "January February March April May June July August September October November December".split()
 _IS_SPEECH = messages.c.kind.in_(SPEECH)
 SHOWN = (
@@ -20,13 +23,23 @@ SHOWN = (
 )
 
 
+class Replaced(NamedTuple):
+    """A message that an edit replaced."""
+
+    id: int
+    session: str
+    text: str
+
+
 class Known(NamedTuple):
+    """What ingest needs to know of a message that is already stored."""
+
     id: int
     size: int
     session: str
     sealed: bool
 
-    def lacks(self, size: int) -> bool:
+    def can_grow_to(self, size: int) -> bool:
         return not self.sealed and self.size < size
 
 
@@ -46,7 +59,7 @@ def as_message(row: Row[Any]) -> Message:
 
 
 def _talk(tx: Tx, session: str) -> Select[Any]:
-    """A session as a model is shown it: speech whole, the start of tool calls, and failures."""
+    """Select a session as a model is shown it: all speech, the start of tool calls, and failures."""
     text = case((_IS_SPEECH, messages.c.text), else_=func.substr(messages.c.text, 1, _TOOL_CHARACTERS))
     columns = [column for column in messages.c if column.name not in ("text", "files")]
     return tx.select(messages, *columns, text.label("text")).where(messages.c.session == session, SHOWN)
@@ -68,6 +81,21 @@ def speech_before(
 def speech_after(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
     query = _talk(tx, session).where(messages.c.id > id, _IS_SPEECH)
     return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+
+
+def text_of(tx: Tx, id: int) -> str:
+    return tx.connection.scalar(tx.select(messages, messages.c.text).where(messages.c.id == id)) or ""
+
+
+def replaced_versions(tx: Tx, id: int) -> list[Replaced]:
+    """Return the replaced messages that have this one's session, kind and caller's id."""
+    c = messages.c
+    row = tx.first(tx.select(messages, c.session, c.kind, c.message_id).where(c.id == id))
+    if row is None or row.message_id is None:
+        return []
+    same = c.session == row.session, c.kind == row.kind, c.message_id == row.message_id
+    query = tx.select(messages, c.id, c.session, c.text).where(*same, c.replaced)
+    return [Replaced(*found) for found in tx.all(query.order_by(c.id))]
 
 
 def count(tx: Tx, after: int = 0) -> int:
@@ -92,7 +120,7 @@ def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
 
 
 def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: datetime) -> str:
-    """Speech can be found by its speaker and its date too."""
+    """Return what the full-text index holds of a message. Speech is found by its speaker and date too."""
     if kind in SPEECH and text:
         text = f"{text} {name or ''} {said_at.day} {_MONTHS[said_at.month - 1]} {said_at.year}"
     return fulltext.prepare(scope, text)
@@ -119,6 +147,7 @@ def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
 
 
 def indexed(rows: Iterable[Any]) -> list[tuple[int, str]]:
+    """Return the id and index terms of each row that belongs in the full-text index."""
     current = (row for row in rows if not (row.erased or row.replaced))
     return [(r.id, index_terms(r.scope, r.text, r.kind, r.name, r.said_at)) for r in current]
 
@@ -139,7 +168,7 @@ def rewrite(tx: Tx, id: int, **values: Any) -> None:
 
 
 def blank(tx: Tx, id: int, text: str) -> None:
-    """With part of it forgotten."""
+    """Store the text with its forgotten part blanked, and keep the message from growing back."""
     rewrite(tx, id, text=text, sealed=True)
 
 
@@ -151,7 +180,7 @@ def rekey(tx: Tx, old: str, new: str) -> None:
 
 
 def mark_replaced(tx: Tx, ids: Collection[int]) -> None:
-    """The text is kept, but is no longer searched or shown to a model."""
+    """Keep the messages' text, but no longer search it or show it to a model."""
     _unindex(tx, ids)
     tx.update(messages, messages.c.id.in_(ids), replaced=True)
 
@@ -167,12 +196,12 @@ def said_before(tx: Tx, time: datetime, spared: Condition | None, limit: int) ->
 
 
 def mark_dropped(tx: Tx, session: str, kept: Collection[str]) -> None:
-    """All of a session but the messages whose keys begin with one of `kept`."""
+    """Note that compaction dropped a session's messages, but for those whose fingerprints are in `kept`."""
     rows = tx.all(
         tx.select(messages, messages.c.id, messages.c.key).where(
             messages.c.session == session, ~messages.c.dropped
         )
     )
     ids = [row.id for row in rows if row.key.partition(":")[0] not in kept]
-    for at in range(0, len(ids), 500):
-        tx.update(messages, messages.c.id.in_(ids[at : at + 500]), dropped=True)
+    for at in range(0, len(ids), _IDS_IN_A_QUERY):
+        tx.update(messages, messages.c.id.in_(ids[at : at + _IDS_IN_A_QUERY]), dropped=True)
