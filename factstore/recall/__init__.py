@@ -1,1 +1,1 @@
-"""Ranking facts and messages, and what goes into a prompt."""
+"""Finds and ranks facts and messages, and fits them into a prompt's budget."""

@@ -1,4 +1,4 @@
-"""Sharing a budget among the parts of a text."""
+"""Shares a budget of tokens among the parts of a briefing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,20 +8,23 @@ from factstore.text import wrapper
 from factstore.text.budget import characters, fit
 from factstore.text.normalise import counted
 
+_CHARACTERS_PER_TOKEN = 4
+_FOOTER = 40  # characters kept free for the line that counts the facts left out
+
 
 @dataclass(slots=True)
 class Part:
-    """A heading, its lines best first, and its share of the budget while others want theirs."""
+    """A heading with the lines that may go under it."""
 
     heading: str
-    share: float
-    lines: list[str]
-    ids: Sequence[str] = ()
-    keys: Sequence[tuple[object, ...]] = ()  # to put the chosen lines in reading order
-    taken: list[int] = field(default_factory=list)
+    share: float  # of the budget, before what other parts leave is shared out
+    lines: list[str]  # best first
+    ids: Sequence[str] = ()  # of each line's fact
+    keys: Sequence[tuple[object, ...]] = ()  # sort the chosen lines into reading order
+    taken: list[int] = field(default_factory=list)  # the indexes of the chosen lines
 
     def take(self, room: int) -> int:
-        """Adds whole lines while they fit. Returns the room that they used."""
+        """Choose more whole lines while they fit into `room` characters. Return how many characters they use."""
         heading = 0 if self.taken else characters(self.heading) + 1
         waiting = [
             n
@@ -38,18 +41,18 @@ class Part:
 
 
 def assemble(parts: Sequence[Part], budget: int, available: int) -> Briefing:
-    """Each part gets its share, and then, in order, what the others left. `available` counts all facts that could be shown."""
-    room = budget * 4 - characters(wrapper.wrap("")) - 40  # for the line on what is left out
+    """Give each part its share of the budget, then what is left. `available` is how many facts could be shown."""
+    room = budget * _CHARACTERS_PER_TOKEN - characters(wrapper.wrap("")) - _FOOTER
     whole = room
     for part in parts:
         room -= part.take(min(room, int(whole * part.share)))
     for part in parts:
-        room -= part.take(room // 2)
+        room -= part.take(room // 2)  # only half, so that later parts get some too
     for part in parts:
         room -= part.take(room)
     ids = [part.ids[n] for part in parts if part.ids for n in part.taken]
     left_out = available - len(ids)
-    lines = [str(part) for part in parts if part.taken] + [f"({counted(left_out, 'more fact')} left out)"] * (
-        left_out > 0
-    )
+    lines = [str(part) for part in parts if part.taken]
+    if left_out > 0:
+        lines.append(f"({counted(left_out, 'more fact')} left out)")
     return Briefing(wrapper.wrap("\n".join(lines)) if lines and whole > 0 else "", ids, left_out)
