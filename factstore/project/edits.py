@@ -1,4 +1,4 @@
-"""A change to one of the user's files: shown as a diff, and written whole or not at all."""
+"""Reads and changes the user's files safely: a change is written whole or not at all."""
 
 import difflib
 import os
@@ -8,16 +8,19 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError, FactStoreError
 from factstore.project.locations import PathLike, locate
 
+_LARGEST_FILE = 500_000_000  # bytes
+_OWNER_ONLY = 0o600
 
-def read(path: Path, most: int = 500_000_000) -> bytes:
-    """Nothing for a file that is not there. A repository can hold a link to a device, which has no end."""
+
+def read(path: Path, most: int = _LARGEST_FILE) -> bytes:
+    """Return a file's bytes, or none if it is missing. Refuse devices, which a repository can link to."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > most:
-            raise FactStoreError(f"{path} is not a file of at most {most:,} bytes. Check the path.")
+            raise BadInputError(f"{path} is not a file of at most {most:,} bytes. Check the path.")
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return b""
@@ -27,17 +30,19 @@ def read(path: Path, most: int = 500_000_000) -> bytes:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
+    """A planned change of a file's content."""
+
     path: Path
     old: bytes
     new: bytes
 
     def diff(self) -> str:
-        """Without lines of context, which in a settings file may be keys."""
+        """Return a diff without context lines, since in a settings file those may hold API keys."""
         old, new = (content.decode("utf-8", "replace").splitlines() for content in (self.old, self.new))
         return "\n".join(difflib.unified_diff(old, new, str(self.path), str(self.path), lineterm="", n=0))
 
-    def apply(self, mode: int = 0o600) -> None:
-        """Through a symlink, and with the file's own mode if it has one."""
+    def apply(self, mode: int = _OWNER_ONLY) -> None:
+        """Write the change, unless the file changed meanwhile. It follows symlinks. `mode` is for a new file."""
         if self.old == self.new:
             return
         target = self.path.resolve()
@@ -48,7 +53,10 @@ class Edit:
                     file.write(self.new)
                     file.flush()
                     os.fsync(file.fileno())
-                shutil.copymode(target, file.name) if target.exists() else os.chmod(file.name, mode)
+                if target.exists():
+                    shutil.copymode(target, file.name)
+                else:
+                    os.chmod(file.name, mode)
                 if read(target) != self.old:
                     raise FactStoreError(f"{self.path} changed just now. Run the command again.")
                 os.replace(file.name, target)
@@ -59,13 +67,13 @@ class Edit:
 
 
 def write(file: PathLike, text: str) -> None:
-    """For an export or a report, which must not take the place of a store."""
+    """Write an export or a report, but never over a database."""
     path = locate(file)
-    if not isinstance(path, Path) or (path.is_file() and _is_a_database(path)):
-        raise FactStoreError(f"{path} is a database. Name another file.")
-    Edit(path, read(path), text.encode()).apply()
-
-
-def _is_a_database(path: Path) -> bool:
-    """An open store has a WAL beside it, and must not be opened: closing it would drop this process's locks."""
-    return Path(f"{path}-wal").exists() or read(path).startswith(b"SQLite format 3")
+    # An open store has a WAL beside it. Do not read one: closing the file would drop this process's locks.
+    if (
+        not isinstance(path, Path)
+        or (path.is_file() and Path(f"{path}-wal").exists())
+        or (old := read(path)).startswith(b"SQLite format 3")
+    ):
+        raise BadInputError(f"{path} is a database. Name another file.")
+    Edit(path, old, text.encode()).apply()

@@ -1,4 +1,4 @@
-"""Where things are on disk: the project, its store, and the files that ship with factstore."""
+"""Locates factstore's own things: its program, the files that ship with it, and the global store."""
 
 import os
 import sys
@@ -7,16 +7,15 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-INSIDE_MODEL = (
-    "FACTSTORE_INSIDE_MODEL"  # set for an agent that is factstore's own model, whose hooks must do nothing
-)
+# This variable is set for an agent that factstore runs as its model. That agent's hooks must do nothing.
+INSIDE_MODEL = "FACTSTORE_INSIDE_MODEL"
 
-# -P, or a folder named factstore in the working folder would be imported instead.
+# Without -P, a folder named factstore in the working folder would be imported instead.
 PROGRAM = [sys.executable, "-P", "-m", "factstore"]
 
 
 def shipped(name: str) -> Path:
-    """`prompts` or `migrations`: beside the package in a checkout, inside it once installed."""
+    """Find `prompts` or `migrations`, which are beside the package in a checkout and inside it in a wheel."""
     package = Path(__file__).parents[1]
     return package / name if (package / name).is_dir() else package.parent / name
 

@@ -3,17 +3,18 @@
 import os
 from pathlib import Path
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError, FactStoreError
 
 _MARKERS = (".git", ".factstore")
 
 
 def is_marked(folder: Path) -> bool:
-    """Whether the folder is the root of a project."""
+    """Tell whether the folder is the root of a project."""
     return any(os.path.exists(folder / marker) for marker in _MARKERS)
 
 
 def _marked_root(start: Path) -> Path | None:
+    """Find the project at or above `start`. A `.factstore` in the home folder does not cover its subfolders."""
     for marker in _MARKERS:
         for folder in (start, *start.parents):
             if os.path.exists(folder / marker) and (
@@ -24,16 +25,16 @@ def _marked_root(start: Path) -> Path | None:
 
 
 def _common_git_folder(root: Path) -> Path | None:
-    """The git folder that all worktrees share. Read without git, which cron's PATH may lack."""
+    """Find the git folder that all worktrees share. It does not run git, which cron's PATH may lack."""
     folder = root / ".git"
     if os.path.isfile(folder):
-        folder = root / _pointer(folder).removeprefix("gitdir:").strip()
+        folder = root / _read_path(folder).removeprefix("gitdir:").strip()
     if os.path.isfile(folder / "commondir"):
-        folder /= _pointer(folder / "commondir")
+        folder /= _read_path(folder / "commondir")
     return folder.resolve() if os.path.isdir(folder) else None
 
 
-def _pointer(file: Path) -> str:
+def _read_path(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).strip()
 
 
@@ -47,9 +48,10 @@ class Project:
         except PermissionError as error:
             raise FactStoreError(f"Cannot read the project {start}. Check its permissions.") from error
         except (OSError, ValueError) as error:
-            raise FactStoreError(f"The project {start} is not a folder. Check the path.") from error
+            raise BadInputError(f"The project {start} is not a folder. Check the path.") from error
         marked = _marked_root(start.resolve())
-        self.root, self.is_certain = marked or start.resolve(), bool(marked or folder)
+        self.root = marked or start.resolve()
+        self.is_certain = bool(marked or folder)  # false for a working folder that nothing marks as a project
         self.git = _common_git_folder(self.root)
         self._owned = {"": False}
 
@@ -62,11 +64,11 @@ class Project:
         if self.git:
             roots += [self.git.parent] if self.git.name == ".git" else []
             links = self.git.glob("worktrees/*/gitdir")
-            roots += [(link.parent / _pointer(link)).resolve().parent for link in links]
+            roots += [(link.parent / _read_path(link)).resolve().parent for link in links]
         return list(dict.fromkeys(roots))
 
     def owns(self, cwd: str) -> bool:
-        """Whether work in `cwd` is this project's. A repository nested in it is another project."""
+        """Tell whether work in `cwd` belongs to this project. A nested repository is another project."""
         if cwd not in self._owned:
             self._owned[cwd] = Path(cwd).is_absolute() and self._owns(Path(cwd).resolve())
         return self._owned[cwd]
@@ -75,7 +77,7 @@ class Project:
         root = _marked_root(folder)
         if root and self.git and _common_git_folder(root) == self.git:
             return True
-        # A worktree that has been deleted, or a project outside git: the folder is in it, and in no other.
+        # For a deleted worktree, or outside git: the folder must be inside this project, and in no nested one.
         return any(
             folder.is_relative_to(t) and (not root or t.is_relative_to(root)) for t in self.worktrees()
         )
