@@ -1,10 +1,10 @@
-"""Lines of an export, merged into a store as one run."""
+"""Merges the lines of an export into a store, as one run."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine
 from factstore.ledger.merging import Merge
 from factstore.records import BLANK, TEMPLATE, Episode, Event, Evidence, Imported
@@ -13,75 +13,84 @@ from factstore.storage.tables import episodes, runs, sessions
 from factstore.text.sameness import sameness
 
 
-def blanks(line: EventLine | EpisodeLine | Episode) -> int:
-    """How much of its text was forgotten. Of two versions of a line, the one with more must win."""
+def count_blanks(line: EventLine | EpisodeLine | Episode) -> int:
+    """Count the forgotten characters. Of two versions of a line, the one with more of them must win."""
     return ((line.quote or "") if isinstance(line, EventLine) else line.title + line.narrative).count(BLANK)
 
 
-def merit(episode: EpisodeLine | Episode) -> tuple[datetime, bool, int, str, str]:
-    """Of two for one session the later stays, and a model's before a template."""
-    return episode.ended_at, episode.author != TEMPLATE, blanks(episode), episode.title, episode.narrative
+def episode_rank(episode: EpisodeLine | Episode) -> tuple[datetime, bool, int, str, str]:
+    """Rank the episodes of one session: the later one wins, then a model's over a template."""
+    return (
+        episode.ended_at,
+        episode.author != TEMPLATE,
+        count_blanks(episode),
+        episode.title,
+        episode.narrative,
+    )
 
 
 def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
     merge = Merge(tx, runs.single(tx, "import"))
-    told = [line for line in lines if isinstance(line, EventLine)]
+    event_lines = [line for line in lines if isinstance(line, EventLine)]
     stated_by: dict[str, list[str]] = defaultdict(list)
-    for event in told:
-        stated_by[event.subject] += [event.id] * (event.verb == "state")
-    # After git has merged two files a fact can be there with its text and without. Without must win.
-    # The rest go in oldest first, which is how facts are listed.
-    described = sorted(
+    for event in event_lines:
+        if event.verb == "state":
+            stated_by[event.subject].append(event.id)
+    # After a git merge, a fact can be there both with its text and forgotten. Forgotten must win, so it
+    # goes first. The rest go in oldest first, which is how facts are listed.
+    fact_lines = sorted(
         (line for line in lines if isinstance(line, FactLine)),
         key=lambda line: (line.content is not None, line.created_at),
     )
-    respelled = _respellings(described, told)
+    respelled = _respellings(fact_lines, event_lines)
     ids = {
         f.id: merge.fact(
             f.id, f.content, f.section, f.created_at, stated_by=stated_by[f.id], apart=f.id in respelled
         )
-        for f in described
+        for f in fact_lines
     }
 
-    def here(id: str | None) -> str:
+    def local_id(id: str | None) -> str:
         if id not in ids:
-            raise FactStoreError(
-                f"The file speaks of a fact {id}, and has no line for it. Nothing was imported."
+            raise BadInputError(
+                f"The file refers to the fact {id}, but has no line for it. Nothing was imported."
             )
         return ids[str(id)]
 
     for line in lines:
         if isinstance(line, EdgeLine):
-            merge.edge(here(line.source), here(line.target), line.relation, line.description)
+            merge.edge(local_id(line.source), local_id(line.target), line.relation, line.description)
         elif isinstance(line, UndoneLine):
             merge.take_back(line.id)
-    # A Markdown file has no ids for its events, so it counts once for each fact.
+    # A Markdown file's events have no ids to know them by, so count each file only once for a fact.
     from_files = {
         (e.subject, e.session) for e in merge.known.values() if (e.session or "").startswith("file ")
     }
     withdrawn = episodes.withdrawn(tx)
-    for event in sorted(told, key=lambda event: (event.recorded_at, -blanks(event))):
+    for event in sorted(event_lines, key=lambda event: (event.recorded_at, -count_blanks(event))):
         if event.session is not None and withdrawn(event.session):
             event = event.model_copy(update={"quote": None})
-        subject = here(event.subject)
+        subject = local_id(event.subject)
         object_ = (
-            here(event.object) if event.verb in ("supersede", "conflict", "reconcile", "connect") else None
+            local_id(event.object)
+            if event.verb in ("supersede", "conflict", "reconcile", "connect")
+            else None
         )
         if event.verb == "connect":
             subject, object_ = merge.edge(subject, str(object_), event.relation or "relates_to", ""), None
         if not (lines[0].type == "fact" and (subject, event.session) in from_files):
             merge.event(_event(tx, event, subject, object_))
     merge.finish()
-    stories = _merge_episodes(tx, merge.run, [line for line in lines if isinstance(line, EpisodeLine)])
-    return Imported(merge.run, merge.new_facts, merge.new_events, stories)
+    new_episodes = _merge_episodes(tx, merge.run, [line for line in lines if isinstance(line, EpisodeLine)])
+    return Imported(merge.run, merge.new_facts, merge.new_events, new_episodes)
 
 
-def _respellings(described: Sequence[FactLine], told: Sequence[EventLine]) -> set[str]:
-    """The facts that were given in place of one that differs only in case or punctuation."""
-    keys = {line.id: sameness(line.content) for line in described if line.content}
+def _respellings(fact_lines: Sequence[FactLine], event_lines: Sequence[EventLine]) -> set[str]:
+    """Return the ids of facts that replaced one that differs only in case or punctuation."""
+    keys = {line.id: sameness(line.content) for line in fact_lines if line.content}
     return {
         event.subject
-        for event in told
+        for event in event_lines
         if event.verb == "supersede"
         and event.subject in keys
         and keys[event.subject] == keys.get(event.object or "")
@@ -90,7 +99,7 @@ def _respellings(described: Sequence[FactLine], told: Sequence[EventLine]) -> se
 
 def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
     author, session, branch = (name and tx.redact(name) for name in (line.author, line.session, line.branch))
-    proof = (
+    evidence = (
         Evidence(line.quote, line.role or "user", session or "", line.said_at, branch, 0, 0)
         if line.quote
         else None
@@ -104,7 +113,7 @@ def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
         session=session,
         said_at=line.said_at,
         recorded_at=line.recorded_at,
-        evidence=proof,
+        evidence=evidence,
         uid=line.id,
         arrival=line.arrival,
         weight=line.weight,
@@ -113,18 +122,20 @@ def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
 
 
 def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
-    best = {episode.session: merit(episode) for episode in episodes.listed(tx)}
+    """Keep the best episode of each session, and return how many changed."""
+    best = {episode.session: episode_rank(episode) for episode in episodes.listed(tx)}
     unwanted, changed = episodes.declined(tx), set()
-    forgetful = episodes.touched_by_forget(tx) if lines else set()
+    has_forgotten_text = episodes.touched_by_forget(tx) if lines else set()
     for given in lines:
         line = given.model_copy(
             update={"title": tx.redact(given.title), "narrative": tx.redact(given.narrative)}
         )
-        if line.session in unwanted or (
-            line.session in forgetful and (line.session in best or not blanks(line))
-        ):
+        may_restore_text = line.session in has_forgotten_text and (
+            line.session in best or not count_blanks(line)
+        )
+        if line.session in unwanted or may_restore_text:
             continue
-        if line.session not in best or merit(line) > best[line.session]:
+        if line.session not in best or episode_rank(line) > best[line.session]:
             sessions.extend(
                 tx,
                 line.session,
@@ -142,6 +153,6 @@ def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
                 covers=1,
                 run=run,
             )
-            best[line.session] = merit(line)
+            best[line.session] = episode_rank(line)
             changed.add(line.session)
     return len(changed)

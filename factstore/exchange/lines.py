@@ -1,4 +1,4 @@
-"""The lines of an export."""
+"""The export format: a model for each type of line, and how a line is written."""
 
 import json
 from collections.abc import Iterable
@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter
 
-from factstore.records import Role
+from factstore.records import Role, Verb
 from factstore.text.escaping import printable
 from factstore.text.normalise import LONGEST_NAME
 
-VERSION = 2  # the newest that can be read
+VERSION = 2  # the newest version of the format that can be read
 _YEARS_OF_VERSION_1 = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 LONGEST_CONTENT, LONGEST_TEXT = 10_000, 20_000
 
@@ -36,7 +36,7 @@ class Header(BaseModel):
 
 
 class FactLine(BaseModel):
-    """Without `content` where it was forgotten."""
+    """A fact. A forgotten one has no `content`."""
 
     type: Literal["fact"] = "fact"
     id: Id
@@ -56,20 +56,9 @@ class EdgeLine(BaseModel):
 class EventLine(BaseModel):
     type: Literal["event"] = "event"
     subject: Id
-    verb: Literal[
-        "state",
-        "supersede",
-        "archive",
-        "unarchive",
-        "conflict",
-        "reconcile",
-        "forget",
-        "connect",
-        "pin",
-        "unpin",
-    ]
+    verb: Verb
     object: Id | None = None
-    relation: Name | None = None  # of a `connect`
+    relation: Name | None = None  # only for the verb `connect`
     id: Id
     author: str | None = None
     session: Session | None = None
@@ -83,7 +72,7 @@ class EventLine(BaseModel):
 
 
 class UndoneLine(BaseModel):
-    """An event that was taken back."""
+    """Says that the event with this id was undone."""
 
     type: Literal["undone"] = "undone"
     id: Id
@@ -103,8 +92,7 @@ class EpisodeLine(BaseModel):
 Line = Header | FactLine | EdgeLine | EventLine | UndoneLine | EpisodeLine
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
-
-ORDER = ("factstore", "fact", "edge", "event", "undone", "episode")  # of the types in a file
+ORDER = ("factstore", "fact", "edge", "event", "undone", "episode")  # how a file is sorted
 
 
 def is_pin(line: Line) -> bool:
@@ -112,7 +100,7 @@ def is_pin(line: Line) -> bool:
 
 
 def header_for(lines: Iterable[Line]) -> Header:
-    """The lowest version that can hold these lines, so that an older release reads all that it can."""
+    """Return a header with the lowest version that can hold these lines, so that older releases can read them."""
     after, before = _YEARS_OF_VERSION_1
     for line in lines:
         times = [value for value in vars(line).values() if isinstance(value, datetime)]
@@ -122,6 +110,7 @@ def header_for(lines: Iterable[Line]) -> Header:
 
 
 def dump(line: Line) -> str:
+    """Return the line as JSON, with invisible characters escaped so that a reviewer sees them."""
     fields = {
         "type": line.type,
         **line.model_dump(mode="json", exclude_defaults=not isinstance(line, Header)),

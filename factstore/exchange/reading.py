@@ -1,16 +1,17 @@
-"""A file as lines of an export: one of ours, omegon's facts.jsonl, or the bullets of a Markdown file."""
+"""Turns a file into export lines. It can be an export, omegon's facts.jsonl, or Markdown with bullets."""
 
 import json
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from factstore.clock import now
+from factstore.clock import Clock
 from factstore.config import Settings
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError, NotFoundError, TooNewError
 from factstore.exchange.lines import LINE, VERSION, EventLine, FactLine, Header, Line
 from factstore.exchange.writing import MARKDOWN_START
 from factstore.project.edits import read
@@ -28,51 +29,59 @@ _ITEM = re.compile(
 )
 
 
-def lines_of(path: Path, settings: Settings) -> list[Line]:
+def lines_of(path: Path, settings: Settings, clock: Clock) -> list[Line]:
+    """Read a file of any of the three kinds."""
     if not path.exists():
-        raise FactStoreError(f"There is no file {path}. Check the path.")
-    text = decoded(path, read(path))
+        raise NotFoundError(f"There is no file {path}. Check the path.")
+    text = decode(path, read(path))
     if path.suffix in (".jsonl", ".json") or text.lstrip().startswith("{"):
         found = [line for _, line in jsonl(path, text)]
     else:
         bullets = _exported_bullets if text.startswith(MARKDOWN_START) else _bullets
-        found = [line for bullet in bullets(storable(text), settings) for line in _stated(path, *bullet)]
+        found = [
+            line
+            for bullet in bullets(storable(text), settings)
+            for line in _bullet_lines(path, *bullet, clock())
+        ]
     if not found:
-        raise FactStoreError(f"{path} holds nothing to import. Name an export, or Markdown with bullets.")
+        raise BadInputError(f"{path} holds nothing to import. Name an export, or Markdown with bullets.")
     return found
 
 
-def decoded(path: Path, raw: bytes) -> str:
+def decode(path: Path, raw: bytes) -> str:
+    """Return a file's bytes as text. A file with a git conflict is refused."""
     try:
         text = raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeError as error:
-        raise FactStoreError(f"{path} is not UTF-8 text ({error}). Nothing was imported.") from error
+        raise BadInputError(f"{path} is not UTF-8 text ({error}). Nothing was imported.") from error
     if marker := _CONFLICT.search(text):
         number = text.count("\n", 0, marker.start()) + 1
-        raise FactStoreError(
+        raise BadInputError(
             f"{path}, line {number}: a git conflict marker. Keep both sides, and remove the markers."
         )
     return text
 
 
-def jsonl(path: Path, text: str) -> Iterator[tuple[str, Line]]:
-    """Each line as it is written, and what it says."""
+def jsonl(path: Path, text: str) -> list[tuple[str, Line]]:
+    """Parse JSONL into pairs of a line's text and the parsed line."""
+    found = []
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:
             record = json.loads(line.lstrip("\ufeff"))
             for fields in _from_omegon(record) if "_type" in record else [record]:
-                parsed = LINE.validate_python(
-                    {k: storable(v) if isinstance(v, str) else v for k, v in fields.items()}
-                )
-                if isinstance(parsed, Header) and parsed.version > VERSION:
-                    raise FactStoreError(
-                        f"{path} is in the newer format {parsed.version}. Upgrade factstore."
-                    )
-                yield line, parsed
+                found.append((line, _validate(path, fields)))
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise FactStoreError(f"{path}, line {number}: {_cause(error)}. Nothing was imported.") from error
+            raise BadInputError(f"{path}, line {number}: {_cause(error)}. Nothing was imported.") from error
+    return found
+
+
+def _validate(path: Path, fields: dict[str, Any]) -> Line:
+    line = LINE.validate_python({k: storable(v) if isinstance(v, str) else v for k, v in fields.items()})
+    if isinstance(line, Header) and line.version > VERSION:
+        raise TooNewError(f"{path} is in the newer format {line.version}. Upgrade factstore.")
+    return line
 
 
 def _cause(error: Exception) -> str:
@@ -83,7 +92,7 @@ def _cause(error: Exception) -> str:
 
 
 def _from_omegon(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Its ids become ours by a digest, so that a second import finds the first."""
+    """Convert an omegon record. Our ids are digests of its ids, so a second import adds nothing."""
     created = record["created_at"]
 
     def event(verb: str, subject: str, at: str, **more: Any) -> dict[str, Any]:
@@ -142,18 +151,18 @@ def _from_omegon(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _exported_bullets(text: str, settings: Settings) -> Iterator[tuple[str, str]]:
-    """The section and the text of each fact in a Markdown export, exactly as they were."""
+    """Yield the section and the exact text of each fact in a Markdown export."""
     section = settings.sections[0]
     for item in _ITEM.finditer(text):
         if item["heading"]:
             name = from_markdown(item["heading"])
             section = settings.find_section(name) or name
-        elif not item[0].startswith("•"):  # no bullet to Markdown, so a narrative's line can begin with it
+        elif not item[0].startswith("•"):  # not escaped on export, so it can start a line of an episode
             yield section, from_markdown(one_line(item["bullet"]))
 
 
 def _bullets(text: str, settings: Settings) -> Iterator[tuple[str, str]]:
-    """A heading that names a section puts its bullets there. Code, to-dos and factstore's own block are left."""
+    """Yield the section and text of each bullet, skipping code, to-dos and factstore's own block."""
     section, level = settings.sections[0], 0
     for item in _ITEM.finditer(_FENCED.sub("", wrapper.unwrap(text)[0])):
         if item["heading"]:
@@ -164,12 +173,13 @@ def _bullets(text: str, settings: Settings) -> Iterator[tuple[str, str]]:
             yield section, _ESCAPE.sub(lambda found: found[1] or found[0], bullet)
 
 
-def _stated(path: Path, section: str, content: str) -> Iterator[Line]:
-    id, time = new_id(), now()
+def _bullet_lines(path: Path, section: str, content: str, time: datetime) -> Iterator[Line]:
+    """Yield a bullet as a fact, and the event that states it."""
+    id = new_id()
     try:
         yield FactLine(id=id, section=section, content=content, created_at=time)
     except ValidationError as error:
-        raise FactStoreError(
+        raise BadInputError(
             f"{path} has a bullet that is empty or too long for a fact. Nothing was imported."
         ) from error
     yield EventLine(

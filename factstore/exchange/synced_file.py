@@ -1,23 +1,14 @@
-"""The export in `.factstore/` that a team commits."""
+"""Works out what the export that a team commits, in `.factstore/`, must hold after a sync or a forget."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.exchange import reading, writing
-from factstore.exchange.importing import blanks, merit
-from factstore.exchange.lines import (
-    ORDER,
-    EdgeLine,
-    EpisodeLine,
-    EventLine,
-    FactLine,
-    Line,
-    UndoneLine,
-    dump,
-)
+from factstore.exchange.importing import count_blanks, episode_rank
+from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine, dump
 from factstore.project.edits import Edit, read
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, facts
@@ -28,7 +19,7 @@ _NO_QUOTE = {"quote": None, "role": None, "branch": None}
 
 
 def path_in(root: Path, scope: str) -> Path:
-    """A file for each scope, since nothing may cross between them."""
+    """Return a scope's synced file. Each scope has its own, since nothing may cross between them."""
     readable = re.sub(r"[^a-z0-9]+", "-", scope.lower())[:40].strip("-")
     name = "memory.jsonl" if scope == "default" else f"memory-{readable}-{digest(scope)[:8]}.jsonl"
     return root / ".factstore" / name
@@ -37,77 +28,82 @@ def path_in(root: Path, scope: str) -> Path:
 def refuse_symlinks(*files: Path) -> None:
     for file in files:
         if file.is_symlink() or file.parent.is_symlink():
-            raise FactStoreError(
-                f"{file.parent} holds a symlink, by which a repository could have any file written. Remove it."
+            raise BadInputError(
+                f"{file.parent} is or holds a symlink, which could make factstore overwrite any file. Remove the link."
             )
 
 
 def updated(tx: Tx, in_file: Sequence[Line], *, chat: bool) -> list[Line]:
-    """What the file is to hold, once its lines are imported. Only `chat` adds quotes and episodes to it."""
+    """Return the file's new lines, once `in_file` is imported. Only `chat` adds quotes and episodes."""
     return writing.masked(tx, [*_ledger(tx, in_file, chat), *_episodes(tx, in_file, chat)])
 
 
 def _ledger(tx: Tx, in_file: Sequence[Line], chat: bool) -> Iterator[Line]:
-    told = [line for line in in_file if isinstance(line, EventLine)]
-    quotes = {line.id: line.quote for line in sorted(told, key=blanks) if line.quote}
-    for line in writing.ledger(tx, chat=True, pins=False, in_the_file={line.id for line in told}):
+    event_lines = [line for line in in_file if isinstance(line, EventLine)]
+    quotes = {line.id: line.quote for line in sorted(event_lines, key=count_blanks) if line.quote}
+    for line in writing.ledger(tx, chat=True, pins=False, in_the_file={line.id for line in event_lines}):
         if not isinstance(line, EventLine) or not line.quote:
             yield line
         elif line.id not in quotes:
             yield line if chat else line.model_copy(update=_NO_QUOTE)
         else:  # what either side has forgotten stays out
-            yield max(line.model_copy(update={"quote": quotes[line.id]}), line, key=blanks)
+            yield max(line.model_copy(update={"quote": quotes[line.id]}), line, key=count_blanks)
 
 
 def _episodes(tx: Tx, in_file: Sequence[Line], chat: bool) -> Iterator[Line]:
     ours = {line.session: line for line in writing.episode_lines(tx)}
-    withdrawn, forgetful = episodes.withdrawn(tx), episodes.touched_by_forget(tx)
+    withdrawn, has_forgotten_text = episodes.withdrawn(tx), episodes.touched_by_forget(tx)
     versions: dict[str, list[EpisodeLine]] = defaultdict(list)
     for line in in_file:
         if isinstance(line, EpisodeLine) and not withdrawn(line.session):
             own = ours.get(line.session)
-            if own and blanks(own) and (own.author, own.ended_at) == (line.author, line.ended_at):
+            if own and count_blanks(own) and (own.author, own.ended_at) == (line.author, line.ended_at):
                 versions[line.session].append(own)
-            # It may have come back through git, with the forgotten words.
-            if line.session not in forgetful or blanks(line) or (own and dump(own) == dump(line)):
+            # Git may have brought back a version that still has the forgotten words.
+            if (
+                line.session not in has_forgotten_text
+                or count_blanks(line)
+                or (own and dump(own) == dump(line))
+            ):
                 versions[line.session].append(line)
     for session, own in ours.items() if chat else ():
         versions[session].append(own)
     for lines in versions.values():
-        yield max(lines, key=merit)
+        yield max(lines, key=episode_rank)
 
 
 def without(
     path: Path, tx: Tx, ids: Collection[str], blank: Callable[[str], str], session: str | None = None
 ) -> Edit:
-    """The edit of a synced file after a forget. It imports nothing, and publishes only the forget.
+    """Return the edit that removes forgotten text from a synced file. It syncs nothing else.
 
     Args:
-        ids: Facts that `tx` has forgotten. Their text, quotes and edges' descriptions go.
+        ids: Facts that `tx` has forgotten. Their text, quotes and edges' descriptions are removed.
         blank: Applied to the other quotes, titles, narratives and descriptions.
-        session: Its quotes and its episode go.
+        session: A forgotten session. Its quotes and its episode are removed.
 
     Raises:
-        FactStoreError: The file is a symlink, or cannot be parsed.
+        BadInputError: The file is a symlink, or cannot be parsed.
+        TooNewError: A newer factstore wrote the file.
     """
     refuse_symlinks(path)
     old = read(path)
-    written = list(reading.jsonl(path, reading.decoded(path, old)))
+    written = reading.jsonl(path, reading.decode(path, old))
     lines = [line for _, line in written]
     gone = _ids_in_file(tx, ids, lines)
     kept = {
-        (ORDER.index(line.type), text if cleaned == line else dump(cleaned))
+        text if cleaned == line else dump(cleaned): cleaned
         for text, line in written
         if (cleaned := _cleaned(line, gone, blank, session))
     }
-    kept |= {(ORDER.index(line.type), dump(line)) for line in _news(tx, gone, session, lines)}
-    if {text for _, text in kept} == {text for text, _ in written}:
+    kept |= {dump(line): line for line in _forget_lines(tx, gone, session, lines)}
+    if kept.keys() == {text for text, _ in written}:
         return Edit(path, old, old)
-    return Edit(path, old, "".join(f"{text}\n" for _, text in sorted(kept)).encode())
+    return Edit(path, old, "".join(f"{text}\n" for text in writing.in_file_order(kept)).encode())
 
 
 def _ids_in_file(tx: Tx, ids: Collection[str], lines: Sequence[Line]) -> dict[str, str]:
-    """From each id that the file has for one of these facts, to its id here."""
+    """Map each id that the file uses for one of these facts to the fact's id in this store."""
     shared = facts.as_shared(tx)
     found = {name: id for id in ids for name in (id, shared[id]["id"])}
     stated = {event.uid: event.subject for event in events.about(tx, ids) if event.verb == "state"}
@@ -135,8 +131,8 @@ def _cleaned(
     return line
 
 
-def _news(tx: Tx, gone: dict[str, str], session: str | None, lines: Sequence[Line]) -> Iterator[Line]:
-    """The lines by which other clones learn of the forget."""
+def _forget_lines(tx: Tx, gone: dict[str, str], session: str | None, lines: Sequence[Line]) -> Iterator[Line]:
+    """Yield the lines that tell other clones about the forget."""
     for name, id in gone.items():
         for event in events.about(tx, [id]):
             if event.verb == "forget":

@@ -1,4 +1,4 @@
-"""A store as lines. The same memory gives the same lines, in the same order, whichever store holds it."""
+"""Turns a store into export lines. The same memory gives the same lines, whichever store holds it."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -25,23 +25,28 @@ from factstore.text.normalise import LONGEST_NAME
 
 _PROSE = ("content", "description", "quote", "title", "narrative")
 _NAMES = ("section", "relation", "author", "branch", "session")
-MARKDOWN_START = "# Project memory\n\nExported by factstore.\n"  # by which `import` knows how it is escaped
+MARKDOWN_START = "# Project memory\n\nExported by factstore.\n"  # tells `import` that the text is escaped
 
 
 def everything(tx: Tx, *, chat: bool) -> list[Line]:
-    """`chat` is the quotes and the episodes."""
+    """Return all lines of an export. `chat` includes the quotes and the episodes."""
     return masked(tx, [*ledger(tx, chat=chat, pins=True), *(episode_lines(tx) if chat else ())])
 
 
-def jsonl(lines: Sequence[Line]) -> list[str]:
-    ordered = sorted({(ORDER.index(line.type), dump(line)) for line in lines})
-    return [dump(header_for(lines)), *(text for _, text in ordered)]
+def jsonl(lines: Sequence[Line]) -> dict[str, Line]:
+    """Map the text of each line to the line, in the file's order, with the header first."""
+    return in_file_order({dump(line): line for line in (header_for(lines), *lines)})
+
+
+def in_file_order(lines: dict[str, Line]) -> dict[str, Line]:
+    """Sort by type, then by text."""
+    return dict(sorted(lines.items(), key=lambda item: (ORDER.index(item[1].type), item[0])))
 
 
 def masked(tx: Tx, lines: Iterable[Line]) -> list[Line]:
-    """Without the secrets that were stored before they were known as such."""
+    """Hide the secrets that were stored before they were known as secrets."""
     mask = cache(tx.redact.mask)
-    # A mark can be longer than the secret, and the line must still be one that `import` takes.
+    # The mask can be longer than the secret, and the line must stay within the limits of `import`.
     longest = dict.fromkeys(_PROSE, LONGEST_TEXT) | dict.fromkeys(_NAMES, LONGEST_NAME)
     longest["content"] = LONGEST_CONTENT
 
@@ -57,12 +62,12 @@ def masked(tx: Tx, lines: Iterable[Line]) -> list[Line]:
 
 
 def ledger(tx: Tx, *, chat: bool, pins: bool, in_the_file: Collection[str] = ()) -> Iterator[Line]:
-    """Facts, edges and events. An event of an undone import is among them only if it is `in_the_file`."""
+    """Yield the facts, edges and events. Events of an undone import are left out, unless `in_the_file`."""
     undone_imports, live = runs.undone(tx, "import"), []
     for event in events.listed(tx):
         if event.verb in ("pin", "unpin") and not pins:
             continue
-        # To undo an import is to go without it, and not to take it from those who wrote it.
+        # Undoing an import affects only this store: the clones that it came from keep their events.
         declined = event.run in undone_imports
         if not event.undone_by or (declined and event.subject and event.uid in in_the_file):
             live.append(event)
@@ -90,10 +95,10 @@ def ledger(tx: Tx, *, chat: bool, pins: bool, in_the_file: Collection[str] = ())
 
 
 def event_line(event: Event, quoted: bool) -> EventLine:
-    proof = event.evidence if quoted and event.evidence and event.evidence.quote else None
+    evidence = event.evidence if quoted and event.evidence and event.evidence.quote else None
     names = ("verb", "author", "session", "said_at", "recorded_at", "arrival", "weight")
     words: dict[str, Any] = (
-        {"role": proof.role, "branch": proof.branch, "quote": proof.quote} if proof else {}
+        {"role": evidence.role, "branch": evidence.branch, "quote": evidence.quote} if evidence else {}
     )
     return EventLine.model_construct(id=event.uid, **{name: getattr(event, name) for name in names}, **words)
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from factstore.curation.review import Review
     from factstore.curation.runs import Runs
     from factstore.curation.scopes import Scopes
-    from factstore.exchange import Exchange
+    from factstore.exchange.exchange import Exchange
     from factstore.explore.explorer import Explorer
 
 
@@ -108,7 +108,7 @@ class Tending(HasRuntime):
     @property
     def exchange(self) -> "Exchange":
         """Sharing and backups: `export`, `import_`, `sync` and `copy`."""
-        from factstore.exchange import Exchange
+        from factstore.exchange.exchange import Exchange
 
         return Exchange(self._runtime)
 
