@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede, type_of
+from factstore.apply import pins
 from factstore.apply.changes import Changes, Outcome
 from factstore.config import Settings
 from factstore.ledger.writer import Ledger
 from factstore.records import Evidence, Proposal
-from factstore.storage.tables import facts, proposals
+from factstore.storage.tables import proposals
 from factstore.text.likeness import compare
 from factstore.text.normalise import shorten
 from factstore.text.sameness import sameness
@@ -18,15 +19,18 @@ from factstore.verify.window import Window
 
 Checked = list[tuple[Action, Ruling]]
 
+_LONGEST_ID, _LONGEST_TEXT = 40, 1000  # characters that are recorded of what a model sent
+_LAST = (1 << 62, 0)  # sorts an action without evidence after all others
+
 
 def check_all(actions: Iterable[Action], window: Window) -> Checked:
-    """In the order in which their evidence was said, which decides between those of one time."""
+    """Check each action, and sort them as their evidence was said. Of two with one date, the later wins."""
     checked = [(action, check(action, window)) for action in actions]
-    return sorted(checked, key=lambda pair: (e.message, e.start) if (e := pair[1].evidence) else (1 << 62, 0))
+    return sorted(checked, key=lambda pair: (e.message, e.start) if (e := pair[1].evidence) else _LAST)
 
 
-def action_of(proposal: Proposal) -> Action:
-    """Of a held proposal, which is never a `connect`."""
+def _action_of(proposal: Proposal) -> Action:
+    """Rebuild the action of a held proposal, which is never a `connect`."""
     target = proposal.target or ""
     actions: dict[str, Action] = {
         "observe": Observe(proposal.content, proposal.section),
@@ -45,10 +49,18 @@ class Applier:
         self.counts = Counter() if counts is None else counts
         self.changes = Changes(ledger, settings)
 
+    def count(self, name: str | None, *, instead_of: str | None = None) -> None:
+        """Count one change under its name in the report, or move it there from another name."""
+        if name:
+            self.counts[name] += 1
+        if instead_of:
+            self.counts[instead_of] -= 1
+
     def apply(self, checked: Checked) -> None:
+        """Apply what passed its checks, and what was held if another session has said the same."""
         for action, ruling in checked:
             if isinstance(action, Supersede) and ruling.verdict != "rejected":
-                action, ruling = self._aimed(action, ruling)
+                action, ruling = self._spare_the_old_fact(action, ruling)
             twins = self._held_twins(action) if ruling.verdict != "rejected" else []
             elsewhere = [twin for twin in twins if twin.session != self.ledger.session]
             if ruling.verdict == "held" and twins and not elsewhere:
@@ -62,7 +74,7 @@ class Applier:
 
     def release(self, proposal: Proposal, reason: str) -> Outcome:
         """Apply a proposal that was held."""
-        outcome = self.changes.make(action_of(proposal), proposals.evidence_of(self.ledger.tx, proposal))
+        outcome = self.changes.make(_action_of(proposal), proposals.evidence_of(self.ledger.tx, proposal))
         reason = reason if outcome.verdict == "applied" else outcome.reason
         proposals.change(
             self.ledger.tx, proposal.id, verdict=outcome.verdict, reason=reason, fact=outcome.fact
@@ -73,31 +85,30 @@ class Applier:
         for line, reason in invalid:
             self._record(Observe(line), None, Outcome("rejected", reason), "invalid")
 
-    def _aimed(self, action: Supersede, ruling: Ruling) -> tuple[Action, Ruling]:
-        """The new text can stand even where the old fact must be left alone."""
-        pinned = facts.get(self.ledger.tx, action.id, hidden=True).pinned
+    def _spare_the_old_fact(self, action: Supersede, ruling: Ruling) -> tuple[Action, Ruling]:
+        """If the old fact is pinned or about something else, add the new text and hold the replacement."""
+        pinned = pins.targets_a_pin(self.ledger.tx, action)
         if ruling.verdict != "applied" or not (ruling.misaimed or pinned):
             return action, ruling
         self.apply([(Observe(action.content, action.section, action.quote), ruling)])
-        reason = "the fact that it would replace " + (
-            "is pinned" if pinned else "seems to be about something else"
-        )
+        misaimed = "the fact that it would replace seems to be about something else"
+        reason = pins.WOULD_REPLACE_A_PIN if pinned else misaimed
         return action, replace(ruling, verdict="held", reason=reason)
 
     def _held_twins(self, action: Action) -> list[Proposal]:
-        """The held proposals that say the same. Against a pin, no number of other sessions counts."""
+        """Return the held proposals that say the same. Against a pin, those of other sessions do not count."""
         tx, target, content = self.ledger.tx, getattr(action, "id", None), getattr(action, "content", "")
         twins = [
             held
             for held in proposals.held_like(tx, type_of(action), target)
             if sameness(held.content) == sameness(content) or compare(held.content, content) == "same"
         ]
-        if target and not isinstance(action, Reinforce) and facts.get(tx, target, hidden=True).pinned:
+        if pins.targets_a_pin(tx, action):
             return [twin for twin in twins if twin.session == self.ledger.session]
         return twins
 
     def _record(self, action: Action, evidence: Evidence | None, outcome: Outcome, type_: str = "") -> None:
-        self.counts.update([outcome.counts_as] if outcome.counts_as else [])
+        self.count(outcome.counts_as)
         target: str | None
         if isinstance(action, Connect):
             target, content = action.target, f"{action.source} {action.relation} {action.target}"
@@ -107,12 +118,12 @@ class Applier:
             id=0,
             run=self.ledger.run,
             type=type_ or type_of(action),
-            target=target and shorten(self.ledger.tx.redact(target), 40),
+            target=target and shorten(self.ledger.tx.redact(target), _LONGEST_ID),
             section=self.settings.find_section(getattr(action, "section", "")) or "",
-            content=shorten(self.ledger.tx.redact(content), 1000),
+            content=shorten(self.ledger.tx.redact(content), _LONGEST_TEXT),
             quote=evidence.quote
             if evidence
-            else shorten(self.ledger.tx.redact(getattr(action, "quote", "")), 1000),
+            else shorten(self.ledger.tx.redact(getattr(action, "quote", "")), _LONGEST_TEXT),
             verdict=outcome.verdict,
             reason=self.ledger.tx.redact(outcome.reason),
             fact=outcome.fact,

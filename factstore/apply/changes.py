@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
+from factstore.apply import pins
 from factstore.config import Settings
 from factstore.errors import BadInputError, NotFoundError
 from factstore.ledger.writer import Ledger
@@ -16,7 +17,7 @@ from factstore.text.sameness import sameness
 
 
 class Outcome(NamedTuple):
-    counts_as: str | None  # in the report
+    counts_as: str | None  # the report's count that it adds to, if any
     reason: str
     fact: str | None = None
 
@@ -27,11 +28,13 @@ class Outcome(NamedTuple):
         )
 
 
-_PINNED = Outcome("held", "the fact that it would replace is pinned")
+_PINNED = Outcome("held", pins.WOULD_REPLACE_A_PIN)
+_NEAREST = 5  # stored facts that a new one is compared with
+_LEAST_SHARED = 0.25  # of the words of a rule-made fact, for a model's fact to replace it
 
 
 class Pair(NamedTuple):
-    """A new fact that resembles an older one, in a way that words cannot settle."""
+    """A new fact that resembles an older one, so that comparing their words cannot tell if they agree."""
 
     new: str
     old: str
@@ -44,12 +47,12 @@ class Changes:
 
     ledger: Ledger
     settings: Settings
-    by_user: bool = False  # who alone may overrule a pin
+    by_user: bool = False  # only the user may overrule a pin
     pairs: list[Pair] = field(default_factory=list)
     _replaced: set[str] = field(default_factory=set)
 
     def make(self, action: Action, evidence: Evidence | None) -> Outcome:
-        """What the model saw may have been undone or forgotten while it was answering."""
+        """Write the action's events. Reject it if its fact was undone or forgotten while the model answered."""
         try:
             match action:
                 case Observe():
@@ -59,15 +62,16 @@ class Changes:
                 case Supersede():
                     return self._supersede(action, evidence)
                 case Archive():
-                    return self._archive(facts.get(self.ledger.tx, action.id), evidence)
+                    return self._archive(action, evidence)
                 case Connect():
                     self.ledger.connect(action.source, action.target, action.relation, action.description)
                     return Outcome("connected", "both facts were shown", action.source)
         except (BadInputError, NotFoundError) as refusal:
             return Outcome("rejected", str(refusal))
 
-    def _archive(self, fact: Fact, evidence: Evidence | None) -> Outcome:
-        if fact.pinned:
+    def _archive(self, action: Archive, evidence: Evidence | None) -> Outcome:
+        fact = facts.get(self.ledger.tx, action.id)
+        if pins.targets_a_pin(self.ledger.tx, action):
             return Outcome("rejected", "the fact is pinned")
         if self.ledger.mark("archive", fact.id, evidence).status != "archived":
             return Outcome(None, "the fact has later evidence, or a later version", fact.id)
@@ -77,7 +81,7 @@ class Changes:
         tx = self.ledger.tx
         alike = self._alike(content)
         known = facts.with_key(tx, sameness(tx.redact(content)))
-        rule = self._rule_for(content, evidence)
+        rule = self._rule_made_fact(content, evidence)
         if not known or known.status == "undone":
             known = next((fact for fact, likeness in alike if likeness == "same" and fact.id != rule), None)
         if known:
@@ -93,11 +97,11 @@ class Changes:
                         self.ledger.relate("conflict", fact.id, other.id, evidence)
                         outcome = Outcome("added", f"new, and may conflict with {other.id}", fact.id)
         if rule and rule != fact.id:
-            self._take_place(fact, rule, evidence)
+            self._replace_rule_made(fact, rule, evidence)
         return outcome
 
     def _alike(self, content: str) -> list[tuple[Fact, Likeness]]:
-        nearest = by_words(self.ledger.tx, content, 5)
+        nearest = by_words(self.ledger.tx, content, _NEAREST)
         return [
             (fact, likeness)
             for fact in nearest
@@ -105,7 +109,7 @@ class Changes:
         ]
 
     def _said_together(self, fact: Fact, evidence: Evidence | None) -> bool:
-        """Two facts of one message are meant to stand side by side."""
+        """Whether `fact` comes from the same message. Two such facts are meant to stand side by side."""
         said = events.about(self.ledger.tx, [fact.id])
         return bool(evidence) and any(
             e.evidence and evidence and e.evidence.message == evidence.message for e in said
@@ -118,7 +122,7 @@ class Changes:
             and given.was_given(self.ledger.tx, evidence.session, fact.id)
         ):
             return Outcome("rejected", "the assistant only repeated what memory had told it", fact.id)
-        if fact.superseded_by and self._would_unseat_a_pin(fact, evidence):
+        if fact.superseded_by and self._is_blocked_by_a_pin(fact, evidence):
             return _PINNED
         after = self.ledger.reinforce(fact.id, evidence)
         if after.status == "active" and fact.status == "superseded":
@@ -133,23 +137,22 @@ class Changes:
         # A fact may be split in two, and its parts must not replace each other.
         if old.id in self._replaced or sameness(old.content) == sameness(action.content):
             return self._observe(action.content, section, evidence)
-        if self._would_unseat_a_pin(old, evidence):
+        if self._is_blocked_by_a_pin(old, evidence):
             return _PINNED
         self._replaced.add(old.id)
-        rule = self._rule_for(action.content, evidence)
+        rule = self._rule_made_fact(action.content, evidence)
         new = self.ledger.supersede(old.id, action.content, section, evidence)
         if rule and rule != new.id:
-            new = self._take_place(new, rule, evidence)
+            new = self._replace_rule_made(new, rule, evidence)
         if new.superseded_by:
             return Outcome("superseded", f"an earlier version of {new.superseded_by}, which stays", new.id)
         return Outcome("superseded", f"replaces {old.id}", new.id)
 
-    def _would_unseat_a_pin(self, version: Fact, evidence: Evidence | None) -> bool:
-        current = facts.current(self.ledger.tx, version)
-        return current.pinned and not self.by_user and not (evidence and evidence.said_at < current.said_at)
+    def _is_blocked_by_a_pin(self, version: Fact, evidence: Evidence | None) -> bool:
+        return not self.by_user and pins.would_displace_a_pin(self.ledger.tx, version, evidence)
 
-    def _rule_for(self, content: str, evidence: Evidence | None) -> str | None:
-        """The fact that the rules made of the same words, whose place a model's fact takes."""
+    def _rule_made_fact(self, content: str, evidence: Evidence | None) -> str | None:
+        """Return the id of the fact that the rules made from the same words, which a model's fact replaces."""
         if evidence is None or self.ledger.author == RULES:
             return None
         tx = self.ledger.tx
@@ -162,15 +165,15 @@ class Changes:
         }
         best = max(likeness, key=likeness.__getitem__, default="")
         stated = [e for e in events.about(tx, [best]) if e.verb == "state" and not e.undone_by]
-        if not best or likeness[best] < 0.25 or any(event.author != RULES for event in stated):
+        if not best or likeness[best] < _LEAST_SHARED or any(event.author != RULES for event in stated):
             return None
         rule = facts.get(tx, best)
         # Of several facts from the same words, only the first takes its place.
         taken = rule.superseded_by and facts.get(tx, rule.superseded_by, hidden=True).said_at == rule.said_at
         return None if taken or rule.pinned else best
 
-    def _take_place(self, fact: Fact, id: str, evidence: Evidence | None) -> Fact:
-        """With its fate: what was archived or corrected meanwhile must not come back in other words."""
+    def _replace_rule_made(self, fact: Fact, id: str, evidence: Evidence | None) -> Fact:
+        """Replace a rule-made fact with the model's. If the old one was archived or superseded, so is the new."""
         rule = facts.get(self.ledger.tx, id)
         latest = facts.current(self.ledger.tx, rule)
         if latest.id != fact.id:

@@ -12,7 +12,7 @@ from factstore.text.normalise import one_line, session_name
 
 @contextmanager
 def _ledger(runtime: Runtime, kind: str, session: str | None = None, content: str = "") -> Iterator[Ledger]:
-    """`content` is embedded first, so that a new fact and its vector take one commit."""
+    """Open a write as a run of its own. `content` is embedded first, so that its vector is in the same commit."""
     wanted = runtime.vectors.is_on and isinstance(content, str) and content.strip()
     vectors = runtime.vectors.embed([one_line(runtime.db.redact(content))]) if wanted else None
     with runtime.db.write() as tx:

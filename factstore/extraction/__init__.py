@@ -1,1 +1,1 @@
-"""From pending messages to checked facts and episodes."""
+"""Turns pending messages into checked facts and episodes. Start at `run.py`."""

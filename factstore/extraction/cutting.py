@@ -1,7 +1,6 @@
 """Cuts pending messages into windows that fit a model."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from factstore.recall.facts import rank
 from factstore.records import RULES, Fact
@@ -13,8 +12,15 @@ from factstore.text.budget import fit, tokens
 from factstore.text.escaping import escaped_head, for_model
 from factstore.verify.window import SMALLEST_PART, Piece, Position, Window, fact_line
 
+_HEADER = 30  # tokens for the line that names a message's speaker and date
+_SHORTEST_MESSAGE = 5  # tokens, with that line
+_EARLIER_MESSAGES = 6
+_RANKED_FACTS, _NEWEST_FACTS = 100, 30
+_MESSAGES_TO_EMBED = 12
+
 
 def pieces_of(tx: Tx, job: Job, limit: int | None = None) -> list[Piece]:
+    """Return the job's messages. The first and the last may be only parts."""
     pieces = []
     for message in messages.talk(tx, job.session, job.first, job.last, limit):
         start = job.start if message.id == job.first else 0
@@ -25,8 +31,8 @@ def pieces_of(tx: Tx, job: Job, limit: int | None = None) -> list[Piece]:
 
 
 def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
-    """The start of a job within `room` tokens, and where the rest begins if there is any."""
-    candidates = pieces_of(tx, job, limit=room // 5 + 2)  # more than can fit: each takes over 5 tokens
+    """Return as much of the job as fits `room` tokens, and where the rest begins if there is any."""
+    candidates = pieces_of(tx, job, limit=room // _SHORTEST_MESSAGE + 2)  # more than can fit
     taken = fit(candidates, room, str)
     if len(taken) == len(candidates):
         return taken, None
@@ -34,26 +40,26 @@ def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
     left = room - sum(tokens(str(piece)) for piece in taken)
     if taken and (tokens(str(following)) <= room or left < SMALLEST_PART):
         return taken, (following.message.id, 0)
-    part = escaped_head(following.text, max(left - 30, 30), for_model)
+    part = escaped_head(following.text, max(left - _HEADER, _HEADER), for_model)
     taken.append(Piece(following.message, following.start, part))
     return taken, (following.message.id, following.start + len(part))
 
 
-def with_facts(runtime: Runtime, window: Window, room: int) -> Window:
-    """The stored facts that bear on it, within a third of `room`."""
+def facts_to_show(runtime: Runtime, window: Window, room: int) -> list[Fact]:
+    """Return the stored facts that are closest to the window, as many as fit `room` tokens."""
     speech = sorted(window.speech, key=lambda piece: (piece.message.role != "user", -len(piece.text)))
     talk = [piece.text for piece in speech]
-    ranked = rank(runtime, " ".join(talk), 100, meanings=talk[:12])
+    ranked = rank(runtime, " ".join(talk), _RANKED_FACTS, meanings=talk[:_MESSAGES_TO_EMBED])
     with runtime.db.read() as tx:
-        return replace(window, facts=fit(_candidates(tx, window, ranked), room // 3, fact_line))
+        return fit(_candidates(tx, window, ranked), room, fact_line)
 
 
 def _candidates(tx: Tx, window: Window, ranked: list[Fact]) -> Iterable[Fact]:
     # The newest facts fill what room is left: a change need not share a word with what it replaces.
-    candidates = {fact.id: fact for fact in ranked + facts.newest(tx, 30)}
+    candidates = {fact.id: fact for fact in ranked + facts.newest(tx, _NEWEST_FACTS)}
     within = {piece.message.id for piece in window.pieces}
     for event in events.of_session(tx, window.session):
-        # The model is to say in its own words what the rules took from these messages.
+        # Hide what only the rules took from these messages, so that the model states it in its own words.
         if event.author == RULES and event.evidence and event.evidence.message in within:
             fact = candidates.get(event.subject)
             if fact and all(
@@ -64,12 +70,16 @@ def _candidates(tx: Tx, window: Window, ranked: list[Fact]) -> Iterable[Fact]:
 
 
 def earlier_talk(tx: Tx, job: Job, first: Piece, room: int) -> list[Piece]:
-    before = [Piece(m, 0, m.text) for m in messages.speech_before(tx, job.session, first.message.id, 6)]
+    """Return what was said just before `first`, within `room` tokens. The oldest part may be cut."""
+    before = [
+        Piece(m, 0, m.text)
+        for m in messages.speech_before(tx, job.session, first.message.id, _EARLIER_MESSAGES)
+    ]
     if first.start:
         before.insert(0, Piece(first.message, 0, first.message.text[: first.start]))
     taken = fit(before, room, str)
-    left = room - sum(tokens(str(piece)) for piece in taken) - 30
-    if len(taken) < len(before) and left > 30:
+    left = room - sum(tokens(str(piece)) for piece in taken) - _HEADER
+    if len(taken) < len(before) and left > _HEADER:
         piece = before[len(taken)]
         start = len(piece.text) - len(escaped_head(piece.text[::-1], left, lambda end: for_model(end[::-1])))
         taken.append(Piece(piece.message, start, piece.text[start:]))
@@ -77,6 +87,7 @@ def earlier_talk(tx: Tx, job: Job, first: Piece, room: int) -> list[Piece]:
 
 
 def is_unchanged(tx: Tx, window: Window) -> bool:
+    """Whether the store still has all that was said in the window."""
     speech = window.speech
     stored = {
         m.id: m.text for m in messages.talk(tx, window.session, speech[0].message.id, speech[-1].message.id)

@@ -1,18 +1,19 @@
-"""A dry run is a real one, on a copy of the store, with models that only note what they are sent."""
+"""A dry run: a real run on a scratch copy of the pending work, with models that only note their requests."""
 
 from dataclasses import replace
 from typing import Any
 
-from factstore.jobs.run import RunContext
 from factstore.models.base import Model, ModelError, Reply, Request
 from factstore.models.meter import size
 from factstore.records import Planned, Report
 
 _USUAL_REPLY = 300  # tokens
-_NOTHING = '{"type":"none"}\n{"title":"None","narrative":"None"}'
+_NOTHING = '{"type":"none"}\n{"title":"None","narrative":"None"}'  # answers a window and an episode alike
 
 
-class _Listener(Model):
+class Listener(Model):
+    """Stands in for `model`, and adds each request to `planned` instead of sending it."""
+
     def __init__(self, model: Model, planned: list[Planned]) -> None:
         super().__init__(model.name, model.settings)
         self.paid, self._model, self._planned = model.paid, model, planned
@@ -20,7 +21,7 @@ class _Listener(Model):
     def context_tokens(self) -> int:
         try:
             return self._model.context_tokens()
-        except ModelError:  # it need not be up yet, for an estimate
+        except ModelError:  # for an estimate, it need not be running yet
             return super().context_tokens()
 
     def complete(self, request: Request) -> Reply:
@@ -28,14 +29,8 @@ class _Listener(Model):
         return Reply(_NOTHING, self.name, output_tokens=_USUAL_REPLY)
 
 
-def listen(context: RunContext) -> list[Planned]:
-    planned: list[Planned] = []
-    context.stand_in = lambda model: _Listener(model, planned)
-    context.settings = replace(context.settings, global_memory=False, ceilings={}, retention_days=None)
-    return planned
-
-
 def as_estimate(report: Report, planned: list[Planned], pending: int) -> Report:
+    """Return the report without what happened only in the scratch copy."""
     nothing: dict[str, Any] = dict.fromkeys(
         ("model_calls", "added", "reinforced", "superseded", "held", "rejected", "episodes"), 0
     )

@@ -1,14 +1,17 @@
-"""One episode a session: by a model once its windows are done, and until then by the template."""
+"""Writes each session's episode: by a model once its windows are done, and until then by the template."""
 
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import pairwise
+from typing import NamedTuple
 
 from factstore.extraction import template
 from factstore.extraction.parsing import read_episode
 from factstore.jobs import claims, prompts
+from factstore.jobs.call import Call
+from factstore.jobs.job import Changed, JobKind, do_next_job
 from factstore.jobs.run import RunContext
-from factstore.models.base import Chat, ModelError
+from factstore.models.base import ModelError
 from factstore.records import SPEECH, TEMPLATE, Message, Session
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, messages, sessions, work
@@ -19,83 +22,89 @@ from factstore.verify.window import Piece
 
 _LIVE = timedelta(minutes=30)  # since a session's last message
 _MOST_ROOM = 5000  # tokens; a short narrative gains nothing from more
+_MOST_FILES = 15
+_LONGEST_TURN, _SHORTEST_TURN = 1000, 60  # tokens of one message in an outline
 
 
 def narrate(context: RunContext, session: str) -> None:
-    free, reply_tokens = context.room(prompts.chat("episode", []), context.episode_chain)
-    with context.db.write() as tx:
-        claimed = _claim(context, tx, session)
-    if claimed is None:
-        return
-    job, story, talk = claimed
-    with context.holding(job):
-        try:
-            (title, narrative), author = context.episode_chain.ask(
-                _request(story, talk, min(free * 4 // 5, _MOST_ROOM)),
-                reply_tokens,
-                lambda reply: (read_episode(reply), reply.model),
-            )
-        except ModelError as error:
-            _fail(context, job, error)
-            return
-        with context.db.write() as tx:
-            held = claims.release(tx, job, context.run)
-            if (
-                held and messages.talk(tx, session, 0, job.last) == talk
-            ):  # else some of it was forgotten meanwhile
-                episodes.put(
-                    tx,
-                    session,
-                    title=title,
-                    narrative=narrative,
-                    author=author,
-                    covers=_spoken(talk),
-                    run=context.run,
-                )
-                context.count({"episodes": 1})
-                if held.last == job.last:  # else the session went on meanwhile
-                    work.remove(tx, job.id)
+    """Have a model write the session's episode, if one is due."""
+    do_next_job(_Episodes(context, session))
 
 
-def _claim(context: RunContext, tx: Tx, session: str) -> tuple[Job, Session, list[Message]] | None:
-    jobs = [job for job in work.of_session(tx, session) if not job.parked]
-    if (
-        not context.episode_chain.live
-        or [job.kind for job in jobs] != ["episode"]
-        or claims.is_held(tx, jobs[0])
-    ):
-        return None
-    if not is_due(tx, jobs[0]):
-        return None
-    claims.hold(tx, jobs[0], context.run, context.episode_chain.longest_wait)
-    return jobs[0], sessions.listed(tx, session)[0], messages.talk(tx, session, 0, jobs[0].last)
+class _Story(NamedTuple):
+    session: Session
+    talk: list[Message]
+    last: int  # the id at which the job ended when it was picked
 
 
-def is_due(tx: Tx, job: Job) -> bool:
+class _Episode(NamedTuple):
+    title: str
+    narrative: str
+    author: str
+
+
+class _Episodes(JobKind[_Story, _Episode]):
+    def __init__(self, context: RunContext, session: str) -> None:
+        super().__init__(context, context.episode_chain)
+        self._session = session
+        self._call = Call(self.chain, prompts.instructions("episode"))
+
+    def pick(self, tx: Tx) -> tuple[Job, _Story] | None:
+        jobs = [job for job in work.of_session(tx, self._session) if not job.parked]
+        if [job.kind for job in jobs] != ["episode"]:  # its windows go first
+            return None
+        (job,) = jobs
+        if claims.is_held(tx, job) or not _is_due(tx, job):
+            return None
+        talk = messages.talk(tx, job.session, 0, job.last)
+        return job, _Story(sessions.listed(tx, job.session)[0], talk, job.last)
+
+    def ask(self, job: Job, story: _Story) -> _Episode:
+        data = [
+            prompts.block("session", outline(story.talk, min(self._call.room * 4 // 5, _MOST_ROOM))),
+            prompts.block(
+                "files-changed", map(for_model, template.changed_files(story.session, _MOST_FILES))
+            ),
+            "Reply now, with the JSON object.",
+        ]
+        (title, narrative), author = self._call.ask(data, read_episode)
+        return _Episode(title, narrative, author)
+
+    def apply(self, tx: Tx, job: Job, story: _Story, episode: _Episode) -> Changed:
+        if messages.talk(tx, job.session, 0, story.last) != story.talk:  # some was forgotten meanwhile
+            return Changed()
+        spoken = sum(message.kind in SPEECH for message in story.talk)
+        episodes.put(tx, job.session, **episode._asdict(), covers=spoken, run=self.context.run)
+        if job.last == story.last:  # else the session went on meanwhile
+            work.remove(tx, job.id)
+        return Changed({"episodes": 1})
+
+    def record_failure(self, tx: Tx, job: Job, story: _Story, error: ModelError) -> None:
+        if error.is_of_the_request:  # a model that cannot narrate is not paid to fail again
+            work.record_failure(tx, job.id, str(error), parked=True, tries=job.tries + 1)
+            self.context.notes.append(f"{error} Session {job.session} keeps its template or earlier episode.")
+        else:  # after an outage, the job waits for the next run
+            work.record_failure(tx, job.id, str(error))
+
+
+def _is_due(tx: Tx, job: Job) -> bool:
     """A transcript cannot say that it has ended. While it is live, it is retold only when it has doubled."""
     if not sessions.file_written_since(tx, job.session, tx.clock() - _LIVE):
         return True
     return messages.count_speech(tx, job.session, 0, job.last) > 2 * episodes.narrated(tx, job.session)
 
 
-def _fail(context: RunContext, job: Job, error: ModelError) -> None:
-    """After an outage the job waits. A model that cannot narrate is not paid to fail again."""
-    unusable = error.is_of_the_request
-    with context.db.write() as tx:
-        if claims.release(tx, job, context.run):
-            work.record_failure(tx, job.id, str(error), parked=unusable, tries=job.tries + unusable)
-    if unusable:
-        context.notes.append(f"{error} Session {job.session} keeps its template or earlier episode.")
-
-
 def narrate_by_template(context: RunContext) -> None:
+    """Give a template episode to each session that has new messages and no episode by a model."""
     with context.db.read() as tx:
         jobs = work.uncovered(tx, "episode")
     for job in jobs:
         with context.db.write() as tx:
-            if work.get(tx, job.id) and not episodes.narrated(tx, job.session):
-                context.counts["episodes"] += _put_template(tx, job.session)
+            needed = work.get(tx, job.id) and not episodes.narrated(tx, job.session)
+            written = needed and _put_template(tx, job.session)
             work.change(tx, job.id, covered=job.last)
+        if written:
+            context.count({"episodes": 1})
 
 
 def _put_template(tx: Tx, session: str) -> bool:
@@ -106,30 +115,19 @@ def _put_template(tx: Tx, session: str) -> bool:
 
 
 def retell(tx: Tx, session: str, *, again: bool) -> None:
-    """Go back to the template and, with `again`, have a model narrate anew. Only while the messages last."""
+    """Put the template episode back, if the messages are still stored. With `again`, queue it for a model."""
     if _put_template(tx, session) and again:
         work.enqueue_episode(tx, session, messages.last_id(tx, session))
 
 
-def _spoken(talk: Sequence[Message]) -> int:
-    return sum(message.kind in SPEECH for message in talk)
-
-
-def _request(session: Session, talk: Sequence[Message], room: int) -> Chat:
-    files = prompts.block("files-changed", map(for_model, template.changed_files(session, 15)))
-    return prompts.chat(
-        "episode", [prompts.block("session", outline(talk, room)), files, "Reply now, with the JSON object."]
-    )
-
-
 def outline(talk: Sequence[Message], room: int) -> list[str]:
-    """The user's words and the assistant's last of each turn, shortened evenly until they fit."""
+    """Return the user's messages and the assistant's last of each turn, shortened evenly until they fit."""
     speech = [message for message in talk if message.kind in SPEECH]
     turns = [a for a, b in pairwise([*speech, None]) if a and not (b and a.kind == b.kind == "prose")]
-    each = 1000
+    each = _LONGEST_TURN
     while True:
         lines = [str(Piece(m, 0, _opening(m.text, each))) for m in turns]
-        if each < 60 or sum(map(tokens, lines)) <= room:
+        if each < _SHORTEST_TURN or sum(map(tokens, lines)) <= room:
             break
         each = each * 2 // 3
     if sum(map(tokens, lines)) > room:

@@ -1,4 +1,4 @@
-"""One batched second opinion on what code is unsure of. It can release a held proposal, never a rejected one."""
+"""Asks a model for a second opinion on held proposals, and on new facts that resemble older ones."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,6 +7,7 @@ from factstore.apply.applier import Applier
 from factstore.apply.changes import Pair
 from factstore.extraction.parsing import scan
 from factstore.jobs import prompts
+from factstore.jobs.call import Call
 from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError, Reply
 from factstore.records import Evidence, Proposal
@@ -15,8 +16,10 @@ from factstore.storage.tables import facts, messages, proposals
 from factstore.text.budget import fit
 from factstore.verify.window import Piece
 
-Item = tuple[Proposal | Pair, str]
+Item = tuple[Proposal | Pair, str]  # what is judged, and the text that the model is shown
 
+_MOST_ITEMS = 20  # in one request
+_NUMBERING = 100  # tokens for the items' numbers and tags
 _AROUND = 500  # characters on each side of a quote, and of each neighbouring message
 # A model that agrees to everything is no judge, so each batch has an item whose verdict must be "no".
 _CONTROL = (
@@ -25,20 +28,19 @@ _CONTROL = (
 
 
 def second_opinion(context: RunContext, session: str, pairs: Sequence[Pair]) -> None:
+    """Settle what this run has held in the session, and the `pairs`. What is not settled is left for `review`."""
     with context.db.read() as tx:
         held = [p for p in proposals.held(tx) if (p.run, p.session) == (context.run, session)]
-        items: list[Item] = [(p, text) for p in held if (text := _about_proposal(tx, p))]
-        items += [(pair, text) for pair in pairs if (text := _about_pair(tx, pair))]
+        items: list[Item] = [(p, text) for p in held if (text := _question_on_proposal(tx, p))]
+        items += [(pair, text) for pair in pairs if (text := _question_on_pair(tx, pair))]
     while items and context.chain.live:
-        free, reply_tokens = context.room(prompts.chat("opinion", [_CONTROL]))
-        batch = fit(items[:20], free - 100, lambda item: item[1]) or items[:1]
+        call = Call(context.chain, prompts.instructions("opinion"), fixed=[_CONTROL])
+        batch = fit(items[:_MOST_ITEMS], call.room - _NUMBERING, lambda item: item[1]) or items[:1]
         items = items[len(batch) :]
         texts = [*(text for _, text in batch), _CONTROL]
         data = [prompts.block("item", [f"Item {n}", text]) for n, text in enumerate(texts, 1)]
         try:
-            verdicts, author = context.chain.ask(
-                prompts.chat("opinion", data), reply_tokens, partial(_read, len(texts))
-            )
+            verdicts, author = call.ask(data, partial(_read_verdicts, len(texts)))
         except ModelError as error:
             context.notes.append(f"No second opinion was had, so `review` has what is held. {error}")
             return
@@ -50,14 +52,15 @@ def second_opinion(context: RunContext, session: str, pairs: Sequence[Pair]) -> 
                     _settle_proposal(applier, subject, verdicts.get(str(n)))
 
 
-def _read(control: int, reply: Reply) -> tuple[dict[str, str], str]:
+def _read_verdicts(control: int, reply: Reply) -> dict[str, str]:
+    """Return the verdicts by item number, if item `control` got the right one."""
     verdicts = {str(o.get("item")): str(o.get("verdict")).lower() for o in scan(reply).objects}
     if verdicts.get(str(control)) != "no":
         raise ModelError(f"{reply.model} gave no verdicts that can be trusted.", "refused")
-    return verdicts, reply.model
+    return verdicts
 
 
-def _about_proposal(tx: Tx, proposal: Proposal) -> str | None:
+def _question_on_proposal(tx: Tx, proposal: Proposal) -> str | None:
     evidence = proposals.evidence_of(tx, proposal)
     old = facts.get(tx, proposal.target, hidden=True) if proposal.target else None
     if evidence is None or (old and old.pinned):  # only the user may overrule a pin
@@ -81,7 +84,7 @@ def _passage(tx: Tx, evidence: Evidence) -> str:
     return "".join(map(str, pieces))
 
 
-def _about_pair(tx: Tx, pair: Pair) -> str | None:
+def _question_on_pair(tx: Tx, pair: Pair) -> str | None:
     both = [facts.get(tx, id, hidden=True) for id in (pair.old, pair.new)]
     if any(fact.status != "active" or fact.pinned for fact in both):
         return None
@@ -90,30 +93,25 @@ def _about_pair(tx: Tx, pair: Pair) -> str | None:
 
 def _settle_proposal(applier: Applier, proposal: Proposal, verdict: str | None) -> None:
     if verdict == "yes":
-        count = applier.release(
-            proposal, f"held ({proposal.reason}), and borne out by a second opinion"
-        ).counts_as
+        outcome = applier.release(proposal, f"held ({proposal.reason}), and borne out by a second opinion")
+        applier.count(outcome.counts_as, instead_of="held")
     elif verdict == "no":
         reason = f"{proposal.reason}, and a second opinion agreed"
         proposals.change(applier.ledger.tx, proposal.id, verdict="rejected", reason=reason)
-        count = "rejected"
-    else:
-        return
-    applier.counts["held"] -= 1
-    applier.counts.update([count] if count else [])
+        applier.count("rejected", instead_of="held")
 
 
 def _settle_pair(applier: Applier, pair: Pair, verdict: str | None) -> None:
     ledger = applier.ledger
-    if not _about_pair(ledger.tx, pair):
+    if not _question_on_pair(ledger.tx, pair):
         return
     marked = pair.old in facts.get(ledger.tx, pair.new).conflicts
     if verdict == "conflict":
         ledger.relate("supersede", pair.new, pair.old, pair.evidence)
-        applier.counts.update(added=-1, superseded=1)
+        applier.count("superseded", instead_of="added")
     elif verdict == "same" and not marked:  # marked pairs differ in a number, a name or a negation
         ledger.merge(pair.new, into=pair.old)
-        applier.counts.update(added=-1, reinforced=1)
+        applier.count("reinforced", instead_of="added")
         for proposal in proposals.about(ledger.tx, pair.new):
             proposals.change(ledger.tx, proposal.id, fact=pair.old, reason="said again in other words")
     elif verdict == "different" and marked:

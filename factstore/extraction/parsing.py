@@ -1,4 +1,4 @@
-"""Reading what models really send. Nothing is repaired: a cut-off line could mend into a false fact."""
+"""Parses a model's reply. Nothing is repaired, since a line that was cut off could become a false fact."""
 
 import json
 import re
@@ -12,6 +12,8 @@ from factstore.text.normalise import shorten, storable
 
 _LONGEST_REPLY = 1_000_000  # characters
 _MOST_ITEMS = 500
+_LONGEST_NOTICE = 400  # characters; a longer reply that mentions a limit is not a provider's notice
+_LONGEST_TITLE, _LONGEST_NARRATIVE = 120, 2000  # characters
 _THOUGHT = "think|thinking|thought|reasoning"
 _LANDMARK = re.compile(rf"""\{{(?=\s*(?:["']|$))|<(/?)(?:{_THOUGHT})>""", re.IGNORECASE)
 _END_OF_THOUGHT = re.compile(rf"</(?:{_THOUGHT})>", re.IGNORECASE)
@@ -36,18 +38,20 @@ class Parsed:
     model: str
     actions: list[Action]
     invalid: list[tuple[str, str]]  # a line, and what is wrong with it
-    failure: str | None  # why the reply does not settle its window
+    failure: str | None  # why the window is not done after this reply
     cut_off: bool
 
 
 class Unusable(ModelError):
+    """The reply holds no action, and does not say that there is none."""
+
     def __init__(self, parsed: Parsed) -> None:
         super().__init__(parsed.failure or "", "refused")
         self.parsed = parsed
 
 
 def scan(reply: Reply) -> Scanned:
-    """The JSON objects in a reply, outside its thinking."""
+    """Return the JSON objects in a reply, outside its thinking. Raise ModelError for a notice or a flood."""
     text, found, at = storable(reply.text).rstrip(), Scanned(), 0
     while landmark := _LANDMARK.search(text, at):
         if len(text) > _LONGEST_REPLY or len(found.objects) + len(found.broken) > _MOST_ITEMS:
@@ -68,7 +72,7 @@ def scan(reply: Reply) -> Scanned:
                 found.objects += _unwrapped(value)
                 found.cut_off = _left_open(text[: landmark.start()], text[at:])
     found.cut_off |= reply.cut_off
-    if not found.objects and len(text) < 400 and not found.broken and _USAGE_NOTICE.search(text):
+    if not found.objects and len(text) < _LONGEST_NOTICE and not found.broken and _USAGE_NOTICE.search(text):
         raise ModelError(f"{reply.model} answered with a notice: {shorten(text, 200)!r}", "notice")
     return found
 
@@ -84,7 +88,7 @@ def _left_open(before: str, after: str) -> bool:
 
 
 def _unwrapped(value: dict[str, Any]) -> list[dict[str, Any]]:
-    """`{"actions": […]}` stands for its items."""
+    """Return the items of a wrapper such as `{"actions": […]}`, or else the object itself."""
     lists = [item for item in value.values() if isinstance(item, list)] if "type" not in value else []
     inner = [item for items in lists for item in items if isinstance(item, dict)]
     return inner if inner and "title" not in value else [value]
@@ -98,7 +102,7 @@ def _adapter(type_: type[Action]) -> Any:
 
 
 def _validated(type_: Any, value: dict[str, Any]) -> Action | str:
-    """The action, or what is wrong with it."""
+    """Return the action, or what is wrong with it."""
     from pydantic import ValidationError
 
     given = {key: storable(str(v)) if isinstance(v, str | int) else v for key, v in value.items() if v}
@@ -110,7 +114,7 @@ def _validated(type_: Any, value: dict[str, Any]) -> Action | str:
 
 
 def read_actions(reply: Reply) -> Parsed:
-    """Raises Unusable if nothing in the reply is an action."""
+    """Return the reply's actions and its invalid lines. Raise Unusable if it has neither an action nor `none`."""
     found = scan(reply)
     actions: list[Action] = []
     invalid = [(line, "the line is not valid JSON") for line in found.broken]
@@ -140,7 +144,7 @@ def read_actions(reply: Reply) -> Parsed:
 
 
 def read_episode(reply: Reply) -> tuple[str, str]:
-    """A title and a narrative."""
+    """Return the title and the narrative, or raise ModelError."""
     for value in scan(reply).objects:
         title, narrative = value.get("title"), value.get("narrative")
         if (
@@ -149,5 +153,5 @@ def read_episode(reply: Reply) -> tuple[str, str]:
             and title.strip(" .…")
             and narrative.strip(" .…")
         ):
-            return shorten(storable(title), 120), shorten(storable(narrative), 2000)
+            return shorten(storable(title), _LONGEST_TITLE), shorten(storable(narrative), _LONGEST_NARRATIVE)
     raise ModelError(f"The reply of {reply.model} holds no title and narrative.", "refused")

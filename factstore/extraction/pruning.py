@@ -1,13 +1,15 @@
-"""Bringing a section back to its ceiling. The model picks, within what code allows."""
+"""Archives facts until a section is back at its ceiling. A model picks them, among those that may go."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
 
 from factstore.actions import Action, Archive
-from factstore.clock import now
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.extraction.parsing import read_actions
 from factstore.jobs import prompts
+from factstore.jobs.call import Call
 from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError
 from factstore.models.specs import Spec
@@ -19,42 +21,48 @@ from factstore.text.budget import fit
 from factstore.text.normalise import shorten
 from factstore.verify.checks import Ruling
 
+_AROUND_FACTS = 50  # tokens of a request's tags and its closing sentence
+_ONE_ACTION = 25  # tokens of a reply
+_LONGEST_FACT = 300  # characters
 
-def overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
-    """How many facts must go, and those that may, weakest first."""
+
+def _overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
+    """Return how many facts must go, and those that may, weakest first."""
     active = facts.listed(tx, ["active"], section)
-    loose = sorted(
+    unpinned = sorted(
         (f for f in active if not f.pinned), key=lambda f: (f.confidence, f.reinforcements, f.said_at)
     )
-    return max(0, min(len(active) - ceiling, len(loose))), loose
+    return max(0, min(len(active) - ceiling, len(unpinned))), unpinned
 
 
-def prune_section(context: RunContext, section: str, ceiling: int) -> None:
-    """Asks again as long as each reply archives something."""
+def _prune_section(context: RunContext, section: str, ceiling: int) -> None:
+    """Ask a model what to archive, again and again as long as each reply archives something."""
     while True:
         with context.db.read() as tx:
-            excess, loose = overflow(tx, section, ceiling)
+            excess, unpinned = _overflow(tx, section, ceiling)
         if not excess:
             return
-        free, reply_tokens = context.room(prompts.chat("prune", []))
+        call = Call(context.chain, prompts.instructions("prune"))
         if not context.chain.live:
             return
-        shown = fit(loose, free - 50, _line) or loose[:1]
-        wanted = min(excess, len(shown) if shown == loose else len(shown) // 2 + 1, reply_tokens // 25)
+        line = partial(_line, context.runtime.clock())
+        shown = fit(unpinned, call.room - _AROUND_FACTS, line) or unpinned[:1]
+        wanted = min(
+            excess, len(shown) if shown == unpinned else len(shown) // 2 + 1, call.reply_tokens // _ONE_ACTION
+        )
         data = [
-            prompts.block("facts", map(_line, shown)),
+            prompts.block("facts", map(line, shown)),
             f"The section is {section}. Choose {wanted} to archive.",
         ]
         try:
-            parsed = context.chain.ask(prompts.chat("prune", data), reply_tokens, read_actions)
+            parsed, author = call.ask(data, read_actions)
         except ModelError as error:
             context.errors.append(f"{section} was not pruned. {error}")
             return
-        with context.applying(parsed.model, None) as applier:
-            excess, loose = overflow(
-                applier.ledger.tx, section, ceiling
-            )  # again: others may have written meanwhile
-            allowed = {fact.id for fact in shown} & {fact.id for fact in loose}
+        with context.applying(author, None) as applier:
+            # Look again, since others may have written meanwhile.
+            excess, unpinned = _overflow(applier.ledger.tx, section, ceiling)
+            allowed = {fact.id for fact in shown} & {fact.id for fact in unpinned}
             checked = _check(parsed.actions, allowed, excess)
             applier.apply(checked)
         if excess and all(ruling.verdict == "rejected" for _, ruling in checked):
@@ -64,8 +72,8 @@ def prune_section(context: RunContext, section: str, ceiling: int) -> None:
             return
 
 
-def _line(fact: Fact) -> str:
-    return f"{fact.id} | {(now() - fact.said_at).days} days | {fact.reinforcements} sessions | {shorten(fact.content, 300)}"
+def _line(now: datetime, fact: Fact) -> str:
+    return f"{fact.id} | {(now - fact.said_at).days} days | {fact.reinforcements} sessions | {shorten(fact.content, _LONGEST_FACT)}"
 
 
 def _check(actions: list[Action], allowed: set[str], excess: int) -> list[tuple[Action, Ruling]]:
@@ -82,7 +90,7 @@ def _check(actions: list[Action], allowed: set[str], excess: int) -> list[tuple[
 
 
 def prune(runtime: Runtime, models: Sequence[Spec], section: str | None, ceiling: int | None) -> Report:
-    """What is still over a ceiling at the end, as it is with no model, is suggested."""
+    """Prune in a run of its own. The report suggests the facts that are still over a ceiling afterwards."""
     settings = runtime.settings
     ceilings = {settings.section(name): limit for name, limit in settings.ceilings.items()}
     if ceiling is not None:
@@ -90,29 +98,31 @@ def prune(runtime: Runtime, models: Sequence[Spec], section: str | None, ceiling
     if section:
         ceilings = {name: limit for name, limit in ceilings.items() if name == settings.section(section)}
     if not ceilings:
-        raise FactStoreError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
+        raise BadInputError("No ceiling is set. Give one, or put it under [ceilings] in the config file.")
     context = RunContext(runtime, None)
     with context.running("prune"), context.stoppable():
         context.chain = context.chain_of(models)
         for section, ceiling in ceilings.items():
-            prune_section(context, section, ceiling)
+            _prune_section(context, section, ceiling)
     with context.db.read() as tx:
-        left = [overflow(tx, section, ceiling) for section, ceiling in ceilings.items()]
-    return replace(context.report(), suggested=[fact for excess, loose in left for fact in loose[:excess]])
+        left = [_overflow(tx, section, ceiling) for section, ceiling in ceilings.items()]
+    return replace(
+        context.report(), suggested=[fact for excess, unpinned in left for fact in unpinned[:excess]]
+    )
 
 
 def pruning_waits(context: RunContext, tx: Tx) -> bool:
-    """Once for each state of the ledger, since nothing new must mean no call."""
+    """Whether a section is over its ceiling, and the facts or ceilings have changed since the last pruning."""
     ceilings = context.settings.ceilings
     if not ceilings or bookmarks.get(tx).pruned == [events.last_id(tx), ceilings]:
         return False
-    return any(overflow(tx, context.settings.section(name), n)[0] for name, n in ceilings.items())
+    return any(_overflow(tx, context.settings.section(name), n)[0] for name, n in ceilings.items())
 
 
 def prune_to_ceilings(context: RunContext) -> None:
     ceilings = context.settings.ceilings
     for name, ceiling in ceilings.items():
-        prune_section(context, context.settings.section(name), ceiling)
+        _prune_section(context, context.settings.section(name), ceiling)
     if context.chain.live:
         with context.db.write() as tx:
             bookmarks.change(tx, pruned=[events.last_id(tx), ceilings])

@@ -1,4 +1,4 @@
-"""What the user stated outright, found without a model. When in doubt, nothing is proposed."""
+"""Finds what the user stated outright, without a model. When in doubt, nothing is proposed."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _MOST_WORDS = 50
 
 
 def statements(text: str, *, personal: bool) -> list[Observe]:
-    """From one message of the user's."""
+    """Return the rules, decisions and reminders in one message of the user's."""
     text = _BORROWED.sub("", text)
     found = []
     for start, end in sentences(text) if len(text) <= _LONGEST_TYPED else ():

@@ -1,44 +1,43 @@
-"""An extraction, from reading transcripts in to its report."""
+"""One extraction: read transcripts in, do each kind of pending job, and report."""
 
 import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from math import inf
 from pathlib import Path
 from typing import Any, Self
 
+from factstore.agents import AGENTS
 from factstore.clock import EARLIEST
 from factstore.config import Settings
-from factstore.errors import FactStoreError
-from factstore.extraction import dry_run, pruning
+from factstore.extraction.applying_rules import learn_by_rules
+from factstore.extraction.dry_run import Listener, as_estimate
 from factstore.extraction.episodes import narrate, narrate_by_template
 from factstore.extraction.promotion import promote, promotion_waits
-from factstore.extraction.pruning import pruning_waits
+from factstore.extraction.pruning import prune_to_ceilings, pruning_waits
 from factstore.extraction.windows import learn
-from factstore.extraction.without_model import learn_by_rules
 from factstore.ingest.discovering import read_project
 from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
 from factstore.jobs.run import RunContext
 from factstore.models.base import Stopped
 from factstore.models.specs import Spec, is_named, listed
-from factstore.project.root import Project
-from factstore.records import Report
+from factstore.records import Planned, Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.maintenance.copying import scratch_copy
-from factstore.storage.tables import bookmarks, messages, work
+from factstore.storage.maintenance import scratch
+from factstore.storage.tables import bookmarks, messages, origins, work
 from factstore.text.normalise import counted, shorten
+from factstore.transcripts import message_list
 from factstore.vectors.index import VectorIndex
 
 Progress = Callable[[int, int], object]  # messages read by the model, and all that were pending
 
 _WINDOWS_A_TURN = 2
-_SHORT_BACKLOG = 200  # messages
+_FEW_SESSIONS, _FEW_MESSAGES = 4, 200  # the most of a backlog that is read oldest first
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,21 +63,63 @@ class ExtractOptions:
 
 
 def extract(runtime: Runtime, options: ExtractOptions, cancel: threading.Event | None = None) -> Report:
-    with scratch_copy(runtime.db) if options.dry_run else nullcontext(runtime.db) as target:
-        vectors = VectorIndex(None) if options.dry_run else runtime.vectors
-        context = RunContext(replace(runtime, db=target, vectors=vectors), cancel)
+    if options.dry_run:
+        return _dry_run(runtime, options, cancel)
+    context = RunContext(runtime, cancel)
+    _read_in(context, options)
+    return _process_pending(context, options)
+
+
+def _dry_run(runtime: Runtime, options: ExtractOptions, cancel: threading.Event | None) -> Report:
+    settings = replace(runtime.settings, global_memory=False, ceilings={}, retention_days=None)
+    runtime = replace(runtime, settings=settings, vectors=VectorIndex(None))
+    planned: list[Planned] = []
+    with scratch.scratch_copy(runtime.db, _sessions_in_play(runtime, options, cancel)) as copy:
+        context = RunContext(runtime, cancel, copy)
+        context.wrap_model = lambda model: Listener(model, planned)
         _read_in(context, options)
-        if not options.dry_run:
-            return _process_pending(context, options)
-        pending, planned = context.report().pending, dry_run.listen(context)
-        return dry_run.as_estimate(_process_pending(context, options), planned, pending)
+        pending = context.report().pending
+        return as_estimate(_process_pending(context, options), planned, pending)
+
+
+def _sessions_in_play(runtime: Runtime, options: ExtractOptions, cancel: threading.Event | None) -> set[str]:
+    """Return the stored sessions that a run would touch: pending ones, and those that its transcripts add to.
+
+    The transcripts are read once into an empty copy, only to see which sessions they belong to.
+    """
+    can_be_read_twice = all(str(path) != "-" and (path.is_file() or path.is_dir()) for path in options.paths)
+    with runtime.db.read() as tx:
+        if not can_be_read_twice:
+            return scratch.all_sessions(tx)
+        pending = scratch.pending_sessions(tx)
+        if not (options.paths or options.discover) or not messages.last_id(tx):
+            return pending
+    with scratch.scratch_copy(runtime.db, ()) as empty:
+        _read_in(RunContext(runtime, cancel, empty), options)
+        with runtime.db.read() as tx, empty.read() as incoming:
+            return pending | scratch.sessions_related_to(tx, incoming)
+
+
+def _why_not_discover(runtime: Runtime) -> str | None:
+    """Keep the developer's coding sessions out of the memory of an app's user."""
+    if runtime.settings.personal:
+        return "This store is about people"
+    if runtime.db.scope == "default":
+        return None
+    with runtime.db.read() as tx:
+        agents = origins.agents(tx)
+    # A store of people may have no record of being one, so go by what the scope holds.
+    if message_list.AGENT in agents and agents.isdisjoint(AGENTS):
+        return f"The scope {runtime.db.scope!r} holds an app's conversations"
+    return None
 
 
 def _read_in(context: RunContext, options: ExtractOptions) -> None:
+    reason = _why_not_discover(context.runtime) if options.discover else None
     intake = Intake(context.db, options.since, context.meter.cancel)
     intake.read_paths(options.paths)
-    if options.discover and context.settings.personal:
-        context.notes.append("This store is about people, so no coding agent's sessions were looked for.")
+    if reason:
+        context.notes.append(f"{reason}, so no coding agent's sessions were looked for.")
     elif options.discover:
         read_project(intake, context.runtime.project, context.runtime.environment)
     context.errors += intake.errors
@@ -95,10 +136,13 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
         with context.db.write() as tx:
             if options.retry:
                 work.unpark(tx)
-            context.counts["messages"] = messages.count(tx, after=bookmarks.get(tx).reported)
+            context.count({"messages": messages.count(tx, after=bookmarks.get(tx).reported)})
             bookmarks.change(tx, reported=messages.last_id(tx))
-            context.progress = _counter(tx, options.progress)
-            sessions, curating = _agenda(tx), promotion_waits(context, tx) or pruning_waits(context, tx)
+            context.progress = _progress_reporter(tx, options.progress)
+            sessions, curating = (
+                _waiting_sessions(tx),
+                promotion_waits(context, tx) or pruning_waits(context, tx),
+            )
         if sessions or curating:
             context.chain = context.chain_of(options.models)
             context.episode_chain = (
@@ -106,7 +150,7 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
             )
         _ask_models(context, list(options.turn) or sessions, _WINDOWS_A_TURN if options.turn else inf)
         with context.stoppable():
-            _curate(context, context.runtime.project)
+            _promote_and_prune(context)
         if context.meter.cancel.is_set():
             context.stopped = context.stopped or Stopped("Cancelled.")
         else:
@@ -116,7 +160,7 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
     return context.report()
 
 
-def _counter(tx: Tx, progress: Progress | None) -> Callable[[int], None]:
+def _progress_reporter(tx: Tx, progress: Progress | None) -> Callable[[int], None]:
     done, total = 0, work.pending_messages(tx) if progress else 0
 
     def advance(messages: int) -> None:
@@ -128,16 +172,16 @@ def _counter(tx: Tx, progress: Progress | None) -> Callable[[int], None]:
     return advance
 
 
-def _agenda(tx: Tx) -> list[str]:
-    """The sessions that have work for a model. A short backlog is read in the order it was said."""
+def _waiting_sessions(tx: Tx) -> list[str]:
+    """Return the sessions that have work for a model. A short backlog is read in the order it was said."""
     waiting = work.waiting(tx, "window")
-    if len(waiting) > 4 or sum(size for _, size in waiting) > _SHORT_BACKLOG:
+    if len(waiting) > _FEW_SESSIONS or sum(size for _, size in waiting) > _FEW_MESSAGES:
         waiting.reverse()  # the newest work must not wait behind a long one
     return list(dict.fromkeys(session for session, _ in waiting + work.waiting(tx, "episode")[::-1]))
 
 
 def _ask_models(context: RunContext, sessions: list[str], most_windows: float) -> None:
-    def work_off(session: str) -> None:
+    def process(session: str) -> None:
         with context.stoppable():
             if context.chain.live and not context.stopped:
                 learn(context, session, most_windows)
@@ -147,44 +191,41 @@ def _ask_models(context: RunContext, sessions: list[str], most_windows: float) -
     context.progress(0)
     if context.settings.parallel == 1:
         for session in sessions:
-            work_off(session)
+            process(session)
         return
     with ThreadPoolExecutor(context.settings.parallel) as pool:
         try:
-            list(pool.map(work_off, sessions))
+            list(pool.map(process, sessions))
         except BaseException:
             context.meter.cancel.set()
             raise
 
 
-def _curate(context: RunContext, project: Project) -> None:
+def _promote_and_prune(context: RunContext) -> None:
     if context.stopped or not context.chain.live:
         return
     with context.db.read() as tx:
         to_promote, to_prune = promotion_waits(context, tx), pruning_waits(context, tx)
     if to_promote:
-        try:
-            promote(context, project)
-        except FactStoreError as error:
-            context.errors.append(f"The pass for the global store is left pending. {error}")
+        promote(context)
     if to_prune:
-        pruning.prune_to_ceilings(context)
+        prune_to_ceilings(context)
 
 
 def _do_without_models(context: RunContext, *, model_wanted: bool) -> None:
     chain = context.chain
-    # A model that answers with a notice or with junk was reached: the rules stand in for one that was not.
+    # The rules stand in only for a model that could not be reached, and not for one that answered badly.
     if not chain.live and all(error.fault not in ("notice", "refused") for error in chain.down.values()):
         learn_by_rules(context)
     narrate_by_template(context)
     with context.db.write() as tx:
         used_before = bookmarks.get(tx).model
         if model_wanted and used_before and not chain.live:
-            _mention_overdue(context, tx, used_before)
+            _warn_if_overdue(context, tx, used_before)
 
 
 def _expire(context: RunContext, options: ExtractOptions) -> None:
-    """A run without a model, such as a hook's, must not drop what waits for the user's."""
+    """Drop messages older than `retention_days`, but not those that still wait for the user's model."""
     if not (days := context.settings.retention_days):
         return
     with context.db.read() as tx:
@@ -197,8 +238,8 @@ def _expire(context: RunContext, options: ExtractOptions) -> None:
         context.notes.append(f"Dropped {counted(dropped, 'message')} older than {counted(days, 'day')}.")
 
 
-def _mention_overdue(context: RunContext, tx: Tx, model: str) -> None:
-    """Once a day, since `auto` finding no model is no error, and cron would never tell."""
+def _warn_if_overdue(context: RunContext, tx: Tx, model: str) -> None:
+    """Warn once a day that work is waiting. That `auto` finds no model is no error, so cron would not tell."""
     since, day_ago = work.waiting_since(tx), tx.clock() - timedelta(days=1)
     if since and since < day_ago and (bookmarks.get(tx).warned_at or EARLIEST) < day_ago:
         bookmarks.change(tx, warned_at=tx.clock())

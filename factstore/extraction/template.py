@@ -1,4 +1,4 @@
-"""An episode made without a model. Pure."""
+"""Writes an episode without a model."""
 
 import re
 from collections import Counter
@@ -15,13 +15,15 @@ _COMMONPLACE = """add added adding always never check code change changed change
     like look looks make need needs right run running see test tests think update updated use used uses using
     want work works yes""".split()
 _MOST_FILES = 8
+_LONGER_THAN_A_GREETING = 20  # characters
+_MOST_READ = 5000  # characters of a message
 
 
 def tell(session: Session, talk: Sequence[Message]) -> tuple[str, str]:
-    """A title and a narrative."""
+    """Return a title and a narrative."""
     speech = [message for message in talk if message.kind in SPEECH]
     asked = [m.text for m in speech if m.kind in ("prompt", "plan")] or [m.text for m in speech] or [""]
-    goal = next((text for text in asked if len(text) >= 20), asked[0])  # past a greeting
+    goal = next((text for text in asked if len(text) >= _LONGER_THAN_A_GREETING), asked[0])
     goal = _prose(_PLAN_OPENING.sub("", goal))
     outcome = next((message.text for message in reversed(speech) if message.kind == "prose"), "")
     tools = Counter(message.name for message in talk if message.kind == "call")
@@ -46,12 +48,12 @@ def changed_files(session: Session, limit: int) -> list[str]:
 
 
 def _prose(text: str) -> str:
-    text = text[:5000]
+    text = text[:_MOST_READ]
     return _MARKUP.sub("", _CODE.sub("", text)).strip() or text
 
 
 def _topics(speech: Sequence[Message]) -> list[str]:
-    """The user's words that the most messages come back to."""
+    """Return the words of the user's that occur in the most messages."""
     words = [set(re.findall(r"[^\W\d_]{4,20}", _prose(message.text).lower())) for message in speech]
     asked = set().union(*(w for w, m in zip(words, speech, strict=True) if m.kind != "prose"))
     asked -= STOP_WORDS.union(_COMMONPLACE)

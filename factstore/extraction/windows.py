@@ -1,16 +1,16 @@
-"""Works off a session's pending messages with a model, window by window."""
+"""Has a model read a session's pending messages, one window at a time."""
 
-from math import inf
+from dataclasses import replace
+from typing import NamedTuple
 
-from tenacity import retry, retry_if_exception_type, stop_after_attempt
-
-from factstore.apply.applier import check_all
+from factstore.apply.applier import Checked, check_all
 from factstore.apply.changes import Pair
-from factstore.errors import Interrupted
-from factstore.extraction.cutting import cut, earlier_talk, is_unchanged, with_facts
+from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
 from factstore.extraction.judging import second_opinion
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
 from factstore.jobs import claims, prompts
+from factstore.jobs.call import Call
+from factstore.jobs.job import Changed, JobKind, do_next_job
 from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError
 from factstore.storage.database import Tx
@@ -18,115 +18,122 @@ from factstore.storage.tables import events, windows, work
 from factstore.storage.tables.work import Job
 from factstore.verify.window import Window
 
-MOST_TRIES = 5  # a window is halved from its second failure on, and parked at this one
+_HALVE_AT, _PARK_AT = 2, 5  # failed tries
 _LEAST_ROOM = 100  # tokens
-_SLOW_WINDOW = 1000  # tokens; a smaller window that is late says that the model is down
+_SLOW_WINDOW = 1000  # tokens; if a smaller window times out, the model is down
 
 
-def learn(context: RunContext, session: str, most: float = inf) -> None:
-    """Each window is tried once in a run, in order. No lock is held while the model reads."""
-    sections = context.settings.sections
-    free, reply_tokens = context.room(
-        prompts.for_window(Window(session, [], [], [], context.settings.personal), sections)
-    )
-    room = max(free * 2 // 3, _LEAST_ROOM)  # the rest is for the stored facts and the earlier talk
+def learn(context: RunContext, session: str, most_windows: float) -> None:
+    """Try each pending window once, in order, and then get a second opinion on what was held."""
+    kind, tried = _Windows(context, session), 0
     pairs: list[Pair] = []
-    while context.chain.live and (most := most - 1) >= 0:
-        with context.db.write() as tx:
-            claimed = _claim(context, tx, session, room)
-        if claimed is None:
-            break
-        job, window = claimed
-        with context.holding(job):
-            window = with_facts(context.runtime, window, room)
-            try:
-                parsed = context.chain.ask(
-                    prompts.for_window(window, sections), reply_tokens, read_actions, fair=job.tries == 0
-                )
-            except Unusable as error:
-                _settle(context, job, window, error.parsed)
-            except ModelError as error:
-                if error.fault == "too-long" and room > _LEAST_ROOM:
-                    room = max(min(room // 2, window.tokens), _LEAST_ROOM)
-                    _give_back(context, job)
-                else:
-                    _fail(context, job, window, error)
-            else:
-                pairs += _settle(context, job, window, parsed)
+    while tried < most_windows and (done := do_next_job(kind)):
+        window, changed = done
+        tried += 1
+        pairs += changed.pairs
         context.progress(len(window.pieces))
     second_opinion(context, session, pairs)
 
 
-def _claim(context: RunContext, tx: Tx, session: str, room: int) -> tuple[Job, Window] | None:
-    while True:
-        jobs = [job for job in work.of_session(tx, session) if job.kind == "window"]
-        job = next((job for job in jobs if not job.parked and job.run != context.run), None)
-        if job is None or any(claims.is_held(tx, job) for job in jobs):
+class _Proposed(NamedTuple):
+    reply: Parsed
+    checked: Checked
+
+
+class _Windows(JobKind[Window, _Proposed]):
+    def __init__(self, context: RunContext, session: str) -> None:
+        super().__init__(context, context.chain)
+        settings = context.settings
+        self._empty = Window(session, [], [], [], settings.personal)
+        instructions = prompts.instructions(
+            "extract_person" if settings.personal else "extract", sections="; ".join(settings.sections)
+        )
+        self._call = Call(self.chain, instructions, fixed=_data(self._empty))
+        # The other third is for the stored facts and the earlier talk.
+        self._room = max(self._call.room * 2 // 3, _LEAST_ROOM)
+
+    def pick(self, tx: Tx) -> tuple[Job, Window] | None:
+        while job := self._next_in_order(tx):
+            pieces, rest = cut(tx, job, self._room)
+            if rest:
+                work.split(tx, job, *rest)
+            if any(piece.spoken and piece.text.strip() for piece in pieces):
+                # A window that keeps failing is sent alone, since the cause may lie in the message before it.
+                earlier = earlier_talk(tx, job, pieces[0], self._room // 6) if job.tries < _HALVE_AT else []
+                return job, replace(self._empty, earlier=earlier, pieces=pieces)
+            work.remove(tx, job.id)  # nobody says anything in it
+        return None
+
+    def _next_in_order(self, tx: Tx) -> Job | None:
+        jobs = [job for job in work.of_session(tx, self._empty.session) if job.kind == "window"]
+        if any(claims.is_held(tx, job) for job in jobs):
             return None
-        pieces, rest = cut(tx, job, room)
-        if rest:
-            work.split(tx, job, *rest)
-        if any(piece.spoken and piece.text.strip() for piece in pieces):
-            claims.hold(tx, job, context.run, context.chain.longest_wait)
-            # What keeps failing goes alone, since the cause may lie in the message before it.
-            earlier = earlier_talk(tx, job, pieces[0], room // 6) if job.tries < 2 else []
-            return job, Window(session, earlier, pieces, [], context.settings.personal)
-        work.remove(tx, job.id)
+        return next((job for job in jobs if not job.parked and job.run != self.context.run), None)
 
+    def ask(self, job: Job, window: Window) -> _Proposed:
+        window = replace(window, facts=facts_to_show(self.context.runtime, window, self._room // 3))
+        try:
+            reply, _ = self._call.ask(_data(window), read_actions, first_try=job.tries == 0)
+        except Unusable as error:  # its invalid lines are still recorded
+            reply = error.parsed
+        return _Proposed(reply, check_all(reply.actions, window))
 
-@retry(retry=retry_if_exception_type(Interrupted), stop=stop_after_attempt(3), reraise=True)
-def _settle(context: RunContext, job: Job, window: Window, parsed: Parsed) -> list[Pair]:
-    """A reply's changes and its window's being done commit together. Its claim makes a second try safe."""
-    checked = check_all(parsed.actions, window)
-    with context.applying(parsed.model, job.session) as applier:
-        tx = applier.ledger.tx
-        if (held := claims.release(tx, job, context.run)) is None:
-            context.notes.append(
-                f"A window of session {job.session} is not counted: "
-                "memory changed while the model read it, another run took over, or its commit's answer was lost."
-            )
-            return []
+    def apply(self, tx: Tx, job: Job, window: Window, proposed: _Proposed) -> Changed:
         if not is_unchanged(tx, window):  # some of it was forgotten while the model read it
-            work.change(tx, job.id, run=None)
-            return []
-        before = events.last_id(tx)
-        applier.apply(checked)
-        applier.reject_lines(parsed.invalid)
-        if parsed.failure:
-            _count_try(context, tx, held, window, parsed.failure, halve=parsed.cut_off)
+            claims.offer_again(tx, job)
+            return Changed()
+        reply, before = proposed.reply, events.last_id(tx)
+        applier = self.context.applier(tx, reply.model, job.session)
+        applier.apply(proposed.checked)
+        applier.reject_lines(reply.invalid)
+        if reply.failure:
+            self._count_failed_try(tx, job, window, reply.failure, cut_off=reply.cut_off)
         else:
-            windows.finish(tx, held, context.run)
+            windows.finish(tx, job, self.context.run)
         learned = applier.counts["added"] or applier.counts["superseded"]
-        if learned and context.settings.global_memory and tx.scope == "default":
+        if learned and self.context.settings.global_memory and tx.scope == "default":
             work.enqueue_promotion(tx, before + 1, events.last_id(tx))
-        return applier.changes.pairs
+        return Changed(applier.counts, applier.changes.pairs)
+
+    def record_failure(self, tx: Tx, job: Job, window: Window, error: ModelError) -> None:
+        if error.fault == "too-long" and self._room > _LEAST_ROOM:
+            self._room = max(min(self._room // 2, window.tokens), _LEAST_ROOM)
+            claims.offer_again(tx, job)
+        elif error.is_of_the_request:
+            self._count_failed_try(tx, job, window, str(error), cut_off=False)
+        else:  # an outage is not the window's fault, and costs it no try
+            work.record_failure(tx, job.id, str(error))
+            if error.fault == "late" and window.tokens > _SLOW_WINDOW:
+                _halve(tx, job, window)
+
+    def _count_failed_try(self, tx: Tx, job: Job, window: Window, failure: str, *, cut_off: bool) -> None:
+        tries = job.tries + 1
+        work.record_failure(tx, job.id, failure, tries=tries, parked=tries >= _PARK_AT)
+        if tries >= _PARK_AT:
+            outcome = f"is parked after {tries} tries; `extract --retry` takes it up again"
+        else:
+            outcome = "stays pending"
+            if cut_off or tries >= _HALVE_AT:
+                _halve(tx, job, window)
+        self.context.errors.append(f"{failure} A window of session {job.session} {outcome}.")
+
+    def note_lost_claim(self, job: Job) -> None:
+        self.context.notes.append(
+            f"A window of session {job.session} is not counted: memory changed while the model read it, "
+            "another run took over, or the connection broke during its commit."
+        )
 
 
-def _fail(context: RunContext, job: Job, window: Window, error: ModelError) -> None:
-    with context.db.write() as tx:
-        if (held := claims.release(tx, job, context.run)) is None:
-            return
-        if error.is_of_the_request:
-            _count_try(context, tx, held, window, str(error), halve=False)
-            return
-        work.record_failure(tx, job.id, str(error))  # an outage is no fault of the window's
-        if error.fault == "late" and window.tokens > _SLOW_WINDOW and (middle := window.middle()):
-            work.split(tx, held, *middle)
+def _halve(tx: Tx, job: Job, window: Window) -> None:
+    """Split the job in two. Both halves keep its tries and its error."""
+    if (middle := window.middle()) and (failed := work.get(tx, job.id)):
+        work.split(tx, failed, *middle)
 
 
-def _give_back(context: RunContext, job: Job) -> None:
-    with context.db.write() as tx:
-        if claims.release(tx, job, context.run):
-            work.change(tx, job.id, run=None)
-
-
-def _count_try(context: RunContext, tx: Tx, job: Job, window: Window, failure: str, *, halve: bool) -> None:
-    tries = job.tries + 1
-    work.record_failure(tx, job.id, failure, tries=tries, parked=tries >= MOST_TRIES)
-    if tries >= MOST_TRIES:
-        fate = f"is parked after {tries} tries; `extract --retry` takes it up again"
-    else:
-        fate = "stays pending"
-        if (halve or tries > 1) and (middle := window.middle()) and (failed := work.get(tx, job.id)):
-            work.split(tx, failed, *middle)
-    context.errors.append(f"{failure} A window of session {job.session} {fate}.")
+def _data(window: Window) -> list[str]:
+    return [
+        prompts.stored_facts(window.facts),
+        prompts.block("earlier", window.earlier),
+        prompts.block("conversation", window.pieces),
+        "Reply now, with one JSON object a line.",
+    ]

@@ -16,7 +16,10 @@ from factstore.storage.tables.work import ENOUGH
 log = logging.getLogger("factstore")
 
 _SESSIONS_A_TURN = 2
-_FIRST_REST, _LONGEST_REST = 30, 6 * 3600  # seconds after a turn that got nowhere
+_FIRST_REST, _LONGEST_REST = (
+    30,
+    6 * 3600,
+)  # seconds that a session rests after a turn that failed or did nothing
 
 
 class _Rest(NamedTuple):
@@ -26,7 +29,10 @@ class _Rest(NamedTuple):
 
 
 class Worker:
-    """Scopes take turns, and a turn is a few windows, so that no backlog holds up another user."""
+    """The thread that `store.worker()` starts.
+
+    Scopes take turns of a few windows each, so that one user's backlog does not hold up another's.
+    """
 
     def __init__(self, runtime: Runtime, options: ExtractOptions, idle: float) -> None:
         self._runtime, self._options, self._idle = runtime, options, idle
@@ -42,7 +48,11 @@ class Worker:
         self.close(finish=error is None)
 
     def close(self, *, finish: bool = True) -> None:
-        """Work off what is pending first, or with `finish=False` end the call in flight and leave it pending."""
+        """Stop the worker, and wait for its thread to end.
+
+        Args:
+            finish: First do all that is pending. If false, end the call in flight and leave the rest pending.
+        """
         if not finish:
             self._cancel.set()
         self._closing.set()
@@ -62,6 +72,7 @@ class Worker:
             self._closing.wait(0 if busy else min(1, self._idle / 2 + 0.01))
 
     def _round(self, closing: bool) -> bool:
+        """Give a turn to each scope that has a session due. Return whether there was any."""
         with self._runtime.db.read() as tx:
             waiting, now = scopes.waiting(tx), tx.now()
         self._rests = {key: self._rests[key] for row in waiting if (key := (row[0], row[1])) in self._rests}
@@ -69,8 +80,8 @@ class Worker:
         for scope, session, size, grown_at in sorted(waiting, key=lambda row: row[3]):
             rest = self._rests.get((scope, session))
             resting = rest and rest.grown_at == grown_at and time.monotonic() < rest.until
-            ripe = closing or (size >= ENOUGH and not rest) or (now - grown_at).total_seconds() >= self._idle
-            if ripe and not resting and len(due[scope]) < _SESSIONS_A_TURN:
+            ready = closing or (size >= ENOUGH and not rest) or (now - grown_at).total_seconds() >= self._idle
+            if ready and not resting and len(due[scope]) < _SESSIONS_A_TURN:
                 due[scope][session] = grown_at
         for scope, sessions in due.items():
             if not self._cancel.is_set():

@@ -1,1 +1,1 @@
-"""Puts a model to work: one call, or one job that is claimed, asked, and then committed or failed."""
+"""Puts a model to work: one call (`call.py`), or one job that is claimed, asked and committed (`job.py`)."""

@@ -1,4 +1,4 @@
-"""One run that uses models: what its stages share, and how it begins and ends."""
+"""One run that uses models: its models, counts and errors, and its record in the store."""
 
 import threading
 from collections import Counter
@@ -9,14 +9,14 @@ from typing import Any
 from factstore.apply.applier import Applier
 from factstore.jobs import claims
 from factstore.ledger.writer import Ledger
-from factstore.models.base import Chat, Model, ModelError, Stopped
+from factstore.models.base import Model, ModelError, Stopped
 from factstore.models.chain import Chain
-from factstore.models.meter import Meter, size
+from factstore.models.meter import Meter
 from factstore.models.specs import Spec, is_named, resolve
 from factstore.records import Report
 from factstore.runtime import Runtime
+from factstore.storage.database import Database, Tx
 from factstore.storage.tables import bookmarks, proposals, runs, work
-from factstore.storage.tables.work import Job
 from factstore.text.ids import new_id
 
 _COUNTS = (
@@ -34,27 +34,32 @@ _COUNTS = (
 
 
 class RunContext:
-    def __init__(self, runtime: Runtime, cancel: threading.Event | None) -> None:
-        self.runtime, self.db, self.settings = runtime, runtime.db, runtime.settings
-        self.run = ""
+    """What the stages of a run share. A dry run writes to `scratch`, and only reads `runtime.db`."""
+
+    def __init__(
+        self, runtime: Runtime, cancel: threading.Event | None, scratch: Database | None = None
+    ) -> None:
+        self.runtime, self.db, self.settings = runtime, scratch or runtime.db, runtime.settings
+        self.run = ""  # its id, once it is `running`
         self.meter = Meter(self.settings, cancel or threading.Event())
         self.chain = self.episode_chain = Chain([], self.settings, self.meter)
         self.progress: Callable[[int], object] = lambda _: None  # is told how many messages each window had
-        self.stand_in: Callable[[Model], Model] = lambda model: model
-        self.counts: Counter[str] = Counter()
-        self._counting = threading.Lock()
+        self.wrap_model: Callable[[Model], Model] = lambda model: model
         self.errors: list[str] = []
         self.notes: list[str] = []
         self.stopped: Stopped | None = None
+        self._counts: Counter[str] = Counter()
+        self._counting = threading.Lock()
 
     def chain_of(self, specs: Sequence[Spec]) -> Chain:
+        """Return the models that can be set up. A missing one is an error only if the user named it."""
         with self.db.read() as tx:
             used_before = bookmarks.get(tx).model
         models = []
         for spec in specs:
             try:
                 if model := resolve(spec, self.settings, used_before):
-                    models.append(self.stand_in(model))
+                    models.append(self.wrap_model(model))
             except ModelError as error:
                 if is_named(spec):
                     self.errors.append(str(error))
@@ -63,34 +68,23 @@ class RunContext:
         return Chain(models, self.settings, self.meter)
 
     def count(self, counts: Mapping[str, int]) -> None:
+        """Add committed changes to the report. Any thread may call it."""
         with self._counting:
-            self.counts.update(counts)
+            self._counts.update(counts)
+
+    def applier(self, tx: Tx, author: str, session: str | None) -> Applier:
+        return Applier(Ledger(tx, self.run, author, session), self.settings)
 
     @contextmanager
     def applying(self, author: str, session: str | None) -> Iterator[Applier]:
-        """A write transaction, whose changes are counted once they are committed."""
+        """Open a write transaction, and count its changes once they are committed."""
         with self.db.write() as tx:
-            yield (applier := Applier(Ledger(tx, self.run, author, session), self.settings))
+            yield (applier := self.applier(tx, author, session))
         self.count(applier.counts)
-
-    def room(self, fixed: Chat, chain: Chain | None = None) -> tuple[int, int]:
-        """The tokens that the model has for data beside the `fixed` text, and for its reply."""
-        context = (chain or self.chain).context_tokens()
-        reply = min(context // 5, 8000)
-        return context - reply - size(fixed) - 50, reply
-
-    @contextmanager
-    def holding(self, job: Job) -> Iterator[None]:
-        """An interruption gives the job back, for the next run to take at once."""
-        try:
-            yield
-        except BaseException:
-            with self.db.write() as tx:
-                claims.release(tx, job, self.run)
-            raise
 
     @contextmanager
     def stoppable(self) -> Iterator[None]:
+        """End the block at a limit or a cancellation, and keep the reason for the report."""
         try:
             yield
         except Stopped as stop:
@@ -98,7 +92,7 @@ class RunContext:
 
     @contextmanager
     def running(self, kind: str) -> Iterator[None]:
-        """Records the run and what it spent, however it ends."""
+        """Record the run and what it spent, however it ends."""
         self.run = new_id()
         with claims.alive(self.run):
             with self.db.write() as tx:
@@ -118,10 +112,14 @@ class RunContext:
 
     def _finish(self) -> None:
         for chain in dict.fromkeys([self.chain, self.episode_chain]):
-            (self.notes if chain.live else self.errors).extend(map(str, chain.down.values()))
+            problems = self.notes if chain.live else self.errors  # no error, if a fallback took over
+            problems.extend(map(str, chain.down.values()))
         if self.stopped:
             message = self.db.redact(f"{self.stopped} The rest stays pending.")
-            (self.meter.warn if self.stopped.by_limit else self.errors.append)(message)
+            if self.stopped.by_limit:
+                self.meter.warn(message)
+            else:
+                self.errors.append(message)
         self.errors = list(dict.fromkeys(map(self.db.redact, self.errors)))
         with self.db.write() as tx:
             claims.release_all(tx, self.run)
@@ -135,7 +133,7 @@ class RunContext:
         return {"model_calls": meter.calls, **tokens, "cost": meter.cost}
 
     def report(self) -> Report:
-        counts: dict[str, Any] = {name: self.counts[name] for name in _COUNTS}
+        counts: dict[str, Any] = {name: self._counts[name] for name in _COUNTS}
         with self.db.read() as tx:
             return Report(
                 run=self.run,

@@ -13,11 +13,12 @@ from factstore.text.redaction import Redactor
 
 T = TypeVar("T")
 
-_PATIENCE = 5  # unusable replies in a row, after which the fault is taken to be the model's
+# After so many unusable replies in a row a model counts as down: sooner, if another can take over.
+_PATIENCE, _PATIENCE_WITH_A_FALLBACK = 5, 2
 
 
 class Chain:
-    """A model that is down is not asked again."""
+    """Each model is a fallback for the one before it. A model that is down is not asked again."""
 
     def __init__(self, models: Sequence[Model], settings: Settings, meter: Meter) -> None:
         self.models = models
@@ -25,7 +26,7 @@ class Chain:
         self.answered: str | None = None  # the model of the last usable reply
         self.longest_wait = settings.chain_timeout or settings.call_timeout * len(models)
         self._settings, self._meter = settings, meter
-        self._redact = Redactor(settings.redact).mask  # a rule may be newer than the messages
+        self._redact = Redactor(settings.redact).mask  # a redaction rule may be newer than the messages
         self._unusable: Counter[Model] = Counter()
         for model in models:
             meter.admit(model)
@@ -35,7 +36,7 @@ class Chain:
         return [model for model in self.models if model not in self.down]
 
     def context_tokens(self) -> int:
-        """What fits every model that is up; 0 if none is."""
+        """Return the smallest context of the models that are up, or 0 if none is."""
         sizes = []
         for model in self.live:
             try:
@@ -44,10 +45,10 @@ class Chain:
                 self.down[model] = error
         return min(sizes, default=0)
 
-    def ask(self, messages: Chat, reply_tokens: int, read: Callable[[Reply], T], *, fair: bool = False) -> T:
-        """The first reply that `read` can use. It refuses one by raising ModelError.
+    def ask(self, messages: Chat, reply_tokens: int, read: Callable[[Reply], T], *, first_try: bool) -> T:
+        """Ask each model in turn, until `read` takes a reply without raising ModelError.
 
-        A request is `fair` if a model that fails it may be blamed: it is not one that has failed before.
+        Raises the first error that blames the request, or else the last error.
         """
         messages = [
             messages[0],
@@ -60,7 +61,7 @@ class Chain:
             try:
                 result = read(self._complete(model, messages, reply_tokens, until))
             except ModelError as error:
-                self._note(model, error, fair)
+                self._record_failure(model, error, first_try)
                 failure = failure if failure.is_of_the_request else error
             else:
                 self.answered, self._unusable[model] = model.name, 0
@@ -84,12 +85,12 @@ class Chain:
             raise ModelError(f"{model.name} gave no answer: {shorten(reply.refusal, 200)}", "refused")
         return reply
 
-    def _note(self, model: Model, error: ModelError, fair: bool) -> None:
+    def _record_failure(self, model: Model, error: ModelError, first_try: bool) -> None:
         if not error.is_of_the_request:
             self.down[model] = error
-        elif fair and error.fault == "refused":
+        elif first_try and error.fault == "refused":  # a request that failed before proves nothing
             self._unusable[model] += 1
-            if self._unusable[model] >= (_PATIENCE if self.live == [model] else 2):
+            if self._unusable[model] >= (_PATIENCE if self.live == [model] else _PATIENCE_WITH_A_FALLBACK):
                 message = (
                     f"{model.name} gave {self._unusable[model]} unusable replies in a row. Try another model."
                 )

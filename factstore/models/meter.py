@@ -6,7 +6,7 @@ import time
 from math import inf
 
 from factstore.config import Settings
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.models.base import Chat, Model, Reply, Stopped
 from factstore.providers import PROVIDERS, is_local
 from factstore.text.budget import tokens
@@ -14,15 +14,16 @@ from factstore.text.budget import tokens
 log = logging.getLogger("factstore")
 
 PAID_TOKENS = 500_000  # a run's cap on a paid model, where the user set none
-_WARN_AT = (0.95, 0.8)
+_WARN_AT = (0.8, 0.95)  # shares of a limit
 
 
 def size(messages: Chat) -> int:
+    """Estimate the tokens of a request."""
     return sum(tokens(message["content"]) for message in messages)
 
 
 def price(model: Model, sent: int, cached: int, received: int) -> float | None:
-    """In US dollars, by the user's own prices or else by genai-prices' offline table. `None` if unknown."""
+    """Return a call's cost in US dollars, by the user's prices or else genai-prices' table. None if unknown."""
     if rates := model.settings.prices.get(model.name):
         return (sent * rates["input"] + received * rates["output"]) / 1e6
     prefix, _, name = model.name.partition(":")
@@ -41,7 +42,7 @@ def price(model: Model, sent: int, cached: int, received: int) -> float | None:
 
 
 class Meter:
-    """Shared by a run's chains and threads."""
+    """Adds up calls, tokens and cost. All chains and threads of a run share one."""
 
     def __init__(self, settings: Settings, cancel: threading.Event) -> None:
         self.cancel = cancel
@@ -53,14 +54,15 @@ class Meter:
         self._paid_tokens = 0
 
     def admit(self, model: Model) -> None:
+        """Refuse a model whose price is unknown, if the run has a limit on cost."""
         if self._settings.max_cost and price(model, 1, 0, 1) is None:
-            raise FactStoreError(
+            raise BadInputError(
                 f"The price of {model.name} is not known, so `max_cost` cannot hold. "
                 "Put it under [prices] in your config file, or use `max_tokens`."
             )
 
     def begin_call(self, model: Model, messages: Chat) -> None:
-        """Raises Stopped if the request alone would pass a cap."""
+        """Count the call, or raise Stopped if its request alone would pass a limit."""
         if self.cancel.is_set():
             raise Stopped("Cancelled.")
         sent = size(messages)
@@ -71,16 +73,17 @@ class Meter:
             self.calls += 1
 
     def end_call(self, model: Model, messages: Chat, reply: Reply) -> None:
-        """Tokens that a model does not report are estimated."""
+        """Count the call's tokens and cost, and warn near a limit. Unreported tokens are estimated."""
         sent, received = reply.input_tokens or size(messages), reply.output_tokens or tokens(reply.text)
         cost = price(model, sent, reply.cached_tokens, received)
         with self._lock:
             self.input_tokens += sent
             self.output_tokens += received
-            self._paid_tokens += (sent + received) * model.paid
+            if model.paid:
+                self._paid_tokens += sent + received
             self.cost = self.cost if cost is None else (self.cost or 0) + cost
             for name, used, cap in self._usage(model, 0, 0, 0):
-                for share in reversed(_WARN_AT):
+                for share in _WARN_AT:
                     if used >= share * cap:
                         self.warn(f"The run has used {share:.0%} of its limit of {cap:,.10g} for `{name}`.")
 
@@ -90,7 +93,7 @@ class Meter:
             log.log(level, warning)
 
     def _usage(self, model: Model, calls: int, sent: int, cost: float) -> list[tuple[str, float, float]]:
-        """Each cap that is set, with what is used of it once so much more is spent."""
+        """Return each limit that is set as (name, used, limit), with these calls, tokens and cost added."""
         s = self._settings
         by_default = model.paid and not (s.max_tokens or s.max_cost)
         caps: list[tuple[str, float, float | None]] = [

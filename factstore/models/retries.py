@@ -1,4 +1,4 @@
-"""Retries, around any model."""
+"""Asks a model again when it was out of reach for a moment."""
 
 from tenacity import (
     RetryCallState,
@@ -13,16 +13,17 @@ from factstore.models.base import Model, ModelError, Reply, Request, Stopped
 
 _ATTEMPTS = 3
 _LONGEST_WAIT = 60  # seconds; a server that asks for more is down for this run
+_USUAL_WAIT = 2  # seconds; about the most that the backoff takes
 _backoff = wait_exponential(0.5) + wait_random(0, 0.25)
 
 
 def complete_with_retries(model: Model, request: Request) -> Reply:
-    """Tries again after a passing fault, as long after as the server asks."""
+    """Return the model's reply. After a transient error, wait as long as the server asks, and try again."""
 
     def worth_retrying(error: BaseException) -> bool:
         if not isinstance(error, ModelError) or error.fault != "transient":
             return False
-        return (error.retry_after or 2) < min(_LONGEST_WAIT, request.seconds_left())
+        return (error.retry_after or _USUAL_WAIT) < min(_LONGEST_WAIT, request.seconds_left())
 
     def wait(state: RetryCallState) -> float:
         asked: float | None = getattr(state.outcome and state.outcome.exception(), "retry_after", None)

@@ -1,1 +1,1 @@
-"""A live conversation, shortened to fit its budget with nothing lost."""
+"""Shortens a live conversation to fit a budget, and stores what it takes out."""

@@ -1,4 +1,4 @@
-"""Stale tool results go first, and then the older turns. All of it is in the store before it goes."""
+"""Shortens a conversation: first its old tool results, then its older turns. Both are stored beforehand."""
 
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,10 +22,8 @@ from factstore.transcripts.message_list import as_data, read_objects
 
 _LEAST_SUMMARY = 150  # tokens
 _MOST_SUMMARY = 4000
-_NOTED = {
-    "role": "assistant",
-    "content": f"<{wrapper.TAG}>Noted.</{wrapper.TAG}>",
-}  # so that roles still alternate
+# The answer to the summary, so that the roles still alternate.
+_NOTED = {"role": "assistant", "content": f"<{wrapper.TAG}>Noted.</{wrapper.TAG}>"}
 
 
 class _Conversation:
@@ -33,16 +31,16 @@ class _Conversation:
 
     def __init__(self, db: Database, given: Iterable[Any], session: str | None, tools: object = None) -> None:
         self.db, self.given = db, deepcopy(as_data(list(given)))
-        read_objects(self.given)  # which refuses what is not a message
+        read_objects(self.given)  # raises if one is not a message
         self.messages: list[Record] = deepcopy(self.given)
         self.earlier = shapes.earlier_summary(self.messages)
         self.session = session or self.earlier.partition("\nSession: ")[2].partition("\n")[0]
-        self.beside = shapes.size(tools or [])
+        self.tool_tokens = shapes.size(tools or [])
         self.before, self.offloaded = self.size, 0
 
     @property
     def size(self) -> int:
-        return self.beside + shapes.size(self.messages)
+        return self.tool_tokens + shapes.size(self.messages)
 
     def ingest(self) -> None:
         self.session = self.session or session_of(self.db, self.given) or "unnamed"
@@ -60,6 +58,7 @@ class _Conversation:
     def result(
         self, budget: int | None, author: str | None = None, fallbacks: Sequence[str] = (), why: str = ""
     ) -> Compacted:
+        """Record what was dropped, and return the result. `why` is the reason to give if it does not fit."""
         fits = budget is None or self.size <= budget
         done = Compacted(
             self.messages,
@@ -103,7 +102,9 @@ def compact(
 ) -> Compacted:
     context = RunContext(runtime, cancel)
     talk, listed = _Conversation(context.db, given, session, tools), summary.task_lines(tasks)
-    fixed = talk.beside + shapes.size([message for message in talk.messages if shapes.is_system(message)])
+    fixed = talk.tool_tokens + shapes.size(
+        [message for message in talk.messages if shapes.is_system(message)]
+    )
     if talk.size <= budget or fixed >= budget:
         why = f"Compaction cannot help: the system prompt and tools take {fixed:,} tokens of a budget of {budget:,}."
         return talk.result(budget, why=why)
@@ -124,19 +125,15 @@ def compact(
         )
     text = summary.write(context.db, talk.session, story, listed, room)
     system = [message for message in talk.messages[:cut] if shapes.is_system(message)]
-    talk.messages = [
-        *system,
-        {"role": "user", "content": text},
-        *[dict(_NOTED)] * bool(kept),
-        *talk.messages[cut:],
-    ]
+    answer = [dict(_NOTED)] if kept else []
+    talk.messages = [*system, {"role": "user", "content": text}, *answer, *talk.messages[cut:]]
     return talk.result(
         budget, author, [context.db.redact(note) for note in context.notes + context.errors], why
     )
 
 
 def _cut(talk: _Conversation, room: int, keep_recent: int) -> int:
-    """The latest place that keeps `keep_recent` tokens, or else the earliest that fits."""
+    """Return where the kept part begins: late enough to fit `room`, and then early enough for `keep_recent`."""
     places = shapes.cuts(talk.messages)
 
     def kept(at: int) -> int:

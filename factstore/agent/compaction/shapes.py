@@ -1,4 +1,4 @@
-"""Messages of OpenAI's chat API and of Anthropic's, as far as shortening needs to know them. Pure."""
+"""Finds turns, tool calls and results in messages of OpenAI's chat API and of Anthropic's."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +16,7 @@ _MEDIA_TOKENS = 1500
 
 
 def size(value: Any) -> int:
-    """An estimate in tokens, of messages or of tools' definitions."""
+    """Estimate the tokens of messages, or of tools' definitions."""
     if isinstance(value, dict):
         return (
             _MEDIA_TOKENS
@@ -43,10 +43,12 @@ def _results(message: Record) -> list[Record]:
 
 
 def cuts(messages: Sequence[Record]) -> list[int]:
-    """Where the kept part may begin, latest first: at a user's turn, or at the end if the last turn is over."""
+    """Return where the kept part may begin, latest first: at the end of a finished turn, or at a user's."""
     starts = [n for n, message in enumerate(messages) if role_of(message) == "user" and not _results(message)]
     over = bool(messages) and role_of(messages[-1]) == "assistant" and not _calls(messages[-1])
-    return [len(messages)] * over + starts[::-1] or [0]
+    if over:
+        starts.append(len(messages))
+    return starts[::-1] or [0]
 
 
 def earlier_summary(messages: Sequence[Record]) -> str:
@@ -55,7 +57,7 @@ def earlier_summary(messages: Sequence[Record]) -> str:
 
 
 def _newest_first(messages: Sequence[Record]) -> Iterator[tuple[Record, Record, str]]:
-    """Each result with its message and its tool. Ids repeat, so a result is of the last call before it."""
+    """Return each result as (message, result, tool). Ids can repeat, so it answers the last call before it."""
     names: dict[str, str] = {}
     found: list[tuple[Record, Record, str]] = []
     for message in messages:
@@ -73,7 +75,7 @@ def _newest_first(messages: Sequence[Record]) -> Iterator[tuple[Record, Record, 
 def offload(
     messages: Sequence[Record], mark_of: Callable[[Record, str], str], keep: int = _KEPT_RESULTS
 ) -> int:
-    """Replaces stale results by pointers, in place. Returns how many."""
+    """Replace each tool's long results by pointers, in place, but for its newest `keep`. Return how many."""
     seen: Counter[str] = Counter()
     moved = 0
     for message, result, tool in _newest_first(messages):

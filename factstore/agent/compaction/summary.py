@@ -1,4 +1,4 @@
-"""The text that stands for what was dropped."""
+"""Writes the summary that takes the place of a conversation's older turns."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -6,11 +6,12 @@ from copy import deepcopy
 from dataclasses import replace
 
 from factstore.agent.handoff import handoff
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.extraction.episodes import outline
 from factstore.jobs import prompts
+from factstore.jobs.call import Call
 from factstore.jobs.run import RunContext
-from factstore.models.base import ModelError, Reply
+from factstore.models.base import ModelError
 from factstore.models.specs import Spec
 from factstore.records.text_form import as_text
 from factstore.storage.database import Database
@@ -33,12 +34,16 @@ _TASK_STATES = {
 _HEADINGS = ("The user's own words, oldest first:", "Constraints that hold:", "Background tasks:")
 _FALSE_HEADING = re.compile(rf"(?im)^(?=[^\w\n]*+(?:{'|'.join(_HEADINGS)}))")
 _WHOLE = 400  # characters of a user's message that is kept whole; a longer one is kept by sentences
+_FEWEST_WORDS = 30  # that a model is asked for
+_TAGS = 60  # tokens around the data of a request
+_MOST_CONSTRAINTS = 50
+_LAST_MESSAGE = 2**62  # above any id
 
 
-def _opened(text: object, author: str) -> tuple[str, str]:
+def _read_summary(text: object, author: str) -> str:
     summary, closed, _ = str(text).partition("<summary>")[2].partition("</summary>")
     if closed and summary.strip():
-        return summary.strip(), author
+        return summary.strip()
     raise ModelError(f"The reply of {author} has no <summary>.", "refused")
 
 
@@ -51,34 +56,28 @@ def narrative(
     earlier: str,
     room: int,
 ) -> tuple[str, str]:
-    """A summary and its author. Each way that fails leaves a note, and the template cannot fail."""
-    instruction = prompts.chat("compact", [], words=max(30, room // 2))[0]
+    """Return a summary and its author: `fork`, else a model, else the template. Each failure leaves a note."""
+    instructions = prompts.instructions("compact", words=max(_FEWEST_WORDS, room // 2))
     if fork:
         try:
-            return _opened(
-                fork([*deepcopy(given), {"role": "user", "content": instruction["content"]}]), "fork"
-            )
+            return _read_summary(
+                fork([*deepcopy(given), {"role": "user", "content": instructions}]), "fork"
+            ), "fork"
         except Exception as error:  # noqa: BLE001 (the caller's function; it is in the result's `fallbacks`)
             context.notes.append(f"fork: {shorten(str(error) or type(error).__name__, 200)}")
     context.chain = context.chain_of(models)
-    free, reply_tokens = context.room([instruction])
+    call = Call(context.chain, instructions)
     if context.chain.live:
         with context.db.read() as tx:
-            talk = messages.talk(tx, session, 0, 2**62)
-        earlier = head(for_model(context.db.redact(earlier)), free // 4)
+            talk = messages.talk(tx, session, 0, _LAST_MESSAGE)
+        earlier = head(for_model(context.db.redact(earlier)), call.room // 4)
         data = [
             prompts.block("earlier-summary", [earlier]),
-            prompts.block("conversation", outline(talk, free - tokens(earlier) - 60)),
+            prompts.block("conversation", outline(talk, call.room - tokens(earlier) - _TAGS)),
         ]
-
-        def read(reply: Reply) -> tuple[str, str]:
-            return _opened(reply.text, reply.model)
-
         with context.stoppable():
             try:
-                return context.chain.ask(
-                    [instruction, prompts.chat("compact", data, words=0)[1]], reply_tokens, read
-                )
+                return call.ask(data, lambda reply: _read_summary(reply.text, reply.model))
             except ModelError as error:
                 context.notes.append(str(error))
     return as_text(replace(handoff(context.runtime, session), decisions=[], constraints=[])), "template"
@@ -86,25 +85,27 @@ def narrative(
 
 def task_lines(tasks: Mapping[str, str]) -> list[str]:
     if unknown := set(tasks.values()) - _TASK_STATES.keys():
-        raise FactStoreError(f"A task cannot be {min(unknown)!r}. Use running, pending or waiting.")
+        raise BadInputError(f"A task cannot be {min(unknown)!r}. Use running, pending or waiting.")
     return [f"- {one_line(name)}: {_TASK_STATES[state]}" for name, state in tasks.items()]
 
 
-def _directs(text: str) -> bool:
+def _gives_direction(text: str) -> bool:
     return any(
         has(name, text) for name in ("negation", "norm", "rule", "refusal", "change", "decision", "ban")
     )
 
 
 def _escaped(text: str) -> str:
-    """So that it cannot pass for a turn, or for another part of the summary."""
+    """Escape the text so that it cannot pass for a turn, or for another part of the summary."""
     return _FALSE_HEADING.sub(r"\\", for_model(text))
 
 
 def _users_words(db: Database, session: str, room: int) -> list[str]:
-    """From the store, and not from the last summary, so that no number of summaries can wear them down."""
+    """Return what the user said, rules first if not all fits. It comes from the store, so no summary alters it."""
     with db.read() as tx:
-        said = [tx.redact.mask(m.text) for m in messages.talk(tx, session, 0, 2**62) if m.role == "user"]
+        said = [
+            tx.redact.mask(m.text) for m in messages.talk(tx, session, 0, _LAST_MESSAGE) if m.role == "user"
+        ]
     pieces = (
         piece
         for text in said
@@ -112,23 +113,22 @@ def _users_words(db: Database, session: str, room: int) -> list[str]:
             [text] if len(text) <= _WHOLE else (text[a:b] for a, b in sentences(text) if b - a <= _WHOLE)
         )
     )
-    newest_first = list(
-        dict.fromkeys(reversed(list(pieces)))
-    )  # what is said twice stands where it was said last
+    # What was said twice stands where it was said last.
+    newest_first = list(dict.fromkeys(reversed(list(pieces))))
     by_weight = sorted(
         newest_first,
-        key=lambda text: (not has("rule", text) and not has("refusal", text), not _directs(text)),
+        key=lambda text: (not has("rule", text) and not has("refusal", text), not _gives_direction(text)),
     )
     kept = set(fit(by_weight, room, lambda piece: f"- {_escaped(piece)}\n"))
     return [f"- {_escaped(piece)}" for piece in reversed(newest_first) if piece in kept]
 
 
 def write(db: Database, session: str, story: str, tasks: list[str], room: int) -> str:
-    """Within `room` tokens, if the tasks leave any. The user's words have first call on them."""
+    """Return the whole summary within `room` tokens. Tasks get room first, then the user's words."""
     with db.read() as tx:
         standing = dict.fromkeys(
             _escaped(tx.redact.mask(fact.content))
-            for fact in facts.pinned(tx) + facts.strongest(tx, "Constraints", 50)
+            for fact in facts.pinned(tx) + facts.strongest(tx, "Constraints", _MOST_CONSTRAINTS)
         )
 
     def text(story: str, words: list[str], constraints: list[str]) -> str:

@@ -1,7 +1,7 @@
 """A store's rows, moved to another store of either kind."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from factstore.project.locations import Location
 from factstore.storage.backends.base import Backend
 from factstore.storage.backends.sqlite import SQLite
 from factstore.storage.backends.sqlite_file import copy_to_file, new_file
-from factstore.storage.backends.sqlite_memory import Memory
 from factstore.storage.database import Database, Tx, open_backend
 from factstore.storage.schema import metadata
 from factstore.storage.tables import facts, fulltext, messages, scopes
@@ -31,18 +30,6 @@ def copy(db: Database, target: Location) -> dict[str, int]:
         copy_to_file(db.backend, draft)
         with closing(open_backend(draft)) as backend, backend.transaction(write=False) as connection:
             return _counts(connection)
-
-
-@contextmanager
-def scratch_copy(db: Database) -> Iterator[Database]:
-    """Of one scope at least. It lasts as long as the block, and has no file that a kill could leave."""
-    with closing(Memory(wait=db.backend.wait, copy_of=db.backend.location)) as scratch:
-        if isinstance(db.backend, SQLite):
-            db.backend.copy_into(scratch.driver)
-        else:
-            scratch.bring_up_to_date()
-            _copy_rows(db, scratch, every_scope=False)
-        yield replace(db, backend=scratch)
 
 
 def _copy_all_rows(db: Database, target: Location) -> dict[str, int]:

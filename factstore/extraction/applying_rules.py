@@ -1,4 +1,4 @@
-"""The built-in rules, run over pending messages where no model can be reached."""
+"""Stores what the built-in rules (`rules.py`) find in pending messages, when no model can be reached."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from factstore.verify.window import Piece, Window
 
 
 def learn_by_rules(context: RunContext) -> None:
-    """The messages stay pending, for a model to read later. In order of time, since a correction needs its fact."""
+    """Go oldest first, so that a correction finds its fact. The messages stay pending, for a model."""
     with context.db.read() as tx:
         order = {session: n for n, (session, _) in enumerate(work.waiting(tx, "window"))}
         jobs = sorted(work.uncovered(tx, "window"), key=lambda job: order.get(job.session, 0))

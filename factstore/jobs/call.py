@@ -1,0 +1,58 @@
+"""One call to a model. Every request that factstore sends goes through here."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from factstore.models.base import Chat, Reply
+from factstore.models.chain import Chain
+from factstore.models.meter import size
+
+T = TypeVar("T")
+
+_REPLY_SHARE = 5  # a fifth of the context is kept for the reply
+_LONGEST_REPLY = 8000  # tokens
+_CHAT_TEMPLATE = 50  # tokens that a server adds around the messages
+
+
+class Call:
+    """A model's instructions, and the `room` in tokens that they leave for data. Fit the data, then `ask`.
+
+    Make it outside any transaction: it may ask a server for the size of its model's context.
+    `fixed` is data that every request carries, and that takes its share before `room` is measured.
+    """
+
+    def __init__(self, chain: Chain, instructions: str, *, fixed: Iterable[str] = ()) -> None:
+        self._chain, self._instructions = chain, instructions
+        context = chain.context_tokens()
+        self.reply_tokens = min(context // _REPLY_SHARE, _LONGEST_REPLY)
+        self.room = context - self.reply_tokens - size(self._messages(fixed)) - _CHAT_TEMPLATE
+
+    def ask(
+        self, data: Iterable[str], read: Callable[[Reply], T], *, first_try: bool = False
+    ) -> tuple[T, str]:
+        """Send the data, and return what `read` makes of the reply, with the name of the model that gave it.
+
+        The data is redacted, and the call counts towards the run's cost and limits.
+
+        Args:
+            data: The paragraphs of the request. Empty ones are left out.
+            read: Parses a reply. If it raises ModelError, the next model of the chain is asked.
+            first_try: This data has not failed before, so an unusable reply counts against the model.
+
+        Raises:
+            ModelError: No model gave a usable reply.
+            Stopped: The run was cancelled, or has reached a limit.
+        """
+        return self._chain.ask(
+            self._messages(data),
+            self.reply_tokens,
+            lambda reply: (read(reply), reply.model),
+            first_try=first_try,
+        )
+
+    def _messages(self, data: Iterable[str]) -> Chat:
+        # The instructions come first, so that a provider can cache them.
+        return [
+            {"role": "system", "content": self._instructions},
+            {"role": "user", "content": "\n\n".join(filter(None, data))},
+        ]
