@@ -67,8 +67,8 @@ def test_a_store_in_memory_outlives_ctrl_c_and_a_fork():
     "opening",
     [
         "FactStore(':memory:').remember('A fact')",
-        "from factstore.storage.maintenance.copying import scratch_copy\n"
-        "held = scratch_copy(FactStore(sys.argv[1])._db); held.__enter__()",
+        "from factstore.storage.maintenance.scratch import scratch_copy\n"
+        "held = scratch_copy(FactStore(sys.argv[1])._runtime.db, ()); held.__enter__()",
         "held = next_format(); held.__enter__(); store = FactStore(sys.argv[1], read_only=True)",
     ],
     ids=["memory", "dry run", "reader of an older format"],

@@ -10,7 +10,6 @@ from sqlalchemy import Connection, Table, func, select
 
 from factstore.errors import FactStoreError
 from factstore.project.locations import Location
-from factstore.storage.backends.base import Backend
 from factstore.storage.backends.sqlite import SQLite
 from factstore.storage.backends.sqlite_file import copy_to_file, new_file
 from factstore.storage.database import Database, Tx, open_backend
@@ -23,28 +22,26 @@ def copy(db: Database, target: Location) -> dict[str, int]:
     with db.read() as tx:
         db.backend.check(tx.connection)
     if not isinstance(target, Path):
-        return _copy_all_rows(db, target)
+        return _copy_rows(db, target)
     with new_file(target) as draft:
         if not isinstance(db.backend, SQLite):
-            return _copy_all_rows(db, draft)
+            return _copy_rows(db, draft)
         copy_to_file(db.backend, draft)
         with closing(open_backend(draft)) as backend, backend.transaction(write=False) as connection:
             return _counts(connection)
 
 
-def _copy_all_rows(db: Database, target: Location) -> dict[str, int]:
-    with closing(open_backend(target, wait=db.backend.wait)) as backend:
-        return _copy_rows(db, backend, every_scope=True)
-
-
-def _copy_rows(db: Database, backend: Backend, *, every_scope: bool) -> dict[str, int]:
-    with backend.transaction(write=True) as into:
+def _copy_rows(db: Database, target: Location) -> dict[str, int]:
+    with (
+        closing(open_backend(target, wait=db.backend.wait)) as backend,
+        backend.transaction(write=True) as into,
+    ):
         if any(_counts(into).values()):
             raise FactStoreError(
                 f"{backend.location} holds a store, and a copy never overwrites. Name another ?schema=."
             )
         expected: dict[str, int] = {}
-        with closing(_pages(db, every_scope, expected)) as pages:
+        with closing(_pages(db, expected)) as pages:
             for scope, table, rows in pages:
                 tx = Tx(into, backend, scope, db.redact, db.decays)
                 tx.insert_all(table, [row._asdict() for row in rows])
@@ -53,18 +50,16 @@ def _copy_rows(db: Database, backend: Backend, *, every_scope: bool) -> dict[str
                 elif table.name == "messages":
                     fulltext.add(tx, "messages", messages.indexed(rows))
         backend.filled(into)
-        if (counts := _counts(into)) != expected and every_scope:
+        if (counts := _counts(into)) != expected:
             raise FactStoreError(f"The copy has {counts} rows, and the store {expected}. Nothing was copied.")
         return counts
 
 
-def _pages(
-    db: Database, every_scope: bool, counts: dict[str, int]
-) -> Generator[tuple[str, Table, list[Any]], None, None]:
+def _pages(db: Database, counts: dict[str, int]) -> Generator[tuple[str, Table, list[Any]], None, None]:
     """A generator, so that each of the two transactions explains only its own errors."""
     with db.read() as tx:
-        counts |= _counts(tx.connection) if every_scope else {}
-        for scope in scopes.every(tx) if every_scope else [db.scope]:
+        counts |= _counts(tx.connection)
+        for scope in scopes.every(tx):
             for table in metadata.sorted_tables:
                 for rows in replace(tx, scope=scope).pages(table):
                     yield scope, table, rows
