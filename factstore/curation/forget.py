@@ -75,7 +75,7 @@ def _erase_session(ledger: Ledger, session: str, forgotten: list[str]) -> None:
 
 
 def _forget_promoted(db: Database, ids: list[str], texts: list[str]) -> list[str]:
-    """Forget the global facts that were rewritten from these alone. Return what is left there."""
+    """Forget the global facts that were promoted from only these facts. Return a line for each copy left."""
     if db.scope != "default" or db.backend.is_global:
         return []
     try:

@@ -1,4 +1,4 @@
-"""The files that factstore keeps current in each worktree: the instruction block and the synced export."""
+"""Finds and cleans the files that factstore keeps current: each worktree's instruction block and synced export."""
 
 from collections.abc import Callable
 from functools import partial
@@ -29,7 +29,7 @@ def find(tx: Tx, project: Project) -> tuple[list[Path], list[Path]]:
 
 
 def _existing(paths: list[Path]) -> list[Path]:
-    """A file in a folder that cannot be read counts, so that it is named."""
+    """Return the paths that exist. One in an unreadable folder may, so it is kept and gets reported."""
     found = []
     for path in dict.fromkeys(paths):
         try:

@@ -1,10 +1,12 @@
-"""What waits for a person."""
+"""`store.review`: lists what waits for a person's decision, and accepts or rejects it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from factstore.apply.applier import Applier
 from factstore.errors import BadInputError, NotFoundError
 from factstore.ledger.writer import Ledger
+from factstore.project.files import ProjectFiles
 from factstore.records import Fact, Proposal, Results, ToReview
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
@@ -13,50 +15,41 @@ from factstore.storage.tables import events, facts, proposals, runs
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """`store.review`."""
+    """What waits for a person's decision."""
 
     _runtime: Runtime
 
     def list(self) -> Results[ToReview]:
-        """Held proposals, pairs of facts that conflict, and facts that name a file which is gone."""
+        """List what waits.
+
+        Returns:
+            Held proposals, facts that another clone has forgotten, pairs of facts that conflict, and facts
+            that name a file which is gone. Each has an `id`, a `kind` and a `reason`.
+        """
         with self._runtime.db.read() as tx:
             active = {fact.id: fact for fact in facts.listed(tx, ["active"])}
-            items = Results(_held(tx, proposal) for proposal in proposals.held(tx))
-            for id in dict.fromkeys(
-                event.subject for event in events.of_verb(tx, "forget") if not event.undone_by
-            ):
-                if content := facts.get(tx, id, hidden=True).content:
-                    items.append(
-                        ToReview(
-                            id,
-                            "erasure",
-                            content,
-                            f"it was forgotten elsewhere; `forget {id}` erases it here",
-                            "",
-                        )
-                    )
-        files = self._runtime.project_files()
-        for fact in active.values():
-            for other in (
-                active[id] for id in fact.conflicts if (active[id].said_at, id) < (fact.said_at, fact.id)
-            ):
-                reason = f"conflicts with the older {other.id}: {other.content}"
-                items.append(ToReview(f"{fact.id}-{other.id}", "conflict", fact.content, reason, ""))
-            if missing := files.missing(fact.content):
-                items.append(
-                    ToReview(
-                        fact.id, "stale", fact.content, f"{', '.join(missing)} is not in the project", ""
-                    )
-                )
-        return items
+            held = [_held(tx, proposal) for proposal in proposals.held(tx)]
+            erasures = list(_forgotten_elsewhere(tx))
+        return Results([*held, *erasures, *_doubtful(active, self._runtime.project_files())])
 
     def accept(self, id: str) -> Fact:
-        """Apply a held proposal. For a conflict: the later fact supersedes the earlier."""
+        """Apply a held proposal, or settle a conflict by having the later fact supersede the earlier.
+
+        Args:
+            id: The item's id, from `list`.
+
+        Returns:
+            The fact that was added or changed, or the later fact of the conflict.
+
+        Raises:
+            NotFoundError: No proposal with that id is held, or a fact of the conflict does not exist.
+            BadInputError: The proposal can no longer be applied, or the two facts do not conflict.
+        """
         with self._runtime.db.write() as tx:
             ledger = Ledger(tx, runs.single(tx, "review"))
             if "-" in str(id):
-                return ledger.relate("supersede", *_pair(tx, id))
-            proposal = _proposal(tx, id)
+                return ledger.relate("supersede", *_conflicting_pair(tx, id))
+            proposal = _held_proposal(tx, id)
             applier = Applier(
                 Ledger(tx, ledger.run, proposal.author, proposal.session), self._runtime.settings
             )
@@ -67,12 +60,20 @@ class Review:
             return facts.get(tx, outcome.fact)
 
     def reject(self, id: str) -> None:
-        """Drop a held proposal. For a conflict: both facts hold."""
+        """Drop a held proposal, or settle a conflict by keeping both facts.
+
+        Args:
+            id: The item's id, from `list`.
+
+        Raises:
+            NotFoundError: No proposal with that id is held, or a fact of the conflict does not exist.
+            BadInputError: The two facts do not conflict.
+        """
         with self._runtime.db.write() as tx:
             if "-" in str(id):
-                Ledger(tx, runs.single(tx, "review")).relate("reconcile", *_pair(tx, id))
+                Ledger(tx, runs.single(tx, "review")).relate("reconcile", *_conflicting_pair(tx, id))
             else:
-                proposal = _proposal(tx, id)
+                proposal = _held_proposal(tx, id)
                 proposals.change(
                     tx, proposal.id, verdict="rejected", reason=f"{proposal.reason}; rejected in review"
                 )
@@ -86,7 +87,26 @@ def _held(tx: Tx, proposal: Proposal) -> ToReview:
     return ToReview(str(proposal.id), "held", content, proposal.reason, proposal.quote)
 
 
-def _proposal(tx: Tx, id: str) -> Proposal:
+def _forgotten_elsewhere(tx: Tx) -> Iterator[ToReview]:
+    for id in dict.fromkeys(event.subject for event in events.of_verb(tx, "forget") if not event.undone_by):
+        if content := facts.get(tx, id, hidden=True).content:
+            yield ToReview(
+                id, "erasure", content, f"it was forgotten elsewhere; `forget {id}` erases it here", ""
+            )
+
+
+def _doubtful(active: dict[str, Fact], files: ProjectFiles) -> Iterator[ToReview]:
+    """Yield each conflict once, and each fact that names a missing file."""
+    for fact in active.values():
+        for other in (active[id] for id in fact.conflicts):
+            if (other.said_at, other.id) < (fact.said_at, fact.id):
+                reason = f"conflicts with the older {other.id}: {other.content}"
+                yield ToReview(f"{fact.id}-{other.id}", "conflict", fact.content, reason, "")
+        if missing := files.missing(fact.content):
+            yield ToReview(fact.id, "stale", fact.content, f"{', '.join(missing)} is not in the project", "")
+
+
+def _held_proposal(tx: Tx, id: str) -> Proposal:
     for proposal in proposals.held(tx):
         if str(proposal.id) == str(id):
             return proposal
@@ -95,7 +115,7 @@ def _proposal(tx: Tx, id: str) -> Proposal:
     )
 
 
-def _pair(tx: Tx, id: str) -> tuple[str, str]:
+def _conflicting_pair(tx: Tx, id: str) -> tuple[str, str]:
     later, _, earlier = id.partition("-")
     if earlier not in facts.get(tx, later).conflicts:
         raise BadInputError(

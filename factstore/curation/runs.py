@@ -1,3 +1,5 @@
+"""`store.runs`: lists the writes so far, and shows what one changed."""
+
 from dataclasses import dataclass
 
 from factstore.ledger.reading import diff
@@ -8,16 +10,33 @@ from factstore.storage.tables import runs
 
 @dataclass(frozen=True, slots=True)
 class Runs:
-    """`store.runs`."""
+    """The writes so far. A run is one extraction, `remember`, import or other call that changed memory."""
 
     _runtime: Runtime
 
     def list(self, limit: int = 20) -> Results[Run]:
-        """Newest first."""
+        """List the latest runs.
+
+        Args:
+            limit: The most runs to return.
+
+        Returns:
+            The runs, newest first.
+        """
         with self._runtime.db.read() as tx:
             return runs.listed(tx, limit)
 
     def show(self, run: str) -> RunDiff:
-        """What a run changed, and what it held or rejected."""
+        """Show what a run did.
+
+        Args:
+            run: The run's id.
+
+        Returns:
+            The run, its changes, and the proposals that it held or rejected.
+
+        Raises:
+            NotFoundError: There is no such run.
+        """
         with self._runtime.db.read() as tx:
             return diff(tx, run)

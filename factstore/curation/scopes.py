@@ -1,3 +1,5 @@
+"""`store.scopes`: lists the scopes of a store, and erases one."""
+
 from dataclasses import dataclass, replace
 
 from factstore.curation import kept_files
@@ -9,16 +11,31 @@ from factstore.storage.tables import facts, scopes
 
 @dataclass(frozen=True, slots=True)
 class Scopes:
-    """`store.scopes`."""
+    """All scopes of a store. A scope keeps one user's or tenant's memory apart from the others'."""
 
     _runtime: Runtime
 
     def list(self) -> Results[str]:
+        """List the scopes that hold anything.
+
+        Returns:
+            Their names.
+        """
         with self._runtime.db.read() as tx:
             return Results(scopes.listed(tx))
 
     def erase(self, scope: str) -> Forgotten:
-        """Remove all of a scope from the store. This cannot be undone."""
+        """Remove all of a scope from the store. This cannot be undone.
+
+        Args:
+            scope: The scope's name.
+
+        Returns:
+            The ids of its facts. `unfinished` names each place where their text may be left.
+
+        Raises:
+            BadInputError: The name is not valid.
+        """
         with replace(self._runtime.db, scope=scope).write() as tx:
             ids = [fact.id for fact in facts.listed(tx, facts.statuses("all"))]
             blocks, synced = kept_files.find(tx, self._runtime.project)

@@ -1,4 +1,4 @@
-"""`scrub`: blanking the secrets that a store took in before they were recognised."""
+"""`scrub`: blanks the secrets that a store took in before they were recognised."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ from factstore.storage.maintenance import traces
 from factstore.storage.tables import facts, scopes
 from factstore.text.redaction import MARK, Redactor
 
-# A secret that can be nothing else, and so is blanked where no name stands beside it. "postgres" is not one.
+# A secret that cannot be an ordinary word, as "postgres" can. Its copies are blanked wherever they stand.
 _DISTINCTIVE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])\S{10,}")
 
 
@@ -28,7 +28,8 @@ def scrub(runtime: Runtime, *, dry_run: bool) -> Scrubbed:
     secrets: set[str] = set()
     unfinished = []
     for name in names:
-        with (replace(db, scope=name).read if dry_run else replace(db, scope=name).write)() as tx:
+        scoped = replace(db, scope=name)
+        with scoped.read() if dry_run else scoped.write() as tx:
             texts = list(traces.every_text(tx))
             found = {text[start:end] for _, text in texts for start, end in db.redact.spans(text)}
             spans = _finder(db.redact, found)
@@ -47,6 +48,7 @@ Spans = Callable[[str], list[tuple[int, int]]]
 
 
 def _finder(redact: Redactor, secrets: set[str]) -> Spans:
+    """Return a function that finds in a text both new secrets and the copies of known ones."""
     known = sorted(filter(_DISTINCTIVE.fullmatch, secrets), key=len, reverse=True)
 
     def spans(text: str) -> list[tuple[int, int]]:
@@ -83,5 +85,9 @@ def _files_with_secrets(tx: Tx, project: Project, secrets: set[str]) -> list[str
     return [
         f"{path} holds one of the secrets. Write it again with `factstore {remedy}`."
         for path, remedy in remedies.items()
-        if distinctive and any(map(read(path).__contains__, distinctive))
+        if distinctive and _holds_any(read(path), distinctive)
     ]
+
+
+def _holds_any(content: bytes, secrets: list[bytes]) -> bool:
+    return any(secret in content for secret in secrets)

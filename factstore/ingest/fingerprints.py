@@ -1,4 +1,4 @@
-"""How a message of a list is recognised without its text, which may have been redacted or forgotten."""
+"""Recognises a message of a list without its stored text, which may have been redacted or forgotten."""
 
 from collections.abc import Iterable
 
@@ -6,12 +6,12 @@ from factstore.text.normalise import digest, storable
 from factstore.text.pointer import pointed_at
 from factstore.transcripts.entry import Entry
 
-_WIDTH = 20
-_KEPT_TEXT = 20_000_000  # characters
+_WIDTH = 20  # characters of a fingerprint
+_KEPT_TEXT = 20_000_000  # characters that an outline holds in memory
 
 
 def fingerprint(entry: Entry) -> str:
-    """Equal for the same kind, id, time and text. A pointer counts as the result that it stands for."""
+    """Return a digest of kind, id, time and text. A pointer has that of the tool result that it stands for."""
     return (
         entry.mark
         or pointed_at(entry.text)
@@ -20,7 +20,7 @@ def fingerprint(entry: Entry) -> str:
 
 
 def outline(entries: Iterable[Entry]) -> list[Entry]:
-    """The entries of a file of any size. Only the last ones, which may have grown, keep their text."""
+    """List a file's entries in bounded memory. Only the last ones, which may have grown, keep their text."""
     kept: list[Entry] = []
     size = oldest = 0
     for entry in entries:

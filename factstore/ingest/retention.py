@@ -1,4 +1,4 @@
-"""Dropping the text of old messages. Their keys stay, so that they are not read in again."""
+"""Drops the text of old messages. Their keys stay, so that they are not read in again."""
 
 from datetime import timedelta
 
@@ -9,7 +9,7 @@ _BATCH = 500  # messages
 
 
 def expire(db: Database, days: int, *, model_expected: bool) -> int:
-    """Returns how many messages were dropped.
+    """Drop the text of messages older than `days`, and return how many there were.
 
     Those that a run has claimed stay. Where a model is expected, pending ones wait `days` for it.
     """

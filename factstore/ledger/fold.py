@@ -1,4 +1,4 @@
-"""What the events about one family of facts add up to. Pure."""
+"""Computes the standing of a family of facts from its events. It uses no database or clock."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,8 @@ Links = dict[str, set[str]]
 
 
 class Standing(NamedTuple):
+    """What a fact's events add up to. It is cached on the fact's row."""
+
     status: Status
     reinforcements: int
     said_at: datetime
@@ -22,12 +24,12 @@ class Standing(NamedTuple):
 
 
 def rank(event: Event) -> Rank:
-    """Time is when it was said. On a tie, the message that arrived later is the later."""
+    """Return the key that orders events: by when they were said, then by when their message arrived."""
     return event.said_at, event.arrival or inf, event.recorded_at, event.uid
 
 
 def reinforcements(events: Iterable[Event]) -> int:
-    """Distinct sessions, where each direct call without one counts as one."""
+    """Count the distinct sessions. Each direct call without a session counts as one."""
     weights: dict[str | int, int] = defaultdict(int)
     for event in events:
         weights[event.session or event.id] = max(weights[event.session or event.id], event.weight)
@@ -35,7 +37,7 @@ def reinforcements(events: Iterable[Event]) -> int:
 
 
 def fold(events: Iterable[Event]) -> dict[str, Standing]:
-    """Only facts that something still states are in the result."""
+    """Return the standing of each fact that has a `state` event which is not undone."""
     events = sorted((event for event in events if not event.undone_by), key=rank)
     stated: dict[str, list[Event]] = defaultdict(list)
     archived: dict[str, bool] = {}
@@ -72,7 +74,7 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
 
 
 def links(events: Iterable[Event]) -> tuple[Links, Links]:
-    """What each fact was set against, and what was set against it."""
+    """Return, for each fact, the facts that it supersedes, and the facts that supersede it."""
     replaces: Links = defaultdict(set)
     replaced_by: Links = defaultdict(set)
     for event in events:
@@ -83,7 +85,7 @@ def links(events: Iterable[Event]) -> tuple[Links, Links]:
 
 
 def reach(start: str, *directions: Links, seen: set[str] | None = None) -> list[str]:
-    """The facts that the links lead to from `start`, itself included, and that are not yet `seen`."""
+    """Return the facts that the links lead to from `start`, itself included, and that are not yet `seen`."""
     seen = set() if seen is None else seen
     found, open_ = [], [start]
     while open_:
@@ -95,7 +97,10 @@ def reach(start: str, *directions: Links, seen: set[str] | None = None) -> list[
 
 
 def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, str]:
-    """A supersession only says that two facts conflict. Along a chain of them, later evidence wins."""
+    """Return what replaced each superseded fact.
+
+    A supersession only says that two facts conflict. Along a chain of them, the latest evidence wins.
+    """
     replaces, replaced_by = links(events)
     successors: dict[str, str] = {}
     for direction in (replaces, replaced_by):
@@ -104,7 +109,7 @@ def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, s
             for fact in reach(winner, direction, seen=seen):
                 if fact != winner and fact in latest:
                     successors.setdefault(fact, winner)
-    for fact in successors:  # the next version, where one is linked, says more than the last
+    for fact in successors:  # name the next version, where one is linked, rather than the last
         linked = (replaces[fact] | replaced_by[fact]) & latest.keys()
         if later := [other for other in linked if latest[other] > latest[fact]]:
             successors[fact] = min(later, key=latest.__getitem__)
@@ -112,7 +117,7 @@ def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, s
 
 
 def _conflicts(events: Sequence[Event], active: set[str]) -> Links:
-    """Pairs that were marked so, and versions of one fact that are active side by side."""
+    """Return each fact's conflicts: those that were marked, and its other versions that are also active."""
     versions = links(events)
     pairs = {frozenset((a, b)): True for a in active for b in reach(a, *versions) if b != a}
     for event in events:

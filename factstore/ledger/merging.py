@@ -1,4 +1,4 @@
-"""Another store's events, united with these. In any order and any number of times, the result is the same."""
+"""Merges another store's events into this one. Any order and any number of merges give the same result."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,6 +14,8 @@ from factstore.text.sameness import sameness
 
 
 class Merge:
+    """One import. Give it the facts, then the edges and events, and call `finish`."""
+
     def __init__(self, tx: Tx, run: str) -> None:
         self.tx, self.run = tx, run
         self.new_facts = self.new_events = 0
@@ -32,7 +34,10 @@ class Merge:
         stated_by: Iterable[str],
         apart: bool,
     ) -> str:
-        """Returns its id here. It is known by its events, its id, or else, unless it stays `apart`, its text."""
+        """Add a fact unless this store has it, and return its id here.
+
+        It is looked up by the events that state it, then by its id, then by its text unless `apart` is true.
+        """
         content = content and one_line(self.tx.redact(content))
         line: dict[str, Any] = {
             "id": id,
@@ -55,10 +60,12 @@ class Merge:
                 id, content or "", line["section"], "undone", 0, created_at, created_at, imported=True
             )
             facts.add(self.tx, fact, key)
-            self._shared[id], self.new_facts = line, self.new_facts + bool(content)
+            self._shared[id] = line
+            if content:
+                self.new_facts += 1
             self._touched.add(id)
         elif _age(line) < _age(ours := self._shared[local]) or (line != ours and self._is_withdrawn(local)):
-            # Every store exports the first learner's id and spelling. Its own ids do not change.
+            # Every store exports the id and spelling of the one that learned it first, and keeps its own id.
             same_text = content and ours["content"] and sameness(content) == sameness(ours["content"])
             self._shared[local] = line | {"content": content if same_text else ours["content"]}
             facts.share_as(self.tx, local, self._shared[local])
@@ -77,7 +84,7 @@ class Merge:
         return link.id
 
     def event(self, event: Event) -> None:
-        """Its facts are named by their ids here."""
+        """Add an event unless this store has it. It must name its facts by their ids in this store."""
         readable = all(
             self._shared.get(id, {}).get("content") for id in filter(None, (event.subject, event.object))
         )
@@ -99,7 +106,7 @@ class Merge:
         self._touched |= {event.subject} & self._shared.keys()
 
     def take_back(self, uid: str) -> None:
-        """One that has not arrived yet is noted, so that it stays undone when it does."""
+        """Undo an event. One that has not arrived yet is noted, so that it stays undone when it does."""
         if uid not in self.known:
             time = self.tx.clock()
             self.event(
@@ -121,6 +128,7 @@ class Merge:
             self._touched |= {known.subject} & self._shared.keys()
 
     def finish(self) -> None:
+        """Bring the standing of each changed fact up to date."""
         for id in self._touched:
             refold(self.tx, id)
 

@@ -1,4 +1,4 @@
-"""What is read from the events, and not from a fact's own row."""
+"""Answers questions from the events: a fact's history, the facts at a date, a run's changes, and edges."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -12,6 +12,7 @@ from factstore.storage.tables import edges, events, facts, proposals, runs
 
 
 def why(tx: Tx, id: str) -> Why:
+    """Return a fact with its events and its versions, oldest first."""
     fact, family = facts.get(tx, id, hidden=True), facts.family(tx, id)
     history = events.about(tx, [member.id for member in family])
     chain = reach(id, *links(history))
@@ -27,7 +28,7 @@ def why(tx: Tx, id: str) -> Why:
 
 
 def versions(tx: Tx, id: str) -> list[Fact]:
-    """Every fact that replaced this one or was replaced by it, itself and undone ones included."""
+    """Return every fact that replaced this one or was replaced by it, itself and undone ones included."""
     family = facts.family(tx, id)
     history = [replace(event, undone_by=None) for event in events.about(tx, [fact.id for fact in family])]
     chain = reach(id, *links(history))
@@ -35,7 +36,7 @@ def versions(tx: Tx, id: str) -> list[Fact]:
 
 
 def as_of(tx: Tx, time: datetime) -> list[Fact]:
-    """The facts as they stood by what had been said until `time`."""
+    """Return the facts as they stood, going by what had been said until `time`."""
     # A supersession has no date of its own: it only says that two facts conflict.
     history = [e for e in events.listed(tx) if e.said_at <= time or e.verb == "supersede"]
     standings = fold(event for event in history if event.verb != "connect")
@@ -44,6 +45,7 @@ def as_of(tx: Tx, time: datetime) -> list[Fact]:
 
 
 def diff(tx: Tx, run: str) -> RunDiff:
+    """Return what a run changed, and the proposals that it did not apply."""
     found, changes = runs.get(tx, run), []
     history = events.of_run(tx, run)
     drawn = {link.id: link for link in edges.listed(tx)} if any(e.verb == "connect" for e in history) else {}
@@ -64,7 +66,7 @@ def diff(tx: Tx, run: str) -> RunDiff:
 
 
 def live_edges(tx: Tx, id: str | None = None) -> Results[Edge]:
-    """Edges between active facts. Each has followed its ends to their current versions."""
+    """Return the edges between active facts, or those of one fact. Each end is its fact's current version."""
     follow = cache(lambda id: facts.current(tx, facts.get(tx, id, hidden=True)))
     versions = [version.id for version in facts.family(tx, follow(id).id)] if id else None
     stored = {link.id: link for link in edges.listed(tx, versions)}
@@ -84,11 +86,12 @@ def live_edges(tx: Tx, id: str | None = None) -> Results[Edge]:
 
 
 def neighbours(tx: Tx, id: str, depth: int) -> Results[Fact]:
-    """Nearest first, along edges in either direction. `via` is the edge that led to each."""
+    """Return the facts within `depth` edges in either direction, nearest first. `via` is the edge to each."""
     start = facts.current(tx, facts.get(tx, id)).id
     found: dict[str, Fact] = {}
     frontier = [start]
-    while frontier and (depth := depth - 1) >= 0:
+    while frontier and depth >= 1:
+        depth -= 1
         reached, frontier = frontier, []
         for edge in (edge for fact in reached for edge in live_edges(tx, fact)):
             for end in (edge.source, edge.target):
@@ -101,7 +104,7 @@ def neighbours(tx: Tx, id: str, depth: int) -> Results[Fact]:
 
 
 def with_neighbours(tx: Tx, hits: Results[Fact], limit: int) -> Results[Fact]:
-    """The hits, and after them at most `limit` facts that an edge ties to one."""
+    """Return the hits, followed by at most `limit` facts that an edge ties to one of them."""
     own = [hit for hit in hits if hit.via != GLOBAL_STORE]
     near = {fact.id: fact for hit in own for fact in neighbours(tx, hit.id, 1) if fact not in hits}
     return Results([*hits, *list(near.values())[:limit]])

@@ -29,14 +29,14 @@ _WITHDRAWN: dict[str, Any] = {
 
 @dataclass(frozen=True, slots=True)
 class Ledger:
-    """Writes the changes of one run. A change without evidence is a direct call, and holds from now."""
+    """Writes the changes of one run. A change without evidence is a direct call, such as `remember`, dated now."""
 
     tx: Tx
     run: str
     author: str | None = None
     session: str | None = None
     added: list[int] = field(default_factory=list)  # the numbers of the new facts
-    not_before: datetime = EARLIEST  # for a direct call
+    not_before: datetime = EARLIEST  # the earliest date that a direct call may get
 
     def state(self, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Add a fact, or reinforce the one with this text."""
@@ -72,7 +72,7 @@ class Ledger:
         return refold(self.tx, fact.id)
 
     def supersede(self, id: str, content: str, section: str, evidence: Evidence | None = None) -> Fact:
-        """Returns the fact with the new text, which is the superseded one if its evidence is older."""
+        """Replace a fact, and return the one with the new text. If its evidence is older, it is the one superseded."""
         old = facts.current(self.tx, facts.get(self.tx, id))
         content, later = self._as_fact_text(content), replace(self, not_before=just_after(old.said_at))
         if evidence is None and content != old.content and sameness(content) == sameness(old.content):
@@ -87,7 +87,7 @@ class Ledger:
         return refold(self.tx, new.id)
 
     def relate(self, verb: Verb, id: str, other: str, evidence: Evidence | None = None) -> Fact:
-        """Two stored facts: one supersedes the other, they conflict, or they do not after all."""
+        """Record that a fact supersedes another, conflicts with it, or no longer does. Return the first."""
         facts.join_families(self.tx, id, other)
         self._append(verb, id, other, evidence)
         return refold(self.tx, id)
@@ -98,7 +98,7 @@ class Ledger:
         return refold(self.tx, id)
 
     def merge(self, id: str, into: str) -> Fact:
-        """A fact that only repeats another gives it its evidence, and is withdrawn."""
+        """Move the evidence of a fact that only repeats another to that one, and withdraw it."""
         stated = [
             event for event in events.about(self.tx, [id]) if event.verb == "state" and not event.undone_by
         ]
@@ -151,6 +151,7 @@ class Ledger:
 
 
 def link_between(tx: Tx, source: str, target: str, relation: str, description: str) -> edges.Link:
+    """Return an edge's row, with its texts redacted and its relation in the form depends_on."""
     relation = "_".join(tx.redact(relation).casefold().split())
     if not 0 < len(relation) <= _LONGEST_RELATION:
         raise BadInputError(
@@ -161,6 +162,7 @@ def link_between(tx: Tx, source: str, target: str, relation: str, description: s
 
 
 def refold(tx: Tx, id: str) -> Fact:
+    """Compute the cached standing of a fact and its versions from their events, and return the fact."""
     family = facts.family(tx, id)
     for member, standing in _corrections(family, events.about(tx, [fact.id for fact in family])).items():
         facts.change(tx, member, **standing)
@@ -168,7 +170,7 @@ def refold(tx: Tx, id: str) -> Fact:
 
 
 def out_of_step(tx: Tx) -> list[str]:
-    """The facts whose cached standing is not the fold of their events."""
+    """Return the ids of the facts whose cached standing is not the fold of their events."""
     history = defaultdict(list)
     for event in events.listed(tx):
         history[event.subject].append(event)
