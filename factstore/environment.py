@@ -1,18 +1,18 @@
-"""The variables that factstore goes by: those of the process, then those under `[env]` in the user's config."""
+"""Environment variables: the process's own first, then those under `[env]` in the user's config file."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 
-from factstore.errors import FactStoreError, needs_extra
+from factstore.agents import AGENTS
+from factstore.errors import BadInputError, needs_extra
 from factstore.project.locations import Location, Server
 
 Variables = Mapping[str, str]
 
-# Python, the system or libpq takes these from the process alone, or they say where the config file is.
-_OF_THE_PROCESS = re.compile(
+# Python, the system or libpq reads these only from the process, or they say where the config file is.
+_NOT_SETTABLE = re.compile(
     r"HOME|XDG_(CONFIG|DATA)_HOME|TZ|TMPDIR|LANG|LC_\w+|PYTHON\w+"
     r"|PG(SERVICEFILE|SYSCONFDIR|LOCALEDIR|TZ|DATESTYLE|GEQO|CLIENTENCODING)"
 )
@@ -20,64 +20,57 @@ _HOLDS_PATHS = re.compile(
     r"(\w+_)?PATH|PYTHON(PATH|HOME|USERBASE)|TMPDIR|HOME|\w+_(HOME|DIRS?|FILE|CACHE|BUNDLE|CERTS?|CREDENTIALS)"
     r"|PG(\w+FILE|\w+DIR|SSL(CERT|KEY|CRL))"
 )
-_RELATIVE_TO_THE_PROJECT = "AIDER_CHAT_HISTORY_FILE"
+_RELATIVE_TO_THE_PROJECT = {
+    place.variable
+    for agent in AGENTS.values()
+    if agent.layout == "file in project"
+    for place in agent.transcripts
+}
 
 
 def check_env(table: Variables) -> None:
-    """Refuse the entries of `[env]` that could not take effect."""
+    """Raise BadInputError for an entry of `[env]` that could not take effect."""
     for name, value in table.items():
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or "\0" in value:
-            raise FactStoreError(f"{name[:40]!r} under [env] is not a valid variable. Correct or remove it.")
+            raise BadInputError(f"{name[:40]!r} under [env] is not a valid variable. Correct or remove it.")
         if name.startswith("FACTSTORE_"):
             key = name.removeprefix("FACTSTORE_").lower()
-            raise FactStoreError(f"{name} has no effect under [env]. Set `{key}` at the top of that file.")
-        if _OF_THE_PROCESS.fullmatch(name):
-            raise FactStoreError(f"{name} has no effect under [env]. Set it in your shell instead.")
+            raise BadInputError(f"{name} has no effect under [env]. Set `{key}` at the top of that file.")
+        if _NOT_SETTABLE.fullmatch(name):
+            raise BadInputError(f"{name} has no effect under [env]. Set it in your shell instead.")
         if is_relative_path(name, value):
-            raise FactStoreError(f"{name} under [env] is a relative path. Start it with / or ~/.")
+            raise BadInputError(f"{name} under [env] is a relative path. Start it with / or ~/.")
 
 
 def is_relative_path(name: str, value: str) -> bool:
-    """Whether the variable names a file or folder that depends on the working folder."""
-    if not value or name == _RELATIVE_TO_THE_PROJECT or not _HOLDS_PATHS.fullmatch(name):
+    """Return whether the variable names a file or folder that depends on the working folder."""
+    if not value or name in _RELATIVE_TO_THE_PROJECT or not _HOLDS_PATHS.fullmatch(name):
         return False
     return not all(os.path.isabs(os.path.expanduser(path)) for path in value.split(os.pathsep))
 
 
 def added_by(table: Variables) -> dict[str, str]:
-    """What `[env]` adds to the process's variables. Its PATH is searched after the process's own."""
-    taken = {_folded(name) for name, value in os.environ.items() if value}
+    """Return what `[env]` adds to the process's variables. Its PATH is searched after the process's own."""
+    taken = {_canonical(name) for name, value in os.environ.items() if value}
     added = {}
     for name, value in table.items():
         if _HOLDS_PATHS.fullmatch(name):
             value = os.pathsep.join(map(os.path.expanduser, value.split(os.pathsep)))
-        if _folded(name) not in taken:
+        if _canonical(name) not in taken:
             added[name] = value
         elif name == "PATH" and value:
             added[name] = os.environ[name] + os.pathsep + value
     return added
 
 
-def _folded(name: str) -> str:
-    """HTTPS_PROXY and https_proxy are one setting."""
+def _canonical(name: str) -> str:
+    """Return one name for HTTPS_PROXY and https_proxy, which are the same setting."""
     return name.upper() if name.upper().endswith("_PROXY") else name
 
 
 def variables(table: Variables) -> dict[str, str]:
-    """The process's variables with those of `[env]`."""
+    """Return the process's variables together with those of `[env]`."""
     return {**os.environ, **added_by(table)}
-
-
-@contextmanager
-def applied(table: Variables) -> Iterator[None]:
-    """Put `[env]` into the process's environment for a while. Only for commands: a library must not."""
-    before = dict(os.environ)
-    os.environ.update(added_by(table))
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
 
 
 def with_pg_variables(location: Location, table: Variables) -> Location:
@@ -92,7 +85,7 @@ def with_pg_variables(location: Location, table: Variables) -> Location:
     try:
         in_url = conninfo_to_dict(location.address)
     except Error as error:
-        raise FactStoreError(f"{location} is not a PostgreSQL URL. Check its options.") from error
+        raise BadInputError(f"{location} is not a PostgreSQL URL. Check its options.") from error
     keywords = {o.envvar.decode(): o.keyword.decode() for o in pq.Conninfo.get_defaults() if o.envvar}
     options = {
         keywords[name]: value

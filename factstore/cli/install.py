@@ -1,4 +1,4 @@
-"""Commands that wire factstore in."""
+"""The commands that connect factstore to an agent: install, uninstall and instructions."""
 
 from importlib.util import find_spec
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from factstore import config, environment
+from factstore.agents import AGENTS
 from factstore.cli.common import Call, command, say
 from factstore.errors import how_to_install
 from factstore.integrations import cron
@@ -13,26 +14,23 @@ from factstore.project.edits import Edit
 from factstore.project.root import Project
 from factstore.store import runtime_of
 
-AGENTS = ["claude-code", "codex", "gemini", "opencode"]
-_AFTERWARDS = {
-    "codex": "Codex runs a hook only once you have trusted it: review them with /hooks.",
-    "opencode": "opencode has no hooks, so add `factstore install cron` to keep its memory current.",
-}
+_INSTALLABLE = [name for name, agent in AGENTS.items() if agent.mcp or agent.hooks]
 dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
 
 
 def _change_settings(call: Call, agent: str, *, install: bool, dry_run: bool) -> None:
     from factstore.integrations.installers import edits
 
-    with environment.applied(config.load(Project().root).env):  # it may name the agent's folder
-        changed = [edit for edit in edits(agent, install=install) if edit.old != edit.new]
-    for edit in changed if not dry_run else ():
-        edit.apply()
+    variables = environment.variables(config.load(Project().root).env)  # [env] may name the agent's folder
+    changed = [edit for edit in edits(agent, variables, install=install) if edit.old != edit.new]
+    if not dry_run:
+        for edit in changed:
+            edit.apply()
     text = "\n".join(edit.diff() if dry_run else f"Updated {edit.path}" for edit in changed)
-    call.show(list(map(_described, changed)), text=text, empty="The settings need no change.")
+    call.show(list(map(_as_json, changed)), text=text, empty="The settings need no change.")
 
 
-def _described(edit: Edit) -> dict[str, str]:
+def _as_json(edit: Edit) -> dict[str, str]:
     return {"file": str(edit.path), "diff": edit.diff()}
 
 
@@ -41,19 +39,17 @@ def _described(edit: Edit) -> dict[str, str]:
     "install codex --dry-run",
     "install cron --model ollama:qwen3:8b --since 2026-01-01",
 )
-@click.argument("agent", type=click.Choice([*AGENTS, "cron"]))
+@click.argument("agent", type=click.Choice([*_INSTALLABLE, "cron"]))
 @dry_run
-@click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
-@click.option("--model", multiple=True, metavar="SPEC", help="For the cron line.")
-@click.option("--since", metavar="DATE", help="For the cron line.")
+@click.option("--project", metavar="DIR", help="The project's folder. Default: the project you are in.")
+@click.option("--model", multiple=True, metavar="SPEC", help="With cron: the model that extracts facts.")
+@click.option("--since", metavar="DATE", help="With cron: skip sessions from before this date.")
 def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags: Any) -> None:
-    """Give an agent this project's memory, by hooks and MCP. For cron, print the line to add."""
+    """Add factstore's hooks and MCP server to an agent. For cron, print the crontab line to add."""
     if agent == "cron":
         line = cron.line(Project(project), db=call.db, scope=call.scope, **flags)
         call.show({"line": line.text}, text=line.text)
-        say(
-            "Add that line with `crontab -e`. It prints only trouble, and `factstore status` shows how it is going."
-        )
+        say("Add that line with `crontab -e`. It prints only errors. Check on it with `factstore status`.")
         for step in line.to_do:
             say(step)
         return
@@ -67,27 +63,33 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
         say(
             f"This project's memory is {call.location(project)}. `factstore extract` reads its earlier sessions."
         )
-    if agent in _AFTERWARDS:
-        say(_AFTERWARDS[agent])
+    if to_do := AGENTS[agent].after_install:
+        say(to_do)
     if not find_spec("mcp"):
-        say(f"The hooks work, and the MCP server does not yet. {how_to_install('mcp')}")
+        say(f"The hooks work, but the MCP server needs a missing package. {how_to_install('mcp')}")
 
 
 @command("uninstall claude-code")
-@click.argument("agent", type=click.Choice(AGENTS))
+@click.argument("agent", type=click.Choice(_INSTALLABLE))
 @dry_run
 def uninstall(call: Call, agent: str, dry_run: bool) -> None:
-    """Take factstore out of an agent's settings. The stores stay."""
+    """Remove factstore's hooks and MCP server from an agent. No memory is deleted."""
     _change_settings(call, agent, install=False, dry_run=dry_run)
 
 
 @command("instructions", "instructions CLAUDE.md --budget 500 --apply")
 @click.argument("file", required=False)
-@click.option("--budget", type=click.IntRange(100), default=800, show_default=True, help="In tokens.")
-@click.option("--apply", is_flag=True, help="Write the change.")
+@click.option(
+    "--budget",
+    type=click.IntRange(100),
+    default=800,
+    show_default=True,
+    help="The most tokens that the block may have.",
+)
+@click.option("--apply", is_flag=True, help="Write the change. Without this it is only shown.")
 def instructions(call: Call, **arguments: Any) -> None:
-    """Keep the most durable facts in a block of AGENTS.md, CLAUDE.md or GEMINI.md. Shows the diff."""
+    """Put the most lasting facts into a marked block of AGENTS.md, CLAUDE.md or GEMINI.md."""
     from factstore.agent.instructions import update
 
     edit = update(runtime_of(call.open(write=arguments["apply"])), **arguments)
-    call.show(_described(edit), text=edit.diff(), empty="The file needs no change.")
+    call.show(_as_json(edit), text=edit.diff(), empty="The file needs no change.")

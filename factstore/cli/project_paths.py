@@ -1,4 +1,4 @@
-"""Telling folders of transcripts from the other projects that the shell makes of `--project ~/code/*`."""
+"""Catch `--project ~/code/*`, which the shell expands to one project followed by others as paths to read."""
 
 import os
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from factstore.transcripts import discovery
 
 
 def another_project(project: str, paths: Sequence[str], variables: Variables) -> Path | None:
-    """The first of `paths` that seems to be meant as a project, and not as a folder of transcripts."""
+    """Return the first of `paths` that looks like a project and not like a folder of transcripts."""
     ours, parent = Project(project), _absolute(project).parent
     folders = [
         folder
@@ -21,6 +21,7 @@ def another_project(project: str, paths: Sequence[str], variables: Variables) ->
         and not (folder.resolve().is_relative_to(ours.root) and ours.owns(str(folder)))
     ]
     siblings = [folder for folder in folders if folder.parent == parent]
+    # Every folder next to the project was given, as `*` does.
     if len(siblings) > 1 and all(
         folder in siblings for folder in parent.glob("[!.]*/") if folder != _absolute(project)
     ):
@@ -38,7 +39,7 @@ def _absolute(path: str) -> Path:
 
 
 def _holds_a_transcript(folder: Path) -> bool:
-    """What cannot be read counts as one, so that the run reports it."""
+    """An unreadable file counts as a transcript, so that the run goes on and reports it."""
     unreadable: list[OSError] = []
     for found in discovery.files_in(folder, unreadable):
         try:
@@ -51,7 +52,7 @@ def _holds_a_transcript(folder: Path) -> bool:
 
 
 def _was_worked_in(folder: Path, variables: Variables) -> bool:
-    """Whether an agent's session ran in the folder."""
+    """Return whether an agent's session ran in the folder."""
     folder = folder.resolve()
     for found in discovery.candidates([folder], variables, unreadable=[]):
         try:

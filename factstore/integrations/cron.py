@@ -1,4 +1,4 @@
-"""The crontab line. Cron has next to no environment, so the line carries all that it needs, except secrets."""
+"""Build the crontab line. Cron sets almost no variables, so the line carries those it needs, except secrets."""
 
 import os
 import re
@@ -7,20 +7,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from factstore import config, environment
+from factstore.agents import AGENTS
 from factstore.config import Settings
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.models import specs
-from factstore.models.providers import PROVIDERS
 from factstore.project.locations import Server, locate
 from factstore.project.places import PROGRAM
 from factstore.project.root import Project
-from factstore.providers import provider_of
+from factstore.providers import PROVIDERS, provider_of, url_variable
 from factstore.text.escaping import printable
 from factstore.text.redaction import Redactor
 from factstore.text.times import parse_range
-from factstore.transcripts import discovery
 
-_LONGEST_COMMAND = 998  # bytes that Debian's and the BSDs' cron take
+_LONGEST_COMMAND = 998  # bytes; the limit of cron on Debian and the BSDs
 _SHORTEST_KEY = 12  # a shorter value, such as the password `postgres`, is also an ordinary word
 
 _READ_BY_FACTSTORE = re.compile(
@@ -30,13 +29,13 @@ _READ_BY_FACTSTORE = re.compile(
             r"PYTHON(PATH|HOME|USERBASE|UTF8)|(DY)?LD_LIBRARY_PATH",
             r"(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|\w+_CA_(BUNDLE|CERTS)",
             r"PG[A-Z]+|PGCONNECT_TIMEOUT|HF_\w+|HUGGINGFACE_HUB_CACHE|OLLAMA_HOST",
-            *(f"{provider.upper()}_BASE_URL" for provider in PROVIDERS),
-            *discovery.VARIABLES,
+            *(url_variable(name) for name, provider in PROVIDERS.items() if provider.url),
+            *(name for agent in AGENTS.values() for place in agent.transcripts for name in place.variables()),
             *(name for name in config.VARIABLES if name != "FACTSTORE_DB"),
         ]
     )
 )
-# What tells an agent or a `command:` model where to send the prompt, and as whom.
+# Variables that give an agent or a `command:` model its server and its account.
 _READ_BY_PROGRAMS = re.compile(
     r"\w+_(BASE_URL|API_BASE|ENDPOINT|REGION)|CLAUDE_CODE_(USE|SKIP|CLIENT|OAUTH)_\w+|VIRTUAL_ENV|CONDA_PREFIX"
     r"|(ANTHROPIC|OPENAI|AZURE_OPENAI|AWS|GOOGLE|VERTEX|OLLAMA|LLM)_\w+"
@@ -48,7 +47,7 @@ _SECRET_IN_ADDRESS = re.compile(r"://\S*[@?]|^[^/\s]*:[^/\s]*@")  # a login, or 
 _SECRET_ARGUMENT = re.compile(
     r"""(key|token|secret|password|passwd|authorization)["']?[=:\s]+["']?[^\s$"']""", re.IGNORECASE
 )
-_LITERAL_PATTERN = re.compile(r"(?:[^\\\[+*{]|\\\W)+")  # it spells out what it is meant to hide
+_LITERAL_PATTERN = re.compile(r"(?:[^\\\[+*{]|\\\W)+")  # a `redact` pattern that is the secret itself
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -58,9 +57,9 @@ class Line(NamedTuple):
 
 
 def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], since: str | None) -> Line:
-    """A line that does what `extract` does in this shell.
+    """Return a crontab line that does what `extract` would do in this shell.
 
-    Raises FactStoreError if it would have to hold a secret or a control character to do so.
+    Raises BadInputError if it would have to hold a secret or a control character to do so.
     """
     parse_range(since, None)  # a bad date or model must fail now, and not every 15 minutes
     settings = config.load(project.root, model=list(model) or None)
@@ -68,7 +67,7 @@ def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], 
     models = [*settings.model, *settings.episode_model]
     commands = [spec for spec in models if spec.startswith("command:")]
     if any(map(_holds_a_secret, model)):
-        raise FactStoreError(
+        raise BadInputError(
             f"--model seems to hold a secret, which a cron line must not. Set `model` in {config.user_file()}."
         )
     db = db or os.environ.get("FACTSTORE_DB")
@@ -80,7 +79,7 @@ def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], 
         ("--since", since),
         *(("--model", spec) for spec in model),
     ]
-    needed = _needed(models, commands)
+    needed = _needed_variables(models, commands)
     carried = _without_secrets(needed, settings)
     words = ["/usr/bin/env", *(_quoted(f"{name}={value}", name) for name, value in carried.items())]
     words += [*(_quoted(word, "Python's path") for word in PROGRAM), "extract", "--quiet"]
@@ -98,8 +97,8 @@ def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], 
     return Line(f"*/15 * * * * {command}", to_do)
 
 
-def _needed(models: list[str], commands: list[str]) -> dict[str, str]:
-    """The shell's variables that the run would read."""
+def _needed_variables(models: list[str], commands: list[str]) -> dict[str, str]:
+    """Return the shell's variables that the run would read."""
     runs_programs = any(provider_of(spec).runs_program for spec in models)
     in_commands = re.findall(r"\$\{?(\w+)", " ".join(commands))
     return {
@@ -115,11 +114,15 @@ def _needed(models: list[str], commands: list[str]) -> dict[str, str]:
 
 
 def _without_secrets(needed: dict[str, str], settings: Settings) -> dict[str, str]:
-    """A key is left out. Any other secret only if `[env]` has the same, or the run could go to another server."""
+    """Return the variables that the line may carry. Keys are left out.
+
+    Another secret, such as a URL with a login, must also be under `[env]`: without it, the run could send
+    conversations to another server.
+    """
     if "FACTSTORE_ENV" in needed:
-        raise _refusal("FACTSTORE_ENV")
+        raise _secret_error("FACTSTORE_ENV")
     if "FACTSTORE_REDACT" in needed and any(map(_LITERAL_PATTERN.fullmatch, settings.redact)):
-        raise _refusal("FACTSTORE_REDACT")
+        raise _secret_error("FACTSTORE_REDACT")
     carried = {}
     for name, value in needed.items():
         if _SECRET_NAME.search(name):
@@ -127,17 +130,17 @@ def _without_secrets(needed: dict[str, str], settings: Settings) -> dict[str, st
         if not _holds_a_secret(value):
             carried[name] = value
         elif value not in (settings.env.get(name), settings.env.get(name.swapcase())):
-            raise _refusal(name)
+            raise _secret_error(name)
     return carried
 
 
-def _refusal(name: str) -> FactStoreError:
+def _secret_error(name: str) -> BadInputError:
     remedy = (
         f"Set `{config.VARIABLES[name]}` in {config.user_file()} instead, and unset the variable"
         if name in config.VARIABLES
         else f"Put the same value under [env] in {config.user_file()}"
     )
-    return FactStoreError(f"{name} seems to hold a secret, which a cron line must not. {remedy}.")
+    return BadInputError(f"{name} seems to hold a secret, which a cron line must not. {remedy}.")
 
 
 def _holds_a_secret(text: str) -> bool:
@@ -155,10 +158,11 @@ def _holds_a_secret(text: str) -> bool:
 
 
 def _missing_keys(settings: Settings, models: list[str], needed: dict[str, str]) -> Iterator[str]:
-    kinds = {spec.partition(":")[0] for spec in [*models, settings.embedder]}
-    choices = [PROVIDERS[kind].keys for kind in sorted(kinds & PROVIDERS.keys())]
+    """Yield a warning for each key that the run needs and that only this shell has."""
+    prefixes = {spec.partition(":")[0] for spec in [*models, settings.embedder]}
+    choices = [provider_of(prefix).key_variables for prefix in sorted(prefixes)]
     for name in filter(_SECRET_NAME.search, needed):
-        unused = name.startswith("HF_") or (name.endswith("_API_KEY") and "command" not in kinds)
+        unused = name.startswith("HF_") or (name.endswith("_API_KEY") and "command" not in prefixes)
         if not unused:
             choices.append((name,))
     for names in dict.fromkeys(choices):
@@ -172,6 +176,6 @@ def _missing_keys(settings: Settings, models: list[str], needed: dict[str, str])
 
 def _quoted(word: str, what: str) -> str:
     if _CONTROL.search(word) or printable(word) != word:
-        raise FactStoreError(f"{what} has a control character, which a cron line cannot hold. Remove it.")
+        raise BadInputError(f"{what} has a control character, which a cron line cannot hold. Remove it.")
     # Cron reads % as a line break, and some crons read \\ as \. These escapes suit a plain shell too.
     return re.sub(r"\\(?=\\)", r"\\''", "\\%".join(map(shlex.quote, word.split("%"))))

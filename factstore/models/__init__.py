@@ -1,1 +1,1 @@
-"""Chat models, behind one interface."""
+"""Chat models and embedders. base.py has the interface, and specs.py picks the back end for a spec."""

@@ -1,11 +1,9 @@
 """The model interface: a request goes in, and a reply or a ModelError comes out."""
 
-import contextvars
 import re
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -16,14 +14,15 @@ from factstore.errors import FactStoreError
 T = TypeVar("T")
 Chat = list[dict[str, str]]
 Fault = Literal[
-    "transient",  # the model is out of reach, and may be back in a moment
-    "fatal",  # it will not answer until someone acts
-    "notice",  # it answers, with a notice of a usage limit
-    "too-long",  # this request does not fit
-    "late",  # no answer by the deadline
-    "refused",  # it answers, but not this request
+    "transient",  # the model cannot be reached now, and a retry may work
+    "fatal",  # it will not answer until the user fixes something
+    "notice",  # its reply is only a notice of a usage limit
+    "too-long",  # this request does not fit its context
+    "late",  # it did not answer by the deadline
+    "refused",  # it works, but gave no usable reply to this request
 ]
 
+_POLL_SECONDS = 0.05  # between checks for a cancellation
 
 TOO_LONG = re.compile(
     r"context[ _](?:length|window|size)|(?:prompt|input) is too long|too many tokens|token count.{0,40}exceeds",
@@ -32,6 +31,8 @@ TOO_LONG = re.compile(
 
 
 class ModelError(FactStoreError):
+    """A model call failed. `fault` says how, and so whether to retry, split the request or give up."""
+
     def __init__(self, message: str, fault: Fault = "fatal") -> None:
         super().__init__(message)
         self.fault = fault
@@ -40,7 +41,7 @@ class ModelError(FactStoreError):
 
     @property
     def is_of_the_request(self) -> bool:
-        """Any other fault is the model's, and counts against no piece of work."""
+        """Whether this request caused the error. If not, the job that sent it is not counted as failed."""
         return self.fault in ("refused", "too-long")
 
 
@@ -61,14 +62,11 @@ class Request:
 
     @classmethod
     def lookup(cls, seconds: float = 10) -> "Request":
-        """For a question to a server that is not a chat."""
+        """Make a request with only a deadline, for calls such as listing models or embedding."""
         return cls([], 0, time.monotonic() + seconds, threading.Event())
 
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
-
-    def is_wanted(self) -> bool:
-        return not self.cancel.is_set() and self.seconds_left() > 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,44 +76,37 @@ class Reply:
     cut_off: bool = False
     refusal: str | None = None
     input_tokens: int = 0
-    cached_tokens: int = 0  # of the input
+    cached_tokens: int = 0  # included in input_tokens
     output_tokens: int = 0
 
 
 class Model(ABC):
+    """A chat model. Each back end implements `complete`."""
+
     paid = False
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
 
     def context_tokens(self) -> int:
-        """How much a request and its reply may take together."""
+        """Return how many tokens a request and its reply may have together."""
         return self.settings.context_tokens
 
     def check(self) -> None:
-        """Raises ModelError if it cannot be reached. Sends no prompt."""
+        """Raise ModelError if the model cannot be reached. No prompt is sent."""
         self.context_tokens()
 
     @abstractmethod
     def complete(self, request: Request) -> Reply: ...
 
 
-def in_time(request: Request, name: str, call: Callable[[], T]) -> T:
-    """Wait for `call` until the deadline or a cancellation. Its thread is then left to end by itself."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:  # noqa: BLE001 (raised again in the thread that waits)
-            outcome.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
-    while not wait([outcome], timeout=0.05).done:
+def result_in_time(future: Future[T], request: Request, name: str) -> T:
+    """Wait for the future's result. Raise Stopped on a cancellation, and ModelError at the deadline."""
+    while not wait([future], timeout=_POLL_SECONDS).done:
         if request.cancel.is_set():
             raise Stopped("Cancelled.")
         if request.seconds_left() <= 0:
             raise ModelError(
                 f"{name} did not answer in time. Use a faster model or a smaller context.", "late"
             )
-    return outcome.result()
+    return future.result()

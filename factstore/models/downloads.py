@@ -1,4 +1,4 @@
-"""The local embedder's files: fetched once into Hugging Face's cache, at a fixed revision and with no token."""
+"""Download the local embedder's files once, into Hugging Face's cache, at a fixed revision and with no token."""
 
 import os
 import re
@@ -14,21 +14,21 @@ from factstore.text.normalise import shorten
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
-_OF_THE_DOWNLOAD = re.compile(r"HF_\w+|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE", re.IGNORECASE)
+_DOWNLOAD_VARIABLES = re.compile(r"HF_\w+|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE", re.IGNORECASE)
 
 
-def fetch(file: str, table: Variables) -> str:
-    """The path of one of the model's files. `table` is `[env]`. A cached file needs no network."""
-    cache = _cache(environment.variables(table))
+def fetch(file: str, env: Variables) -> str:
+    """Return the path of one of the model's files, and download it first unless it is cached."""
+    cache = _cache(environment.variables(env))
     path = Path(cache, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, file)
     if path.is_file():
         return str(path)
-    if not any(map(_OF_THE_DOWNLOAD.fullmatch, environment.added_by(table))):
+    if not any(map(_DOWNLOAD_VARIABLES.fullmatch, environment.added_by(env))):
         return _download(file, cache)
-    # huggingface_hub takes these variables only from its process, and ours may be the user's program.
+    # huggingface_hub reads only os.environ, which a library must not change, so use a child process.
     done = subprocess.run(
         [sys.executable, "-P", "-m", __name__, file, cache],
-        env=environment.variables(table),
+        env=environment.variables(env),
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )

@@ -1,29 +1,32 @@
-"""Embedders: from texts to vectors."""
+"""Embedders, which turn texts into vectors: the built-in one, a provider's, or a callable."""
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from factstore.config import Settings
 from factstore.environment import Variables
-from factstore.errors import FactStoreError, how_to_install
+from factstore.errors import BadInputError, FactStoreError, how_to_install
 from factstore.models import downloads
 from factstore.models.base import Request
+from factstore.models.specs import back_end_of
+from factstore.providers import PROVIDERS
 
 Embed = Callable[[list[str]], Any]
 
-_LONGEST = 256  # tokens, as the model was trained
+_MAX_TOKENS = 256  # the length that the built-in model was trained on
 _REMOTE_SECONDS = 120
 
 
 class Embedder(NamedTuple):
-    name: str | None  # None for a callable, which is known only by what it returns
+    name: str | None  # None for a callable, which is identified by the vectors that it returns
     embed: Embed
 
 
 def resolve(spec: str | Embed, settings: Settings) -> Embedder | None:
+    """Return the embedder for a spec, or None if search is by full text only."""
     has_extra = (
         isinstance(spec, str)
         and spec in ("auto", "local")
@@ -39,22 +42,13 @@ def resolve(spec: str | Embed, settings: Settings) -> Embedder | None:
         return Embedder(None, spec)
     if spec in ("auto", "local"):
         return Embedder(downloads.REPOSITORY, lambda texts: _local(texts, settings.env))
-    provider, _, model = str(spec).partition(":")
-    if provider not in ("ollama", "openai") or not model:
-        raise FactStoreError(
-            f"{spec!r} is not an embedder. Use auto, local, none, ollama:NAME, openai:NAME or a callable."
-        )
-    return Embedder(spec, lambda texts: _remote(provider, model, settings, texts))
-
-
-def _remote(provider: str, model: str, settings: Settings, texts: list[str]) -> Sequence[Sequence[float]]:
-    from factstore.models import ollama, openai
-
-    request = Request.lookup(_REMOTE_SECONDS)
-    return (
-        ollama.embed(model, texts, request, settings.env)
-        if provider == "ollama"
-        else openai.embed(model, texts, request, settings)
+    prefix, _, model = str(spec).partition(":")
+    remote = [name for name, provider in PROVIDERS.items() if provider.embeds]
+    if prefix not in remote or not model:
+        choices = ", ".join(f"{name}:NAME" for name in remote)
+        raise BadInputError(f"{spec!r} is not an embedder. Use auto, local, none, {choices} or a callable.")
+    return Embedder(
+        spec, lambda texts: back_end_of(spec)(spec, settings).embed(texts, Request.lookup(_REMOTE_SECONDS))
     )
 
 
@@ -71,7 +65,7 @@ class _MiniLM:
         with self._loading:
             session, tokenizer = self._parts = self._parts or self._load(env)
         vectors = []
-        for text in texts:  # singly, since an int8 vector depends on its batch
+        for text in texts:  # one at a time, since an int8 vector depends on its batch
             ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
             inputs = {
                 "input_ids": ids,
@@ -91,11 +85,10 @@ class _MiniLM:
         )
         tokenizer = Tokenizer.from_file(words)
         tokenizer.no_padding()
-        tokenizer.enable_truncation(_LONGEST)
+        tokenizer.enable_truncation(_MAX_TOKENS)
         options = onnxruntime.SessionOptions()
-        options.add_session_config_entry(
-            "session.intra_op.allow_spinning", "0"
-        )  # the host program needs its cores
+        # Idle threads must not spin: the user's program needs its cores.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]), tokenizer
 
 

@@ -1,10 +1,15 @@
 """Any callable as a model."""
 
+import contextvars
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 
 from factstore.config import Settings
-from factstore.models.base import TOO_LONG, Chat, Fault, Model, ModelError, Reply, Request, in_time
+from factstore.models.base import TOO_LONG, Chat, Fault, Model, ModelError, Reply, Request, result_in_time
 from factstore.text.normalise import shorten
+
+_BAD_REQUEST_STATUSES = (400, 413, 422)
 
 
 class Function(Model):
@@ -13,7 +18,17 @@ class Function(Model):
         self.call = call
 
     def complete(self, request: Request) -> Reply:
-        return in_time(request, self.name, lambda: self._reply(request))
+        """Run the callable in a thread. It cannot be stopped, so a late one is left to end by itself."""
+        outcome: Future[Reply] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(self._reply(request))
+            except BaseException as error:  # noqa: BLE001 (raised again in the thread that waits)
+                outcome.set_exception(error)
+
+        threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+        return result_in_time(outcome, request, self.name)
 
     def _reply(self, request: Request) -> Reply:
         try:
@@ -31,12 +46,12 @@ class Function(Model):
 
 
 def _fault(error: Exception) -> Fault:
-    """An outage must not count against a window. SDKs share no base class, so go by what they do share."""
+    """Tell an outage from a bad request. SDKs share no base class, so go by class names and status codes."""
     if TOO_LONG.search(str(error)):
         return "too-long"
     names = " ".join(cls.__name__ for cls in type(error).__mro__)
     status = getattr(error, "status_code", None) or getattr(
         getattr(error, "response", None), "status_code", 400
     )
-    down = "Connect" in names or "Timeout" in names or status not in (400, 413, 422)
+    down = "Connect" in names or "Timeout" in names or status not in _BAD_REQUEST_STATUSES
     return "fatal" if down else "refused"

@@ -1,4 +1,4 @@
-"""Addresses. Importing this costs nothing, unlike the HTTP client."""
+"""Ollama's address, and whether an address is on this machine. It avoids the slow import of httpx."""
 
 import ipaddress
 import socket
@@ -8,6 +8,7 @@ from factstore.environment import Variables, variables
 from factstore.models.base import ModelError
 
 START_OLLAMA = "Start it with `ollama serve`, or set OLLAMA_HOST."
+_OLLAMA_PORT = 11434
 
 
 def is_loopback(url: str) -> bool:
@@ -19,22 +20,24 @@ def is_loopback(url: str) -> bool:
 
 
 def ollama_address(env: Variables) -> str:
-    """OLLAMA_HOST as Ollama's own clients read it."""
+    """Return the URL that OLLAMA_HOST stands for, read as Ollama's own clients read it."""
     given = variables(env).get("OLLAMA_HOST", "").strip()
     try:
         parts = urlsplit(given if "://" in given else f"//{given}")
-        port = {"http": 80, "https": 443}.get(parts.scheme, 11434) if parts.port is None else parts.port
+        port = (
+            {"http": 80, "https": 443}.get(parts.scheme, _OLLAMA_PORT) if parts.port is None else parts.port
+        )
     except ValueError as error:
         raise ModelError(f"OLLAMA_HOST is not an address ({error}). Set it to host:port.") from error
     host = parts.hostname or "127.0.0.1"
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # it is the server's bind address too
-    login = parts.netloc.rpartition("@")[0]
-    netloc = f"{login}{'@' if login else ''}{f'[{host}]' if ':' in host else host}:{port}"
-    return f"{parts.scheme or 'http'}://{netloc}{parts.path.rstrip('/')}"
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # the server reads it as where to listen
+    login, at, _ = parts.netloc.rpartition("@")
+    host = f"[{host}]" if ":" in host else host
+    return f"{parts.scheme or 'http'}://{login}{at}{host}:{port}{parts.path.rstrip('/')}"
 
 
 def require_local_ollama(env: Variables) -> None:
-    """For a model that the user did not name, and so one that must be on this machine."""
+    """Raise ModelError unless Ollama runs on this machine. Only a model that the user named may be remote."""
     if not is_loopback(address := ollama_address(env)):
         raise ModelError("OLLAMA_HOST is another machine, so name the model to send conversations there.")
     parts = urlsplit(address)

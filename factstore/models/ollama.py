@@ -1,4 +1,4 @@
-"""Ollama, over its own API: the only one that can be told never to truncate a prompt."""
+"""Ollama, through its native API, since its OpenAI-compatible one cannot be told not to truncate a prompt."""
 
 from typing import Any
 
@@ -9,9 +9,10 @@ from factstore.environment import Variables
 from factstore.models.base import Model, ModelError, Reply, Request
 from factstore.models.hosts import START_OLLAMA, ollama_address
 from factstore.models.http import Body, Endpoint
+from factstore.providers import PROVIDERS, is_local
 
 _LAPTOP_BYTES = 10e9  # the largest model that `auto` prefers
-_FAMILIES = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "gemini"}
+_TEMPERATURE = 0.2
 
 
 class _Listed(BaseModel):
@@ -41,28 +42,32 @@ class _Chat(BaseModel):
     eval_count: int = 0
 
 
-def call(
+class _Embeddings(BaseModel):
+    embeddings: list[list[float]]
+
+
+def _call(
     env: Variables, shape: type[Body], path: str, body: Any = None, request: Request | None = None
 ) -> Body:
+    """Call Ollama, and add a remedy to the error for a missing model or server."""
     try:
         return Endpoint("Ollama", ollama_address(env), env).call(shape, path, body, request)
     except ModelError as error:
+        model = body["model"] if body else ""
         if error.status == 404 and body:
-            raise ModelError(f"Ollama has no model {body['model']!r}. {_remedy(body['model'])}") from error
+            remedy = _did_you_mean(model) or f"Get it with `ollama pull {model}`."
+            raise ModelError(f"Ollama has no model {model!r}. {remedy}") from error
         if error.status is None and error.fault == "transient":
-            raise ModelError(
-                f"{error} {_other_spec(body and body['model']) or START_OLLAMA}", "transient"
-            ) from error
+            raise ModelError(f"{error} {_did_you_mean(model) or START_OLLAMA}", "transient") from error
         raise
 
 
-def _other_spec(model: str | None) -> str | None:
-    provider = next((name for prefix, name in _FAMILIES.items() if model and model.startswith(prefix)), None)
-    return f"Did you mean `{provider}:{model}`?" if provider and "gpt-oss" not in str(model) else None
-
-
-def _remedy(model: str) -> str:
-    return _other_spec(model) or f"Get it with `ollama pull {model}`."
+def _did_you_mean(model: str) -> str | None:
+    """Suggest a provider for a bare name such as `claude-haiku`, which was taken for an Ollama model."""
+    for name, provider in PROVIDERS.items():
+        if provider.model_prefix and model.startswith(provider.model_prefix) and "gpt-oss" not in model:
+            return f"Did you mean `{name}:{model}`?"
+    return None
 
 
 class Ollama(Model):
@@ -70,11 +75,11 @@ class Ollama(Model):
         super().__init__(spec, settings)
         self._model = spec.removeprefix("ollama:")
         self._context: int | None = None
-        self.paid = spec.endswith("cloud")
+        self.paid = not is_local(spec)
 
     def context_tokens(self) -> int:
         if self._context is None:
-            info = call(self.settings.env, _Details, "/api/show", {"model": self._model}).model_info or {}
+            info = _call(self.settings.env, _Details, "/api/show", {"model": self._model}).model_info or {}
             limits = [n for key, n in info.items() if key.endswith(".context_length") and isinstance(n, int)]
             self._context = min([self.settings.context_tokens, *limits])
         return self._context
@@ -84,33 +89,37 @@ class Ollama(Model):
             "model": self._model,
             "messages": request.messages,
             "stream": False,
-            "think": "low" if "gpt-oss" in self._model else False,  # that family cannot be told not to
+            "think": "low" if "gpt-oss" in self._model else False,  # gpt-oss cannot turn thinking off
             "truncate": False,
             "shift": False,
             "options": {
                 "num_ctx": self.context_tokens(),
                 "num_predict": request.reply_tokens,
-                "temperature": 0.2,
+                "temperature": _TEMPERATURE,
             },
         }
-        chat = call(self.settings.env, _Chat, "/api/chat", body, request)
+        chat = _call(self.settings.env, _Chat, "/api/chat", body, request)
         cut_off = chat.done_reason != "stop"
         return Reply(
             chat.message.content, self.name, cut_off, None, chat.prompt_eval_count, 0, chat.eval_count
         )
 
+    def embed(self, texts: list[str], request: Request) -> list[list[float]]:
+        body = {"model": self._model, "input": texts, "truncate": True}
+        return _call(self.settings.env, _Embeddings, "/api/embed", body, request).embeddings
+
 
 def is_local_chat_model(name: str, env: Variables) -> bool:
     if name.endswith((":cloud", "-cloud")):
         return False
-    details = call(env, _Details, "/api/show", {"model": name})
+    details = _call(env, _Details, "/api/show", {"model": name})
     return "completion" in details.capabilities and not details.remote_host
 
 
 def pick(used_before: str | None, env: Variables) -> str:
-    """A chat model that runs on this machine: the one used before, else a loaded one, else a sensible one."""
-    installed = call(env, _Listing, "/api/tags").models or []
-    loaded = {model.name for model in call(env, _Listing, "/api/ps").models or []}
+    """Choose a local chat model: the one used before, else a loaded one, else the largest that fits a laptop."""
+    installed = _call(env, _Listing, "/api/tags").models or []
+    loaded = {model.name for model in _call(env, _Listing, "/api/ps").models or []}
 
     def preference(model: _Listed) -> tuple[bool, bool, float]:
         used = used_before in (f"ollama:{model.name}", f"ollama:{model.name.removesuffix(':latest')}")
@@ -120,13 +129,3 @@ def pick(used_before: str | None, env: Variables) -> str:
         if not model.remote_host and is_local_chat_model(model.name, env):
             return model.name
     raise ModelError("Ollama has no local chat model. Get one, such as with `ollama pull qwen3:8b`.")
-
-
-class _Embeddings(BaseModel):
-    embeddings: list[list[float]]
-
-
-def embed(model: str, texts: list[str], request: Request, env: Variables) -> list[list[float]]:
-    return call(
-        env, _Embeddings, "/api/embed", {"model": model, "input": texts, "truncate": True}, request
-    ).embeddings

@@ -1,67 +1,73 @@
-"""From what a user names to a model."""
+"""Turn a model spec, such as `ollama:qwen3:8b` or a callable, into a Model."""
 
 import shutil
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any
 
 from factstore.config import LOCAL, Settings
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.models.base import Chat, Model, ModelError
 from factstore.models.function import Function
 from factstore.models.hosts import require_local_ollama
-from factstore.providers import PROVIDERS, provider_of
+from factstore.providers import OLLAMA, PROVIDERS, provider_of
 
 Spec = str | Callable[[Chat], str]
 
-_SUGGESTIONS = {"claude": "claude-cli:haiku", "codex": "codex-cli:MODEL", "pi": "pi-cli:PROVIDER/MODEL"}
-
 
 def listed(model: object) -> list[Spec]:
-    """One spec or a chain of them, as a list."""
+    """Return one spec, or a chain of them, as a list. Raise BadInputError for what is no spec."""
     specs: list[Any] = list(model) if isinstance(model, list | tuple) else [model]
     for spec in specs:
-        bare = isinstance(spec, str) and spec.rstrip(": ") not in ("", *PROVIDERS)
-        if not callable(spec) and not bare:
-            raise FactStoreError(
+        names_a_model = isinstance(spec, str) and spec.rstrip(": ") not in ("", *PROVIDERS)
+        if not (callable(spec) or names_a_model):
+            raise BadInputError(
                 f"{spec!r} is not a model. Name one such as ollama:qwen3:8b, or pass a callable."
             )
     return specs
 
 
 def is_named(spec: Spec) -> bool:
-    """Whether the user chose this very model, and so must hear if it is not to be had."""
+    """Return whether the user chose this model. If so, it is an error when the model is unavailable."""
     return callable(spec) or not (spec in ("auto", "none") or spec.startswith(LOCAL))
 
 
 def resolve(spec: Spec, settings: Settings, used_before: str | None) -> Model | None:
-    """`None` for "none". Each back end is imported only when it is named."""
+    """Return the model for a spec, or None for "none". "auto" prefers the model `used_before`."""
     if callable(spec):
         return Function(spec, settings)
-    provider = spec.partition(":")[0]
     if spec == "none":
         return None
-    if provider_of(spec).runs_program:
-        from factstore.models import programs
-
-        return programs.PROGRAMS[provider](spec, settings)
-    if provider_of(spec).url:
-        from factstore.models import anthropic, openai
-
-        return (anthropic.Anthropic if provider == "anthropic" else openai.OpenAI)(spec, settings)
     if not is_named(spec):
-        require_local_ollama(settings.env)
+        spec = "ollama:" + _local_model(spec, settings, used_before)
+    elif provider_of(spec) is OLLAMA:
+        spec = "ollama:" + spec.removeprefix("ollama:")
+    model: Model = back_end_of(spec)(spec, settings)
+    return model
+
+
+def back_end_of(spec: str) -> Any:
+    """Import and return the Model subclass that serves a spec."""
+    return resolve_name(f"factstore.models.{provider_of(spec).back_end}")
+
+
+def _local_model(spec: str, settings: Settings, used_before: str | None) -> str:
+    """Return the Ollama model for "auto" or for a repository's choice, having checked that it is local."""
+    require_local_ollama(settings.env)
     from factstore.models import ollama
 
-    name = (
-        ollama.pick(used_before, settings.env)
-        if spec == "auto"
-        else spec.removeprefix(LOCAL).removeprefix("ollama:")
-    )
-    if spec.startswith(LOCAL) and not ollama.is_local_chat_model(name, settings.env):
+    if spec == "auto":
+        return ollama.pick(used_before, settings.env)
+    name = spec.removeprefix(LOCAL).removeprefix("ollama:")
+    if not ollama.is_local_chat_model(name, settings.env):
         raise ModelError(f"The project's settings name {name!r}, which is not a chat model on this machine.")
-    return ollama.Ollama(f"ollama:{name}", settings)
+    return name
 
 
 def suggestions() -> list[str]:
-    """Specs for the agents that are installed, for people with a subscription and no key."""
-    return [spec for program, spec in _SUGGESTIONS.items() if shutil.which(program)]
+    """Return a spec for each installed agent, for people who have a subscription and no key."""
+    return [
+        f"{name}:{provider.example_model}"
+        for name, provider in PROVIDERS.items()
+        if provider.program and shutil.which(provider.program)
+    ]

@@ -1,28 +1,24 @@
-"""Where each agent keeps its transcripts."""
+"""Find transcripts on disk, and the folder in which each session ran. agents.py says where to look."""
 
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from factstore import transcripts
+from factstore.agents import AGENTS
 from factstore.environment import Variables
-from factstore.project.places import from_environment
-from factstore.transcripts import aider, claude_code, codex, gemini, opencode, pi
-
-VARIABLES = (
-    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"),
-    *("GEMINI_CLI_HOME", "AIDER_CHAT_HISTORY_FILE", "XDG_DATA_HOME", "OPENCODE_DB"),
-)
-AGENTS = [reader.AGENT for reader in (claude_code, codex, pi, gemini, opencode, aider)]
+from factstore.transcripts import gemini, opencode
 
 _SUFFIXES = (".jsonl", ".json", ".md", ".txt", ".zip")
-_DEEPEST_SUBFOLDER = 4  # that an old Gemini session is matched with, having only a hash of its folder
+_DEEPEST_SUBFOLDER = 4  # levels to search for the folder of an old Gemini session, which records only a hash
 
 
 class Found(NamedTuple):
+    """A transcript that was found and not yet read."""
+
     path: str
     stamp: str  # changes when the transcript does
     modified: float
@@ -36,16 +32,16 @@ class Found(NamedTuple):
 
 
 def stat(path: str, unreadable: list[OSError], agent: str = "") -> Iterator[Found]:
-    """Nothing if the file has gone, as transcripts do when they expire."""
+    """Yield the file, or nothing if it is gone: agents delete old transcripts."""
     try:
         status = os.stat(path)
     except OSError as error:
-        _note(error, unreadable)
+        _note_unless_missing(error, unreadable)
     else:
         yield Found(path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime, agent)
 
 
-def _note(error: OSError, unreadable: list[OSError]) -> None:
+def _note_unless_missing(error: OSError, unreadable: list[OSError]) -> None:
     if not isinstance(error, FileNotFoundError | NotADirectoryError):
         unreadable.append(error)
 
@@ -54,60 +50,55 @@ def _names_in(folder: Path, unreadable: list[OSError]) -> list[str]:
     try:
         return os.listdir(folder)
     except OSError as error:
-        _note(error, unreadable)
+        _note_unless_missing(error, unreadable)
         return []
 
 
 def files_in(
     folder: Path, unreadable: list[OSError], suffixes: tuple[str, ...] = _SUFFIXES, agent: str = ""
 ) -> Iterator[Found]:
-    """The files under a folder. What cannot be looked at is added to `unreadable`."""
-    for parent, folders, names in os.walk(folder, onerror=lambda error: _note(error, unreadable)):
+    """Yield the files under a folder. Errors on the way are added to `unreadable`."""
+    for parent, folders, names in os.walk(
+        folder, onerror=lambda error: _note_unless_missing(error, unreadable)
+    ):
         folders[:] = [name for name in folders if name not in (".git", "node_modules")]
         for name in names:
             if name.endswith(suffixes):
                 yield from stat(os.path.join(parent, name), unreadable, agent)
 
 
-def candidates(roots: Iterable[Path], variables: Variables, unreadable: list[OSError]) -> Iterator[Found]:
-    """Every transcript in the agents' usual folders, whichever project it is of."""
-
-    def place(variable: str, default: Path) -> Path:
-        return from_environment(variable, default, variables)
-
-    home = Path.home()
-    pi_sessions = place("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions"
-    for agent, folder in (
-        (claude_code.AGENT, place("CLAUDE_CONFIG_DIR", home / ".claude") / "projects"),
-        (codex.AGENT, place("CODEX_HOME", home / ".codex") / "sessions"),
-        (codex.AGENT, place("CODEX_HOME", home / ".codex") / "archived_sessions"),
-        (pi.AGENT, place("PI_CODING_AGENT_SESSION_DIR", pi_sessions)),
-    ):
-        yield from files_in(folder, unreadable, (".jsonl",), agent)
-    projects = place("GEMINI_CLI_HOME", home) / ".gemini/tmp"
-    for name in _names_in(projects, unreadable):
-        yield from files_in(projects / name / "chats", unreadable, (".json", ".jsonl"), gemini.AGENT)
+def candidates(roots: Sequence[Path], variables: Variables, unreadable: list[OSError]) -> Iterator[Found]:
+    """Yield the transcripts of every project in the agents' own folders, and those kept inside `roots`."""
+    for name, agent in AGENTS.items():
+        for path in (place.path(variables) for place in agent.transcripts):
+            match agent.layout:
+                case "folder":
+                    yield from files_in(path, unreadable, agent.suffixes, name)
+                case "chats folder per project":
+                    for project in _names_in(path, unreadable):
+                        yield from files_in(path / project / "chats", unreadable, agent.suffixes, name)
+                case "file in project":
+                    for root in roots:
+                        for found in stat(str(root / path), unreadable, name):
+                            yield found._replace(cwd=str((root / path).parent))
+                case "database":
+                    yield from _sessions_in(path, unreadable, name)
     for root in roots:
-        _names_in(root, unreadable)  # without its subfolders, some of the project's sessions would be missed
-        history = root / place("AIDER_CHAT_HISTORY_FILE", Path(".aider.chat.history.md"))
-        for found in stat(str(history), unreadable, aider.AGENT):
-            yield found._replace(cwd=str(history.parent))
-    data = place("XDG_DATA_HOME", home / ".local/share")
-    yield from _opencode_sessions(data / "opencode" / place("OPENCODE_DB", Path("opencode.db")), unreadable)
+        _names_in(root, unreadable)  # report an unreadable root, whose subfolders' sessions would be missed
 
 
-def _opencode_sessions(database: Path, unreadable: list[OSError]) -> Iterator[Found]:
+def _sessions_in(database: Path, unreadable: list[OSError], agent: str) -> Iterator[Found]:
     if not any(stat(str(database), unreadable)):
         return
     try:
         for id, cwd, changed in opencode.list_sessions(database):
-            yield Found(str(database), str(changed), changed / 1000, opencode.AGENT, id, cwd)
+            yield Found(str(database), str(changed), changed / 1000, agent, id, cwd)
     except sqlite3.Error as error:
         unreadable.append(OSError(0, f"{error}. Pass `opencode export` files instead", str(database)))
 
 
 def folder_of(found: Found, roots: list[Path]) -> str | None:
-    """Where a session ran, by its own word: the names of agents' folders are lossy."""
+    """Return where a session ran, as the transcript says. The name of its own folder is ambiguous."""
     if found.cwd:
         return found.cwd
     with transcripts.opened(Path(found.path)) as (reader, source):
