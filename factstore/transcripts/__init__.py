@@ -1,4 +1,4 @@
-"""Bytes in, messages out."""
+"""Read transcripts into messages. To add a format, write a Reader module and list it in READERS."""
 
 import io
 import sqlite3
@@ -27,7 +27,7 @@ from factstore.transcripts.source import LARGEST_DOCUMENT, Source, TextSource
 
 
 class Reader(Protocol):
-    """A format is a module with these three names."""
+    """The three names that a reader's module defines."""
 
     AGENT: str
 
@@ -36,14 +36,17 @@ class Reader(Protocol):
     def read(self, source: Source) -> Iterator[Entry]: ...
 
 
+_BINARY_SHARE = 0.05  # of undecodable characters, above which a file is not text
+
+# The first that recognises a file reads it.
 READERS: list[Reader] = [aider, codex, pi, gemini, claude_code, chatgpt, opencode, message_list, plain_text]
 
 
 @contextmanager
 def opened(path: Path, part: str = "") -> Iterator[tuple[Reader, Source]]:
-    """A file, or standard input for `-`, with the reader that its content calls for.
+    """Open a file, or standard input for `-`, and yield it with the reader that recognises it.
 
-    `part` is one session of a database that holds many.
+    `part` selects one session of a database.
     """
     name = "Standard input" if str(path) == "-" else str(path)
     try:
@@ -66,13 +69,13 @@ def opened(path: Path, part: str = "") -> Iterator[tuple[Reader, Source]]:
 
 
 def _stream(path: Path) -> IO[bytes]:
-    """Seekable, since a format is recognised before it is read."""
+    """Return a seekable stream, since its start is read once to recognise the format and then again."""
     if str(path) != "-" and path.is_file():
         return path.open("rb")
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
         content = pipe.read(LARGEST_DOCUMENT + 1)
     if len(content) > LARGEST_DOCUMENT:
-        raise TranscriptError(f"A pipe may bring at most {LARGEST_DOCUMENT:,} bytes. Name a file instead.")
+        raise TranscriptError(f"At most {LARGEST_DOCUMENT:,} bytes can be piped in. Name a file instead.")
     return io.BytesIO(content)
 
 
@@ -80,7 +83,7 @@ def _reader(source: Source) -> Reader:
     for reader in READERS:
         if reader.recognises(source):
             return reader
-    binary = source.start.count("\0") + source.start.count("\ufffd") > len(source.start) / 20
+    binary = source.start.count("\0") + source.start.count("\ufffd") > len(source.start) * _BINARY_SHARE
     if source.errors and not source.head and not binary:
         raise TranscriptError(source.errors[0])
     raise UnknownFormat(

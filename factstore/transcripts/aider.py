@@ -14,7 +14,7 @@ AGENT = "aider"
 
 _STARTED = "# aider chat started at "
 _EDITED = "> Applied edit to "
-_ASKING = re.compile(r"/(?:ask|code|architect|context|help)\s+(?=\S)")
+_COMMAND_WITH_PROMPT = re.compile(r"/(?:ask|code|architect|context|help)\s+(?=\S)")
 
 
 def recognises(source: Source) -> bool:
@@ -44,7 +44,11 @@ def read(source: Source) -> Iterator[Entry]:
 
 
 def _lines(source: Source) -> Iterator[tuple[str, str]]:
-    """Two spaces end the user's lines, and not the assistant's headings, unless an editor trimmed them."""
+    """Yield each line with who wrote it.
+
+    The user's lines start with `####`, as the assistant's headings can. Only the user's end with two spaces,
+    unless an editor trimmed them.
+    """
     trimmed = "  \n" not in source.start and source.start.count("\n") > 4
     for _, line in source.lines():
         if not line.endswith("\n") and not (line.endswith("  ") or trimmed):
@@ -63,10 +67,10 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
 
 
 def _typed(text: str) -> Entry:
-    if command := _ASKING.match(text):
+    if command := _COMMAND_WITH_PROMPT.match(text):
         return Entry("prompt", text[command.end() :])
-    unspoken = text.startswith(("/", "!")) or text == "<blank>" or "(Y)es/(N)o" in text
-    return Entry("injected" if unspoken else "prompt", text)
+    not_speech = text.startswith(("/", "!")) or text == "<blank>" or "(Y)es/(N)o" in text
+    return Entry("injected" if not_speech else "prompt", text)
 
 
 def _local_time(text: str) -> datetime | None:

@@ -8,7 +8,16 @@ from typing import IO
 from factstore.errors import TranscriptError
 from factstore.records import Kind
 from factstore.text.normalise import digest
-from factstore.transcripts.entry import Entry, Record, as_record, as_string, as_time, role_of, text_of
+from factstore.transcripts.entry import (
+    KEY_CHARACTERS,
+    Entry,
+    Record,
+    as_record,
+    as_string,
+    as_time,
+    role_of,
+    text_of,
+)
 from factstore.transcripts.source import LARGEST_DOCUMENT, Source, TextSource
 
 AGENT = "chatgpt"
@@ -26,15 +35,15 @@ def read(source: Source) -> Iterator[Entry]:
             conversation.get("conversation_id") or conversation.get("id") or conversation.get("title")
         )
         time = as_time(conversation.get("create_time"))
-        for id, message in _branch(conversation):
+        for id, message in _kept_branch(conversation):
             time = as_time(message.get("create_time")) or time
             if entry := _entry(message):
                 yield entry._replace(
-                    key=digest(id, entry.text[:200]), session=session, said_at=time, message_id=id
+                    key=digest(id, entry.text[:KEY_CHARACTERS]), session=session, said_at=time, message_id=id
                 )
 
 
-def _branch(conversation: Record) -> Iterator[tuple[str, Record]]:
+def _kept_branch(conversation: Record) -> Iterator[tuple[str, Record]]:
     nodes, id = as_record(conversation.get("mapping")), as_string(conversation.get("current_node"))
     branch: dict[str, Record] = {}
     while id in nodes and id not in branch:

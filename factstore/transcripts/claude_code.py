@@ -6,6 +6,7 @@ from factstore.records import Kind
 from factstore.text.markup import cut_elements
 from factstore.text.normalise import digest
 from factstore.transcripts.entry import (
+    KEY_CHARACTERS,
     Call,
     Entry,
     Record,
@@ -24,7 +25,7 @@ _BOOKKEEPING = (
     *("summary", "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode"),
     *("ai-title", "custom-title", "agent-name", "pr-link"),
 )
-_HARNESS = (
+_INJECTED_PREFIXES = (
     *("<command-", "<local-command-", "<bash-", "<task-notification", "<teammate-message"),
     *("[Request interrupted", "Operation stopped by hook"),
 )
@@ -46,10 +47,10 @@ def read(source: Source) -> Iterator[Entry]:
         if type_ == "queue-operation":
             queue.follow(record)
         elif type_ == "attachment":
-            yield from _stamped(record, _attachment(as_record(record.get("attachment")), queue))
+            yield from _with_metadata(record, _attachment(as_record(record.get("attachment")), queue))
         elif type_ in ("user", "assistant"):
             yield from queue.release()
-            yield from _stamped(
+            yield from _with_metadata(
                 record, _user(record, calls) if type_ == "user" else _assistant(record, calls)
             )
         elif type_ not in (*_BOOKKEEPING, "system", "progress"):
@@ -58,14 +59,14 @@ def read(source: Source) -> Iterator[Entry]:
         yield from queue.release()
 
 
-def _stamped(record: Record, entries: Iterator[Entry]) -> Iterator[Entry]:
+def _with_metadata(record: Record, entries: Iterator[Entry]) -> Iterator[Entry]:
     uuid = as_string(as_record(record.get("forkedFrom")).get("messageUuid") or record.get("uuid"))
     branch = as_string(record.get("gitBranch"))
     for n, entry in enumerate(entries):
-        yield Entry(  # in full, since `_replace` is several times slower
+        yield Entry(  # built field by field, since `_replace` is several times slower
             entry.kind,
             entry.text,
-            key=digest(uuid or record.get("timestamp"), n, entry.text[:200]),
+            key=digest(uuid or record.get("timestamp"), n, entry.text[:KEY_CHARACTERS]),
             session=as_string(record.get("sessionId")) or None,
             said_at=as_time(record.get("timestamp")),
             message_id=uuid or None,
@@ -95,25 +96,27 @@ class _Queue:
             self._waiting.clear()
         elif self._waiting:
             queued = self._waiting.pop(0)
-            if operation == "remove":  # after `dequeue` it recurs as a user record
+            if operation == "remove":  # after `dequeue` it appears again as a user record
                 self._taken.append(queued)
 
-    def recurred(self, text: str) -> None:
+    def discard(self, text: str) -> None:
+        """Drop a queued prompt that an attachment has recorded too."""
         self._taken = [record for record in self._taken if text_of(record.get("content")) != text]
 
     def release(self) -> Iterator[Entry]:
+        """Yield the queued prompts that the assistant has taken up."""
         taken, self._taken = self._taken, []
         for record in taken:
             text = text_of(record.get("content"))
-            if not text.lstrip().startswith((*_HARNESS, "/")):
-                yield from _stamped(record, iter([Entry("answer", text)]))
+            if not text.lstrip().startswith((*_INJECTED_PREFIXES, "/")):
+                yield from _with_metadata(record, iter([Entry("answer", text)]))
 
 
 def _attachment(attachment: Record, queue: _Queue) -> Iterator[Entry]:
     queue.attachments_follow = True
     if attachment.get("type") == "queued_command":
         text = text_of(attachment.get("prompt"))
-        queue.recurred(text)
+        queue.discard(text)
         yield from _typed(text) if attachment.get("commandMode") == "prompt" else [Entry("injected", text)]
     elif attachment.get("type") in ("hook_additional_context", "hook_success"):
         yield Entry("injected", text_of(attachment.get("content")))
@@ -144,7 +147,7 @@ def _user(record: Record, calls: dict[str, Call]) -> Iterator[Entry]:
 def _typed(text: str) -> Iterator[Entry]:
     text, injected = cut_elements(text, "system-reminder", "ide_opened_file", "ide_selection")
     yield Entry("injected", injected)
-    if text.startswith(_HARNESS):
+    if text.startswith(_INJECTED_PREFIXES):
         yield Entry("injected", text)
         arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
         if text.startswith("<command-") and arguments:

@@ -65,7 +65,7 @@ def read(source: Source) -> Iterator[Entry]:
         if enveloped and type_ not in _KNOWN:
             source.unknown[type_] += 1
         elif type_ in ("session_meta", ""):
-            thread.header = thread.header or item  # a later one is a parent's
+            thread.header = thread.header or item  # a later header is the parent session's
         elif type_ == "turn_context" or item.get("type") == "task_started":
             thread.turn = as_string(item.get("turn_id")) or thread.turn
         elif type_ == "event_msg":
@@ -98,7 +98,7 @@ class _Thread:
             if id in self._calls:
                 self._patched[id] = files
             elif files:
-                yield self._stamp(Call("apply_patch").result("\n".join(files), files=files))
+                yield self._with_metadata(Call("apply_patch").result("\n".join(files), files=files))
 
     def item(self, item: Record) -> Iterator[Entry]:
         type_, id = as_string(item.get("type")), as_string(item.get("call_id"))
@@ -109,10 +109,10 @@ class _Thread:
         elif type_ in _CALLS:
             arguments = item.get("arguments") or item.get("input") or item.get("action")
             self._calls[id] = Call.of(item.get("name") or "shell", arguments)
-            yield self._stamp(self._calls[id].entry())
+            yield self._with_metadata(self._calls[id].entry())
         elif type_.removesuffix("_output") in _CALLS:
             results = _results(self._calls.pop(id, Call()), item.get("output"), self._patched.pop(id, []))
-            yield from map(self._stamp, results)
+            yield from map(self._with_metadata, results)
 
     def _input(self, item: Record) -> Iterator[Entry]:
         typed = []
@@ -123,11 +123,11 @@ class _Thread:
                 continue
             if text.startswith("<environment_context>") and (cwd := _CWD.search(text)):
                 self._cwd = self._cwd or cwd[1] or cwd[2]
-            yield self._stamp(Entry("injected", text))
+            yield self._with_metadata(Entry("injected", text))
         yield from self._said("prompt", text_of(typed), "message")
 
     def _said(self, kind: Kind, text: str, channel: str) -> Iterator[Entry]:
-        """Speech is logged on up to three channels. A repeat on another channel is the same message."""
+        """Yield a message. Codex logs it in up to three types of record (channels), and the copies share a key."""
         text = (text.rpartition(_REQUEST)[2] if kind == "prompt" else text).strip()
         if not text:
             return
@@ -136,20 +136,22 @@ class _Thread:
             channels.add(channel)
             yield last._replace(text=text)
         else:
-            entry = self._stamp(Entry(kind, text))
+            entry = self._with_metadata(Entry(kind, text))
             self._last[kind] = entry, {channel}
             yield entry
 
-    def _stamp(self, entry: Entry) -> Entry:
+    def _with_metadata(self, entry: Entry) -> Entry:
         header, time = self.header, self.time
-        parent, born = as_string(header.get("forked_from_id")), _UUID7.match(self.turn)
-        if parent and born:  # a fork replays its parent with new times, but a turn's id holds the true one
-            began, forked = as_time(int(born[1] + born[2], 16)), as_time(header.get("timestamp"))
+        parent, turn_uuid = as_string(header.get("forked_from_id")), _UUID7.match(self.turn)
+        if (
+            parent and turn_uuid
+        ):  # a fork replays its parent with new times, but a turn's id holds the true one
+            began, forked = as_time(int(turn_uuid[1] + turn_uuid[2], 16)), as_time(header.get("timestamp"))
             time = began if began and forked and began < forked else time
         subagent = "subagent" in as_record(header.get("source"))
         return entry._replace(
             kind="injected" if subagent and entry.kind == "prompt" else entry.kind,
-            key=self._key(self.turn if born else (parent or header.get("id"), self.turn), entry),
+            key=self._key(self.turn if turn_uuid else (parent or header.get("id"), self.turn), entry),
             session=as_string(header.get("id")) or None,
             said_at=time,
             cwd=as_string(header.get("cwd")) or self._cwd or None,

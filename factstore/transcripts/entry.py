@@ -1,4 +1,4 @@
-"""What every reader yields, and the tolerant accessors that they share."""
+"""Entry, which every reader yields, and helpers that read JSON values of any type without raising."""
 
 import json
 import re
@@ -15,11 +15,12 @@ Record = dict[str, Any]
 # The argument that says most about a tool call, whatever the agent.
 _SUBJECTS = ("command", "cmd", "file_path", "filePath", "notebook_path", "pattern", "path", "url", "query")
 _EDIT_TOOLS = ("write", "edit", "multiedit", "notebookedit", "write_file", "edit_file", "replace")
+KEY_CHARACTERS = 200  # of a message's text that go into its key; another number would change every key
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 class Entry(NamedTuple):
-    """A message as read. Reading more of a file may lengthen an entry, and must not otherwise change it."""
+    """One message from a transcript. When the file grows, an entry's text may grow, but nothing else may change."""
 
     kind: Kind
     text: str
@@ -31,23 +32,23 @@ class Entry(NamedTuple):
     cwd: str | None = None
     branch: str | None = None
     failed: bool = False
-    files: tuple[str, ...] = ()  # that a tool changed
-    command: str | None = None  # that a result is of
+    files: tuple[str, ...] = ()  # the files that a tool changed
+    command: str | None = None  # the command that gave this result
     subagent: bool = False
     grew_from: str | None = None  # the key of the stored message that this one continues
     replaces: tuple[int, ...] = ()  # the stored messages that this one is an edit of
-    mark: str | None = None  # its fingerprint, where its text was let go to save memory
+    mark: str | None = None  # its fingerprint, set when its text was dropped to save memory
     echo: bool = False  # may repeat, under a new key, a message that its session already has
 
 
 class Keys:
-    """Keys for formats without usable ids: where a message is, what it says, and how often it has so far."""
+    """Make keys for formats without usable ids, from a message's place, its text and a count of repeats."""
 
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
 
     def __call__(self, place: object, entry: Entry) -> str:
-        mark = digest(place, entry.kind, entry.text[:200])
+        mark = digest(place, entry.kind, entry.text[:KEY_CHARACTERS])
         self._seen[mark] += 1
         return f"{mark}{self._seen[mark]}"
 
@@ -62,12 +63,12 @@ def as_records(value: Any) -> list[Record]:
 
 def as_string(value: Any) -> str:
     if isinstance(value, str):
-        return str.__str__(value)  # plain, also of an enum or of numpy's
+        return str.__str__(value)  # a plain str, even from an enum or numpy
     return str(value) if isinstance(value, int | float) else ""
 
 
 def as_time(value: Any) -> datetime | None:
-    """From ISO text, or epoch seconds or milliseconds. A time without a zone is UTC."""
+    """Parse ISO text, or epoch seconds or milliseconds. A time without a zone is UTC."""
     try:
         if isinstance(value, str):
             value = value.strip().upper().removesuffix(" UTC")
@@ -78,12 +79,12 @@ def as_time(value: Any) -> datetime | None:
         if isinstance(value, int | float) and value > 1:
             return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
     except (ValueError, OverflowError, OSError):
-        return None  # a bad time must not cost the message
+        return None  # the message is kept, without a time
     return None
 
 
 def text_of(content: Any) -> str:
-    """The text of a string or of a list of parts. Images and reasoning have none."""
+    """Return the text of a string or of a list of parts, without images and reasoning."""
     if isinstance(content, list | tuple):
         return "\n".join(filter(None, map(text_of, content)))
     if isinstance(content, dict):
@@ -95,7 +96,7 @@ def text_of(content: Any) -> str:
 
 
 def as_arguments(value: Any) -> Record:
-    """A tool call's arguments, which some formats give as JSON text."""
+    """Return a tool call's arguments, which some formats give as JSON text."""
     if isinstance(value, str):
         try:
             value = json.loads(value)
@@ -109,6 +110,7 @@ def role_of(record: Record, field: str = "role") -> str:
 
 
 def plain(value: Any) -> str:
+    """Return a string as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
@@ -124,7 +126,7 @@ class Call(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Its command or path, then its other arguments, a line each."""
+        """The call's command or path, then each other argument on its own line."""
         arguments = self.arguments or {}
         subject = next((name for name in (*_SUBJECTS, "input") if arguments.get(name)), None)
         lines = [f"{name}: {plain(value)}" for name, value in arguments.items() if name != subject]

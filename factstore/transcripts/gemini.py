@@ -22,7 +22,7 @@ from factstore.transcripts.source import Source
 AGENT = "gemini"
 
 _FILES = "--- Content from referenced files ---"
-_RERECORDED_WITHIN = timedelta(seconds=2)  # of a compression's snapshot
+_RERECORDED_WITHIN = timedelta(seconds=2)  # messages this close to a compression's snapshot are copies
 
 
 def recognises(source: Source) -> bool:
@@ -30,23 +30,25 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
-    session, subagent, compressed_at, canned = "", False, None, None
+    session, subagent, compressed_at, is_snapshot = "", False, None, False
     for record in source.records():
         session = session or as_string(record.get("sessionId"))
         subagent = subagent or record.get("kind") == "subagent"
         restated = as_records(as_record(record.get("$set")).get("messages"))
-        for message in restated or as_records(record.get("messages")) or [record] * ("type" in record):
+        single = [record] if "type" in record else []
+        for message in restated or as_records(record.get("messages")) or single:
             type_, id, time = role_of(message, "type"), message.get("id"), as_time(message.get("timestamp"))
             if type_ not in ("user", "gemini", "info", "warning", "error"):
                 source.unknown[type_] += 1
                 continue
-            unspoken = subagent if type_ == "user" else canned is True
-            canned = text_of(message.get("content")).lstrip().startswith("<state_snapshot>")
-            compressed_at = time if canned else compressed_at
+            # Nobody said a subagent's prompt, or the fixed reply that follows a snapshot.
+            injected = subagent if type_ == "user" else is_snapshot
+            is_snapshot = text_of(message.get("content")).lstrip().startswith("<state_snapshot>")
+            compressed_at = time if is_snapshot else compressed_at
             copied = bool(time and compressed_at and abs(time - compressed_at) <= _RERECORDED_WITHIN)
             for slot, entry in _entries(type_, message):
                 yield entry._replace(
-                    kind="injected" if unspoken and slot == "said" else entry.kind,
+                    kind="injected" if injected and slot == "said" else entry.kind,
                     key=digest(session, id or (time, entry.text), slot),
                     session=session,
                     said_at=time,
@@ -76,11 +78,11 @@ def _entries(type_: str, message: Record) -> Iterator[tuple[str, Entry]]:
                 plain(value) for response in responses for value in as_record(response).values()
             )
             failed = use["status"] != "success" or (
-                call.name == "run_shell_command" and _exited_badly(output)
+                call.name == "run_shell_command" and _has_nonzero_exit(output)
             )
             yield f"result {n}", call.result(output or text_of(use.get("resultDisplay")), failed=failed)
 
 
-def _exited_badly(output: str) -> bool:
+def _has_nonzero_exit(output: str) -> bool:
     code = output.rpartition("\nExit Code: ")[2][:1] if "\nExit Code: " in output else ""
     return code.isdigit() and code != "0"

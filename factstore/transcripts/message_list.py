@@ -32,8 +32,8 @@ KINDS: dict[str, Kind] = {
 # Some agents send a tool's output as the user.
 _TOOL_OUTPUT = ("<returncode>", "<output>", "<observation>", "<tool_result", "<tool_response", "diff --git ")
 _BODIES = {"content", "value", "parts", "tool_calls", "function_call"}
-_UNSPOKEN_ITEMS = ("reasoning", "item_reference", "compaction", "mcp_list_tools")
-_DEEPEST = 100  # levels of a message in Python
+_ITEMS_WITHOUT_TEXT = ("reasoning", "item_reference", "compaction", "mcp_list_tools")
+_DEEPEST = 100  # levels of nesting in a message
 
 Calls = dict[str, Call]
 
@@ -58,7 +58,7 @@ def read(source: Source) -> Iterator[Entry]:
 
 
 def read_objects(messages: Iterable[Any]) -> list[Entry]:
-    """A caller's own list, which is refused whole if any of it is not a message."""
+    """Read a list of messages from Python. Raise TranscriptError if any item is not a message."""
     if not isinstance(messages, Iterable) or isinstance(messages, dict | bytes):
         raise TranscriptError(f"Pass a path or a list of messages, not a {type(messages).__name__}.")
     calls: Calls = {}
@@ -81,7 +81,7 @@ def is_message(value: Any) -> bool:
 
 
 def as_data(value: Any, depth: int = 0) -> Any:
-    """SDKs' objects are pydantic models or dataclasses, and turn up inside plain dicts too."""
+    """Turn SDK objects (pydantic models and dataclasses) into plain dicts, at any depth."""
     if depth > _DEEPEST:
         raise TranscriptError(f"A message is nested too deeply: over {_DEEPEST} levels. Nothing was stored.")
     if hasattr(value, "model_dump"):
@@ -99,12 +99,12 @@ def _unwrapped(record: Record) -> list[Record]:
 
 
 def _entries(message: Record, calls: Calls) -> list[Entry] | None:
-    """`None` for what is not a message."""
+    """Return the entries of one message, or None if it is not a message."""
     message = {str(key).strip().lower(): value for key, value in message.items()}
     if message.get("kind") in ("request", "response"):
         return [entry for part in as_records(message.get("parts")) for entry in _part(part, message, calls)]
     type_ = role_of(message, "type")
-    if "role" not in message and (type_.endswith(("_call", "_call_output")) or type_ in _UNSPOKEN_ITEMS):
+    if "role" not in message and (type_.endswith(("_call", "_call_output")) or type_ in _ITEMS_WITHOUT_TEXT):
         return list(_item(type_, message, calls))
     if "role" not in message and "from" not in message:
         message = _from_langchain(message)
@@ -116,7 +116,7 @@ def _entries(message: Record, calls: Calls) -> list[Entry] | None:
 
 
 def _from_langchain(message: Record) -> Record:
-    """Its ids are left out, since it mints new ones whenever a list is rebuilt."""
+    """Convert a LangChain message. Its id is dropped, since a rebuilt list gets new ids."""
     fields = as_record(message.get("data")) or as_record(message.get("kwargs")) or message
     class_name = text_of(message.get("id")).rpartition("\n")[2] if "lc" in message else message.get("type")
     role = as_string(class_name).lower().partition("message")[0]
@@ -148,7 +148,7 @@ def _chat(kind: Kind, message: Record, calls: Calls) -> Iterator[Entry]:
 
 
 def _item(type_: str, item: Record, calls: Calls) -> Iterator[Entry]:
-    """An item of OpenAI's Responses API."""
+    """Read an item of OpenAI's Responses API."""
     if type_.endswith("_output"):
         yield calls.pop(as_string(item.get("call_id")), Call()).result(_output(item.get("output")))
     elif type_.endswith("_call"):
@@ -157,7 +157,7 @@ def _item(type_: str, item: Record, calls: Calls) -> Iterator[Entry]:
 
 
 def _part(part: Record, message: Record, calls: Calls) -> Iterator[Entry]:
-    """A part of a pydantic-ai message."""
+    """Read a part of a pydantic-ai message."""
     kind, id = as_string(part.get("part_kind")).removeprefix("builtin-"), part.get("tool_call_id")
     speech: dict[str, Kind] = {"user-prompt": "prompt", "text": "prose", "system-prompt": "injected"}
     if kind == "tool-call":
@@ -179,6 +179,6 @@ def _call(calls: Calls, id: Any, name: Any, arguments: Any) -> Entry:
 
 
 def _output(value: Any) -> str:
-    """A tool's output is parts, of which images are dropped, or else any JSON value."""
+    """Return a tool's output as text: the text of its parts, or else its JSON."""
     is_parts = any("type" in part for part in as_records(value))
     return text_of(value) if is_parts or not value else plain(value)

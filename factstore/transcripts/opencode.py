@@ -1,4 +1,4 @@
-"""opencode's exports, and its database. A fork mints new ids and keeps the times, so those are the key."""
+"""opencode's exports, and its database. A fork gets new ids but keeps the times, so keys use the times."""
 
 import json
 import sqlite3
@@ -53,8 +53,8 @@ def read(source: Source) -> Iterator[Entry]:
             if "parts" not in message:
                 source.unknown["message without parts"] += 1
             for part in as_records(message.get("parts")):
-                unended = as_record(part.get("time")).keys() == {"start"} and not time.get("completed")
-                if unended and message is messages[-1]:  # still streaming
+                unfinished = as_record(part.get("time")).keys() == {"start"} and not time.get("completed")
+                if unfinished and message is messages[-1]:  # still streaming
                     continue
                 for entry in _entries(info, part, subagent, source):
                     yield entry._replace(
@@ -71,13 +71,13 @@ def _entries(info: Record, part: Record, subagent: bool, source: Source) -> Iter
     type_, state = as_string(part.get("type")), as_record(part.get("state"))
     if type_ == "text":
         by_user = role_of(info) == "user"
-        made = (
+        injected = (
             part.get("synthetic")
             or part.get("ignored")
             or info.get("summary") is True
             or (by_user and subagent)
         )
-        yield Entry("injected" if made else "prompt" if by_user else "prose", text_of(part))
+        yield Entry("injected" if injected else "prompt" if by_user else "prose", text_of(part))
     elif type_ == "tool":
         call = Call.of(part.get("tool"), state.get("input"))
         if state.get("status") != "pending":  # its input is still arriving
@@ -97,14 +97,14 @@ def _connect(path: Path) -> closing[sqlite3.Connection]:
 
 
 def list_sessions(path: Path) -> list[tuple[str, str, int]]:
-    """Each session of the database: its id, its folder, and when it last changed, in milliseconds."""
+    """Return each session's id, its folder, and when it last changed, in epoch milliseconds."""
     with _connect(path) as db:
         latest = "SELECT coalesce(max(time_updated), 0) FROM part WHERE session_id = session.id"
         return db.execute(f"SELECT id, directory, max(time_updated, ({latest})) FROM session").fetchall()
 
 
 def stored_sessions(path: Path, only: str) -> Iterator[Record]:
-    """Sessions of the database, in the shape of an export."""
+    """Yield the session `only`, or all if that is empty, in the shape of an export."""
     with _connect(path) as db:
         db.execute("BEGIN")
         query = "SELECT id, directory, parent_id FROM session WHERE ? IN ('', id) ORDER BY time_created"

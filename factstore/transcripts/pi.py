@@ -1,4 +1,4 @@
-"""pi's session files. Opening an old one mints ids, and forks keep times, so time and text are the key."""
+"""pi's session files. Keys use time and text, since pi gives an old file new ids when it opens it."""
 
 import re
 from collections.abc import Iterator

@@ -13,7 +13,7 @@ _LABEL = re.compile(rf"(?:#+ )?\**({'|'.join(KINDS)})\** ?[:：]\**[ \t]*", re.I
 
 
 def recognises(source: Source) -> bool:
-    """It opens with a label, or has a title and then both speakers."""
+    """Accept text that opens with a label, or that has a title and then both speakers."""
     labels = [_LABEL.match(line.lstrip()) for line in source.start.split("\n") if line.strip()]
     kinds = {KINDS[label[1].lower()] for label in labels if label}
     return "prompt" in kinds and (bool(labels[0]) or (any(labels[:5]) and "prose" in kinds))

@@ -1,4 +1,4 @@
-"""Bytes as lines of text, or as JSON records."""
+"""Decode a transcript's bytes into lines of text or JSON records."""
 
 import io
 import json
@@ -14,18 +14,19 @@ from factstore.transcripts.entry import Record, as_records
 LONGEST_LINE = 64_000_000  # characters; real lines reach 400,000
 LARGEST_DOCUMENT = 500_000_000  # bytes of a file that is one JSON value, and cannot be streamed
 _HEAD = 30  # lines or records that a format is recognised by
+_START = 20_000  # characters that a text format is recognised by
 _JSON = re.compile(r"\{|\[\s*(?:[][{]|$)")
 _TOO_DEEP = "nested too deeply (the limit is about 900 levels)"
 
 
 class Source:
-    """One file. It notes the lines that it cannot read, and readers note the records they do not know."""
+    """One transcript. `errors` lists its unreadable lines, and `unknown` counts records of unknown types."""
 
     def __init__(self, name: str, records: Iterable[Record] = ()) -> None:
         self.name = name
         self.errors: list[str] = []
         self.unknown: Counter[str] = Counter()
-        self.start = ""  # of the text
+        self.start = ""  # the first part of the text
         self._records = iter(records)
         self.head = list(islice(self._records, _HEAD))
 
@@ -33,7 +34,7 @@ class Source:
         return chain(self.head, self._records)
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered, and with their line ends."""
+        """Yield each line with its number, line end included."""
         return iter(())
 
 
@@ -42,10 +43,10 @@ class TextSource(Source):
         super().__init__(name)
         self._text = io.TextIOWrapper(stream, json.detect_encoding(stream.read(4)), errors="replace")
         self._text.seek(0)
-        self.start = self._text.read(20_000).lstrip()
+        self.start = self._text.read(_START).lstrip()
         if not self.start:
             raise UnfinishedTranscript(f"{name} is empty. Name a file that holds a conversation.")
-        if self._has_a_record_a_line():
+        if self._is_json_lines():
             self._records = self._read_lines()
         elif _JSON.match(self.start):
             self._records = iter(self._read_document())
@@ -73,8 +74,8 @@ class TextSource(Source):
             else:
                 yield from _records_in(value)
 
-    def _has_a_record_a_line(self) -> bool:
-        """Not only the first line is tried, since it may be the corrupt one."""
+    def _is_json_lines(self) -> bool:
+        """Try the first few lines, since the very first may be corrupt."""
         if self.start.startswith("[") and _JSON.match(self.start):
             return False
         self._text.seek(0)
