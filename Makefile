@@ -1,17 +1,24 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-slow campaign lint
+.PHONY: demo test test-slow test-all test-smoke campaign lint
 
 demo: $(VENV)/.installed
 	@$(BIN)/python examples/demo.py
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 test-slow: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto --dist worksteal -m slow
+	$(PYTEST) -m slow
+
+test-all: $(VENV)/.dev
+	$(PYTEST)
+
+test-smoke: $(VENV)/.dev
+	$(PYTEST) -m 'not slow' --smoke
 
 campaign: $(VENV)/.dev
 	$(BIN)/python tests/system/campaign

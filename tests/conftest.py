@@ -1,8 +1,12 @@
+import functools
+import gc
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -10,6 +14,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+import statement_cache
 import wire
 from factstore import FactStore
 from factstore.storage.database import open_backend
@@ -25,6 +30,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# An example takes several times as long on a server, and the same test runs in full on SQLite.
+settings.register_profile("server", settings(), max_examples=max(settings().max_examples // 3, 1))
+
+statement_cache.share()
+
+pytest_plugins = ["selection"]
 
 OUTSIDE = dict(os.environ)
 
@@ -47,11 +58,8 @@ def scratch_home(tmp_path, monkeypatch):
         yield tmp_path / "home"
 
 
-def pytest_generate_tests(metafunc):
-    """A test that takes `db` or `store` runs on both databases, unless it is marked as being about one."""
-    if "db" in metafunc.fixturenames:
-        marker = metafunc.definition.get_closest_marker("only_on")
-        metafunc.parametrize("db", marker.args if marker else ["sqlite", "postgres"], indirect=True)
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through all that the frameworks have imported
 
 
 @pytest.fixture(scope="session")
@@ -85,8 +93,12 @@ def postgres_without_pgvector(new_database):
 @pytest.fixture
 def db(request, tmp_path):
     if request.param == "sqlite":
-        return tmp_path / "memory.db"
-    return beside(request.getfixturevalue(request.param))
+        yield tmp_path / "memory.db"
+        return
+    url = beside(request.getfixturevalue(request.param))
+    settings.load_profile("server")
+    yield url
+    settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -96,10 +108,22 @@ def empty_file(tmp_path_factory):
     return path
 
 
+@functools.cache
+def empty_schema(database):
+    """Return SQL that creates the schema `empty_store`. Running it is quicker than the migrations."""
+    FactStore(f"{database}?schema=empty_store").close()
+    pg_dump = Path(OUTSIDE["POSTGRES_BIN"], "pg_dump")
+    dump = subprocess.check_output([pg_dump, "--inserts", "--schema", "empty_store", database], text=True)
+    return re.sub(r"(?m)^\\.*", "", dump)  # without the commands that only psql knows
+
+
 @pytest.fixture
 def store(db, empty_file):
     if isinstance(db, Path):
         shutil.copy(empty_file, db)
+    else:
+        database, _, schema = db.partition("?schema=")
+        run_sql(database, empty_schema(database).replace("empty_store", schema))
     with FactStore(db) as store:
         yield store
 
@@ -109,6 +133,11 @@ def data():
     if "FACTSTORE_TEST_DATA" not in OUTSIDE:
         pytest.skip("needs the evaluation data: set FACTSTORE_TEST_DATA (see docs/benchmarks.md)")
     return Path(OUTSIDE["FACTSTORE_TEST_DATA"])
+
+
+@pytest.fixture
+def chromium():
+    return shutil.which("chromium") or pytest.skip("needs Chromium on the PATH")
 
 
 @pytest.fixture

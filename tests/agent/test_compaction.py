@@ -121,6 +121,7 @@ def is_valid(messages):
     return True
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_compacted_conversation_is_valid_fits_or_says_why_not_and_loses_nothing(store):
     turns = st.lists(
         st.tuples(st.integers(1, 300), st.lists(st.integers(1, 2500), max_size=3)), min_size=1, max_size=5

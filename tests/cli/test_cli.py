@@ -112,7 +112,9 @@ from helpers import cli
 with tempfile.TemporaryDirectory() as folder:
     with FactStore(folder + "/old.db") as store:
         store.remember("Still readable")
-    os.chmod(folder + "/old.db", 0o444), os.chmod(folder, 0o555), os.chdir(folder)
+    os.chmod(folder + "/old.db", 0o444)
+    os.chmod(folder, 0o555)
+    os.chdir(folder)
     os.environ["HOME"] = folder
     me = os.geteuid()
     os.seteuid(me or 65534)  # root may write anywhere

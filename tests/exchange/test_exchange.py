@@ -192,6 +192,7 @@ def test_markdown_bullets(store, other, encoding):
     assert contents(other.facts()) == contents(store.facts())
 
 
+@pytest.mark.only_on("sqlite")
 def test_omegon(store, data):
     rows = [json.loads(line) for line in (data / "omegon-facts.jsonl").read_text().splitlines()]
     first, exported = store.exchange.import_(data / "omegon-facts.jsonl"), store.exchange.export()

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import nbclient
@@ -44,11 +43,9 @@ def test_everything_shows_as_text_and_looking_never_writes(store, db):
             assert "&lt;script&gt;" in shown._repr_html_()
             assert "<script" not in shown._repr_html_()
             assert "\x1b" not in shown._repr_html_() + str(shown) + repr(shown)
-        assert (
-            "61 active" in reader._repr_html_(),
-            "Specs 60" in reader.explore.growth().html,
-            run.id in run._repr_html_(),
-        ) == (True,) * 3
+        assert "61 active" in reader._repr_html_()
+        assert "Specs 60" in reader.explore.growth().html
+        assert run.id in run._repr_html_()
         assert "25 of 61" in reader.facts()._repr_html_()
         assert repr(reader.facts()).endswith("and 36 more")
         with pytest.raises(FactStoreError, match="reading only"):
@@ -84,9 +81,8 @@ def test_the_notebook_runs():
         assert words in shown
 
 
-def test_the_report_in_a_browser(store, tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium on the PATH")
+@pytest.mark.only_on("sqlite")
+def test_the_report_in_a_browser(store, tmp_path, chromium):
     store.explore.report(path := tmp_path / "report.html")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(

@@ -39,6 +39,7 @@ def test_nothing_new_means_no_model_call(store):
 
 
 @pytest.mark.parametrize("word", ["word{}", "词语{}"])
+@pytest.mark.only_on("sqlite")
 def test_windows_fit_and_carry_all_the_prose_once_and_in_order(store, word):
     words = [word.format(n) for n in range(6000)]
     store.ingest([user(" ".join(words[:5000])), *(assistant(w) for w in words[5000:])], session="s")

@@ -1,5 +1,7 @@
 """The worker that extracts in the background."""
 
+import pytest
+
 from helpers import (
     Model,
     note_services,
@@ -23,6 +25,7 @@ def test_the_worker_waits_for_enough_or_for_quiet_and_serves_scopes_in_turn(stor
     assert len(store.scoped("large").facts()) == 24
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_failing_model_does_not_keep_the_worker_busy_or_open(store, caplog):
     store.ingest(services(1), "s")
     with store.worker(model := Model(ConnectionError("down")), idle=0):

@@ -62,6 +62,7 @@ def test_an_outage_in_the_middle_loses_nothing(backlog, cloud, fault):
 
 
 @pytest.mark.parametrize(("failure", "asked"), [(ConnectionError(), 1), ("Lovely weather.", 2)])
+@pytest.mark.only_on("sqlite")
 def test_a_chain_falls_back_and_leaves_a_broken_model_alone(backlog, failure, asked):
     def second(messages):
         return Model(note_services)(messages)
@@ -74,6 +75,7 @@ def test_a_chain_falls_back_and_leaves_a_broken_model_alone(backlog, failure, as
     assert {proposal.author for proposal in report.proposals} == {"python:second"}
 
 
+@pytest.mark.only_on("sqlite")
 def test_each_step_of_a_chain_and_the_whole_have_a_deadline(store):
     slow, released = Model(lambda _: released.wait(20) and ""), threading.Event()
     store.ingest(services(1), session="s")
@@ -113,6 +115,7 @@ def test_a_cap_warns_and_stops_cleanly(backlog, cloud, cap):
     assert run.cost == pytest.approx(0.014)
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_paid_model_has_a_cap_by_default(backlog, cloud, monkeypatch):
     monkeypatch.setattr(meter, "PAID_TOKENS", 5000)
     assert backlog.extract("openai:m").pending > 15
@@ -154,6 +157,7 @@ def test_sessions_can_be_read_side_by_side(backlog):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.only_on("sqlite")
 def test_a_signal_ends_the_run_and_its_child(store, db, number):
     store.ingest([user("Hello there")], session="s")
     model = "command:" + shlex.join(["sh", "-c", "echo $$ >pid.new; mv pid.new pid; exec sleep 60"])

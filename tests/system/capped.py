@@ -202,7 +202,7 @@ LIMITS = {
     "The graph's picture": pictures,
 }
 
-# A start, and what is repeated after it. A pattern that is quadratic in one of these would take many minutes.
+# A start, and what is repeated after it. A pattern that is quadratic in one of these would take minutes.
 PUMPS = [
     *(
         ("", unit)
@@ -248,9 +248,9 @@ PUMPS = [
 
 def patterns(store):
     for n, (start, unit) in enumerate(PUMPS):
-        text, scope = start + unit * (120_000 // len(unit)) + "\x01 cart", store.scoped(str(n))
+        text, scope = start + unit * (60_000 // len(unit)) + "\x01 cart", store.scoped(str(n))
         print(repr((start, unit)), flush=True)
-        signal.setitimer(signal.ITIMER_PROF, SECONDS)  # for each
+        signal.setitimer(signal.ITIMER_PROF, SECONDS / 4)  # for each
         records = [
             claude(1, "user", f"Never drop the cart. {text}"),
             claude(2, "assistant", tool_use("t", "Bash", command=text)),

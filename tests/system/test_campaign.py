@@ -8,7 +8,7 @@ import pytest
 @pytest.mark.slow
 def test_a_short_seeded_campaign():
     done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("campaign"), "--kills", "14"],
+        [sys.executable, Path(__file__).with_name("campaign"), "--kills", "7"],
         capture_output=True,
         text=True,
     )

@@ -14,7 +14,7 @@ from helpers import observe, user, write_jsonl
 
 ROOT, TOOLS = Path(__file__).parents[2], Path(sys.executable).parent
 WAYS = {
-    "wheel": "python -m venv {venv} && {venv}/bin/pip install -q {dist}/*.whl",
+    "wheel": "python -m venv {venv} && {venv}/bin/pip install -q --no-compile {dist}/*.whl",
     "sdist": "uv venv -q {venv} && uv pip install -q --python {venv} {dist}/*.tar.gz",
     "git": "uv venv -q {venv} && uv pip install -q --python {venv} git+{git}",
     "pipx": "PIPX_HOME={venv} PIPX_BIN_DIR={venv}/bin PIPX_MAN_DIR={venv}/man pipx install -q {dist}/*.whl",

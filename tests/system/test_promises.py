@@ -122,9 +122,7 @@ def test_stored_text_stays_text(store, db):
     cli("instructions", "--apply", "--db", db)
     assert store.recall(text) == [fact]
     assert str(store.context(text)).count("</factstore-memory>") == 1
-    assert (
-        "<script>" in fact._repr_html_(),
-        "\x1b" in cli("facts", "--db", db).output,
-        Path("ran").exists(),
-    ) == (False,) * 3
+    assert "<script>" not in fact._repr_html_()
+    assert "\x1b" not in cli("facts", "--db", db).output
+    assert not Path("ran").exists()
     assert Path("AGENTS.md").read_text().count("<!-- factstore:end -->") == 1

@@ -96,10 +96,12 @@ from pathlib import Path
 from helpers import cli, user, write_jsonl
 cases = json.loads(sys.argv[1])
 with tempfile.TemporaryDirectory() as home:
-    os.chmod(home, 0o777), os.chdir(home)
+    os.chmod(home, 0o777)
+    os.chdir(home)
     os.environ["HOME"] = home
     write_jsonl(Path("chats/a.jsonl"), [user("Hello")])
-    os.mkdir("shop"), write_jsonl(Path(".codex/sessions/a.jsonl"), [user("Hello")])
+    os.mkdir("shop")
+    write_jsonl(Path(".codex/sessions/a.jsonl"), [user("Hello")])
     def extract(*words):
         return cli("extract", "--db", ":memory:", "--model", "none", *words)
     extract("chats"), extract("--project", "shop")  # imports, while Python's files can be read
@@ -110,7 +112,8 @@ with tempfile.TemporaryDirectory() as home:
         os.chmod(name, mode)
         os.seteuid(me or 65534)  # root may read anything
         done = extract(*words)
-        os.seteuid(me), os.chmod(name, 0o755)
+        os.seteuid(me)
+        os.chmod(name, 0o755)
         print(done.exit_code, "Cannot read" in done.output)
 """
 

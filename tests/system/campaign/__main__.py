@@ -20,6 +20,7 @@ import clocks
 import crowds
 import interruptions
 import models
+import statement_cache
 
 COLUMNS = ("trials", "struck", "unsound", "lost", "unlike calm")
 
@@ -29,6 +30,7 @@ def main():
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    statement_cache.share()
     chance, table = random.Random(options.seed), defaultdict(Counter)
     trials = chain(
         interruptions.kills(options.kills, chance),
