@@ -5,15 +5,44 @@ import copy
 import functools
 import inspect
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from datetime import date
+from typing import Any, Concatenate, ParamSpec, Required, Self, TypedDict, TypeVar, Unpack
 
+from factstore.config import RunSettings, StoreSettings
+from factstore.models.embedders import Embed
+from factstore.project.locations import PathLike
 from factstore.records import Compacted, Report
 from factstore.store import FactStore
+from factstore.store.learning import TaskState
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Reply = str | Awaitable[str]
+Model = str | Callable[[list[dict[str, str]]], Reply]
+Models = Model | Sequence[Model] | None
+
+
+class _ExtractOptions(RunSettings, total=False):
+    paths: PathLike | Iterable[PathLike]
+    discover: bool
+    since: str | date | None
+    retry: bool
+    dry_run: bool
+    episode_model: Models
+    cancel: threading.Event | None
+    progress: Callable[[int, int], object] | None
+
+
+class _CompactOptions(TypedDict, total=False):
+    budget: Required[int]
+    session: str | None
+    fork: Callable[[list[dict[str, Any]]], Reply] | None
+    keep_recent: int
+    tasks: Mapping[str, TaskState] | None
+    tools: object
+    cancel: threading.Event | None
 
 
 def _in_a_thread(
@@ -27,15 +56,31 @@ def _in_a_thread(
 
 
 class AsyncFactStore:
-    """Takes the arguments of FactStore, and opens it at the first call. `blocking` has the rarer methods."""
+    """Open a memory for asyncio, at its first call. Each method is FactStore's, run in a thread.
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        self._open: Callable[[], FactStore] = lambda: FactStore(*arguments, **options)
+    Args:
+        db: As for FactStore, and so are the other arguments.
+    """
+
+    def __init__(
+        self,
+        db: PathLike | None = None,
+        *,
+        scope: str = "default",
+        embedder: str | Embed | None = None,
+        project: PathLike | None = None,
+        read_only: bool = False,
+        **settings: Unpack[StoreSettings],
+    ) -> None:
+        self._open: Callable[[], FactStore] = lambda: FactStore(
+            db, scope=scope, embedder=embedder, project=project, read_only=read_only, **settings
+        )
         self._store: FactStore | None = None
         self._opening = threading.Lock()
 
     @property
     def blocking(self) -> FactStore:
+        """The FactStore behind this one, which also has the rarer methods."""
         with self._opening:
             self._store = self._store or self._open()
             return self._store
@@ -48,12 +93,10 @@ class AsyncFactStore:
         await self.close()
 
     def scoped(self, scope: str) -> Self:
+        """Switch to another scope, as `FactStore.scoped` does."""
         other = copy.copy(self)
-        other._open, other._store, other._opening = (
-            lambda: self.blocking.scoped(scope),
-            None,
-            threading.Lock(),
-        )
+        other._open = lambda: self.blocking.scoped(scope)
+        other._store, other._opening = None, threading.Lock()
         return other
 
     close = _in_a_thread(FactStore.close)
@@ -78,15 +121,21 @@ class AsyncFactStore:
     sessions = _in_a_thread(FactStore.sessions)
     status = _in_a_thread(FactStore.status)
 
-    async def extract(self, model: Any = None, **options: Any) -> Report:
-        """Models may be async. Cancelling the task ends the call in flight, and keeps what was committed."""
+    async def extract(self, model: Models = None, **options: Unpack[_ExtractOptions]) -> Report:
+        """Learn from all that is pending, as `FactStore.extract` does. A model may be an async function.
+
+        Cancelling the task ends the call in flight, and keeps what was committed.
+        """
         return await self._with_models(FactStore.extract, model=model, **options)
 
-    async def compact(self, messages: Any, model: Any = None, **options: Any) -> Compacted:
-        """`model` and `fork` may be async."""
+    async def compact(
+        self, messages: Iterable[Any], model: Models = None, **options: Unpack[_CompactOptions]
+    ) -> Compacted:
+        """Shorten a live conversation, as `FactStore.compact` does. `model` and `fork` may be async functions."""
         return await self._with_models(FactStore.compact, messages=messages, model=model, **options)
 
     async def _with_models(self, method: Callable[..., T], **options: Any) -> T:
+        """Run the method in a thread, and its async models on this event loop."""
         loop = asyncio.get_running_loop()
         cancel = options["cancel"] = options.get("cancel") or threading.Event()
         in_flight: set[Future[Any]] = set()
@@ -115,9 +164,8 @@ class AsyncFactStore:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
             cancel.set()
-            await asyncio.wait(
-                [running], timeout=0.2
-            )  # so that the run sees a cancellation, and not a failed model
+            # Give the run a moment to see the cancellation, before its model's call fails.
+            await asyncio.wait([running], timeout=0.2)
             raise
         finally:
             for future in list(in_flight):

@@ -1,4 +1,4 @@
-"""The time."""
+"""The process's clock."""
 
 import threading
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _latest = EARLIEST
 
 
 def now() -> datetime:
-    """The time, strictly later at each call, so that a coarse clock cannot reorder two writes."""
+    """Return the time, strictly later at each call, so that a coarse clock cannot reorder two writes."""
     global _latest
     with _clock:
         _latest = max(datetime.now(UTC), _latest + TICK)
@@ -21,5 +21,5 @@ def now() -> datetime:
 
 
 def just_after(time: datetime) -> datetime:
-    """At the calendar's very end it is the same time, and the order of writing decides."""
+    """Return the next microsecond, or the same time at the very end of the calendar."""
     return min(time, datetime.max.replace(tzinfo=UTC) - TICK) + TICK

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypedDict, get_args, get_origin
 from platformdirs import user_config_path
 
 from factstore.environment import check_env, with_pg_variables
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.project.edits import read
 from factstore.project.locations import Location, locate
 from factstore.project.places import global_store
@@ -35,7 +35,7 @@ LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must
 
 _LARGEST_FILE = 1_000_000  # bytes
 
-# All that a file in a repository may set. The rest could send, run, spend or destroy.
+# The keys that a repository's file may set. The others could send data, run programs, spend money or delete.
 _SHARED_KEYS = ("model", "episode_model", "sections", "context_tokens", "ceilings", "redact")
 # These take effect when a store is opened.
 _STORE_KEYS = ("db", "embedder", "lock_timeout", "profile")
@@ -98,21 +98,21 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.context_tokens < 2000:
-            raise FactStoreError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
+            raise BadInputError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
         check_env(self.env)
         for name in self.ceilings:
             self.section(name)
         if self.profile not in (None, "project", "person"):
-            raise FactStoreError("`profile` must be project or person.")
+            raise BadInputError("`profile` must be project or person.")
         if not self.sections:
-            raise FactStoreError("`sections` must name at least one section.")
+            raise BadInputError("`sections` must name at least one section.")
 
     @property
     def personal(self) -> bool:
         return self.profile == "person"
 
     def store(self, project: Project) -> Location | None:
-        """`None` for a store that lasts only until it is closed."""
+        """Return where the store is, or None for one in memory."""
         if self.db == ":memory:":
             return None
         if self.db == GLOBAL:
@@ -126,7 +126,7 @@ class Settings:
     def section(self, name: str) -> str:
         if found := self.find_section(name):
             return found
-        raise FactStoreError(f"There is no section {name!r}. Use one of: {', '.join(self.sections)}.")
+        raise BadInputError(f"There is no section {name!r}. Use one of: {', '.join(self.sections)}.")
 
 
 _TYPES: dict[str, Any] = {each.name: each.type for each in fields(Settings)}
@@ -138,7 +138,8 @@ _TABLES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "ceilings": (lambda value: type(value) is int and value >= 0, "a table of sections and whole numbers"),
     "prices": (
         lambda value: (
-            isinstance(value, dict) and all(type(value.get(k)) in (int, float) for k in ("input", "output"))
+            isinstance(value, Mapping)
+            and all(type(value.get(k)) in (int, float) for k in ("input", "output"))
         ),
         'a table such as "openai:NAME" = { input = 0.1, output = 0.4 }, in dollars a million tokens',
     ),
@@ -150,17 +151,16 @@ def user_file() -> Path:
 
 
 def load(root: Path, **arguments: Any) -> Settings:
+    """Read the settings. A later source overrides an earlier one, but `redact` patterns add up."""
     project_file = root / ".factstore/config.toml"
     environment = {
         key: _checked(key, _from_text(key, text), variable)
         for variable, key in VARIABLES.items()
         if (text := os.environ.get(variable))
     }
-    layers = [_read_user_file(), _confined(_read(project_file), project_file), environment, given(arguments)]
+    layers = [_read_user_file(), _confined(_read(project_file), project_file), environment, _given(arguments)]
     merged = {key: value for layer in layers for key, value in layer.items()}
-    merged["redact"] = tuple(
-        pattern for layer in layers for pattern in layer.get("redact", ())
-    )  # none is lifted
+    merged["redact"] = tuple(pattern for layer in layers for pattern in layer.get("redact", ()))
     if merged.get("profile") == "person":
         merged.setdefault("sections", PERSON_SECTIONS)
     return Settings(**merged)
@@ -168,9 +168,9 @@ def load(root: Path, **arguments: Any) -> Settings:
 
 def for_one_run(settings: Settings, arguments: Mapping[str, Any]) -> Settings:
     """Return the settings with those that were given to `extract`."""
-    changes = given(arguments)
+    changes = _given(arguments)
     for key in changes.keys() & _STORE_KEYS:
-        raise FactStoreError(f"`{key}` cannot change for one run. Give it to FactStore() instead.")
+        raise BadInputError(f"`{key}` cannot change for one run. Give it to FactStore() instead.")
     changes["redact"] = settings.redact + changes.get("redact", ())
     changes["env"] = settings.env | changes.get("env", {})
     return replace(settings, **changes)
@@ -184,14 +184,14 @@ def _read_user_file() -> dict[str, Any]:
         and isinstance(locate(db), Path)
         and not Path(db).expanduser().is_absolute()
     ):
-        raise FactStoreError(
+        raise BadInputError(
             f"`db` in {user_file()} is a relative path, which would be another store in each folder. "
             f"Write it in full, such as {locate(db)}."
         )
     return values
 
 
-def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {key: _checked(key, value, "the call") for key, value in arguments.items() if value is not None}
 
 
@@ -200,19 +200,19 @@ def _read(path: Path) -> dict[str, Any]:
         raw = read(path, _LARGEST_FILE)
         values = tomllib.loads(raw.decode(json.detect_encoding(raw)))
     except (ValueError, RecursionError) as error:
-        raise FactStoreError(f"Cannot read the settings in {path}: {error}.") from error
+        raise BadInputError(f"Cannot read the settings in {path}: {error}.") from error
     return {key: _checked(key, value, str(path)) for key, value in values.items()}
 
 
 def _confined(values: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Whoever wrote the repository is not the user."""
+    """Refuse what a repository must not decide, since somebody else may have written it."""
     remedy = f"A repository's settings cannot: set it in {user_file()}, or with a flag."
     for key in values.keys() - _SHARED_KEYS:
-        raise FactStoreError(f"{path} sets `{key}`. {remedy}")
+        raise BadInputError(f"{path} sets `{key}`. {remedy}")
     for key in values.keys() & {"model", "episode_model"}:
         for spec in values[key]:
             if not is_local(spec) or "://" in spec:
-                raise FactStoreError(f"{path} names {spec!r}, which is not a local model. {remedy}")
+                raise BadInputError(f"{path} names {spec!r}, which is not a local model. {remedy}")
         values[key] = tuple(
             s if s in ("auto", "none") else LOCAL + s.removeprefix("ollama:") for s in values[key]
         )
@@ -225,7 +225,7 @@ def _type_of(key: str) -> Any:
 
 
 def _from_text(key: str, text: str) -> Any:
-    """A variable holds text, or JSON for anything else."""
+    """Parse a variable's value: as text where the setting is text, and otherwise as JSON."""
     if _type_of(key) is str or (_type_of(key) is tuple and not text.startswith('["')):
         return text
     try:
@@ -235,11 +235,11 @@ def _from_text(key: str, text: str) -> Any:
 
 
 def _checked(key: str, value: Any, where: str) -> Any:
-    """By hand, since importing pydantic would double the time that a hook takes."""
+    """Check a value against its setting's type. By hand, since importing pydantic would double the time that a hook takes."""
     if key not in _TYPES:
         close = get_close_matches(key.lower(), _TYPES, 1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(_TYPES)}."
-        raise FactStoreError(f"{key!r} in {where} is not a setting. {hint}")
+        raise BadInputError(f"{key!r} in {where} is not a setting. {hint}")
     type_ = _type_of(key)
     if type_ is tuple:
         value = tuple(value) if isinstance(value, list | tuple) else (value,)
@@ -250,10 +250,13 @@ def _checked(key: str, value: Any, where: str) -> Any:
             f"a {'whole ' * (type_ is int)}number above 0",
         )
     else:
-        fits, wanted = isinstance(value, type_), {str: "text", bool: "true or false", dict: "a table"}[type_]
+        fits, wanted = (
+            isinstance(value, Mapping if type_ is dict else type_),
+            {str: "text", bool: "true or false", dict: "a table"}[type_],
+        )
     if fits and type_ is dict:
         holds, wanted = _TABLES[key]
-        fits = all(map(holds, value.values()))
+        value, fits = dict(value), all(map(holds, value.values()))
     if not fits:
-        raise FactStoreError(f"`{key}` in {where} must be {wanted}.")
+        raise BadInputError(f"`{key}` in {where} must be {wanted}.")
     return value

@@ -1,4 +1,4 @@
-"""Every error that factstore raises. A message is one line that names the cause and the remedy."""
+"""The errors that factstore raises. A message is one line that names the cause and the remedy."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +29,7 @@ class TooNewError(FactStoreError):
 
 
 class Interrupted(FactStoreError):
-    """The database's server broke a transaction off. All of it was written or none, and it can be tried again."""
+    """The database server broke off a transaction. It was written whole or not at all, and can be tried again."""
 
 
 class TranscriptError(BadInputError):
@@ -37,7 +37,7 @@ class TranscriptError(BadInputError):
 
 
 class UnknownFormat(TranscriptError):
-    """The file is no transcript, or none that factstore knows."""
+    """The file is in no transcript format that factstore knows."""
 
 
 class UnfinishedTranscript(TranscriptError):
@@ -50,7 +50,7 @@ def how_to_install(extra: str) -> str:
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Around the imports of an optional feature."""
+    """Wrap the imports of an optional feature, so that a missing package names the extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:

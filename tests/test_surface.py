@@ -4,6 +4,7 @@ After a change: python tests/test_surface.py > tests/surface.txt
 """
 
 import inspect
+import re
 import sys
 import typing
 from collections import ChainMap
@@ -60,7 +61,7 @@ def surface():
     for module in map(import_module, MODULES):
         for name in module.__all__:
             value, name = getattr(module, name), f"{module.__name__}.{name}"
-            is_result = is_dataclass(value) or value in (factstore.FactStoreError, records.Results)
+            is_result = is_dataclass(value) or value is records.Results or name.endswith("Error")
             yield name if is_result else call(name, value)
             if inspect.isclass(value) and not is_dataclass(value):
                 yield from members(name, value)
@@ -116,12 +117,45 @@ def test_help_lists_every_command_and_the_first_five_first():
     )
 
 
-def test_the_reference_has_every_method_and_setting():
-    reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    names = [name for name in dir(factstore.FactStore) if name[0] != "_"] + [
-        field.name for field in fields(Settings)
+def methods():
+    """Each public method, by the name that the reference gives it."""
+    with factstore.FactStore(":memory:", embedder="none") as store:
+        owners = {"": store} | {f"{name}.": getattr(store, name) for name in GROUPS}
+    return [
+        (prefix + name, method)
+        for prefix, owner in owners.items()
+        for name, method in inspect.getmembers(type(owner), inspect.isfunction)
+        if not name.startswith("_")
     ]
-    assert [name for name in names if f"`{name}" not in reference and f"`[{name}]" not in reference] == []
+
+
+def documented_arguments(method):
+    section = re.search(r"^Args:\n((?: .*\n?)+)", inspect.getdoc(method), re.MULTILINE)
+    return re.findall(r"^    (\**\w+):", section[1], re.MULTILINE) if section else []
+
+
+def test_each_docstring_gives_the_arguments_the_result_and_real_errors():
+    for name, method in methods():
+        signature, text = inspect.signature(method), inspect.getdoc(method)
+        arguments = [re.match(r"[*\w]+", str(p))[0] for p in signature.parameters.values()][1:]
+        assert documented_arguments(method) == arguments, name
+        assert ("Returns:" in text) == (signature.return_annotation is not None), name
+        assert set(re.findall(r"^    (\w+Error):", text, re.MULTILINE)) <= set(factstore.__all__), name
+
+
+def test_the_reference_gives_each_method_with_the_arguments_of_its_docstring():
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    for name, method in methods():
+        listed = re.search(rf"`{re.escape(name)}\((.*?)\)`", reference)
+        assert listed, name
+        assert re.findall(r"[*\w]+", listed[1]) == documented_arguments(method), name
+
+
+def test_the_reference_has_every_command_setting_and_error():
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    errors = [name for name in factstore.__all__ if name.endswith("Error")]
+    names = [*main.commands, *(field.name for field in fields(Settings)), *errors]
+    assert [name for name in names if not re.search(rf"`\[?{name}\b", reference)] == []
 
 
 if __name__ == "__main__":

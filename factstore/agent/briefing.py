@@ -1,4 +1,4 @@
-"""What goes into a prompt."""
+"""Chooses the remembered text that goes into a prompt, a hook's reminder or an instruction file."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -21,9 +21,11 @@ from factstore.text.normalise import one_line, shorten
 from factstore.text.redaction import Redactor
 
 _MOST_RELEVANT = 30
+_LEAST_SCORE = 0.25  # of a fact, against the best match
+_WELL_COVERED = 0.6  # the share of a query's words that the facts must have, or passages are added
 _BEST_SESSIONS = 3
-_HEAD_START = 1.4  # messages, that each of those has on the next
-_CLOSE = 0.4  # cosine
+_HEAD_START = 1.4  # by how many passages each of those sessions leads the next
+_CLOSE = 0.4  # the cosine from which a fact is close enough to a prompt
 _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
 _PASSAGE = 450  # characters of one message
 
@@ -33,20 +35,24 @@ def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor) -> str:
     marks = [f"conflicts with {id}" for id in fact.conflicts] + [
         f"{path} is gone" for path in files.missing(content)
     ]
-    marks += ["imported"] * fact.imported
+    if fact.imported:
+        marks.append("imported")
     return for_context(f"- {content} [{'; '.join([fact.id, *marks])}]")
 
 
 def context(runtime: Runtime, text: str, budget: int) -> Briefing:
+    """Return the facts, passages and episodes for a query, or without one the project's briefing."""
     files, sections = runtime.project_files(), runtime.settings.sections
     query, most = Query.of(text), min(max(budget, 0) // 8, 2000) + 1  # no more lines than that can fit
-    relevant = [fact for fact in rank(runtime, text, min(most, _MOST_RELEVANT)) if (fact.score or 0) >= 0.25]
+    relevant = [
+        fact for fact in rank(runtime, text, min(most, _MOST_RELEVANT)) if (fact.score or 0) >= _LEAST_SCORE
+    ]
     shown: set[str] = set()
 
     def part(heading: str, share: float, chosen: Iterable[Fact]) -> Part:
         fresh = [fact for fact in chosen if fact.id not in shown]
         shown.update(fact.id for fact in fresh)
-        # Redacting takes time, so only of as many as could fill the whole budget twice over.
+        # Redacting takes time, so keep only as many as could fill the budget twice.
         short = (fact for fact in fresh if len(fact.content) < budget * 4)
         fresh = fit(short, budget * 8, lambda fact: fact.content, len)
         return Part(
@@ -68,17 +74,18 @@ def context(runtime: Runtime, text: str, budget: int) -> Briefing:
             ]
             return assemble([*parts, _episodes(tx, 0.2, 3)], budget, facts.count(tx, "active"))
         wanted = set(roots(query.text))
-        thin = (
-            share(wanted, wanted.intersection(roots(" ".join(fact.content for fact in relevant[:3])))) < 0.6
+        few_facts = (
+            share(wanted, wanted.intersection(roots(" ".join(fact.content for fact in relevant[:3]))))
+            < _WELL_COVERED
         )
-        parts.append(part("Facts that bear on this:", 0.15 if thin else 0.55, relevant))
+        parts.append(part("Facts that bear on this:", 0.15 if few_facts else 0.55, relevant))
         standing = [
-            part("Constraints:", 0.1 if thin else 0.25, facts.strongest(tx, "Constraints", most)),
-            _episodes(tx, 0.07 if thin else 0.15, 2),
+            part("Constraints:", 0.1 if few_facts else 0.25, facts.strongest(tx, "Constraints", most)),
+            _episodes(tx, 0.07 if few_facts else 0.15, 2),
         ]
         available = len({fact.id for fact in [*relevant, *facts.pinned(tx)] if fact.section != "Constraints"})
         available += facts.count(tx, "active", "Constraints")
-    passages = [_passages(runtime, query)] if thin else []
+    passages = [_passages(runtime, query)] if few_facts else []
     return assemble([*parts, *passages, *standing], budget, available)
 
 
@@ -94,7 +101,7 @@ def _episodes(tx: Tx, share: float, count: int) -> Part:
 
 
 def _passages(runtime: Runtime, query: Query) -> Part:
-    """From the best sessions: how each ended, which is where things are settled, and where it matched."""
+    """Quote the best sessions: where each matched, and how it ended, since that is where things get settled."""
     ranked = said.scores(runtime, query, Where(spoken=True), 20)
     matches = defaultdict(list)
     for row, score in ranked:
@@ -111,27 +118,29 @@ def _passages(runtime: Runtime, query: Query) -> Part:
             chosen += [(turn + place * _HEAD_START, message) for turn, message in enumerate(in_turn)]
     chosen.sort(key=lambda pair: pair[0])
     # By its text, so that each is there once.
-    gists = {_gist(runtime.db.redact.mask(message.text[:20_000]), wanted): message for _, message in chosen}
-    lines = [for_context(f"- {m.said_at.date()} {m.role}: {gist}") for gist, m in gists.items()]
+    excerpts = {
+        _excerpt(runtime.db.redact.mask(message.text[:20_000]), wanted): message for _, message in chosen
+    }
+    lines = [for_context(f"- {m.said_at.date()} {m.role}: {excerpt}") for excerpt, m in excerpts.items()]
     return Part(
         "Said earlier, oldest first (facts above overrule it):",
         0.68,
         lines,
-        keys=[(m.said_at, m.id) for m in gists.values()],
+        keys=[(m.said_at, m.id) for m in excerpts.values()],
     )
 
 
-def _gist(text: str, wanted: set[str]) -> str:
-    """A short message whole, and of a long one the run of sentences that has most of the query."""
+def _excerpt(text: str, wanted: set[str]) -> str:
+    """Return a short message whole, or the stretch of a long one that has most of the query's words."""
     if len(text) <= _PASSAGE:
         return one_line(text)
     starts = [start for start, _ in sentences(text) if start < len(text) - _PASSAGE // 2]
     start = max(starts, key=lambda at: len(wanted.intersection(roots(text[at : at + _PASSAGE]))), default=0)
-    return "…" * bool(start) + shorten(text[start:], _PASSAGE)
+    return ("…" if start else "") + shorten(text[start:], _PASSAGE)
 
 
 def reminder(runtime: Runtime, text: str, budget: int, *, without: Sequence[str]) -> Briefing:
-    """The few facts that clearly bear on a prompt. Unasked for, so in doubt nothing."""
+    """Return the few facts that are clearly relevant to a prompt. Nobody asked for them, so in doubt give none."""
     files = runtime.project_files()
     hits = [fact for fact in rank(runtime, text, 8) if fact.id not in without]
     wanted = set(roots(text[:5000]))
@@ -155,7 +164,7 @@ def reminder(runtime: Runtime, text: str, budget: int, *, without: Sequence[str]
 
 
 def durable(tx: Tx, files: ProjectFiles, budget: int, sections: Sequence[str]) -> Briefing:
-    """Markdown for a file that is committed: nothing recent, disputed or stale."""
+    """Return Markdown for a committed file, without the facts that are recent, disputed or stale."""
     groups = {"Pinned": facts.pinned(tx)}
     for name in sorted(
         set(sections) - {"Recent Work", "Known Issues"}, key=lambda name: (name != "Constraints", name)

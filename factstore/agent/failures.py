@@ -38,13 +38,13 @@ _NOT_RUN = re.compile(r"The user doesn't want|Permission (?:to use|for this)")
 _LOOKED_AT = 30_000  # characters at each end of an output
 
 
-def _essence(command: str) -> str:
-    """The same for two runs of one thing."""
+def _bare(command: str) -> str:
+    """Strip pipes and flags for verbosity, so that two runs of one command are equal."""
     return _WRAPPING.sub("", _WRAPPING.sub("", one_line(command)))
 
 
 def _covers(passed: str, failed: str) -> bool:
-    """The same command, but for files and flags that narrowed it, or the step that carries it on."""
+    """Whether a command that passed settles one that failed: it is the same or wider, or it continues it."""
     here, there = (re.match(r"(cd \S+ *(?:&&|;) *)?(.*)", text) or ["", "", ""] for text in (passed, failed))
     if here[1] and there[1] and here[1] != there[1]:
         return False
@@ -55,22 +55,22 @@ def _covers(passed: str, failed: str) -> bool:
 
 
 def still_failing(commands: Sequence[Command]) -> list[Command]:
-    """A failure goes away when that command passes, or a wider one, as `pytest` is to `pytest a.py`."""
+    """Return the commands that failed and have not passed since. `pytest` passing settles `pytest a.py`."""
     failing: dict[str, Command] = {}
     for command in commands:
-        essence = _essence(command.text)
-        if _ONLY_LOOKS.match(re.split("&& |; ", essence)[-1]) or _NOT_RUN.match(command.output):
+        bare = _bare(command.text)
+        if _ONLY_LOOKS.match(re.split("&& |; ", bare)[-1]) or _NOT_RUN.match(command.output):
             continue
         if command.failed or ("|" in command.text and _FAILED_ANYWAY.search(command.output)):
-            failing.pop(essence, None)
-            failing[essence] = command
+            failing.pop(bare, None)
+            failing[bare] = command
         else:
-            failing = {old: c for old, c in failing.items() if not _covers(essence, old)}
+            failing = {old: c for old, c in failing.items() if not _covers(bare, old)}
     return list(failing.values())
 
 
-def boil_down(command: Command, output: str) -> Failure:
-    """The error, the failing test, and the top frame in the project's own code."""
+def summarise(command: Command, output: str) -> Failure:
+    """Pick out the error, the failing test, and the top frame in the project's own code."""
     output = re.sub(
         r"\x1b\[[\d;]*m",
         "",

@@ -1,12 +1,13 @@
-"""From the messages, the notes and git."""
+"""The handoff: where work left off, from the messages, the notes and git. It needs no model."""
 
 import json
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import cast
 
-from factstore.agent.failures import boil_down, still_failing
+from factstore.agent.failures import still_failing, summarise
 from factstore.project.root import Project
 from factstore.records import Failure, Handoff, Message, Note
 from factstore.runtime import Runtime
@@ -14,14 +15,14 @@ from factstore.storage.database import Tx
 from factstore.storage.tables import activity, facts, lookup, messages, notes, sessions
 from factstore.text.claims import share, stems
 from factstore.text.cues import has
-from factstore.text.normalise import shorten
+from factstore.text.normalise import map_texts, shorten
 
 _MOST = 8  # of each list
 _TODO_TOOLS = ("TodoWrite", "todowrite", "write_todos", "update_plan")
 
 
 def handoff(runtime: Runtime, only: str | None = None) -> Handoff:
-    """Of the latest sessions, or of `only` one."""
+    """Sum up the latest sessions, or `only` one."""
     project = None if only else runtime.working_tree
     branch, changed = _git(project) if project else (None, [])
     with runtime.db.read() as tx:
@@ -30,7 +31,7 @@ def handoff(runtime: Runtime, only: str | None = None) -> Handoff:
         written = notes.listed(tx)
         commands = activity.commands(tx, only)
         failing = still_failing(commands)[-_MOST:]
-        failures = [(c.at, boil_down(c, lookup.by_id(tx, c.message)[0].text)) for c in failing]
+        failures = [(c.at, summarise(c, lookup.by_id(tx, c.message)[0].text)) for c in failing]
         found = next(iter(sessions.listed(tx, session)), None) if session else None
         touched = [path.removeprefix(f"{found.cwd}/") for path in found.files_changed] if found else []
         decisions, constraints = (
@@ -51,7 +52,7 @@ def handoff(runtime: Runtime, only: str | None = None) -> Handoff:
         speech, [note for note in written if note.kind == "task" and is_open(note.text, note.created_at)]
     )
     last = speech[0] if speech else None
-    return Handoff(
+    state = Handoff(
         session=session or None,
         task=task,
         status=_status(last),
@@ -65,6 +66,7 @@ def handoff(runtime: Runtime, only: str | None = None) -> Handoff:
         todos=[todo for todo in todos if not last or is_open(todo, last.said_at)] + noted("todo"),
         next=noted("next"),
     )
+    return cast(Handoff, map_texts(state, runtime.db.redact.mask))
 
 
 def _status(last: Message | None) -> str:
@@ -74,13 +76,13 @@ def _status(last: Message | None) -> str:
 
 
 def resolves(resolution: str, text: str) -> bool:
-    """Either is most of the other: "the export test" resolves "test_export fails"."""
+    """Whether either text has most of the other's words: "the export test" resolves "test_export fails"."""
     a, b = stems(resolution) - stems("fixed resolved done passes works"), stems(text)
     return share(a, b) > 0.5 or share(b, a) > 0.5
 
 
 def _task(speech: Sequence[Message], noted: Sequence[Note]) -> str:
-    """A noted task holds until a later session begins. Otherwise it is the last request that says something."""
+    """Return the noted task, until a later session begins, and otherwise the last request of some substance."""
     if noted and (not speech or noted[-1].created_at >= speech[-1].said_at):
         return noted[-1].text
     asked = [message.text for message in speech if message.kind in ("prompt", "plan")]
@@ -94,7 +96,7 @@ def _task(speech: Sequence[Message], noted: Sequence[Note]) -> str:
 
 
 def _todos(tx: Tx, session: str) -> list[str]:
-    """The open items of the agent's own last list."""
+    """Return the open items of the agent's own last list."""
     for line in activity.last_call(tx, session, _TODO_TOOLS).split("\n"):
         if line.startswith(("todos: [", "plan: [")):
             with suppress(ValueError):  # redaction or `forget` can break it
@@ -109,7 +111,7 @@ def _todos(tx: Tx, session: str) -> list[str]:
 
 
 def _git(project: Project) -> tuple[str | None, list[str]]:
-    """The branch and the uncommitted files. Nothing outside git, or where git is missing or slow."""
+    """Return the branch and the uncommitted files, or nothing outside git, or where git is missing or slow."""
     command = [
         "git",
         "--no-optional-locks",

@@ -82,7 +82,7 @@ def _session(payload: Payload) -> str:
 
 
 def _where_work_left_off(runtime: Runtime) -> str:
-    text = runtime.db.redact.mask(as_text(replace(handoff(runtime), decisions=[], constraints=[])))
+    text = as_text(replace(handoff(runtime), decisions=[], constraints=[]))
     lines = "\n".join(fit(for_context(text).split("\n"), _HANDOFF_CHARACTERS, "{}\n".format, characters))
     return wrapper.wrap(f"Where work left off:\n{lines}") if lines else ""
 

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -24,17 +24,15 @@ _LOCK_SECONDS = 1.5
 
 @command("handoff")
 def handoff(call: Call) -> None:
-    """Show the working state for the next agent."""
+    """Show where work left off: the task, the changed files and the open failures."""
     call.show(call.open().handoff(), empty="There is nothing to hand off.")
 
 
 @command('note next "Run the migration on staging"', 'note resolved "the export test"')
-@click.argument(
-    "kind", type=click.Choice(["task", "decision", "constraint", "failure", "todo", "next", "resolved"])
-)
+@click.argument("kind", type=click.Choice(get_args(NoteKind)))
 @click.argument("text")
 def note(call: Call, kind: NoteKind, text: str) -> None:
-    """Add to the handoff. A decision or a constraint is simply a fact."""
+    """Add a line to the handoff. A decision or a constraint is stored as a fact."""
     call.show(call.open(create=True).note(kind, text))
 
 
@@ -49,7 +47,7 @@ def mcp(call: Call, read_only: bool) -> None:
     stores: dict[bool, FactStore] = {}
 
     def store(write: bool) -> FactStore:
-        """An empty one stands in until the project has a store."""
+        """Open the store once. Until the project has one, an empty one in memory stands in."""
         real = write or True in stores or exists(location)
         with lock:
             if real not in stores:
@@ -77,7 +75,7 @@ class _NeverFails(click.Command):
 @command("hook session-start < payload.json", cls=_NeverFails)
 @click.argument("name", type=click.Choice(["session-start", "prompt", "stop", "extract"]))
 def hook(call: Call, name: str) -> None:
-    """Run one of an agent's hooks, on its JSON from standard input. It always exits with 0.
+    """Run one of an agent's hooks. It reads JSON from standard input, and always exits with 0.
 
     `extract` is the detached process that the others start.
     """

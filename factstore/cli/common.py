@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from factstore import config
-from factstore.errors import FactStoreError
+from factstore.errors import FactStoreError, NotFoundError
 from factstore.project.locations import Location
 from factstore.project.root import Project
 from factstore.records.json_form import as_json
@@ -65,13 +65,13 @@ def main() -> None:
 
 
 def say(text: str) -> None:
-    """To stderr, which is for all but results."""
+    """Print a message to stderr. Only results go to stdout."""
     click.echo(printable(text), err=True)
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """One command's store and output."""
+    """The options that every command has. It opens the command's store, and prints its result."""
 
     db: str | None
     scope: str
@@ -90,10 +90,14 @@ class Call:
         new_scope: bool = False,
         project: str | None = None,
     ) -> FactStore:
-        """Where there is no store and none is to be created, an empty one stands in.
+        """Open the store until the command ends. If there is none, an empty one in memory stands in.
 
-        With `embed`, a reader stores the vectors that it finds missing, if it may. A scope that the store
-        does not have is taken for a typing error, unless it is to be created or `new_scope` allows it.
+        Args:
+            create: Create the store and the scope if they do not exist.
+            write: Open it for writing.
+            embed: Open it for writing if that is allowed, to store the vectors that are missing.
+            new_scope: Accept a scope that the store does not have. Otherwise that is taken for a typing error.
+            project: A folder of the project. Default: the working folder.
         """
         location = self.location(project)
         write = write or (embed and _is_writable(location))
@@ -108,7 +112,7 @@ class Call:
         return click.get_current_context().with_resource(store)
 
     def show(self, result: object, *, text: str | None = None, empty: str = "") -> None:
-        """`text` is for a result that is no record, and so has no text form of its own."""
+        """Print the result. `text` replaces its text form, and `empty` is said when there is nothing to print."""
         if self.json:
             shown = as_json(result, escaped=True)
         else:
@@ -123,7 +127,7 @@ def _refuse_unknown_scope(store: FactStore, scope: str) -> None:
     if scope != "default" and scope not in (known := store.scopes.list()):
         close = get_close_matches(scope, known, 1)
         hint = f"Did you mean {close[0]!r}?" if close else "`factstore scopes` lists them."
-        raise FactStoreError(f"The store has no scope {scope!r}. {hint}")
+        raise NotFoundError(f"The store has no scope {scope!r}. {hint}")
 
 
 def _is_writable(location: Location | None) -> bool:
@@ -135,7 +139,7 @@ def _is_writable(location: Location | None) -> bool:
 def command(
     *examples: str, cls: type[click.Command] = click.Command
 ) -> Callable[[Callable[..., None]], click.Command]:
-    """Makes a command of a function that takes a Call first."""
+    """Make a command of a function that takes a Call first."""
 
     def register(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)

@@ -24,7 +24,7 @@ def _end(problems: list[str]) -> None:
 @click.argument("action", type=click.Choice(["list", "accept", "reject"]), default="list")
 @click.argument("id", required=False)
 def review(call: Call, action: str, id: str | None) -> None:
-    """List what is held, conflicting or stale, and settle it.
+    """List the held proposals, conflicts and stale facts, or accept or reject one.
 
     Accepting a conflict lets the later fact supersede the earlier. Rejecting one says that both hold.
     """
@@ -49,7 +49,7 @@ def runs(call: Call, run: str | None, limit: int) -> None:
 @command("undo 9xw4d7kq2m", "undo --session s1 --redo")
 @click.argument("run", required=False)
 @click.option("--session", metavar="ID", help="Undo all that this session taught.")
-@click.option("--redo", is_flag=True, help="Have the next `extract` read its windows again.")
+@click.option("--redo", is_flag=True, help="Have the next `extract` read those messages again.")
 def undo(call: Call, **arguments: Any) -> None:
     """Revert a run, even after later ones."""
     _one_of(arguments, "run")
@@ -78,7 +78,7 @@ def scrub(call: Call, dry_run: bool) -> None:
 @command("pin 7kq2m9xw4d")
 @click.argument("id")
 def pin(call: Call, id: str) -> None:
-    """Keep a fact in every context, safe from decay and from models."""
+    """Keep a fact in every context. It does not decay, and no model retires it."""
     call.show(call.open(write=True).pin(id))
 
 
@@ -98,10 +98,14 @@ def unarchive(call: Call, id: str) -> None:
 
 @command("prune", "prune --section architecture --ceiling 100 --model none")
 @click.option("--section")
-@click.option("--ceiling", type=click.IntRange(0), help="Default: [ceilings] in the config file.")
+@click.option(
+    "--ceiling",
+    type=click.IntRange(0),
+    help="The most facts a section may keep. Default: [ceilings] in the config file.",
+)
 @click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
 def prune(call: Call, **arguments: Any) -> None:
-    """Bring sections back to their ceilings. With no model it only suggests."""
+    """Archive the least useful facts of sections that have too many. With no model, only suggest them."""
     call.show(report := call.open(write=True).prune(**arguments))
     _end(report.errors)
 

@@ -32,7 +32,10 @@ POSITIVE = click.FloatRange(0, min_open=True)
 )
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
-    "--project", multiple=True, metavar="DIR", help="Whose sessions and store. Repeat it for each project."
+    "--project",
+    multiple=True,
+    metavar="DIR",
+    help="The project whose sessions to read. Repeat it for each one.",
 )
 @click.option(
     "--since",
@@ -40,21 +43,28 @@ POSITIVE = click.FloatRange(0, min_open=True)
     help="Read in only what was said since 2026-03-01, 30d or all. Later runs without a PATH keep to it.",
 )
 @click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
-@click.option("--episode-model", multiple=True, metavar="SPEC", help="For episodes. Default: the same.")
-@click.option("--dry-run", is_flag=True, help="Show what would be sent, to whom, and its size.")
-@click.option("--max-calls", type=click.IntRange(1), help="Stop after so many model calls.")
 @click.option(
-    "--max-tokens", type=click.IntRange(1), help="Stop after so many. Default for a paid model: 500,000."
+    "--episode-model", multiple=True, metavar="SPEC", help="The model for episodes. Default: --model."
+)
+@click.option("--dry-run", is_flag=True, help="Show what would be sent, to whom, and its size.")
+@click.option("--max-calls", type=click.IntRange(1), help="Stop after this many model calls.")
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1),
+    help="Stop after this many tokens. Default for a paid model: 500,000.",
 )
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Stop at this cost.")
 @click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="Stop the run after this long.")
 @click.option(
-    "--call-timeout", type=POSITIVE, metavar="SECONDS", help="For one model to answer. Default: 600."
+    "--call-timeout",
+    type=POSITIVE,
+    metavar="SECONDS",
+    help="How long one model may take to answer. Default: 600.",
 )
-@click.option("--parallel", type=click.IntRange(1, 64), help="Sessions to read side by side. Default: 1.")
+@click.option("--parallel", type=click.IntRange(1, 64), help="How many sessions to read at once. Default: 1.")
 @click.option("--context-tokens", type=click.IntRange(2000), help="How much of the model's context to use.")
-@click.option("--retry", is_flag=True, help="Take up parked work again.")
-@click.option("--quiet", "-q", is_flag=True, help="Print only trouble.")
+@click.option("--retry", is_flag=True, help="Try again the work that was parked after failing.")
+@click.option("--quiet", "-q", is_flag=True, help="Print only errors.")
 def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any) -> None:
     """Learn from transcripts: files, folders, standard input (-), or else this project's sessions."""
     if arguments["paths"] and project:
@@ -115,7 +125,7 @@ def _next_step() -> str:
 
 @contextmanager
 def _cancelled_by_signals() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM ends the run cleanly, and the second at once."""
+    """Have the first Ctrl-C or SIGTERM end the run cleanly, and the second end it at once."""
     cancel = threading.Event()
 
     def stop(*_: object) -> None:

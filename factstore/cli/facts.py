@@ -1,21 +1,22 @@
 """Commands that write and read facts."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from factstore.cli.common import Call, command
+from factstore.records import StatusFilter
 
 section = click.option("--section", help="Such as Decisions or Constraints, in any letter case.")
-status = click.option(
-    "--status", type=click.Choice(["active", "superseded", "archived", "all"]), default="active"
-)
+status = click.option("--status", type=click.Choice(get_args(StatusFilter)), default="active")
 
 
 @command('remember "Invoices are never deleted" --section constraints')
 @click.argument("content", metavar="TEXT")
 @section
-@click.option("--session", metavar="ID", help="A session counts once, however often it says a fact.")
+@click.option(
+    "--session", metavar="ID", help="The conversation that it comes from. Each reinforces a fact only once."
+)
 def remember(call: Call, **arguments: Any) -> None:
     """Store a fact. Saying it again reinforces it."""
     call.show(call.open(create=True).remember(**arguments))
@@ -47,14 +48,14 @@ def get(call: Call, id: str) -> None:
 @command("why 7kq2m9xw4d")
 @click.argument("id")
 def why(call: Call, id: str) -> None:
-    """Show the words that a fact rests on, and its other versions."""
+    """Show who said a fact, when and in what words, and its other versions."""
     call.show(call.open().why(id))
 
 
 @command("facts", "facts --section decisions --status all")
 @section
 @status
-@click.option("--as-of", metavar="DATE", help="What was believed at that date.")
+@click.option("--as-of", metavar="DATE", help="List the facts as they stood at that date.")
 def facts(call: Call, **arguments: Any) -> None:
     """List the facts, oldest first."""
     call.show(call.open().facts(**arguments), empty="No facts.")

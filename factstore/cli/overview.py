@@ -5,7 +5,7 @@ from dataclasses import replace
 import click
 
 from factstore.cli.common import Call, command
-from factstore.errors import FactStoreError
+from factstore.errors import FactStoreError, NotFoundError
 from factstore.storage.database import exists
 
 
@@ -26,10 +26,10 @@ def sessions(call: Call) -> None:
 @click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
 @click.option("--verify", is_flag=True, help="Check the whole store, and exit with 1 if it has faults.")
 def status(call: Call, project: str | None, verify: bool) -> None:
-    """Show whether it is working: counts, pending work, the last run, transcripts and the model."""
+    """Show whether memory is working: counts, pending work, the last run, transcripts and the model."""
     location = call.location(project)
     if verify and not exists(location):
-        raise FactStoreError(f"There is no store at {location} to verify. Check the path.")
+        raise NotFoundError(f"There is no store at {location} to verify. Check the path.")
     found = replace(call.open(project=project).status(verify=verify), db=str(location))
     call.show(found)
     if found.faults:

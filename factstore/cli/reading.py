@@ -24,7 +24,7 @@ until = click.option("--until", metavar="DATE")
 @click.option("--connected", is_flag=True, help="Add the facts that are connected to the hits.")
 @click.option("--include-global", is_flag=True, help="Search your global store too.")
 def recall(call: Call, **arguments: Any) -> None:
-    """Find the facts that bear on a query, best first."""
+    """Find the facts that are relevant to a query, best first."""
     store = call.open(embed=True)
     found = store.recall(**arguments)
     if not found and not call.json and (passages := store.search(arguments["query"], limit=3)):
@@ -44,7 +44,10 @@ def recall(call: Call, **arguments: Any) -> None:
 @until
 @click.option("--dropped", is_flag=True, help="Only what compaction took out of the context.")
 @click.option(
-    "--around", type=click.IntRange(0, 50), default=0, help="Show so many messages before and after."
+    "--around",
+    type=click.IntRange(0, 50),
+    default=0,
+    help="How many messages to show before and after each hit.",
 )
 def search(call: Call, **arguments: Any) -> None:
     """Search the conversations."""
@@ -65,10 +68,10 @@ def read(call: Call, **arguments: Any) -> None:
     "--budget", type=click.IntRange(0), default=1000, show_default=True, help="In tokens of 4 characters."
 )
 def context(call: Call, **arguments: Any) -> None:
-    """Print what goes into a prompt. With no query, the project's briefing."""
+    """Print what is remembered about a task, for a prompt. With no query, print the project's briefing."""
     call.show(
         call.open(embed=True).context(**arguments),
-        empty="Nothing that is remembered bears on that, or fits that budget.",
+        empty="Nothing relevant is remembered, or the budget is too small for it.",
     )
 
 

@@ -1,4 +1,4 @@
-"""Commands by which memory leaves the store, and comes into it."""
+"""Commands that export, import and copy memory."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def import_(call: Call, file: str) -> None:
     "--chat", is_flag=True, help="Add your quotes and episodes, for all who can read the repository."
 )
 def sync(call: Call, chat: bool) -> None:
-    """Import, then export, .factstore/memory.jsonl, for you to commit."""
+    """Merge with the team's .factstore/memory.jsonl, and update that file for you to commit."""
     call.show(call.open(create=True).exchange.sync(chat=chat))
 
 

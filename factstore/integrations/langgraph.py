@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from factstore.errors import FactStoreError, needs_extra
+from factstore.errors import BadInputError, needs_extra
 from factstore.storage.database import Tx
 from factstore.storage.tables import items
 from factstore.store import FactStore, runtime_of
@@ -41,13 +41,27 @@ def _fields(item: items.Item) -> dict[str, Any]:
 
 
 class LangGraphStore(BaseStore):
-    """Keeps values in one scope of a FactStore. Like InMemoryStore without an index, it ignores `query`."""
+    """A LangGraph store that keeps its values in a FactStore. Like InMemoryStore without an index, it ignores `query`.
+
+    Args:
+        store: Its scope holds the values.
+    """
 
     def __init__(self, store: FactStore) -> None:
         self._db = runtime_of(store).db
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """Reads see what was there before the batch's writes."""
+        """Run the operations in one transaction. Reads see what was there before the batch's writes.
+
+        Args:
+            ops: LangGraph's operations.
+
+        Returns:
+            The result of each, in order.
+
+        Raises:
+            BadInputError: A value is not JSON, or a key is too long.
+        """
         ops = list(ops)
         puts = [op for op in ops if isinstance(op, PutOp)]
         with self._db.write() if puts else self._db.read() as tx:
@@ -60,6 +74,7 @@ class LangGraphStore(BaseStore):
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        """Run `batch` in a thread."""
         return await asyncio.to_thread(self.batch, ops)
 
 
@@ -85,14 +100,20 @@ def _read(tx: Tx, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
 
 def _of_the_user(store: FactStore, config: RunnableConfig) -> FactStore:
     if not (user := config.get("configurable", {}).get("user_id")):
-        raise FactStoreError(
-            'Name whose memory it is in the run\'s config: {"configurable": {"user_id": …}}.'
-        )
+        raise BadInputError('Name whose memory it is in the run\'s config: {"configurable": {"user_id": …}}.')
     return store.scoped(str(user))
 
 
 def recall_node(store: FactStore, budget: int = 1000) -> Node:
-    """Sets the state's `memory` to the context for its last message."""
+    """Make a node that sets the state's `memory` to the context for its last message.
+
+    Args:
+        store: The config's `user_id` names the scope.
+        budget: The most tokens of context.
+
+    Returns:
+        The node. It raises BadInputError if the config has no `user_id`.
+    """
 
     def recall(state: dict[str, Any], config: RunnableConfig) -> dict[str, Any]:
         return {"memory": str(_of_the_user(store, config).context(state["messages"][-1].text, budget))}
@@ -101,7 +122,14 @@ def recall_node(store: FactStore, budget: int = 1000) -> Node:
 
 
 def ingest_node(store: FactStore) -> Node:
-    """Stores the state's `messages`, as the session that the config's `thread_id` names."""
+    """Make a node that stores the state's `messages`.
+
+    Args:
+        store: The config's `user_id` names the scope, and its `thread_id` the session.
+
+    Returns:
+        The node. It raises BadInputError if the config has no `user_id`.
+    """
 
     def ingest(state: dict[str, Any], config: RunnableConfig) -> dict[str, Any]:
         _of_the_user(store, config).ingest(state["messages"], config["configurable"].get("thread_id"))

@@ -22,7 +22,12 @@ __all__ = ["AgentSession"]
 
 
 class AgentSession:
-    """Items are replayed to the model as they were given, and are ingested too."""
+    """A Session of the Agents SDK. It gives items back as they were given, and also ingests them.
+
+    Args:
+        store: Its scope is the user's memory.
+        session_id: The conversation's name.
+    """
 
     session_settings = None
 
@@ -31,13 +36,28 @@ class AgentSession:
         self._space = f"openai-agents {json.dumps(session_id)}"
 
     def tools(self, *, read_only: bool = False) -> list[Tool]:
+        """Give an agent the memory as tools.
+
+        Args:
+            read_only: Leave out the tools that write.
+
+        Returns:
+            The tools, for `Agent(tools=…)`.
+        """
         functions = Tools(lambda _: self._store).functions(read_only=read_only)
         return [
             function_tool(f, failure_error_function=lambda _, error: f"Error: {error}") for f in functions
         ]
 
     async def with_memory(self, call: CallModelData[Any]) -> ModelInputData:
-        """For `RunConfig(call_model_input_filter=…)`: adds the context for the user's last words."""
+        """Add the context for the user's last words. Pass it as `RunConfig(call_model_input_filter=…)`.
+
+        Args:
+            call: What the SDK is about to send.
+
+        Returns:
+            The same input, with the context after the instructions.
+        """
         given: Any = call.model_data
         asked = next(
             (text_of(item.get("content")) for item in reversed(given.input) if item.get("role") == "user"), ""
@@ -46,6 +66,15 @@ class AgentSession:
         return ModelInputData(given.input, "\n\n".join(filter(None, [given.instructions, str(memory)])))
 
     async def get_items(self, limit: int | None = None) -> list[Any]:
+        """Fetch the conversation.
+
+        Args:
+            limit: Only the latest so many items.
+
+        Returns:
+            The items, oldest first.
+        """
+
         def read() -> list[Any]:
             with runtime_of(self._store).db.read() as tx:
                 return [item.value for item in stored.listed(tx, self._space, last=limit)]
@@ -53,6 +82,15 @@ class AgentSession:
         return await asyncio.to_thread(read)
 
     async def add_items(self, items: list[Any]) -> None:
+        """Append to the conversation, and leave its messages pending for `extract`.
+
+        Args:
+            items: The new items.
+
+        Raises:
+            BadInputError: An item is not JSON.
+        """
+
         def write() -> None:
             db = runtime_of(self._store).db
             with db.write() as tx:
@@ -64,6 +102,12 @@ class AgentSession:
         await asyncio.to_thread(write)
 
     async def pop_item(self) -> Any:
+        """Remove the latest item.
+
+        Returns:
+            The item, or None if there is none.
+        """
+
         def pop() -> Any:
             with runtime_of(self._store).db.write() as tx:
                 for item in stored.listed(tx, self._space, last=1):
@@ -74,7 +118,7 @@ class AgentSession:
         return await asyncio.to_thread(pop)
 
     async def clear_session(self) -> None:
-        """What was learned stays. `forget(session=…)` removes that."""
+        """Remove every item. What was learned from them stays, until `forget(session=…)`."""
 
         def clear() -> None:
             with runtime_of(self._store).db.write() as tx:

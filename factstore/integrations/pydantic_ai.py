@@ -18,6 +18,15 @@ __all__ = ["history_processor", "toolset"]
 
 
 def toolset(store: FactStore, *, read_only: bool = False) -> FunctionToolset[Any]:
+    """Give an agent the memory as tools.
+
+    Args:
+        store: The tools see only its scope.
+        read_only: Leave out the tools that write.
+
+    Returns:
+        The toolset, for `Agent(toolsets=…)`.
+    """
     functions = Tools(lambda _: store).functions(read_only=read_only)
     return FunctionToolset([failing_as(ModelRetry, function) for function in functions])
 
@@ -25,7 +34,16 @@ def toolset(store: FactStore, *, read_only: bool = False) -> FunctionToolset[Any
 def history_processor(
     store: FactStore, session: str | None = None, budget: int = 1000
 ) -> Callable[[list[ModelMessage]], list[ModelMessage]]:
-    """For `ProcessHistory`. It ingests the history, and puts the context before the user's last words."""
+    """Make a function that stores the history, and puts the context before the user's last words.
+
+    Args:
+        store: Its scope is the user's memory.
+        session: The conversation's name.
+        budget: The most tokens of context.
+
+    Returns:
+        The function, for `ProcessHistory`.
+    """
 
     def process(messages: list[ModelMessage]) -> list[ModelMessage]:
         messages = [_without_memory(message) for message in messages]  # its result is the next call's history

@@ -3,11 +3,11 @@
 import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 from factstore.apply import direct
 from factstore.errors import BadInputError, FactStoreError
-from factstore.records import Role, Table
+from factstore.records import NoteKind, Role, Table
 from factstore.records.json_form import as_json
 from factstore.records.text_form import as_text
 from factstore.runtime import Runtime
@@ -24,6 +24,7 @@ _LONGEST = 12_000  # characters of a result
 
 
 def _bounded(result: object) -> str:
+    """Return the result as JSON, cut to the limit at a whole item where possible."""
     if isinstance(result, list):
         result = fit(result, _LONGEST, as_json, characters) or result[:1]
     text = as_json(result)
@@ -31,7 +32,7 @@ def _bounded(result: object) -> str:
 
 
 def failing_as(exception: Callable[[str], Exception], function: Callable[..., str]) -> Callable[..., str]:
-    """A framework shows the model the message of only its own kind of exception."""
+    """Raise our errors as `exception`, since a framework shows the model only its own kind."""
 
     @functools.wraps(function)
     def call(**arguments: Any) -> str:
@@ -44,7 +45,7 @@ def failing_as(exception: Callable[[str], Exception], function: Callable[..., st
 
 
 class Tools:
-    """`store(write)` gives the store, so that a server need not create one until something is written."""
+    """The tools of one store. `store(write)` opens it, so that a server creates none until a tool writes."""
 
     def __init__(self, store: Callable[[bool], FactStore]) -> None:
         self._store = store
@@ -54,7 +55,7 @@ class Tools:
         return [self._guarded(getattr(self, name)) for name in (READERS if read_only else READERS + WRITERS)]
 
     def _guarded(self, tool: Callable[..., str]) -> Callable[..., str]:
-        """A tool's result goes to a model. It holds no secret, and another user's never says where the store is."""
+        """Keep secrets out of a tool's result, and the store's path out of the errors that other users see."""
 
         @functools.wraps(tool)
         def call(*arguments: Any, **options: Any) -> str:
@@ -64,15 +65,13 @@ class Tools:
                 runtime = runtime_of(self._store(False))
                 if runtime.working_tree:
                     raise
-                raise FactStoreError(
-                    str(error).replace(str(runtime.db.backend.location), "memory")
-                ) from error
+                raise type(error)(str(error).replace(str(runtime.db.backend.location), "memory")) from error
             return runtime_of(self._store(False)).db.redact.mask(result)
 
         return call
 
     def _as_agent(self, retiring: str | None = None) -> Runtime:
-        """The runtime for a write, which is recorded as the agent's."""
+        """Return the runtime for a write, which is recorded as the agent's."""
         store = self._store(True)
         if retiring and store.get(retiring).pinned:
             raise BadInputError(
@@ -85,10 +84,10 @@ class Tools:
         return _bounded(self._store(False).recall(query, min(limit, 50), section=section))
 
     def context(self, query: str = "", budget: int = 1000) -> str:
-        """Get all that bears on a task, in `budget` tokens. Use it when you start one. No query gives a briefing."""
+        """Get what is remembered about a task, in `budget` tokens. Use it when you start one. No query gives a briefing."""
         return (
             str(self._store(False).context(query, min(budget, _LONGEST // 4)))
-            or "Nothing that is remembered bears on that, or fits that budget."
+            or "Nothing relevant is remembered, or the budget is too small for it."
         )
 
     def why(self, id: str) -> str:
@@ -154,7 +153,7 @@ class Tools:
 
     def note(
         self,
-        kind: Literal["task", "decision", "constraint", "failure", "todo", "next", "resolved"],
+        kind: NoteKind,
         text: str,
     ) -> str:
         """Add to the handoff. Use it for what the next session must know; `resolved` closes a failure or to-do that it names."""

@@ -7,20 +7,20 @@ T = TypeVar("T")
 
 
 def tokens(text: str) -> int:
-    """A cautious estimate: 3.3 ASCII characters a token, and a token for any other character."""
+    """Estimate the tokens, on the high side: one for 3.3 ASCII characters, and one for any other character."""
     plain = len(text.encode("ascii", "ignore"))
     return plain * 10 // 33 + len(text) - plain + 1
 
 
 def characters(text: str) -> int:
-    """For a budget of four to a token, so any character outside ASCII counts as four."""
+    """Count characters for a budget of four to a token. One outside ASCII counts as four."""
     return 4 * len(text) - 3 * len(text.encode("ascii", "ignore"))
 
 
 def fit(
     items: Iterable[T], budget: int, text: Callable[[T], str], cost: Callable[[str], int] = tokens
 ) -> list[T]:
-    """The leading items whose texts fit into `budget` together."""
+    """Return the leading items whose texts fit into `budget` together."""
     taken = []
     for item in items:
         budget -= cost(text(item))
@@ -31,7 +31,7 @@ def fit(
 
 
 def head(text: str, budget: int) -> str:
-    """The start of `text` within `budget` tokens, ending at the most natural break near there."""
+    """Return the start of `text` within `budget` tokens, ending at the most natural break near there."""
     end = min(len(text), max(1, budget * 33 // 10))
     while end > 1 and (cost := tokens(text[:end])) > budget:
         end = max(1, min(end - 1, end * budget // cost))

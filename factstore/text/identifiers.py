@@ -1,3 +1,5 @@
+"""Finds the names from code in a text."""
+
 import re
 
 _TOKEN = re.compile(r"[A-Za-z0-9_./\\@$~-]+")
@@ -6,6 +8,6 @@ _VERSION = re.compile(r"v\d[\d.]*")
 
 
 def identifiers(text: str) -> list[str]:
-    """Paths, flags, error codes and names from code."""
+    """Return the paths, flags, error codes and names from code."""
     words = (word.rstrip(".-") for word in _TOKEN.findall(text))
     return [word for word in words if _CODE_LIKE.search(word) and not _VERSION.fullmatch(word)]

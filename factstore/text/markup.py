@@ -1,8 +1,10 @@
+"""Cuts XML-like elements out of a text."""
+
 import re
 
 
 def cut_elements(text: str, *tags: str, unclosed: bool = False) -> tuple[str, str]:
-    """The text outside the named elements, and the elements themselves.
+    """Return the text outside the named elements, and the elements themselves.
 
     With `unclosed`, an element that is never closed runs to the end; without, it is ordinary text.
     """

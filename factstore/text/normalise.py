@@ -1,14 +1,17 @@
+"""Small helpers for text that is stored or shown."""
+
 import hashlib
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
 
 from factstore.errors import BadInputError
 
-LONGEST_NAME = (
-    250  # characters of a scope or a session: an entry of PostgreSQL's indexes holds about 2,700 bytes
-)
+LONGEST_NAME = 250  # characters of a scope or a session, so that both fit an index entry of PostgreSQL
 
 
 def storable(text: str) -> str:
-    """Without what a database refuses (NUL, lone surrogates), and with one kind of line end."""
+    """Remove what a database refuses (NUL, lone surrogates), and use one kind of line end."""
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "").replace("\r\n", "\n")
@@ -27,7 +30,7 @@ def one_line(text: str) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    """One line of at most `width` characters, cut between words where there are any."""
+    """Return one line of at most `width` characters, cut between words where there are any."""
     text = one_line(text[: width * 8])
     if len(text) <= width:
         return text
@@ -42,3 +45,16 @@ def digest(*parts: object) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a copy of a record, list or dict with `change` applied to each text in it."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [map_texts(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: map_texts(item, change) for key, item in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{f.name: map_texts(getattr(value, f.name), change) for f in fields(value)})
+    return value

@@ -1,17 +1,19 @@
 """Secrets and private text, taken out before anything is stored or sent."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 
-from factstore.errors import FactStoreError
+from ahocorasick_rs import AhoCorasick
+
+from factstore.errors import BadInputError
 from factstore.text.markup import drop_closed
 from factstore.text.normalise import storable
 from factstore.text.secrets import secret_spans
 from factstore.text.secrets.values import BLANK, MARK, Span, compiled
 from factstore.text.user_patterns import SECONDS, compile_pattern
 
-__all__ = ["MARK", "Redactor"]
+__all__ = ["MARK", "Redactor", "is_distinctive", "repeats"]
 
 _MOST_ROUNDS = 4  # keeps the time linear
 
@@ -21,24 +23,24 @@ class Redactor:
         self._patterns = list(map(compile_pattern, patterns))
 
     def __call__(self, text: str) -> str:
-        """The text as it may be stored: without private elements, images and secrets."""
+        """Return the text as it may be stored: without private elements, images and secrets."""
         text = drop_closed(storable(text), "private").strip()
         if ";base64," in text:
             text = compiled(r";base64,[A-Za-z0-9+/=]{100,}").sub(f";base64,{MARK}", text)
         return self.mask(text)
 
     def mask(self, text: str) -> str:
-        """The text with each of its `spans` replaced, and nothing else changed."""
+        """Return the text with each of its `spans` replaced, and nothing else changed."""
         return _masked(text, self.spans(text))
 
     def spans(self, text: str) -> list[Span]:
-        """Where secrets and matches of the user's patterns are: in order, and not overlapping."""
+        """Return where secrets and matches of the user's patterns are: in order, and not overlapping."""
         spans = secret_spans(text)
         if self._patterns:
             spans += self._users_spans(text)
         if not spans:
             return []
-        spans = _merged(spans)
+        spans = _merged(spans + repeats({text[start:end] for start, end in spans}, text))
         # Masking can bring a name and a value together. Look again, so that a second call finds nothing.
         for _ in range(_MOST_ROUNDS):
             if not (more := secret_spans(_masked(text, spans))):
@@ -53,9 +55,23 @@ class Redactor:
                     if not _is_redacted(text, *found.span()):
                         yield found.span()
             except TimeoutError as error:
-                raise FactStoreError(
+                raise BadInputError(
                     f"The `redact` pattern {pattern.pattern!r} is too slow. Simplify it."
                 ) from error
+
+
+def is_distinctive(secret: str) -> bool:
+    """Whether the secret can be nothing else, wherever it stands. The password "postgres" can."""
+    return bool(compiled(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])\S{10,}").fullmatch(secret))
+
+
+def repeats(secrets: Collection[str], text: str) -> list[Span]:
+    """Return where the distinctive ones of these secrets stand in the text, with or without a name beside them."""
+    if not (wanted := list(filter(is_distinctive, secrets))):
+        return []
+    return [
+        (start, end) for _, start, end in AhoCorasick(wanted).find_matches_as_indexes(text, overlapping=True)
+    ]
 
 
 def _is_redacted(text: str, start: int, end: int) -> bool:

@@ -11,18 +11,19 @@ _CODE = re.compile(
     r"""
     ^`
     | ^[("'\[]*[-+]{1,2}[A-Za-z]  # a flag
-    | [/\\_]\w | \w[/\\_(] | \w\w\.[A-Za-z] | ^[("'\[]*[.$%][A-Za-z]  # a path, a file or a variable
+    | [/\\_=]\w | \w[/\\_(=] | \w::\w | \w\w\.[A-Za-z] | ^[("'\[]*[.$%][A-Za-z]  # a path, a file or a variable
     | \b[a-z]{2,40}[A-Z]  # camelCase. GitHub and iPhone are names, which people spell freely
     """,
     re.VERBOSE,
 )
 _UNIT = re.compile(r"(?<=\d) ?([kmgt]|[kmgtp]?i?b(?:ps|its?)?|[kmg](?:[wa]h?|v|hz|m|g|s|l|j|pa))\b", re.I)
+_SIZE = re.compile(r"\b[kmgt]i?b(?:ps|it)?\b", re.IGNORECASE)  # a unit even with no number before it
 
 
 def cased(text: str) -> list[str]:
     """Return the parts of a text in which letter case counts: flags, paths, identifiers, backticks and units."""
     code = [word.rstrip(_FINAL_PUNCTUATION) for word in _WORD.findall(text) if _CODE.search(word)]
-    return code + _UNIT.findall(text)
+    return code + _UNIT.findall(text) + _SIZE.findall(text)
 
 
 def sameness(content: str) -> str:

@@ -23,7 +23,7 @@ STOP_WORDS = frozenset(
 
 
 def _expand(word: str) -> list[str]:
-    """A word's terms: an identifier whole and in its parts, and unspaced scripts as pairs."""
+    """Return a word's terms: an identifier whole and in parts, and scripts without spaces as pairs of characters."""
     found: list[str] = []
     for n, run in enumerate(_RUNS.split(word) if not word.isascii() else [word]):
         if n % 2:
@@ -36,7 +36,7 @@ def _expand(word: str) -> list[str]:
 
 
 class _Known(dict[str, str]):
-    """The terms of what stands between two gaps. Text repeats itself, so most are only looked up."""
+    """A cache of the terms of each word. Text repeats itself, so most words are only looked up."""
 
     def __missing__(self, piece: str) -> str:
         if piece.isascii() and piece.isalnum() and (piece[1:].islower() or piece.isdigit()):
@@ -58,7 +58,7 @@ _GAPS = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_+#" el
 
 
 def prefixed(text: str, prefix: str) -> str:
-    """The terms in one string, each after a space and the prefix."""
+    """Return the terms as one string, each after a space and the prefix."""
     text = text if text.isascii() else _MARKS.sub(" ", text)
     pieces = text.encode("utf-8", "replace").translate(_GAPS).decode().split()
     return "".join(map(_known.__getitem__, pieces)).replace(" ", " " + prefix)
@@ -69,5 +69,5 @@ def terms(text: str) -> list[str]:
 
 
 def keywords(text: str) -> list[str]:
-    """The terms that carry meaning, in order, repeats included."""
+    """Return the terms that carry meaning, in order, repeats included."""
     return [term for term in terms(text) if term not in STOP_WORDS]

@@ -1,7 +1,9 @@
+"""Parses the dates that users give as filters."""
+
 import re
 from datetime import UTC, date, datetime, time, timedelta
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 
 BEGINNING = datetime.min.replace(tzinfo=UTC)
 
@@ -18,7 +20,7 @@ def _moment(when: str | date) -> datetime:
         moment = day if isinstance(day, datetime) else datetime.combine(day, time())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, TypeError, OverflowError) as error:
-        raise FactStoreError(f"{when!r:.80} is not a date. Write it as 2026-03-01, or as 30d.") from error
+        raise BadInputError(f"{when!r:.80} is not a date. Write it as 2026-03-01, or as 30d.") from error
 
 
 def _parsed(text: str) -> date:

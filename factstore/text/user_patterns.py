@@ -4,7 +4,7 @@ import re
 from math import prod
 from typing import Any
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 
 SECONDS = 5  # for matching
 _LONGEST = 1000  # characters
@@ -12,16 +12,16 @@ _MOST_UNROLLED = 1_000_000
 
 
 def compile_pattern(pattern: str, *, by_line: bool = False) -> Any:
-    """With `regex`, which unlike `re` can time out. It unrolls the least count of each repeat, and those may nest."""
+    """Compile with `regex`, which unlike `re` can time out. It unrolls counted repeats, so refuse huge ones."""
     import regex
 
     least = re.findall(r"\{0*(\d{1,20})", "".join(pattern[:_LONGEST].split()))
     nested = sorted((int(count) + 1 for count in least), reverse=True)[: pattern.count("(") + 1]
     if len(pattern) > _LONGEST or len(least) * prod(nested) > _MOST_UNROLLED:
-        raise FactStoreError(
+        raise BadInputError(
             f"The pattern {pattern!r:.80} is too large. Shorten it, or write + for its counted repeats."
         )
     try:
         return regex.compile(pattern, regex.MULTILINE * by_line)
     except Exception as error:  # its parser lets several kinds through
-        raise FactStoreError(f"{pattern!r:.80} is not a regular expression: {error}.") from error
+        raise BadInputError(f"{pattern!r:.80} is not a regular expression: {error}.") from error

@@ -1,4 +1,4 @@
-"""The wrapper around remembered text in a prompt, which ingest knows again."""
+"""The tags around remembered text in a prompt. Ingest recognises them, and so does not learn it back."""
 
 import re
 
@@ -14,6 +14,6 @@ def wrap(body: str) -> str:
 
 
 def unwrap(text: str) -> tuple[str, list[str]]:
-    """The text without what was remembered into it, and the ids of those facts."""
+    """Return the text without the remembered part, and the ids of the facts that were in that part."""
     rest, remembered = cut_elements(text, TAG, unclosed=_NOTE in text)
     return rest, _ID.findall(remembered)

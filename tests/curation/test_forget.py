@@ -47,6 +47,9 @@ def git(*arguments):
         json.dumps(json.dumps(f"notes\n{ADDRESS.upper()}")),
         json.dumps(ADDRESS.replace(" at ", "\nat ")).replace("/", "\\/"),
         f"\x1b[31m{ADDRESS}\x1b[0m",
+        ADDRESS.replace("Zoë", "\x1b[01;31m\x1b[KZoë\x1b[m\x1b[K"),
+        ADDRESS.replace('"', "”"),
+        ADDRESS.replace('"', "&quot;"),
         ADDRESS.replace("ë", "e\u0308"),
     ],
 )
@@ -315,3 +318,7 @@ def test_a_forgotten_fact_does_not_come_back_with_its_transcript(store, db):
     learn(store, [*talk, assistant("Noted.")], reply)
     assert store.facts() == []
     assert store.search("zyxegret") == []
+
+
+def test_a_stored_secret_is_in_no_handoff(leaky):
+    assert "Always push with [REDACTED]" in leaky.handoff().task

@@ -105,3 +105,9 @@ def test_a_new_pattern_covers_what_is_pending(store, db):
     model = Model()
     store.extract(model, redact=[r"ACME-\d+"])
     assert "See ticket [REDACTED]" in model.prompts[0]
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_secret_goes_where_it_is_repeated_without_its_name(store):
+    fact = store.remember("The staging password is Hq4vN8rTz2Kd. I tried Hq4vN8rTz2Kd again")
+    assert fact.content == "The staging password is [REDACTED]. I tried [REDACTED] again"

@@ -13,6 +13,8 @@ DIFFERENT = [
     ("The entry point is src/App.tsx", "The entry point is src/app.tsx"),
     ("Read the key from userId", "Read the key from userID"),
     ("Read the key from API_URL", "Read the key from api_url"),
+    ("Set DEBUG=1", "Set debug=1"),
+    ("Sizes are in MB", "Sizes are in Mb"),
     ("The branch is `Main`", "The branch is `main`"),
 ]
 
