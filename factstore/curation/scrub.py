@@ -14,10 +14,7 @@ from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import traces
 from factstore.storage.tables import facts, scopes
-from factstore.text.redaction import MARK, Redactor
-
-# A secret that cannot be an ordinary word, as "postgres" can. Its copies are blanked wherever they stand.
-_DISTINCTIVE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])\S{10,}")
+from factstore.text.redaction import MARK, Redactor, is_distinctive, repeat_finder
 
 
 def scrub(runtime: Runtime, *, dry_run: bool) -> Scrubbed:
@@ -49,18 +46,8 @@ Spans = Callable[[str], list[tuple[int, int]]]
 
 def _finder(redact: Redactor, secrets: set[str]) -> Spans:
     """Return a function that finds in a text both new secrets and the copies of known ones."""
-    known = sorted(filter(_DISTINCTIVE.fullmatch, secrets), key=len, reverse=True)
-
-    def spans(text: str) -> list[tuple[int, int]]:
-        copies = [
-            found.span()
-            for secret in known
-            if secret in text
-            for found in re.finditer(re.escape(secret), text)
-        ]
-        return redact.spans(text) + copies
-
-    return spans
+    repeats = repeat_finder(secrets)
+    return lambda text: redact.spans(text) + repeats(text)
 
 
 def _blank(tx: Tx, spans: Spans) -> None:
@@ -81,7 +68,7 @@ def _blank(tx: Tx, spans: Spans) -> None:
 def _files_with_secrets(tx: Tx, project: Project, secrets: set[str]) -> list[str]:
     blocks, synced = kept_files.find(tx, project)
     remedies = dict.fromkeys(blocks, "instructions --apply") | dict.fromkeys(synced, "sync")
-    distinctive = [secret.encode() for secret in secrets if _DISTINCTIVE.fullmatch(secret)]
+    distinctive = [secret.encode() for secret in secrets if is_distinctive(secret)]
     return [
         f"{path} holds one of the secrets. Write it again with `factstore {remedy}`."
         for path, remedy in remedies.items()

@@ -1,8 +1,7 @@
 """`store.explore`: reads the store for the pictures, the NetworkX graph and the HTML report."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,6 +18,7 @@ from factstore.records.html_form import macro, templates
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, facts, proposals, runs
+from factstore.text.normalise import map_texts
 
 T = TypeVar("T")
 
@@ -140,24 +140,13 @@ class Explorer:
 
     def _masked(self, value: T) -> T:
         """Hide the secrets that were stored before they were known as secrets."""
-        return cast(T, _with_texts(value, cache(self._runtime.db.redact.mask)))
+        return cast(T, map_texts(value, cache(self._runtime.db.redact.mask)))
 
 
 def _searchable_row(why: Why) -> list[str]:
     """Return a fact as the report's script takes it: section, status, text to search, and HTML."""
     fact = why.fact
     return [fact.section, fact.status, f"{fact.content} {fact.id}".lower(), str(macro("folded", why))]
-
-
-def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """Copy a record or a list of records, and apply `change` to each text in it."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, list | tuple):
-        return [_with_texts(item, change) for item in value]
-    if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{f.name: _with_texts(getattr(value, f.name), change) for f in fields(value)})
-    return value
 
 
 def _histories(tx: Tx) -> list[Why]:

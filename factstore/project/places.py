@@ -1,8 +1,6 @@
 """Locates factstore's own things: its program, the files that ship with it, and the global store."""
 
-import os
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -22,7 +20,3 @@ def shipped(name: str) -> Path:
 
 def global_store() -> Path:
     return user_data_path("factstore") / "global.db"
-
-
-def from_environment(variable: str, default: Path, variables: Mapping[str, str] = os.environ) -> Path:
-    return Path(variables.get(variable) or default).expanduser()

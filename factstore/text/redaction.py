@@ -1,7 +1,7 @@
 """Secrets and private text, taken out before anything is stored or sent."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import accumulate
 
 from ahocorasick_rs import AhoCorasick
@@ -13,7 +13,7 @@ from factstore.text.secrets import secret_spans
 from factstore.text.secrets.values import BLANK, MARK, Span, compiled
 from factstore.text.user_patterns import SECONDS, compile_pattern
 
-__all__ = ["MARK", "Redactor", "is_distinctive", "repeats"]
+__all__ = ["MARK", "Redactor", "is_distinctive", "repeat_finder"]
 
 _MOST_ROUNDS = 4  # keeps the time linear
 
@@ -40,7 +40,7 @@ class Redactor:
             spans += self._users_spans(text)
         if not spans:
             return []
-        spans = _merged(spans + repeats({text[start:end] for start, end in spans}, text))
+        spans = _merged(spans + repeat_finder({text[start:end] for start, end in spans})(text))
         # Masking can bring a name and a value together. Look again, so that a second call finds nothing.
         for _ in range(_MOST_ROUNDS):
             if not (more := secret_spans(_masked(text, spans))):
@@ -65,13 +65,16 @@ def is_distinctive(secret: str) -> bool:
     return bool(compiled(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])\S{10,}").fullmatch(secret))
 
 
-def repeats(secrets: Collection[str], text: str) -> list[Span]:
-    """Return where the distinctive ones of these secrets stand in the text, with or without a name beside them."""
-    if not (wanted := list(filter(is_distinctive, secrets))):
-        return []
-    return [
-        (start, end) for _, start, end in AhoCorasick(wanted).find_matches_as_indexes(text, overlapping=True)
-    ]
+def repeat_finder(secrets: Collection[str]) -> Callable[[str], list[Span]]:
+    """Return a function that finds the distinctive ones of these secrets, with or without a name beside them."""
+    if not (wanted := [_encodable(secret) for secret in secrets if is_distinctive(secret)]):
+        return lambda _: []
+    search = AhoCorasick(wanted).find_matches_as_indexes
+    return lambda text: [(start, end) for _, start, end in search(_encodable(text), overlapping=True)]
+
+
+def _encodable(text: str) -> str:
+    return text.encode("utf-8", "replace").decode()  # a lone surrogate becomes one "?", so offsets hold
 
 
 def _is_redacted(text: str, start: int, end: int) -> bool:
