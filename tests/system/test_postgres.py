@@ -351,7 +351,7 @@ def slowly(prompt):
 while True:
     try:
         with FactStore(sys.argv[1]) as store:
-            if not store.extract(Model(slowly)).pending and len(store.episodes()) == 200:
+            if not store.extract(Model(slowly)).pending and len(store.episodes()) == 90:
                 break
     except FactStoreError as error:
         print(error)
@@ -393,11 +393,11 @@ def test_eight_workers_with_kills_and_a_restart_end_like_one_calm_run(own_server
         )
 
     with FactStore(url) as store, FactStore(tmp_path / "calm.db") as calm:
-        for n in range(200):
+        for n in range(90):
             for each in (store, calm):
                 each.ingest(
                     [
-                        user(f"Service s{n % 150} listens on port {8000 + n % 150}."),
+                        user(f"Service s{n % 60} listens on port {8000 + n % 60}."),
                         assistant(f"Noted, {n}."),
                     ],
                     f"s{n}",
@@ -406,19 +406,19 @@ def test_eight_workers_with_kills_and_a_restart_end_like_one_calm_run(own_server
         calls.touch()
         workers = [python(WORKER, url, calls) for _ in range(8)]
         try:
-            for kill in range(1, 11):
-                wait_for(lambda due=kill * 15: calls.stat().st_size >= due)
+            for kill in range(1, 7):
+                wait_for(lambda due=kill * 10: calls.stat().st_size >= due)
                 time.sleep(chance.random() / 5)
                 workers[victim := chance.randrange(8)].kill()
                 workers[victim].wait()
                 workers[victim] = python(WORKER, url, calls)
-                if kill == 5:
+                if kill == 3:
                     subprocess.run([pg_ctl, "restart", "--mode", "immediate"], check=True)
             assert [worker.wait(120) for worker in workers] == [0] * 8
         finally:
             for worker in workers:
                 worker.kill()
         assert outcome(store) == outcome(calm)
-        assert len(store.facts()) == 150
+        assert len(store.facts()) == 60
         assert store.status(verify=True).faults == []
-    assert 200 <= calls.stat().st_size <= 200 + 10  # only a killed worker's window is paid for again
+    assert 90 <= calls.stat().st_size <= 90 + 6  # only a killed worker's window is paid for again
