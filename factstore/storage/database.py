@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Dialect, Select, Table, func, insert, select
 
 from factstore.clock import Clock, now
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.project.locations import Location, Server
 from factstore.storage.backends.base import Backend
 from factstore.storage.backends.sqlite_file import File, file_status
@@ -21,6 +21,7 @@ from factstore.text.normalise import LONGEST_NAME
 from factstore.text.redaction import Redactor
 
 _PAGE = 500  # rows
+_LOCK_TIMEOUT = 60  # seconds, for callers that have no settings
 Condition = ColumnElement[bool]
 
 
@@ -28,7 +29,10 @@ Condition = ColumnElement[bool]
 def _prepared_insert(
     dialect: Dialect, table: Table, columns: tuple[str, ...]
 ) -> tuple[str, Callable[[dict[str, Any]], list[Any]]]:
-    """Compiled once and run on the driver: SQLAlchemy's work on each insert would be most of a write's."""
+    """Return an INSERT for the driver, and a function that turns a row into its parameters.
+
+    It is compiled once, since SQLAlchemy's work on each insert would take most of a write's time.
+    """
     compiled = insert(table).compile(dialect=dialect, column_keys=columns)
     steps = [
         (name, table.c[name].type.dialect_impl(dialect).bind_processor(dialect))
@@ -51,14 +55,14 @@ class Tx:
     clock: Clock = now
 
     def now(self) -> datetime:
-        """By the database's clock, for times that other machines compare with their own."""
-        return self.backend.now(self.connection)
+        """Return the time by the database's clock. Use it for times that other machines compare with theirs."""
+        return self.backend.now(self.connection, self.clock)
 
     def select(self, table: Table, *columns: Any) -> Select[Any]:
         return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
 
     def fetch(self, query: Select[Any], **parameters: Any) -> list[Any]:
-        """A statement that was built once, since building one costs more than running it. It binds `scope`."""
+        """Run a query that was built in advance, which is quicker. Its `scope` parameter is filled in here."""
         return list(self.connection.execute(query, {"scope": self.scope, **parameters}).all())
 
     @property
@@ -69,7 +73,7 @@ class Tx:
         return list(self.connection.execute(query))
 
     def pages(self, table: Table) -> Iterator[list[Any]]:
-        """All of the scope's rows, without holding them all."""
+        """Yield all of the scope's rows, a page at a time."""
         key = list(table.primary_key)[-1]
         query = self.select(table).order_by(key).limit(_PAGE)
         page = self.all(query)
@@ -84,12 +88,14 @@ class Tx:
         return int(self.connection.execute(self.select(table, func.count()).where(*where)).scalar_one())
 
     def insert(self, table: Table, /, **values: Any) -> int:
-        """Returns the row's number."""
+        """Insert a row and return its number."""
         statement, row = _prepared_insert(self.connection.dialect, table, ("scope", *values))
-        return self.backend.inserted(self.driver.execute(statement, row({"scope": self.scope, **values})))
+        return self.backend.inserted_number(
+            self.driver.execute(statement, row({"scope": self.scope, **values}))
+        )
 
     def insert_all(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-        """Rows have their scope, and the same columns. Other keys are ignored."""
+        """Insert rows that all have the same keys, `scope` among them. Keys that are no column are ignored."""
         statement, row = _prepared_insert(
             self.connection.dialect, table, tuple(key for key in rows[0] if key in table.c)
         )
@@ -118,8 +124,10 @@ def _backend(location: Location | None, read_only: bool, wait: float) -> Backend
     return Reader(location, wait=wait) if read_only else File(location, read_only=False, wait=wait)
 
 
-def open_backend(location: Location | None, *, read_only: bool = False, wait: float = 60) -> Backend:
-    """`None` is a store that lasts until it is closed."""
+def open_backend(
+    location: Location | None, *, read_only: bool = False, wait: float = _LOCK_TIMEOUT
+) -> Backend:
+    """Open a store, creating or migrating it if need be. With `None` it is in memory."""
     backend = _backend(location, read_only, wait)
     try:
         backend.bring_up_to_date()
@@ -132,9 +140,9 @@ def open_backend(location: Location | None, *, read_only: bool = False, wait: fl
 
 
 def exists(location: Location | None) -> bool:
-    """Raises if it cannot tell, as in a folder that may not be read."""
+    """Tell whether there is a store. Raise if that cannot be told, as in a folder that may not be read."""
     if isinstance(location, Server):
-        with closing(_backend(location, read_only=True, wait=60)) as backend:
+        with closing(_backend(location, read_only=True, wait=_LOCK_TIMEOUT)) as backend:
             return backend.revision() is not None
     found = file_status(location) if location else None
     return found is not None and found.st_size > 0
@@ -142,21 +150,21 @@ def exists(location: Location | None) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Database:
-    """One scope of a store: the handle that features are given."""
+    """One scope of an open store."""
 
     backend: Backend
     scope: str
     redact: Redactor  # all text goes through it on its way in
     decays: bool = True
     clock: Clock = now
-    within: Tx | None = None  # a write that all its reads and writes are part of
+    within: Tx | None = None  # if set, every read and write joins this transaction
 
     def __post_init__(self) -> None:
         scope = self.scope
         if not (
             isinstance(scope, str) and len(scope) <= LONGEST_NAME and scope.strip() and scope.isprintable()
         ):
-            raise FactStoreError(
+            raise BadInputError(
                 f"{scope!r:.80} cannot be a scope. Use a line of up to {LONGEST_NAME} characters, such as 'user-42'."
             )
 

@@ -1,4 +1,4 @@
-"""One read-only statement of the user's, over views of one scope."""
+"""Runs a user's SELECT over read-only views of one scope."""
 
 import secrets
 import sqlite3
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.records import ROLES, Table
 from factstore.storage.backends.sqlite import SQLite
 from factstore.storage.database import Database
@@ -16,6 +16,7 @@ from factstore.text.normalise import storable
 _SECONDS = 5
 _LONGEST_VALUE = 20_000_000  # bytes
 _MOST_OUTPUT = 50_000_000  # characters
+_STORE_FAULTS = ("SQLITE_CORRUPT", "SQLITE_IOERR", "SQLITE_BUSY")  # the statement is not to blame
 
 _ROLE = (
     "CASE kind " + " ".join(f"WHEN '{kind}' THEN '{role}'" for kind, role in ROLES.items()) + " END AS role"
@@ -41,21 +42,25 @@ VIEWS = {
 
 
 def query(db: Database, statement: str, limit: int | None = None) -> Table:
-    """All rows, or an error. Only with a `limit` is the table ever `cut_short`."""
+    """Return all rows of the result, or raise. Only a `limit` can make the table `cut_short`."""
     if not isinstance(db.backend, SQLite):
-        raise FactStoreError(
+        raise BadInputError(
             f"`sql` is for SQLite. For {db.backend.location}, use the server's own client, psql."
         )
+    if not isinstance(statement, str):
+        raise BadInputError(f"{statement!r:.40} cannot be a query. Give one SELECT, as text.")
     if limit is not None and not (isinstance(limit, int) and limit >= 0):
-        raise FactStoreError(f"{limit!r:.40} cannot be a limit. Give a number of rows, or leave it out.")
+        raise BadInputError(f"{limit!r:.40} cannot be a limit. Give a number of rows, or leave it out.")
     with db.read() as tx, _restored(tx.driver):
         _confine(tx.driver, db.scope)
         try:
             with closing(tx.driver.execute(storable(statement))) as cursor:
                 return _table(cursor, limit)
         except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "").startswith(_STORE_FAULTS):
+                raise
             cause = f"it took over {_SECONDS} s" if "interrupted" in str(error) else str(error).rstrip(".")
-            raise FactStoreError(
+            raise BadInputError(
                 f"The query failed: {cause}. It must be one SELECT over: {', '.join(VIEWS)}."
             ) from error
 
@@ -68,7 +73,7 @@ def _table(cursor: sqlite3.Cursor, limit: int | None) -> Table:
         values = [value.hex() if isinstance(value, bytes) else value for value in row]
         size += sum(len(str(value)) + 1 for value in values)
         if size > _MOST_OUTPUT and limit is None:
-            raise FactStoreError(
+            raise BadInputError(
                 f"The result has over {_MOST_OUTPUT:,} characters. Select fewer columns, or use LIMIT and OFFSET."
             )
         if size > _MOST_OUTPUT or len(rows) == limit:
@@ -79,7 +84,7 @@ def _table(cursor: sqlite3.Cursor, limit: int | None) -> Table:
 
 @contextmanager
 def _restored(connection: sqlite3.Connection) -> Iterator[None]:
-    """Undoes `_confine`, since the store goes on using the connection."""
+    """Undo `_confine` afterwards, since the store goes on using the connection."""
 
     def drop_views() -> None:
         if connection.in_transaction:  # some errors roll it back themselves
@@ -98,9 +103,10 @@ def _restored(connection: sqlite3.Connection) -> Iterator[None]:
 
 
 def _confine(connection: sqlite3.Connection, scope: str) -> None:
-    """An authorizer cannot filter rows, so tables may be read only from inside views that do.
+    """Let the connection read nothing but the scope's views.
 
-    Those have names that the statement cannot know, since a CTE of the same name would pass for one.
+    An authorizer cannot filter rows, so it allows reading a table only from inside a view that does.
+    Those views get random names, since a CTE of the same name would pass for one.
     """
     inner = {name: f"{name}_{secrets.token_hex(8)}" for name in VIEWS}
     quoted = connection.execute("SELECT quote(?)", [scope]).fetchone()[0]

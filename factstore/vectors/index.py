@@ -5,10 +5,11 @@ import time
 import warnings
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from factstore.models.embedders import Embedder
 from factstore.storage.backends.base import Corpus
+from factstore.storage.backends.postgres_vectors import PgVectors
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import vectors
 from factstore.text.normalise import digest, shorten
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
 _BATCH = 64  # texts
 _REST = 30  # seconds that an embedder is left alone after it has failed
 _MOST_CACHED = 512  # corpora, of all scopes
-_UNRELATED = 0.17  # cosine; unrelated texts stay under it with the local model
-_SHRINK = 20  # the mean of a few vectors is mostly themselves, so it counts as if so many more were zero
+_MOST_RESCANNED = 1000  # rows that need no vector, and are scanned again to save a write
 _PROBE = "Which embedder is this? Its vector for these words tells."
 
 
@@ -32,12 +32,12 @@ class _Cached:
 
 
 class VectorIndex:
-    """Shared by all scopes of a store."""
+    """Embeds a store's texts and finds the nearest ones. All scopes share one index."""
 
     def __init__(self, embedder: Embedder | None) -> None:
-        self.catches_up = True  # a hook has no time for it
+        self.catches_up = True  # a hook turns this off, since it has no time to embed a backlog
         self._embedder = embedder
-        self._model = ""  # its name and width, known once it has answered
+        self._model = ""  # the embedder's name and width, known once it has answered
         self._failed_at: float | None = None
         self._cache: OrderedDict[tuple[str, Corpus], _Cached] = OrderedDict()
         self._lock = threading.Lock()
@@ -54,6 +54,7 @@ class VectorIndex:
         return VectorIndex(self._embedder)
 
     def embed(self, texts: list[str]) -> "Vectors | None":
+        """Return a vector for each text, or None if there is no embedder or it has failed."""
         if not self._embedder or self._is_resting:
             return None
         from factstore.vectors.matrix import unit
@@ -61,9 +62,11 @@ class VectorIndex:
         name, embed = self._embedder
         try:
             if not self._model and name is None:
+                # A callable has no name, so it is known by the largest dimensions of one fixed text's vector.
                 probe = unit(embed([_PROBE]), 1)[0]
-                self._model = f"python:{digest(getattr(embed, '__qualname__', ''), *probe.argsort(kind='stable')[-5:])[:8]}/{len(probe)}"
-            found = unit(embed([text[:2000] for text in texts]), len(texts))
+                mark = digest(getattr(embed, "__qualname__", ""), *probe.argsort(kind="stable")[-5:])
+                self._model = f"python:{mark[:8]}/{len(probe)}"
+            found = unit(embed([text[: vectors.EMBEDDED_CHARACTERS] for text in texts]), len(texts))
             self._model = self._model or f"{name}/{found.shape[1]}"
             if not self._model.endswith(f"/{found.shape[1]}"):
                 raise ValueError("its vectors have changed their length")
@@ -77,11 +80,11 @@ class VectorIndex:
         return found
 
     def keep(self, tx: Tx, number: int, vector: "Vectors") -> None:
-        """A new fact's vector, made before its transaction began."""
+        """Store a new fact's vector, which was made before the transaction began."""
         vectors.add(tx, "facts", self._model, [(number, vector.tobytes())])
 
     def catch_up(self, db: Database, *corpora: Corpus) -> None:
-        """Embed what has no vector from this model: what is new, what a hook put off, or all after a change."""
+        """Embed every row that has no vector from this embedder."""
         if not db.backend.may_write or not self._embedder or not self.catches_up:
             return
         if self._model or self.embed([_PROBE]) is not None:
@@ -90,33 +93,33 @@ class VectorIndex:
                     pass
 
     def _embed_batch(self, db: Database, corpus: Corpus) -> bool:
+        """Embed one batch, with no lock held while the embedder runs. Return whether rows are left."""
         with db.read() as tx:
             mark, last = vectors.done_until(tx, corpus, self._model), vectors.newest(tx, corpus)[0]
             wanted = vectors.missing(tx, corpus, self._model, mark, _BATCH)
         found = self.embed([db.redact.mask(text) for _, text in wanted]) if wanted else None
-        if found is None and (wanted or last - mark < 1000):
+        if found is None and (wanted or last - mark < _MOST_RESCANNED):
             return False
+        made = {} if found is None else dict(zip(map(tuple, wanted), found, strict=True))
         with db.write() as tx:
-            # Again: another writer may have embedded or forgotten some of them.
-            still: list[tuple[Any, ...]] = [
-                tuple(row) for row in vectors.missing(tx, corpus, self._model, mark, _BATCH + 1)
+            # Look again: another writer may have embedded or forgotten some of them.
+            missing = vectors.missing(tx, corpus, self._model, mark, _BATCH + 1)
+            ready = [
+                (number, made[number, text].tobytes()) for number, text in missing if (number, text) in made
             ]
-            made = {
-                tuple(row): vector
-                for row, vector in zip(wanted, found if found is not None else (), strict=True)
-            }
-            vectors.add(
-                tx, corpus, self._model, [(row[0], made[row].tobytes()) for row in still if row in made]
-            )
-            left = [row[0] for row in still if row not in made]
+            vectors.add(tx, corpus, self._model, ready)
+            left = [number for number, text in missing if (number, text) not in made]
             vectors.set_done_until(tx, corpus, self._model, left[0] - 1 if left else last)
         return bool(left)
 
     def nearest(
         self, db: Database, corpus: Corpus, queries: "Vectors | None", count: int
     ) -> dict[int, float]:
+        """Return the scores of the rows nearest to any query, by row number. Missing vectors are made first."""
         if queries is None:
             return {}
+        from factstore.vectors import ranking
+
         cached = self._cached(db.scope, corpus, queries.shape[1])
         with cached.lock:
             last_row = self._load(db, corpus, cached)
@@ -124,26 +127,19 @@ class VectorIndex:
                 self.catch_up(db, corpus)
                 self._load(db, corpus, cached)
                 cached.checked = -1 if self._is_resting else last_row
-            if not db.backend.ranks_vectors:
-                return cached.matrix.nearest(queries, count=count, least=_UNRELATED, shrink=_SHRINK)
+            if not db.backend.has_pgvector:
+                return ranking.nearest(cached.matrix, queries, count)
         with db.read() as tx:
-            return vectors.nearest(
-                tx,
-                corpus,
-                self._model,
-                queries.tolist(),
-                count=min(count, 2**62),
-                least=_UNRELATED,
-                shrink=_SHRINK,
-            )
+            return ranking.nearest(PgVectors(tx.driver, tx.scope, corpus, self._model), queries, count)
 
     def _load(self, db: Database, corpus: Corpus, cached: _Cached) -> int:
+        """Add new vectors to the cached matrix. Return the number of the corpus's last row."""
         with db.read() as tx:
             last_row, last_vector = vectors.newest(tx, corpus)
-            if last_vector > cached.matrix.loaded and not db.backend.ranks_vectors:
+            if last_vector > cached.matrix.loaded and not db.backend.has_pgvector:
                 if rows := vectors.since(tx, corpus, self._model, cached.matrix.loaded):
                     cached.matrix.add(rows)
-                    # Where each new row came with its vector, as from `remember`, there is nothing to look for.
+                    # If each new row came with its vector, as from `remember`, none can be missing.
                     if {row[1] for row in rows}.issuperset(range(cached.checked + 1, last_row + 1)):
                         cached.checked = last_row
                 cached.matrix.loaded = last_vector

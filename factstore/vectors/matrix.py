@@ -1,4 +1,4 @@
-"""One corpus's vectors in memory. The only module that needs numpy."""
+"""numpy's arithmetic for ranking by meaning, on one corpus's vectors in memory."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
 
+_TINY = 1e-6  # stands in for a length of zero in a division
+
 
 def unit(raw: Any, count: int) -> Vectors:
+    """Check an embedder's answer for `count` texts, and scale each vector to length 1."""
     vectors = np.asarray(raw, dtype=np.float32)
     if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
         raise ValueError("it must return one vector of finite numbers for each text")
@@ -22,11 +25,12 @@ class Matrix:
         self.loaded = 0  # the id of the last vector that it has seen
         self._rows = np.empty((0, width), np.float32)
         self._numbers: list[int] = []
-        self._places: dict[int, int] = {}
+        self._places: dict[int, int] = {}  # each number's index in `_rows`
         self._sum = np.zeros(width)
-        self._along_mean: Vectors | None = None
+        self._centre = b""  # the centre for which `closest` has cached its sums
 
     def add(self, rows: Sequence[tuple[int, int, bytes]]) -> None:
+        """Add rows of (id, number, vector). A number that is already here gets the new vector."""
         new = np.frombuffer(b"".join(row[2] for row in rows), np.float32).reshape(len(rows), len(self._sum))
         count = len(self._numbers)
         if count + len(rows) > len(self._rows):
@@ -38,29 +42,22 @@ class Matrix:
                 self._numbers.append(number)
         places = [self._places[row[1]] for row in rows]
         self._sum += new.sum(axis=0, dtype=np.float64) - self._rows[places].sum(axis=0, dtype=np.float64)
-        self._rows[places], self._along_mean = new, None
+        self._rows[places], self._centre = new, b""
 
-    def nearest(self, queries: Vectors, *, count: int, least: float, shrink: int) -> dict[int, float]:
-        """By cosine about the corpus's mean, which takes away what all its texts share. `least` is a plain cosine."""
+    def total(self) -> tuple[int, Vectors]:
+        return len(self._numbers), self._sum.astype(np.float32)
+
+    def closest(self, query: Vectors, centre: Vectors, least: float, count: int) -> dict[int, float]:
         rows = self._rows[: len(self._numbers)]
-        if not len(rows):
-            return {}
-        mean = (self._sum / (len(rows) + shrink)).astype(np.float32)
-        if self._along_mean is None:
-            self._along_mean = rows @ mean
-            self._lengths = np.sqrt(np.maximum(1 - 2 * self._along_mean + mean @ mean, 1e-6))
-        best = np.zeros(len(rows), np.float32)
-        for query in queries:
-            plain, centred = rows @ query, query - mean
-            scores = (
-                (plain - self._along_mean - mean @ centred)
-                / self._lengths
-                / max(np.linalg.norm(centred), 1e-6)
-            )
-            best = np.maximum(best, np.where(plain >= least, np.maximum(scores, 1e-3), 0))
-        top = np.argpartition(-best, count)[:count] if len(rows) > count else np.arange(len(rows))
-        return {
-            self._numbers[n]: score
-            for n, score in zip(top.tolist(), best[top].tolist(), strict=True)
-            if score
-        }
+        # The dot products are expanded, so that the rows need no centred copy.
+        if self._centre != centre.tobytes():
+            self._centre, self._along_centre = centre.tobytes(), rows @ centre
+            self._lengths = np.sqrt(np.maximum(1 - 2 * self._along_centre + centre @ centre, _TINY))
+        plain, centred = rows @ query, query - centre
+        places = np.flatnonzero(plain >= least)
+        dots = plain[places] - self._along_centre[places] - centre @ centred
+        cosines = dots / self._lengths[places] / max(np.linalg.norm(centred), _TINY)
+        if len(places) > count:
+            kept = cosines >= np.partition(cosines, -count)[-count]
+            places, cosines = places[kept], cosines[kept]
+        return {self._numbers[n]: cosine for n, cosine in zip(places.tolist(), cosines.tolist(), strict=True)}

@@ -1,4 +1,4 @@
-"""What factstore needs of a database. `sqlite*.py` and `postgres.py` hold all that is particular to one."""
+"""What factstore needs of a database. `sqlite*.py` and `postgres*.py` provide it."""
 
 import os
 from abc import ABC, abstractmethod
@@ -11,7 +11,8 @@ from weakref import WeakSet
 from sqlalchemy import Connection, Engine, inspect, text
 from sqlalchemy.exc import SQLAlchemyError
 
-from factstore.errors import FactStoreError
+from factstore.clock import Clock
+from factstore.errors import BadInputError, FactStoreError, NotFoundError, ReadOnlyError, TooNewError
 from factstore.project.locations import Location
 from factstore.storage.schema import REVISION, VERSION_TABLE
 
@@ -36,19 +37,19 @@ class TextIndex(ABC):
 
     @abstractmethod
     def remove(self, rows: Indexed) -> None:
-        """It must be given the same terms again."""
+        """Remove rows. They must come with the terms that they were added with."""
 
     @abstractmethod
     def best(self, words: Sequence[str], limit: int) -> dict[int, float]:
-        """The rows that have any of the terms, by BM25. Higher is better."""
+        """Return the BM25 scores of the best rows that have any of the words. Higher is better."""
 
     @abstractmethod
     def having(self, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
-        """The newest rows that have any of the runs of terms. Far quicker than scoring them."""
+        """Return the newest rows that have any of the phrases. This is far quicker than scoring them."""
 
     @abstractmethod
     def differences(self, rows: Indexed) -> int:
-        """For how many rows, of all scopes, it holds anything but these terms."""
+        """Count the rows that are missing, surplus or different in the index. `rows` covers all scopes."""
 
 
 class Backend(ABC):
@@ -57,8 +58,10 @@ class Backend(ABC):
     index: type[TextIndex]
     driver_error: type[Exception]
     is_global = False
-    ranks_vectors = False
-    after_forgetting: tuple[str, ...] = ()  # where text can be that factstore has no way to remove
+    has_pgvector = False
+    after_forgetting: tuple[
+        str, ...
+    ] = ()  # notes on where forgotten text may remain, beyond factstore's reach
 
     def __init__(self, location: Name, engine: Engine, *, read_only: bool, wait: float) -> None:
         self.location: Name = location
@@ -69,11 +72,14 @@ class Backend(ABC):
         _open.add(self)
 
     def bring_up_to_date(self) -> None:
+        """Create or migrate the store. If it is open for reading only, check that it needs neither."""
         revision = self.revision()
         if self.read_only:
+            if revision is None:
+                raise no_store_at(self.location)
             if revision != REVISION:
-                raise FactStoreError(
-                    f"{self.location} holds no store, or one in an older format. Open it for writing once, as `extract` does."
+                raise ReadOnlyError(
+                    f"{self.location} is in an older format. Open it for writing once, as `extract` does."
                 )
             return
         with self.explained():
@@ -90,7 +96,7 @@ class Backend(ABC):
         upgrade(connection)
 
     def revision(self) -> str | None:
-        """Looks before anything is written, so that a database which is not ours stays untouched."""
+        """Return the store's format, or None if it is empty. Only reads, so another program's data is safe."""
         with self.transaction(write=False) as connection:
             return self._revision(connection)
 
@@ -98,19 +104,20 @@ class Backend(ABC):
         if not (tables := inspect(connection).get_table_names()):
             return None
         if VERSION_TABLE not in tables:
-            raise FactStoreError(f"{self.location} is another program's database. Choose another.")
+            raise BadInputError(f"{self.location} is another program's database. Choose another.")
         revision = str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
         self._refuse_newer(revision)
         return revision
 
     def _refuse_newer(self, revision: str) -> None:
         if not (revision.isdigit() and int(revision) <= int(REVISION)):
-            raise FactStoreError(
+            raise TooNewError(
                 f"{self.location} was written by a newer factstore (format {revision}). Upgrade factstore."
             )
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turn the database's errors into factstore's."""
         try:
             yield
         except (SQLAlchemyError, self.driver_error) as error:
@@ -118,11 +125,11 @@ class Backend(ABC):
 
     @contextmanager
     def transaction(self, *, write: bool, scope: str | None = None) -> Iterator[Connection]:
-        """A reader sees one moment. A writer is alone in its scope, or without one in the store."""
+        """Run a transaction. A reader sees a snapshot. A writer locks its scope, or with no scope the store."""
         if self._closed:
             raise FactStoreError(f"The store {self.location} is closed. Open it again.")
         if write and self.read_only:
-            raise FactStoreError(f"The store {self.location} is open for reading only. Leave out read_only.")
+            raise ReadOnlyError(f"The store {self.location} is open for reading only. Leave out read_only.")
         with self.explained(), self._begun(write, scope) as connection:
             yield connection
             connection.commit()
@@ -132,12 +139,12 @@ class Backend(ABC):
         self.engine.dispose()
 
     def forked(self) -> None:
-        """In the child, which must leave its parent's connections alone."""
+        """Drop the parent's connections without closing them. Runs in the child after a fork."""
         self.engine.dispose(close=False)
 
     @abstractmethod
     def _prepare(self, revision: str | None) -> None:
-        """For writing."""
+        """Get the database ready for writing, before any migration."""
 
     @abstractmethod
     def _begun(self, write: bool, scope: str | None) -> AbstractContextManager[Connection]: ...
@@ -146,45 +153,43 @@ class Backend(ABC):
     def _explain(self, error: BaseException) -> FactStoreError: ...
 
     @abstractmethod
-    def now(self, connection: Connection) -> datetime:
-        """By the clock that all who share the store agree on."""
+    def now(self, connection: Connection, local: Clock) -> datetime:
+        """Return the time by a clock that all users of the store share: the server's, or else `local`."""
 
     @abstractmethod
-    def inserted(self, cursor: Any) -> int:
-        """The number that the cursor's new row was given."""
+    def inserted_number(self, cursor: Any) -> int:
+        """Return the number that the cursor's new row was given."""
 
     @abstractmethod
-    def filled(self, connection: Connection) -> None:
-        """After a copy, whose rows came with their numbers."""
+    def finish_copy(self, connection: Connection) -> None:
+        """Make new rows be numbered after the copied ones, which brought their own numbers."""
 
     @abstractmethod
     def purge(self) -> list[str]:
-        """Drop what deleted text leaves behind. Returns what kept it from that."""
+        """Wipe deleted text from the storage itself. Return a message for each place where it may remain."""
 
     @abstractmethod
     def check(self, connection: Connection) -> None:
-        """Raises if the database's own check finds damage."""
+        """Raise if the database's own check finds damage."""
 
-    def nearest(
-        self, connection: Connection, among: dict[str, str], queries: list[list[float]], **ranking: float
-    ) -> dict[int, float]:
-        """Only where it `ranks_vectors`."""
-        raise NotImplementedError
+
+def no_store_at(location: Name) -> NotFoundError:
+    return NotFoundError(f"There is no store at {location}. `factstore extract` or `remember` creates one.")
 
 
 _open: WeakSet[Backend] = WeakSet()
 
 
 def _close_idle_connections() -> None:
-    """SQLite in a child takes inherited connections to mean that it holds their locks, and it does not."""
+    """Close them before a fork, or SQLite in the child would wrongly believe that it holds their locks."""
     for backend in list(_open):
         backend.engine.dispose()
 
 
-def _tell_the_child() -> None:
+def _reset_in_child() -> None:
     for backend in list(_open):
         backend.forked()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_idle_connections, after_in_child=_tell_the_child)
+    os.register_at_fork(before=_close_idle_connections, after_in_child=_reset_in_child)

@@ -1,14 +1,16 @@
 """What is particular to SQLite, in a file or in memory: its errors and FTS5."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, cast
 
 from sqlalchemy import Connection
 
-from factstore.clock import now
-from factstore.errors import FactStoreError
+from factstore.clock import Clock
+from factstore.errors import BusyError, FactStoreError, ReadOnlyError
 from factstore.storage.backends.base import Backend, Indexed, TextIndex
 from factstore.storage.backends.stems import FTS5
 from factstore.storage.schema import REVISION, VERSION_TABLE
@@ -33,7 +35,7 @@ class _Fts5(TextIndex):
         return [row[0] for row in self.driver.execute(statement, [_any_of(phrases), limit])]
 
     def differences(self, rows: Indexed) -> int:
-        """Only FTS5 knows its stems, so it builds a second index to compare with."""
+        # Only FTS5 knows its stems, so build a second index to compare with.
         run = self.driver.execute
         run(f"CREATE VIRTUAL TABLE temp.again USING {FTS5}")
         self.driver.executemany("INSERT INTO again(rowid, terms) VALUES (?, ?)", rows)
@@ -59,28 +61,39 @@ class SQLite(Backend):
         path = self.location
         if cause == "CORRUPT" or str(error).startswith("Could not decode"):
             return self._damaged(str(error).partition(" with text")[0])
-        return FactStoreError(
-            {
-                "NOTADB": f"{path} is not a database, or its start is damaged. Name a store or a backup of one.",
-                "BUSY": f"Another process keeps {path} locked. Try again when it is done.",
-                "READONLY": f"The store {path} is read-only. Writing needs access to the file and its folder.",
-                "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
-                "FULL": f"The disk that holds {path} is full. Free some space and try again.",
-                "IOERR": f"Cannot read or write {path} ({error}). Check that its disk is not full.",
-            }.get(
-                cause,
-                f"The store {path} failed: {error}. `factstore status --verify` tells if it is damaged.",
+        if cause == "BUSY":
+            return BusyError(f"Another process keeps {path} locked. Try again when it is done.")
+        if cause == "READONLY":
+            return ReadOnlyError(
+                f"The store {path} is read-only. Writing needs access to the file and its folder."
             )
-        )
+        messages = {
+            "NOTADB": f"{path} is not a database, or its start is damaged. Name a store or a backup of one.",
+            "CANTOPEN": f"Cannot open the store {path}. Check the permissions of the file and its folder.",
+            "FULL": f"The disk that holds {path} is full. Free some space and try again.",
+            "IOERR": f"Cannot read or write {path} ({error}). Check that its disk is not full.",
+        }
+        other = f"The store {path} failed: {error}. `factstore status --verify` tells if it is damaged."
+        return FactStoreError(messages.get(cause, other))
 
-    def now(self, connection: Connection) -> datetime:
-        return now()
+    @contextmanager
+    def _holding(self, lock: "threading.Lock | threading.RLock") -> Iterator[None]:
+        """Hold a lock that this process's threads share. Wait no longer for it than for another process."""
+        if not lock.acquire(timeout=min(self.wait, threading.TIMEOUT_MAX)):
+            raise BusyError(f"Another thread keeps {self.location} locked. Try again when it is done.")
+        try:
+            yield
+        finally:
+            lock.release()
 
-    def inserted(self, cursor: Any) -> int:
+    def now(self, connection: Connection, local: Clock) -> datetime:
+        return local()
+
+    def inserted_number(self, cursor: Any) -> int:
         return int(cursor.lastrowid)
 
-    def filled(self, connection: Connection) -> None:
-        """AUTOINCREMENT has followed the numbers by itself."""
+    def finish_copy(self, connection: Connection) -> None:
+        """Do nothing: AUTOINCREMENT follows the numbers by itself."""
 
     def check(self, connection: Connection) -> None:
         if (found := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()) != "ok":
@@ -101,14 +114,14 @@ def driver_of(connection: Connection) -> sqlite3.Connection:
 
 
 def is_current(driver: sqlite3.Connection) -> bool:
-    """Whether it holds a store in this version's format. Quick enough for every transaction."""
+    """Tell whether it holds a store in this version's format. Quick enough for every transaction."""
     if not driver.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [VERSION_TABLE]).fetchall():
         return False
     return driver.execute(f"SELECT version_num FROM {VERSION_TABLE}").fetchall() == [(REVISION,)]
 
 
 def drop_deleted_text(driver: sqlite3.Connection) -> None:
-    """It stays in the index and in pages until they are rewritten."""
+    """Rewrite the indexes and the pages, in which deleted text would otherwise stay."""
     for name in ("facts", "messages"):
         driver.execute(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')")
     driver.execute("VACUUM")

@@ -1,5 +1,6 @@
 """A store in an SQLite file."""
 
+import errno
 import os
 import sqlite3
 import tempfile
@@ -11,8 +12,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, QueuePool, create_engine
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError, FactStoreError, ReadOnlyError
 from factstore.project.places import global_store
+from factstore.storage.backends.base import no_store_at
 from factstore.storage.backends.sqlite import SQLite, driver_of, drop_deleted_text, is_current
 
 _PAGE = 4096  # bytes
@@ -25,13 +27,11 @@ class _Gone(FactStoreError):
 class File(SQLite):
     def __init__(self, path: Path, *, read_only: bool, wait: float) -> None:
         if os.path.isdir(path):
-            raise FactStoreError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
+            raise BadInputError(f"{path} is a folder. Name the store's file, such as {path / 'memory.db'}.")
         if not read_only:
             _create_file(path)
         if not (found := file_status(path)):
-            raise FactStoreError(
-                f"There is no store at {path}. `factstore extract` or `remember` creates one."
-            )
+            raise no_store_at(path)
         self.path, self.is_global = path, path == global_store()
         self.wal, self.journal = (Path(f"{path.resolve()}-{end}") for end in ("wal", "journal"))
         self._opened = found
@@ -64,7 +64,7 @@ class File(SQLite):
         return driver
 
     def _refuse_if_gone(self) -> os.stat_result:
-        """SQLite would go on with the file that it has open, which nobody else can see."""
+        """Raise if the file was deleted or replaced. SQLite would go on writing where nobody else can see."""
         found = file_status(self.path)
         if not (found and os.path.samestat(found, self._opened)):
             raise _Gone(f"The store {self.path} was deleted or replaced while it was open. Open it again.")
@@ -76,13 +76,13 @@ class File(SQLite):
         self._is_up_to_date = True
 
     def _refuse_if_cut(self) -> None:
-        """SQLite misses a cut within the last page. While the WAL holds pages, one may be half written."""
+        """Raise if the file ends within a page, which SQLite misses. That is normal while the WAL holds pages."""
         if _size(self.path) % _PAGE and not _size(self.wal):
-            self.revision()  # for what is no store at all, this has the better words
+            self.revision()  # raises a clearer error if the file is no store at all
             raise self._damaged("it ends within a page")
 
     def _prepare(self, revision: str | None) -> None:
-        """Switching to WAL ignores the busy timeout, so wait for other writers here."""
+        """Switch to WAL. That ignores the busy timeout, so wait for other writers here."""
         deadline = time.monotonic() + self.wait
         with closing(self.engine.raw_connection()) as connection:
             while True:
@@ -102,15 +102,15 @@ class File(SQLite):
 
     @contextmanager
     def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
-        """A writer takes the lock first: upgrading a read fails at once if another has committed."""
-        with self._writer if write else nullcontext():
+        # A writer takes the lock first: upgrading a read fails at once if another has committed.
+        with self._holding(self._writer) if write else nullcontext():
             try:
                 self._refuse_if_gone()
                 with self.engine.connect() as connection:
                     connection.begin()
                     driver_of(connection).execute("BEGIN IMMEDIATE" if write else "BEGIN")
                     if self._is_up_to_date and not is_current(driver_of(connection)):
-                        self._revision(connection)  # for a newer format, this has the better words
+                        self._revision(connection)  # raises a clearer error if the format is newer
                         raise FactStoreError(f"The store {self.path} changed its format. Open it again.")
                     yield connection
                 if write:
@@ -120,10 +120,8 @@ class File(SQLite):
                 raise
 
     def _empty_wal_of_replaced_file(self) -> None:
-        """SQLite would apply the old file's WAL to the file that took its place, and so damage it."""
-        with suppress(
-            FileNotFoundError, NotADirectoryError, PermissionError, _Gone
-        ):  # then there is nothing to do
+        """Keep SQLite from applying the old file's WAL to the file that took its place, and damaging it."""
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError, _Gone):  # nothing to protect
             found = self.path.stat()
             is_replaced = not os.path.samestat(found, self._opened)
             # A WAL that was written after the replacement belongs to the new file.
@@ -135,14 +133,12 @@ class File(SQLite):
         from factstore.storage.maintenance import backups
 
         self._refuse_if_gone()
-        with self.explained(), self._writer, self.engine.connect() as connection:
+        with self.explained(), self._holding(self._writer), self.engine.connect() as connection:
             drop_deleted_text(driver_of(connection))
             is_empty = _empty_wal(connection)
-        left = (
-            []
-            if is_empty
-            else ["A reader kept old pages of the file alive. Do this again when it has finished."]
-        )
+        left = []
+        if not is_empty:
+            left.append("A reader kept old pages of the file alive. Do this again when it has finished.")
         try:
             backups.remove_if_verified(self)
         except backups.NotVerified:
@@ -162,7 +158,7 @@ class File(SQLite):
 
 
 def _empty_wal(connection: Connection) -> bool:
-    """Returns False if a reader kept it from that."""
+    """Move the WAL's pages into the file and truncate it. Return False if a reader prevented that."""
     driver = driver_of(connection)
     connection.detach()  # so that its short timeout goes with it
     driver.execute("PRAGMA busy_timeout=3000")
@@ -170,7 +166,7 @@ def _empty_wal(connection: Connection) -> bool:
 
 
 def file_status(path: Path) -> os.stat_result | None:
-    """None only if there is surely no such file."""
+    """Return None if there is no such file, and raise if that cannot be told."""
     try:
         return os.stat(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -187,7 +183,7 @@ def _size(path: Path) -> int:
 
 
 def open_at_rest(path: Path) -> AbstractContextManager[sqlite3.Connection]:
-    """Takes no lock, creates no file and ignores the WAL. So it is right only while nobody writes."""
+    """Open a file that nobody is writing. This takes no lock, creates no file and ignores the WAL."""
     return closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True))
 
 
@@ -198,22 +194,23 @@ def copy_to_file(source: SQLite, target: Path) -> None:
 
 
 def _create_file(path: Path) -> None:
-    """Owner-only from the start: the WAL inherits the file's mode."""
+    """Create the file for its owner only. That cannot wait, since the WAL inherits the file's mode."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():  # closing a second descriptor would drop this process's locks on the file
             path.touch(mode=0o600)
     except OSError as error:
-        raise FactStoreError(
+        kind = ReadOnlyError if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS) else FactStoreError
+        raise kind(
             f"Cannot create the store {path}: {error.strerror}. Choose a folder that you can write to."
         ) from error
 
 
 @contextmanager
 def new_file(target: Path) -> Iterator[Path]:
-    """Under another name until it is whole. Linking it then fails if the target has come to exist."""
+    """Yield a temporary path to write, and then give the file its name. Never overwrites `target`."""
     if os.path.lexists(target):
-        raise FactStoreError(f"{target} exists, and a copy never overwrites. Name a new file.")
+        raise BadInputError(f"{target} exists, and a copy never overwrites. Name a new file.")
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(

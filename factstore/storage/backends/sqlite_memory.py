@@ -15,9 +15,9 @@ _COPY_IN_MEMORY = 256_000  # KiB
 
 
 class _OnlyConnection(sqlite3.Connection):
-    """The store ends with it, so SQLAlchemy must not close it, as it would at a fork or at Ctrl-C.
+    """A connection that SQLAlchemy cannot close, as it would at a fork or at Ctrl-C: that would lose the store.
 
-    Transactions are `Memory`'s to end, since one may be inside another.
+    `Memory` ends transactions itself, since one may be inside another.
     """
 
     def close(self) -> None: ...
@@ -54,17 +54,17 @@ class Memory(SQLite):
         super().__init__(copy_of, engine, read_only=read_only, wait=wait)
 
     def bring_up_to_date(self) -> None:
-        """Even for a reader, since nobody else could."""
+        """Create the tables even for a reader, since nobody else can."""
         read_only, self.read_only = self.read_only, False
         super().bring_up_to_date()
         self.read_only = read_only
 
     def _prepare(self, revision: str | None) -> None:
-        """It is ready as it is."""
+        """Do nothing: memory needs no preparing."""
 
     @contextmanager
     def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
-        with self._turn, self.engine.connect() as connection:
+        with self._holding(self._turn), self.engine.connect() as connection:
             is_outermost = not self.driver.in_transaction
             try:
                 connection.begin()
@@ -78,12 +78,12 @@ class Memory(SQLite):
                 raise
 
     def purge(self) -> list[str]:
-        with self.explained(), self._turn:
+        with self.explained(), self._holding(self._turn):
             drop_deleted_text(self.driver)
         return []
 
     def forked(self) -> None:
-        """The child has a copy of its own."""
+        """Keep the connection, since the child has its own copy of the memory."""
         self._turn = threading.RLock()
 
     def close(self) -> None:

@@ -21,10 +21,10 @@ _TRIES = 100
 
 
 class Reader(File):
-    """Where it cannot read the file in place it reads a copy, and takes a new one when the file changes.
+    """Reads the file in place if it can. If not, it reads a copy, which it renews when the file changes.
 
-    That is so for an older format, which a reader must not migrate. It is also so in a folder that it
-    cannot write, while no writer has the store open: SQLite would need to create its WAL there.
+    It needs a copy of an older format, which a reader must not migrate. It also needs one in a folder that
+    it cannot write to, while no writer has the store open: SQLite would have to create its WAL there.
     """
 
     def __init__(self, path: Path, *, wait: float) -> None:
@@ -76,7 +76,7 @@ class Reader(File):
                 return connection
             version = driver.execute("PRAGMA data_version").fetchall()  # each connection counts for itself
             if not self._copy or connection.info.get("copied") != version:
-                self._revision(connection)  # refuses what no migration can help
+                self._revision(connection)  # raises for a newer format or another program's database
                 copy = Memory(wait=self.wait, copy_of=self.path)
                 driver.backup(copy.driver)
                 copy.bring_up_to_date()
@@ -84,7 +84,7 @@ class Reader(File):
             return self._copy
 
     def _copy_at_rest(self) -> Memory | None:
-        """None if a writer came in between. No lock keeps one out, so the copy may then be torn."""
+        """Copy the file without a lock. Return None if a writer changed it meanwhile, which may tear the copy."""
         before = self._state_at_rest()
         if not before or abs(time.time() - before[1] / 1e9) < _TICK:
             time.sleep(_TICK)
@@ -104,7 +104,7 @@ class Reader(File):
         return copy
 
     def _state_at_rest(self) -> tuple[int, int] | None:
-        """The file's size and time, or None if a part of the store is outside it."""
+        """Return the file's size and time, or None if a part of the store is in its WAL or journal."""
         if any(found and found.st_size for found in map(file_status, (self.wal, self.journal))):
             return None
         found = self._refuse_if_gone()

@@ -9,7 +9,7 @@ _LONGEST = 200  # characters of a stem
 
 
 def stems(texts: Sequence[str]) -> list[dict[str, str]]:
-    """For each text, its stems and where they stand, as "1,7". They hold no quote or backslash."""
+    """Return each text's stems with their positions, as "1,7". A stem holds no quote or backslash."""
     found: list[dict[str, str]] = [{} for _ in texts]
     with closing(sqlite3.connect(":memory:")) as db:
         db.text_factory = lambda raw: raw.decode("utf-8", "replace")  # the stemmer cuts bytes
@@ -24,6 +24,7 @@ def stems(texts: Sequence[str]) -> list[dict[str, str]]:
 
 
 def in_order(texts: Sequence[str]) -> list[list[str]]:
+    """Return each text's stems in the order of its words."""
     placed = (
         [(int(at), stem) for stem, places in text.items() for at in places.split(",")]
         for text in stems(texts)

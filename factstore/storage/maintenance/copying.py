@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError, FactStoreError
 from factstore.project.locations import Location
 from factstore.storage.backends.sqlite import SQLite
 from factstore.storage.backends.sqlite_file import copy_to_file, new_file
@@ -18,7 +18,7 @@ from factstore.storage.tables import facts, fulltext, messages, scopes
 
 
 def copy(db: Database, target: Location) -> dict[str, int]:
-    """Every scope, as of one moment, whole or not at all. Returns the rows of each table."""
+    """Copy a snapshot of every scope, whole or not at all. Return the number of rows in each table."""
     with db.read() as tx:
         db.backend.check(tx.connection)
     if not isinstance(target, Path):
@@ -37,7 +37,7 @@ def _copy_rows(db: Database, target: Location) -> dict[str, int]:
         backend.transaction(write=True) as into,
     ):
         if any(_counts(into).values()):
-            raise FactStoreError(
+            raise BadInputError(
                 f"{backend.location} holds a store, and a copy never overwrites. Name another ?schema=."
             )
         expected: dict[str, int] = {}
@@ -49,14 +49,14 @@ def _copy_rows(db: Database, target: Location) -> dict[str, int]:
                     fulltext.add(tx, "facts", facts.indexed(rows))
                 elif table.name == "messages":
                     fulltext.add(tx, "messages", messages.indexed(rows))
-        backend.filled(into)
+        backend.finish_copy(into)
         if (counts := _counts(into)) != expected:
             raise FactStoreError(f"The copy has {counts} rows, and the store {expected}. Nothing was copied.")
         return counts
 
 
 def _pages(db: Database, counts: dict[str, int]) -> Generator[tuple[str, Table, list[Any]], None, None]:
-    """A generator, so that each of the two transactions explains only its own errors."""
+    """Yield the source's rows. As a generator, it keeps the target's errors out of the source's transaction."""
     with db.read() as tx:
         counts |= _counts(tx.connection)
         for scope in scopes.every(tx):

@@ -1,13 +1,16 @@
+"""Facts, each with the state that the ledger has worked out for it."""
+
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import BigInteger, bindparam, literal, select, type_coerce
 
-from factstore.clock import EARLIEST
+from factstore.clock import EARLIEST, TICK
 from factstore.errors import BadInputError, NotFoundError
 from factstore.records import LISTED, Fact, Results, Status
+from factstore.records.confidence import REINFORCEMENT_WORTH, confidence
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import facts
 from factstore.storage.tables import fulltext, vectors
@@ -32,25 +35,13 @@ _IN_SCOPE = select(*_COLUMNS).where(facts.c.scope == bindparam("scope"))
 _BY_ID = _IN_SCOPE.where(facts.c.id == bindparam("id"))
 _BY_KEY = _IN_SCOPE.where(facts.c.key == bindparam("key"))
 _BY_NUMBER = _IN_SCOPE.where(facts.c.number.in_(bindparam("numbers", expanding=True)))
-_WEEK = 7 * 86400 * 10**6
-_LASTING = ("Constraints", "Specs")
-
-
-def _confidence(section: str, reinforcements: int, age: timedelta, is_global: bool) -> float:
-    if section in _LASTING:
-        return 1.0
-    first, growth = (30, 2.5) if is_global else (14, 1.8)
-    half_life = 2 if section == "Recent Work" else min(first * growth ** min(reinforcements - 1, 9), 90)
-    return float(2 ** (-max(0.0, age.total_seconds()) / 86400 / half_life))
 
 
 def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
     _, id, content, section, status, count, said_at, created_at, successor, pinned, conflicts, imported = row
-    confidence = (
-        1.0
-        if pinned or not tx.decays
-        else _confidence(section, count, datetime.now(UTC) - said_at, tx.backend.is_global)
-    )
+    trust = 1.0
+    if tx.decays and not pinned:
+        trust = confidence(section, count, tx.clock() - said_at, is_global=tx.backend.is_global)
     conflicts = tuple(conflicts.split())
     return Fact(
         id,
@@ -63,7 +54,7 @@ def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
         successor,
         pinned,
         conflicts,
-        confidence,
+        trust,
         score,
         imported=imported,
     )
@@ -75,7 +66,7 @@ def _where(tx: Tx, *conditions: Condition) -> Results[Fact]:
 
 
 def get(tx: Tx, id: str, *, hidden: bool = False) -> Fact:
-    """With `hidden`, also one that was undone or forgotten."""
+    """Return a fact, or raise NotFoundError. One that was undone or forgotten is found only with `hidden`."""
     for row in tx.fetch(_BY_ID, id=storable(str(id))):
         fact = _fact(tx, row)
         if hidden or fact.status in LISTED:
@@ -85,7 +76,7 @@ def get(tx: Tx, id: str, *, hidden: bool = False) -> Fact:
 
 
 def with_key(tx: Tx, key: str) -> Fact | None:
-    """The fact whose text has this `sameness`. Of several spellings, the one that has not been superseded."""
+    """Return the fact whose text has this `sameness` key. Of several spellings, prefer one not superseded."""
     found = next((_fact(tx, row) for row in tx.fetch(_BY_KEY, key=key)), None)
     if found is None or found.status == "active":
         return found
@@ -107,14 +98,15 @@ def listed(tx: Tx, statuses: Collection[str], section: str | None = None) -> Res
 
 
 def current(tx: Tx, fact: Fact) -> Fact:
-    """The version that has taken this fact's place, or the fact itself."""
+    """Return the version that has taken this fact's place, or the fact itself."""
     while fact.superseded_by:
         fact = get(tx, fact.superseded_by, hidden=True)
     return fact
 
 
 def count(tx: Tx, status: Status, section: str | None = None) -> int:
-    return tx.count(facts, facts.c.status == status, *[facts.c.section == section] if section else [])
+    in_section = [facts.c.section == section] if section else []
+    return tx.count(facts, facts.c.status == status, *in_section)
 
 
 def pinned(tx: Tx) -> list[Fact]:
@@ -129,24 +121,30 @@ def sections(tx: Tx) -> list[str]:
 
 
 def strongest(tx: Tx, section: str, limit: int) -> list[Fact]:
-    """By confidence as of the section's latest fact, and not as of now, so that the order does not drift."""
-    vigour = type_coerce(facts.c.said_at, BigInteger) + facts.c.reinforcements * literal(_WEEK, BigInteger)
+    """Return the section's most trusted facts. Ages count from its latest fact, so the order never drifts."""
+    bonus = facts.c.reinforcements * literal(REINFORCEMENT_WORTH // TICK, BigInteger)
+    rough_order = type_coerce(facts.c.said_at, BigInteger) + bonus
     query = _IN_SCOPE.where(facts.c.status == "active", facts.c.section == section)
-    found = [_fact(tx, row) for row in tx.fetch(query.order_by(vigour.desc(), facts.c.number).limit(limit))]
+    found = [
+        _fact(tx, row) for row in tx.fetch(query.order_by(rough_order.desc(), facts.c.number).limit(limit))
+    ]
     latest = max((fact.said_at for fact in found), default=EARLIEST)
     return sorted(
-        found, key=lambda f: -_confidence(section, f.reinforcements, latest - f.said_at, tx.backend.is_global)
+        found,
+        key=lambda f: (
+            -confidence(section, f.reinforcements, latest - f.said_at, is_global=tx.backend.is_global)
+        ),
     )
 
 
 def newest(tx: Tx, limit: int) -> list[Fact]:
-    """`+ ""` keeps SQLite off the index of statuses, after which it would sort them all."""
+    # `+ ""` keeps SQLite from using the index of statuses, after which it would have to sort all rows.
     query = tx.select(facts, *_COLUMNS).where(facts.c.status + "" == "active").order_by(facts.c.number.desc())
     return [_fact(tx, row) for row in tx.all(query.limit(limit))]
 
 
 def scored(tx: Tx, scores: dict[int, float]) -> list[Fact]:
-    """The facts with these numbers, in the order given."""
+    """Return the facts with these numbers, in the order given."""
     rows = {row[0]: row for row in tx.fetch(_BY_NUMBER, numbers=list(scores))}
     return [_fact(tx, rows[number], score) for number, score in scores.items() if number in rows]
 
@@ -156,7 +154,7 @@ def _family_of(tx: Tx, id: str) -> Any:
 
 
 def family(tx: Tx, id: str) -> Results[Fact]:
-    """Every version of a fact, itself included."""
+    """Return every version of a fact, itself included."""
     return _where(tx, facts.c.family == _family_of(tx, id))
 
 
@@ -203,7 +201,7 @@ def change(tx: Tx, id: str, **values: Any) -> None:
 
 
 def erase(tx: Tx, id: str) -> None:
-    """Its key goes too, since a short text can be guessed from its digest."""
+    """Blank a fact's text. Its key goes too, since a short text can be guessed from its digest."""
     row = tx.first(tx.select(facts).where(facts.c.id == id))
     fulltext.remove(tx, "facts", indexed([row]))
     vectors.drop(tx, "facts", [row.number])
@@ -211,7 +209,7 @@ def erase(tx: Tx, id: str) -> None:
 
 
 def reword(tx: Tx, id: str, content: str) -> None:
-    """Only to take a secret out. Its key is made anew, since a short secret can be guessed from its digest."""
+    """Replace a fact's text, to take a secret out. The key changes too, or the secret could be guessed from it."""
     row = tx.first(tx.select(facts).where(facts.c.id == id))
     erase(tx, id)
     key = id if with_key(tx, sameness(content)) else sameness(content)
@@ -220,7 +218,7 @@ def reword(tx: Tx, id: str, content: str) -> None:
 
 
 def with_text(tx: Tx) -> Results[Fact]:
-    """Every fact that has not been forgotten, undone ones included."""
+    """Return every fact that has not been forgotten, undone ones included."""
     return _where(tx, facts.c.content != "")
 
 
@@ -229,7 +227,7 @@ def count_conflicts(tx: Tx) -> int:
 
 
 def as_shared(tx: Tx) -> dict[str, dict[str, Any]]:
-    """Every fact as an export names it, by its id here."""
+    """Return every fact's id, text and date as exports give them, by its id in this store."""
     found = {}
     for row in tx.all(tx.select(facts)):
         found[row.id] = {

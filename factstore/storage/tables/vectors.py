@@ -1,4 +1,4 @@
-"""Vectors of facts and of speech. Each records its model, and those of two models never meet."""
+"""Vectors of facts and of speech. Each records its model, so that two models' vectors are never compared."""
 
 from collections.abc import Collection, Iterable
 
@@ -9,7 +9,7 @@ from factstore.storage.backends.base import Corpus
 from factstore.storage.database import Tx
 from factstore.storage.schema import embedded_until, facts, messages, vectors
 
-_EMBEDDED_CHARACTERS = 2000  # of a message; models read no further
+EMBEDDED_CHARACTERS = 2000  # of a text; models read no further
 _OURS = (
     (vectors.c.scope == bindparam("scope"))
     & (vectors.c.corpus == bindparam("corpus"))
@@ -32,29 +32,23 @@ _NEWEST = {
 
 
 def newest(tx: Tx, corpus: Corpus) -> tuple[int, int]:
-    """The last row of the corpus, and the last vector."""
+    """Return the number of the corpus's last row, and the id of its last vector."""
     ((row, vector),) = tx.fetch(_NEWEST[corpus], corpus=corpus)
     return row or 0, vector or 0
 
 
 def since(tx: Tx, corpus: Corpus, model: str, after: int) -> list[tuple[int, int, bytes]]:
+    """Return the id, row number and bytes of each vector whose id is above `after`."""
     return tx.fetch(_SINCE, corpus=corpus, model=model, after=after)
 
 
-def nearest(
-    tx: Tx, corpus: Corpus, model: str, queries: list[list[float]], **ranking: float
-) -> dict[int, float]:
-    return tx.backend.nearest(
-        tx.connection, {"scope": tx.scope, "corpus": corpus, "model": model}, queries, **ranking
-    )
-
-
 def missing(tx: Tx, corpus: Corpus, model: str, after: int, limit: int) -> list[tuple[int, str]]:
+    """Return the number and text of the first rows after `after` that lack a vector from the model."""
     number = _NUMBERS[corpus]
     if corpus == "facts":
         query = tx.select(facts, number, facts.c.content).where(facts.c.content != "")
     else:
-        query = tx.select(messages, number, func.substr(messages.c.text, 1, _EMBEDDED_CHARACTERS))
+        query = tx.select(messages, number, func.substr(messages.c.text, 1, EMBEDDED_CHARACTERS))
         query = query.where(
             messages.c.kind.in_(SPEECH), ~messages.c.subagent, ~messages.c.replaced, messages.c.text != ""
         )
