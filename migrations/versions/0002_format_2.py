@@ -23,6 +23,8 @@ def upgrade() -> None:
     _make_fact_keys_case_aware()
     _split_the_state_table()
     _infer_the_person_profile()
+    if op.get_bind().dialect.name == "postgresql":
+        _grant_rights_on_new_tables()
 
 
 def _track_message_lists() -> None:
@@ -171,6 +173,22 @@ def _create_tables_for_state() -> dict[str, Table]:
     op.create_index("compactions_id", "compactions", ["scope", "id"])
     op.create_index("given_facts_fact", "given_facts", ["scope", "session", "fact"], unique=True)
     return {table.name: table for table in tables}
+
+
+def _grant_rights_on_new_tables() -> None:
+    """Give each role the rights that it has on `facts`, so that it can go on using the store."""
+    numbered = ["embedded_until", "compactions", "given_facts"]
+    keyed = ["lists", "bookmarks", "promoted_until", "instruction_files", "declined_episodes", "profile"]
+    sequences = [f"{table}_id_seq" for table in numbered]
+    rights = text("""
+        SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = 'facts'::regclass""")
+    connection: Any = op.get_bind()
+    run = connection.connection.driver_connection.execute  # a role's name may hold a : or a %
+    for right, role in connection.execute(rights).all():
+        run(f"GRANT {right} ON {', '.join(numbered + keyed)} TO {role}")
+        if right == "INSERT":
+            run(f"GRANT USAGE ON SEQUENCE {', '.join(sequences)} TO {role}")
 
 
 def _infer_the_person_profile() -> None:

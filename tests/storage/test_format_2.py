@@ -12,9 +12,10 @@ from factstore import FactStore
 from factstore.project.locations import locate
 from factstore.records import Compaction
 from factstore.storage.database import Database, open_backend
+from factstore.storage.schema import metadata
 from factstore.storage.tables import bookmarks, compactions, episodes, given, profile, vectors
 from factstore.text.redaction import Redactor
-from helpers import beside, run_sql, user
+from helpers import PASSWORD, beside, run_sql, user
 
 NOON = datetime(2026, 3, 1, 12, 0, 0, 250_000, UTC)
 
@@ -104,6 +105,19 @@ def test_a_store_of_people_is_told_by_its_sections_and_stays_one_in_a_copy(db):
         store.exchange.copy(copy := beside(db))
     with transaction(copy) as tx:
         assert profile.is_personal(tx)
+
+
+@pytest.mark.only_on("postgres")
+def test_another_role_keeps_its_rights(db, new_database):
+    create_format_1(db)
+    role, schema = new_database(pgvector=False).rpartition("/")[2], db.rpartition("=")[2]
+    for right in ("USAGE ON", "SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN", "USAGE ON ALL SEQUENCES IN"):
+        run_sql(db, f"GRANT {right} SCHEMA {schema} TO {role}")
+    FactStore(db).close()
+    with transaction(f"postgresql://{role}:{PASSWORD}@{db.rpartition('@')[2]}") as tx:
+        given.add(tx, "a chat", ["fact1"])
+        assert given.in_context(tx, "a chat") == ["fact1"]
+        assert [table.name for table in metadata.sorted_tables if tx.count(table)] == ["given_facts"]
 
 
 @pytest.fixture
