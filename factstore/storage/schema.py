@@ -1,4 +1,4 @@
-"""The tables as the newest migration leaves them. A test holds the two together.
+"""The tables as the newest migration leaves them. A test checks that they agree.
 
 Text is ordered by its bytes in both databases: the migrations give PostgreSQL's columns the collation C.
 """
@@ -71,7 +71,7 @@ def _required(name: str, type_: Any) -> Column[Any]:
 
 
 def _numbered(name: str, serial: str, *items: Any) -> Table:
-    """A table whose rows are numbered in order of arrival, across scopes. Numbers are never reused."""
+    """Define a table whose rows are numbered in order of arrival, across scopes. Numbers are never reused."""
     number = Column(serial, BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
     return Table(name, metadata, number, _required("scope", Text), *items, sqlite_autoincrement=True)
 
@@ -91,10 +91,9 @@ facts = _numbered(
     _required("section", Text),
     _required("created_at", Time),
     _required("imported", Boolean),
-    Column(
-        "shared", JSON(none_as_null=True)
-    ),  # its id and spelling in exports, if another store had it first
-    # The fold of the fact's events, cached:
+    # Its id and spelling in exports, if another store had it first.
+    Column("shared", JSON(none_as_null=True)),
+    # Worked out from the fact's events, and cached here:
     _required("status", Text),
     _required("reinforcements", Integer),
     _required("said_at", Time),
@@ -166,7 +165,7 @@ messages = _numbered(
     "messages",
     "id",
     _required("session", Text),
-    _required("position", Integer),  # in its session, whose ids have gaps where others wrote meanwhile
+    _required("position", Integer),  # counts from the start of its session, without the gaps that ids have
     _required("key", Text),  # survives moves and forks
     Column("message_id", Text),
     _required("kind", Text),
@@ -175,11 +174,11 @@ messages = _numbered(
     _required("said_at", Time),
     Column("branch", Text),
     _required("failed", Boolean),
-    Column("command", Text),  # that a result is of
+    Column("command", Text),  # for a result: the command that gave it
     Column("files", JSON(none_as_null=True)),
     _required("size", Integer),  # as read, which tells when a message has grown
-    _required("dropped", Boolean),  # from a live conversation, by compaction
-    _required("sealed", Boolean),  # it may not grow, which would bring back what was forgotten
+    _required("dropped", Boolean),  # compaction took it out of a live conversation
+    _required("sealed", Boolean),  # ingest may not update it: that would bring forgotten words back
     _required("erased", Boolean),  # its text is gone, and its key keeps it from coming back
     _required("text", Text),
     Column("replaced", Boolean, nullable=False, server_default=false()),  # by an edit under the same id
@@ -205,7 +204,7 @@ episodes = _keyed(
     _required("narrative", Text),
     _required("author", Text),
     Column("run", Text),
-    _required("covers", Integer),  # how many spoken messages it tells of
+    _required("covers", Integer),  # how many spoken messages it narrates
 )
 
 runs = _keyed(
@@ -274,7 +273,7 @@ work = _numbered(
     _required("tries", Integer),
     Column("error", Text),
     _required("parked", Boolean),
-    Column("run", Text),  # the last one to claim it
+    Column("run", Text),  # the last run that claimed it
     Column("holder", Text),  # the machine and process that claim it now
     Column("held_until", Time),
     Index("work_session", "scope", "session"),
@@ -317,7 +316,7 @@ files = _keyed(
     _required("stamp", Text),
     Column("cwd", Text),
     Column("read_from", Text),
-    _required("bad_lines", Integer),  # that have been reported
+    _required("bad_lines", Integer),  # how many have been reported
 )
 
 # One row for each scope. tables/bookmarks.py explains the columns.

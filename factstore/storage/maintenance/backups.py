@@ -30,19 +30,20 @@ class NotVerified(FactStoreError):
 
 
 def beside(path: Path, ending: str = "") -> list[Path]:
+    """Return the backups of the store at `path`, oldest first."""
     return sorted(path.parent.glob(glob.escape(path.name) + _SUFFIX + ending))
 
 
 @contextmanager
 def kept_during_migration(store: File, connection: Connection, revision: str) -> Iterator[None]:
-    """Inside the migration's transaction, so nobody else is writing or making a backup."""
+    """Back the store up, and check afterwards that no row was lost. The caller holds the write lock."""
     for unfinished in beside(store.path, ".*.part"):
         shutil.rmtree(unfinished)
     earlier = beside(store.path)
     backup = Path(f"{store.path}.format-{revision}-{now():%Y%m%d-%H%M%S-%f}")
     with new_file(backup) as draft:
         copy_to_file(store, draft)
-    for other in earlier:  # or each try that is killed would leave one more
+    for other in earlier:  # otherwise each migration that is killed would leave another copy
         if filecmp.cmp(other, backup, shallow=False):
             other.unlink()
     yield
@@ -56,7 +57,7 @@ def kept_during_migration(store: File, connection: Connection, revision: str) ->
 
 
 def remove_if_there_is_time(store: File) -> None:
-    """Who cannot wait long, as a hook cannot, leaves a large store to the next writer."""
+    """Verify the store and remove its backups. A caller in a hurry, such as a hook, skips a large store."""
     if store.wait >= _LONG_WAIT or store.path.stat().st_size < _QUICK_TO_VERIFY:
         remove_if_verified(store)
 
@@ -68,7 +69,7 @@ def remove_if_verified(store: File) -> None:
         fault = _first_fault(store, backups)
     except FactStoreError as error:
         fault = str(error)
-    if fault and beside(store.path):  # or another process has verified it, and removed them
+    if fault and beside(store.path):  # if they are gone, another process has verified the store
         raise NotVerified(
             f"{store.path} does not verify after its migration. {fault} Its backup stays: "
             f"{', '.join(map(str, backups))}. Put that in the store's place, or move it to another folder "

@@ -31,7 +31,7 @@ def record(store: Location | None, hook: str, error: str) -> None:
 
 
 def latest(store: Location | str) -> str | None:
-    if isinstance(store, str):  # in memory, where no hook can reach it
+    if isinstance(store, str):  # a store in memory, which no hook can reach
         return None
     file = _file(store)
     is_recent = os.access(file, os.R_OK) and now().timestamp() - file.stat().st_mtime < _SHOWN_FOR

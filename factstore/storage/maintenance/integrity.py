@@ -12,7 +12,7 @@ from factstore.storage.database import Condition, Tx
 from factstore.storage.tables import facts, fulltext, messages, scopes
 from factstore.text.normalise import counted
 
-# A column, the one that it refers to, and the rows of which that must hold.
+# A column, the one that it refers to, and the rows for which that must hold.
 _REFERENCES: list[tuple[Column[Any], Column[Any], Condition]] = [
     (s.events.c.subject, s.facts.c.id, (s.events.c.verb != "connect") & (s.events.c.subject != "")),
     (s.events.c.subject, s.edges.c.id, s.events.c.verb == "connect"),
@@ -35,8 +35,9 @@ _QUOTES = s.evidence.c.message, s.messages.c.id, s.evidence.c.message > 0
 
 
 def broken_references(tx: Tx) -> Iterator[str]:
-    """The global store's evidence is in the projects' stores."""
-    for column, target, which in _REFERENCES + [_QUOTES] * (not tx.backend.is_global):
+    """Yield a message for each column that refers to rows which do not exist."""
+    # The messages that the global store quotes are in the projects' stores.
+    for column, target, which in _REFERENCES if tx.backend.is_global else [*_REFERENCES, _QUOTES]:
         other = target.table.alias()
         found = exists().where(other.c.scope == column.table.c.scope, other.c[target.name] == column)
         broken = select(func.count()).select_from(column.table).where(which, column.is_not(None), ~found)
@@ -45,6 +46,7 @@ def broken_references(tx: Tx) -> Iterator[str]:
 
 
 def stale_index(tx: Tx) -> Iterator[str]:
+    """Yield a message for each full-text index that differs from its table."""
     corpora: dict[Corpus, Any] = {"facts": facts.indexed, "messages": messages.indexed}
     for corpus, indexed in corpora.items():
         pages = (

@@ -34,7 +34,7 @@ def _rows(tx: Tx, table: Table) -> Iterator[Any]:
 
 
 def every_text(tx: Tx) -> Iterator[tuple[str, str]]:
-    """Each text with the name of its table. What frameworks stored is left out."""
+    """Yield each text with the name of its table. What frameworks stored is left out."""
     for table, columns in (_TEXTS | {s.messages: ("text", "command"), s.facts: ("content",)}).items():
         for value in (getattr(row, column) for row in _rows(tx, table) for column in columns):
             yield from (
@@ -51,7 +51,7 @@ def _rewritten(value: Any, rewrite: Rewrite) -> Any:
 
 
 def rewrite_notes(tx: Tx, rewrite: Rewrite) -> None:
-    """Quotes, proposals, episodes, edges, notes, commands and errors."""
+    """Rewrite the quotes, proposals, episodes, edges, notes, commands and errors."""
     for table, columns in _TEXTS.items():
         key = list(table.primary_key)[-1]
         for row in _rows(tx, table):
@@ -61,14 +61,14 @@ def rewrite_notes(tx: Tx, rewrite: Rewrite) -> None:
 
 
 def rewrite_items(tx: Tx, rewrite: Rewrite) -> None:
-    """The texts within the values that frameworks stored."""
+    """Rewrite the texts within the values that frameworks stored."""
     for row in _rows(tx, s.items):
         if (value := json.dumps(_rewritten(json.loads(row.value), rewrite))) != row.value:
             tx.update(s.items, s.items.c.id == row.id, value=value)
 
 
 def rewrite_messages(tx: Tx, rewrite: Rewrite, *, seal: bool) -> set[str]:
-    """Return the sessions whose messages changed. A sealed message is not read again when it has grown."""
+    """Rewrite the messages, and return the sessions that changed. With `seal`, ingest never updates them again."""
     sessions = set()
     for row in _rows(tx, s.messages):
         if (text := rewrite(row.text)) != row.text:
@@ -78,7 +78,7 @@ def rewrite_messages(tx: Tx, rewrite: Rewrite, *, seal: bool) -> set[str]:
 
 
 def blank_quotes(tx: Tx, message: int, start: int, end: int) -> None:
-    """A span of a message, there and in every quote that overlaps it."""
+    """Blank a span of a message, and the same span in every quote that overlaps it."""
 
     def cut(text: str, at: int) -> str:
         first, last = max(0, start - at), max(0, end - at)
@@ -98,7 +98,7 @@ def blank_quotes(tx: Tx, message: int, start: int, end: int) -> None:
 
 
 def blank_errors(tx: Tx, session: str) -> None:
-    """An error can quote a model's reply to the session."""
+    """Replace the errors about a session, since they can quote a model's reply to it."""
     gone = f"An error about session {session} was forgotten."
     tx.update(s.work, s.work.c.session == session, s.work.c.error.is_not(None), error=gone)
     for run in _rows(tx, s.runs):
@@ -109,7 +109,7 @@ def blank_errors(tx: Tx, session: str) -> None:
 
 
 def erase_session(tx: Tx, session: str) -> None:
-    """All but its messages' keys."""
+    """Remove a session. Its messages' keys stay, so that they are never ingested again."""
     blank_errors(tx, session)
     of_session = s.messages.c.session == session
     erase_messages(tx, of_session)
@@ -129,7 +129,7 @@ def erase_messages(tx: Tx, *where: Condition) -> None:
 
 
 def erase_proposals(tx: Tx, holds: Callable[[str], bool]) -> int:
-    """Empty the proposals of whose content or quote `holds` is true. Return how many."""
+    """Empty each proposal for whose content or quote `holds` returns true. Return how many."""
     found = [row for row in _rows(tx, s.proposals) if holds(row.content) or holds(row.quote)]
     for row in found:
         verdict = "rejected" if row.verdict == "held" else row.verdict

@@ -1,3 +1,5 @@
+"""The edges between facts."""
+
 from typing import NamedTuple
 
 from factstore.records import BLANK
@@ -6,7 +8,7 @@ from factstore.storage.schema import edges
 
 
 class Link(NamedTuple):
-    """An edge between the versions of two facts that it was first drawn between."""
+    """An edge as it is stored: it names the versions of its facts that were current when it was drawn."""
 
     id: str
     source: str
@@ -23,9 +25,9 @@ def listed(tx: Tx, touching: list[str] | None = None) -> list[Link]:
 
 
 def add(tx: Tx, link: Link, *, fullest: bool = False) -> None:
-    """An edge keeps its first description.
+    """Add an edge. If it exists, it keeps its description, unless that is empty.
 
-    With `fullest` it takes the one with more forgotten, or else the longer, on which all stores agree.
+    With `fullest`, the description with more words blanked wins, then the longer, so that all stores agree.
     """
     row = tx.first(tx.select(edges).where(edges.c.id == link.id))
     if row is None:

@@ -1,3 +1,5 @@
+"""Each session's title and narrative."""
+
 from collections import defaultdict
 from collections.abc import Callable, Container
 from dataclasses import dataclass
@@ -13,7 +15,7 @@ _ITS_SESSION = (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episod
 
 
 def listed(tx: Tx) -> Results[Episode]:
-    """Newest first, each with the facts that its session gave evidence for."""
+    """Return the episodes, newest first, each with the facts that its session gave evidence for."""
     taught: dict[str, dict[str, None]] = defaultdict(dict)
     stated = tx.select(events, events.c.session, events.c.subject).where(
         events.c.verb == "state", events.c.undone_by.is_(None)
@@ -36,7 +38,7 @@ def count(tx: Tx) -> int:
 
 
 def narrated(tx: Tx, session: str) -> int:
-    """How many of the session's spoken messages a model has told the story of."""
+    """Return how many of the session's spoken messages a model's episode covers."""
     by_model = (episodes.c.session == session) & (episodes.c.author != TEMPLATE)
     row = tx.first(tx.select(episodes, episodes.c.covers).where(by_model))
     return row.covers if row else 0
@@ -64,7 +66,7 @@ def written_by(tx: Tx, run: str) -> list[str]:
 
 
 def latest(tx: Tx, count: int) -> list[tuple[datetime, str, str]]:
-    """When each ended, its title and its narrative."""
+    """Return the end time, title and narrative of the latest episodes."""
     query = tx.select(episodes, sessions.c.ended_at, episodes.c.title, episodes.c.narrative).join(
         sessions, _ITS_SESSION
     )
@@ -72,20 +74,20 @@ def latest(tx: Tx, count: int) -> list[tuple[datetime, str, str]]:
 
 
 def decline(tx: Tx, session: str) -> None:
-    """Remove its episode, and let no import bring it back."""
+    """Remove the session's episode, and let no import bring it back."""
     tx.delete(episodes, episodes.c.session == session)
     if not tx.count(declined_episodes, declined_episodes.c.session_digest == digest(session)):
         tx.insert(declined_episodes, session_digest=digest(session))
 
 
 def withdrawn(tx: Tx) -> Callable[[str], bool]:
-    """Tells whether a session was forgotten, here or in another clone."""
+    """Return a function that tells whether a session was forgotten, here or in another clone."""
     uids = {row.uid for row in tx.all(tx.select(events, events.c.uid).where(events.c.subject == ""))}
     return lambda session: as_id("episode", session) in uids
 
 
 def touched_by_forget(tx: Tx) -> set[str]:
-    """The sessions whose episode may tell of something that was forgotten here."""
+    """Return the sessions whose episode may mention something that was forgotten here."""
     forgotten = tx.select(events, events.c.subject).where(events.c.verb == "forget", ~events.c.imported)
     if not tx.first(forgotten):
         return set()

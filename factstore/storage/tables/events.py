@@ -1,3 +1,5 @@
+"""The ledger's events, and their evidence."""
+
 from collections.abc import Collection
 from datetime import datetime
 from operator import attrgetter
@@ -13,12 +15,12 @@ _WITH_EVIDENCE = (evidence.c.scope == events.c.scope) & (evidence.c.event == eve
 _FIELDS = [column.name for column in events.c if column.name not in ("id", "scope")]
 _OF_A_ROW = attrgetter(*_FIELDS)
 _EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role", "branch")]
-_KIN, _ONE = facts.alias(), facts.alias()
-_FAMILY = select(_KIN.c.id).where(
-    _ONE.c.scope == bindparam("scope"),
-    _ONE.c.id == bindparam("fact"),
-    _KIN.c.scope == _ONE.c.scope,
-    _KIN.c.family == _ONE.c.family,
+_VERSION, _FACT = facts.alias(), facts.alias()
+_FAMILY = select(_VERSION.c.id).where(
+    _FACT.c.scope == bindparam("scope"),
+    _FACT.c.id == bindparam("fact"),
+    _VERSION.c.scope == _FACT.c.scope,
+    _VERSION.c.family == _FACT.c.family,
 )
 _LAST_SAID = select(func.max(events.c.said_at)).where(
     events.c.scope == bindparam("scope"), events.c.subject.in_(_FAMILY), events.c.undone_by.is_(None)
@@ -61,13 +63,13 @@ def append(tx: Tx, event: Event) -> int:
 
 
 def add_evidence(tx: Tx, event: int, proof: Evidence) -> None:
-    """An imported quote has no message here, and gets a number that no other quote shares."""
+    """Store an event's quote. An imported quote has no message here, so it gets a unique negative number."""
     values = {column.name: getattr(proof, column.name) for column in _EVIDENCE}
     tx.insert(evidence, event=event, **values | {"message": proof.message or -event})
 
 
 def first_said(tx: Tx) -> list[tuple[str, datetime]]:
-    """Each active fact's section, and when it was first said."""
+    """Return each active fact's section, and when it was first said."""
     query = tx.select(events, facts.c.section, func.min(events.c.said_at))
     query = query.join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
     stated = (events.c.verb == "state") & events.c.undone_by.is_(None) & (facts.c.status == "active")
@@ -97,7 +99,7 @@ def void(tx: Tx, ids: Collection[int], run: str) -> None:
 
 
 def restore(tx: Tx, run: str) -> list[Event]:
-    """The events that a run took back."""
+    """Make the events that a run undid count again, and return them."""
     found = _where(tx, events.c.undone_by == run, events.c.run != run)
     tx.update(events, events.c.undone_by == run, events.c.run != run, undone_by=None)
     return found

@@ -15,16 +15,16 @@ _MOST_PHRASES = 50
 
 @lru_cache(maxsize=1024)
 def _prefix(scope: str) -> str:
-    """Each scope has its own terms, so that a large one does not slow a small one.
+    """Return the prefix that gives a scope its own terms, so that a large scope does not slow a small one.
 
-    Consonants alone, which leave the stemmer's view of a word as it is. Rows are still filtered by scope.
+    It has only consonants, which do not change a word's stem. Two scopes may share one, so callers still filter.
     """
     code = zlib.crc32(scope.encode())
     return "".join("bcdfghjkmnpqrvwx"[code >> shift & 15] for shift in (0, 4, 8, 12))
 
 
 def prepare(scope: str, text: str) -> str:
-    """Apart from `add`, so that a large batch can be made ready before the lock is taken."""
+    """Return a text's terms for `add`. It is a step of its own so that it can run before the lock is taken."""
     return prefixed(text, _prefix(scope))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from factstore.errors import FactStoreError
+from factstore.errors import BadInputError
 from factstore.records import ROLES, SPEECH, Message
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
@@ -26,22 +26,28 @@ class Where:
 
     def __post_init__(self) -> None:
         if self.role not in (None, *ROLES.values()):
-            raise FactStoreError(f"There is no role {self.role!r}. Use user, assistant, tool or system.")
+            raise BadInputError(f"There is no role {self.role!r}. Use user, assistant, tool or system.")
 
     def conditions(self) -> list[Condition]:
         c = messages.c
-        found: list[Condition] = [~c.erased, ~c.replaced, *[c.dropped] * self.dropped]
-        found += (
-            [c.kind.in_([kind for kind, role in ROLES.items() if role == self.role])] if self.role else []
-        )
-        found += [c.session == session_name(self.session)] if self.session else []
-        found += [c.said_at >= self.since] if self.since else []
-        found += [c.said_at <= self.until] if self.until else []
-        return found + ([c.kind.in_(SPEECH), ~c.subagent] if self.spoken else [])
+        found: list[Condition] = [~c.erased, ~c.replaced]
+        if self.role:
+            found.append(c.kind.in_([kind for kind, role in ROLES.items() if role == self.role]))
+        if self.session:
+            found.append(c.session == session_name(self.session))
+        if self.since:
+            found.append(c.said_at >= self.since)
+        if self.until:
+            found.append(c.said_at <= self.until)
+        if self.dropped:
+            found.append(c.dropped)
+        if self.spoken:
+            found += [c.kind.in_(SPEECH), ~c.subagent]
+        return found
 
 
 def outlines(tx: Tx, ids: Sequence[int], where: Where) -> Iterator[Any]:
-    """Without their text."""
+    """Yield those of the messages that match `where`, without their text."""
     query = tx.select(messages, *messages.c["id", "session", "position", "kind", "name"]).where(
         *where.conditions()
     )

@@ -1,3 +1,5 @@
+"""The notes that an agent leaves for the next one."""
+
 from factstore.errors import BadInputError
 from factstore.records import Note
 from factstore.storage.database import Tx
@@ -22,7 +24,7 @@ def add(tx: Tx, run: str, kind: str, text: str) -> Note:
 
 
 def listed(tx: Tx) -> list[Note]:
-    """The latest, oldest first, but for those of undone runs."""
+    """Return the latest notes, oldest first. Those of undone runs are left out."""
     query = tx.select(notes, notes.c.kind, notes.c.text, notes.c.created_at)
     query = query.join(runs, (runs.c.scope == notes.c.scope) & (runs.c.id == notes.c.run)).where(
         runs.c.undone_by.is_(None)

@@ -1,3 +1,5 @@
+"""What models and rules proposed, with the verdicts."""
+
 from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
@@ -15,7 +17,7 @@ def _where(tx: Tx, *conditions: Condition) -> Results[Proposal]:
 
 
 def add(tx: Tx, proposal: Proposal, evidence: Evidence | None) -> None:
-    """A quote is redacted again, since a pattern may be newer than its message."""
+    """Store a proposal. Its quote is redacted again, since a pattern may be newer than its message."""
     place = evidence and {
         "role": evidence.role,
         "said_at": evidence.said_at.isoformat(),

@@ -1,3 +1,5 @@
+"""The runs: one for each write from outside."""
+
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -11,6 +13,8 @@ from factstore.storage.schema import proposals, runs
 from factstore.text.ids import new_id
 from factstore.text.normalise import storable
 
+_MOST_LISTED = 10**9  # a larger limit could overflow the database's integers
+
 
 def start(tx: Tx, id: str, kind: str, holder: str) -> None:
     """Begin a run that spans transactions, and must be finished."""
@@ -18,7 +22,7 @@ def start(tx: Tx, id: str, kind: str, holder: str) -> None:
 
 
 def single(tx: Tx, kind: str) -> str:
-    """A run that is all in this transaction."""
+    """Record a run that begins and ends in this transaction, and return its id."""
     id, time = new_id(), tx.clock()
     tx.insert(runs, id=id, kind=kind, started_at=time, finished_at=time, errors=[])
     return id
@@ -29,7 +33,7 @@ def finish(tx: Tx, id: str, **outcome: Any) -> None:
 
 
 def unfinished(tx: Tx) -> list[tuple[str, str, datetime]]:
-    """Each such run, the process that it is in, and its start."""
+    """Return the id, process and start time of each run that has not finished."""
     return tx.all(
         tx.select(runs, runs.c.id, runs.c.holder, runs.c.started_at).where(
             runs.c.kind.in_(("extract", "prune")), runs.c.finished_at.is_(None)
@@ -48,7 +52,7 @@ def get(tx: Tx, id: str) -> Run:
 
 
 def listed(tx: Tx, limit: int) -> Results[Run]:
-    return Results(Run(*row) for row in tx.all(_select(tx).limit(min(max(limit, 0), 10**9))))
+    return Results(Run(*row) for row in tx.all(_select(tx).limit(min(max(limit, 0), _MOST_LISTED))))
 
 
 def latest(tx: Tx, kind: str) -> Run | None:
@@ -70,6 +74,6 @@ def undone(tx: Tx, kind: str) -> set[str]:
 
 
 def eventful(tx: Tx, limit: int) -> list[Run]:
-    """Those that proposed something or called a model, newest first."""
+    """Return the runs that proposed something or called a model, newest first."""
     proposed = exists().where(proposals.c.scope == runs.c.scope, proposals.c.run == runs.c.id)
     return [Run(*row) for row in tx.all(_select(tx).where(proposed | (runs.c.model_calls > 0)).limit(limit))]

@@ -16,21 +16,21 @@ def listed(tx: Tx) -> list[str]:
 
 
 def every(tx: Tx) -> list[str]:
-    """Also those that have only a run or a setting left."""
+    """Return each scope that has a row in any table, even if `listed` leaves it out."""
     return sorted(
         tx.connection.scalars(union(*(select(table.c.scope) for table in s.metadata.sorted_tables)))
     )
 
 
 def waiting(tx: Tx) -> list[tuple[str, str, int, datetime]]:
-    """Each session with unread talk: its scope, its name, the characters that gathered, and when it last grew."""
+    """Return each session with pending messages: its scope, its name, their size, and when it last grew."""
     work = s.work
     query = select(work.c.scope, work.c.session, func.sum(work.c.size), func.max(work.c.grown_at))
     return tx.all(query.where(work.c.kind == "window", ~work.c.parked).group_by(work.c.scope, work.c.session))
 
 
 def erase(tx: Tx) -> None:
-    """The index must be told each text that leaves it."""
+    """Delete all of the scope. Facts and messages go first, since the index needs their text to remove them."""
     for row in tx.all(tx.select(s.facts, s.facts.c.id)):
         facts.erase(tx, row.id)
     traces.erase_messages(tx)

@@ -1,3 +1,5 @@
+"""The sessions, and what each one did."""
+
 from collections import Counter, defaultdict
 from datetime import datetime
 
@@ -9,7 +11,7 @@ from factstore.storage.schema import messages, sessions
 
 
 def listed(tx: Tx, id: str | None = None) -> Results[Session]:
-    """Newest first."""
+    """Return the sessions, newest first, or only the one with this id."""
     chosen = [messages.c.session == id] if id else []
     kinds = tx.select(messages, messages.c.session, messages.c.kind, func.count()).where(*chosen)
     kinds = kinds.where(~messages.c.replaced)
@@ -54,5 +56,5 @@ def extend(tx: Tx, id: str, times: list[datetime], *, agent: str, cwd: str | Non
 
 
 def exists(tx: Tx, id: str) -> bool:
-    """Also true of one that was forgotten, and has only its keys left."""
+    """Tell whether the session was ever stored. A forgotten one counts, since its messages' keys are left."""
     return bool(tx.count(messages, messages.c.session == id))

@@ -26,7 +26,7 @@ _WITHIN = (
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A row of the `work` table, which says what the fields mean."""
+    """A row of the `work` table. schema.py explains the fields."""
 
     id: int
     kind: JobKind
@@ -92,7 +92,7 @@ def enqueue_episode(tx: Tx, session: str, last: int) -> None:
 
 
 def enqueue_promotion(tx: Tx, first: int, last: int) -> None:
-    """Here the span is one of events."""
+    """Queue promotion. Its `first` and `last` are events, not messages."""
     if not tx.update(work, work.c.kind == "promotion", ~work.c.parked, last=last):
         add(tx, "promotion", "", first, last)
 
@@ -114,12 +114,12 @@ def claimed(tx: Tx) -> list[Job]:
 
 
 def uncovered(tx: Tx, kind: JobKind) -> list[Job]:
-    """Jobs with messages that the rules or the template have not seen."""
+    """Return the jobs with messages that the rules or the template have not seen."""
     return _jobs(tx, work.c.kind == kind, work.c.covered < work.c.last)
 
 
 def waiting(tx: Tx, kind: JobKind) -> list[tuple[str, int]]:
-    """Sessions that have such work, oldest first, with roughly how many messages it spans."""
+    """Return the sessions that have this kind of work, oldest first, each with a rough count of its messages."""
     query = (
         tx.select(work, work.c.session, func.sum(work.c.last - work.c.first + 1))
         .join(sessions, (sessions.c.scope == work.c.scope) & (sessions.c.id == work.c.session))
@@ -136,7 +136,7 @@ def pending_messages(tx: Tx) -> int:
 
 
 def queued_since(time: datetime) -> Condition:
-    """True of a message that has been pending only since `time`."""
+    """Return a condition that holds for the messages that were queued after `time`."""
     return exists().where(_WITHIN, work.c.kind == "window", work.c.queued_at > time)
 
 
@@ -145,7 +145,7 @@ def _is_claimed(tx: Tx) -> Condition:
 
 
 def being_read(tx: Tx) -> Condition:
-    """True of a message in a window or an episode that a run has claimed."""
+    """Return a condition that holds for the messages of any window or episode that a run has claimed."""
     return exists().where(_WITHIN, work.c.kind != "promotion", _is_claimed(tx))
 
 
