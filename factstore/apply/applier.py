@@ -87,13 +87,12 @@ class Applier:
 
     def _spare_the_old_fact(self, action: Supersede, ruling: Ruling) -> tuple[Action, Ruling]:
         """If the old fact is pinned or about something else, add the new text and hold the replacement."""
-        pinned = pins.targets_a_pin(self.ledger.tx, action)
-        if ruling.verdict != "applied" or not (ruling.misaimed or pinned):
-            return action, ruling
-        self.apply([(Observe(action.content, action.section, action.quote), ruling)])
-        misaimed = "the fact that it would replace seems to be about something else"
-        reason = pins.WOULD_REPLACE_A_PIN if pinned else misaimed
-        return action, replace(ruling, verdict="held", reason=reason)
+        if ruling.verdict == "applied" and pins.targets_a_pin(self.ledger.tx, action):
+            ruling = replace(ruling, verdict="held", reason=pins.WOULD_REPLACE_A_PIN, text_holds=True)
+        if ruling.text_holds:
+            addition = Observe(action.content, action.section, action.quote)
+            self.apply([(addition, Ruling("applied", evidence=ruling.evidence))])
+        return action, ruling
 
     def _held_twins(self, action: Action) -> list[Proposal]:
         """Return the held proposals that say the same. Against a pin, those of other sessions do not count."""

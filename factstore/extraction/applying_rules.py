@@ -1,7 +1,5 @@
 """Stores what the built-in rules (`rules.py`) find in pending messages, when no model can be reached."""
 
-from dataclasses import replace
-
 from factstore.apply.applier import Applier
 from factstore.extraction import rules
 from factstore.extraction.cutting import pieces_of
@@ -10,7 +8,7 @@ from factstore.jobs.run import RunContext
 from factstore.recall.facts import by_words
 from factstore.records import RULES
 from factstore.storage.tables import work
-from factstore.verify.checks import check
+from factstore.verify.checks import Ruling, check
 from factstore.verify.window import Piece, Window
 
 
@@ -35,7 +33,9 @@ def _apply_rules(applier: Applier, piece: Piece) -> None:
     for statement in rules.statements(piece.text, personal=personal):
         window = Window(session, [], [piece], by_words(tx, statement.content, 20), personal)
         action = rules.as_correction(statement, window.facts)
-        ruling = replace(check(action, window), misaimed=False)  # the statement names what it replaces
+        ruling = check(action, window)
+        if ruling.text_holds:  # the statement names what it replaces
+            ruling = Ruling("applied", evidence=ruling.evidence)
         if ruling.verdict == "applied":
             # An Applier replaces a fact once only, and each statement stands alone.
             Applier(applier.ledger, applier.settings, applier.counts).apply([(action, ruling)])

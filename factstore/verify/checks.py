@@ -53,7 +53,8 @@ class Ruling:
     verdict: Verdict
     reason: str = ""
     evidence: Evidence | None = None
-    misaimed: bool = False  # a supersession whose text holds, but seems to be about another fact
+    question: str = ""  # for what is held: the narrow question that would settle the doubt
+    text_holds: bool = False  # for a held supersession: only the retiring is in doubt, and not the new text
 
 
 def check(action: Action, window: Window) -> Ruling:
@@ -88,8 +89,10 @@ def _rule(action: Action, window: Window, checks: Sequence[Check]) -> Ruling:
     grounds = Grounds(
         claim, shown[action.id] if isinstance(action, Supersede) else "", quote, action.quote, window
     )
-    misaimed = isinstance(action, Supersede) and meaning.misaimed(grounds)
     for verdict, test in checks:
         if reason := test(grounds):
-            return Ruling(verdict, reason, quote.evidence(), misaimed=misaimed)
-    return Ruling("applied", evidence=quote.evidence(), misaimed=misaimed)
+            return Ruling(verdict, reason, quote.evidence())
+    if isinstance(action, Supersede) and meaning.misaimed(grounds):
+        reason = "the fact that it would replace seems to be about something else"
+        return Ruling("held", reason, quote.evidence(), text_holds=True)
+    return Ruling("applied", evidence=quote.evidence())
