@@ -1,7 +1,7 @@
 """Conversations: sessions, their messages and episodes, and search hits."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from textwrap import indent
 from typing import Literal
 
@@ -92,6 +92,11 @@ class Message(Shown):
     said_at: datetime
     branch: str | None  # the git branch
     failed: bool  # the tool reported an error
+
+    @property
+    def said_on(self) -> date:
+        """The speaker's own date."""
+        return self.said_at.date()
 
 
 @as_text.register
