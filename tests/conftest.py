@@ -18,7 +18,7 @@ import statement_cache
 import wire
 from factstore import FactStore
 from factstore.storage.database import open_backend
-from helpers import PASSWORD, beside, run_sql
+from helpers import PASSWORD, beside, run_sql, teach
 
 settings.register_profile(
     "seeded",
@@ -126,6 +126,15 @@ def store(db, empty_file):
         run_sql(database, empty_schema(database).replace("empty_store", schema))
     with FactStore(db) as store:
         yield store
+
+
+@pytest.fixture
+def days(store):
+    """The ids of three runs, a day apart, that each move the day of deploys."""
+    return [
+        teach(store, f"Deploys are on {name}", day)
+        for day, name in enumerate(["Monday", "Tuesday", "Friday"], 1)
+    ]
 
 
 @pytest.fixture

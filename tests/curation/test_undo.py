@@ -10,14 +10,6 @@ from helpers import (
 )
 
 
-@pytest.fixture
-def days(store):
-    return [
-        teach(store, f"Deploys are on {name}", day)
-        for day, name in enumerate(["Monday", "Tuesday", "Friday"], 1)
-    ]
-
-
 @pytest.mark.parametrize(
     ("undone", "left"), [([2], "Tuesday"), ([1], "Friday"), ([1, 2], "Monday"), ([0], "Friday")]
 )

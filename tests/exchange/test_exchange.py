@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from factstore import FactStore, FactStoreError
 from factstore.agent.instructions import update
+from factstore.store import runtime_of
 from factstore.text.redaction import Redactor
 from helpers import Model, beside, cli, cli_json, contents, jsonl, observe, user
 
@@ -325,7 +326,7 @@ def test_a_secret_that_is_in_the_store_does_not_leave_it(store, monkeypatch):
         store.exchange.export(),
         store.exchange.export(format="markdown"),
         Path(store.exchange.sync(chat=True).file).read_text(),
-        update(store, None, 1000, apply=False).new.decode(),
+        update(runtime_of(store), None, 1000, apply=False).new.decode(),
         str(store.context()),
         str(store.context("where do zebras graze, and the deploy job")),
         Path(store.explore.report("report.html")).read_text(),

@@ -7,6 +7,8 @@ import pytest
 from factstore import FactStore, FactStoreError
 from factstore.exchange import synced_file
 from factstore.project import instruction_block
+from factstore.storage.tables import given
+from factstore.store import runtime_of
 from helpers import Model, cli, observe, user
 
 SYNCED = Path(".factstore/memory.jsonl")
@@ -32,8 +34,8 @@ def test_a_fact_leaves_the_block_and_every_other_byte_stays():
     cli("instructions", "--apply")
     assert Path("AGENTS.md").read_bytes().count(b"<!--") == 2
     assert instruction_block.without(Path("AGENTS.md"), fact.__eq__).new == before
-    with FactStore() as store, store._db.read() as tx:
-        assert instruction_block.written(tx) == [Path("AGENTS.md").resolve()]
+    with FactStore() as store, runtime_of(store).db.read() as tx:
+        assert given.files(tx) == [Path("AGENTS.md").resolve()]
 
 
 def test_a_block_that_release_1_broke_can_be_edited():
@@ -57,7 +59,7 @@ def test_the_synced_file_loses_a_forgotten_fact_and_gains_only_the_news():
         gone = mine.recall("heron")[0].id
         mine.forget(gone)
         SYNCED.write_bytes(shared)
-        with mine._db.read() as tx:
+        with runtime_of(mine).db.read() as tx:
             synced_file.without(SYNCED, tx, [gone], blank).apply()
         assert "heron" not in SYNCED.read_text()
         assert "unpublished" not in SYNCED.read_text()
@@ -65,7 +67,7 @@ def test_the_synced_file_loses_a_forgotten_fact_and_gains_only_the_news():
         theirs.exchange.sync()
         assert theirs.get(gone).status == "archived"
         assert "heron" not in SYNCED.read_text()
-        with mine._db.read() as tx:
+        with runtime_of(mine).db.read() as tx:
             assert b"narrative" not in synced_file.without(SYNCED, tx, [], blank, session="s").new
             SYNCED.write_text("{oops")
             with pytest.raises(FactStoreError, match="line 1"):

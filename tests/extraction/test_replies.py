@@ -156,7 +156,7 @@ def test_a_made_up_id_costs_no_other_line(store):
 
 
 def test_thinking_that_never_ends_is_not_nothing_found(store):
-    report = learn(store, services(1), f"<think>perhaps {NOTHING}")
+    report = store.extract(Model(f"<think>perhaps {NOTHING}"))
     assert len(report.errors) == 1
     assert report.pending == 1
 

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from itertools import count
 
-import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -14,14 +13,6 @@ from helpers import (
     contents,
     teach,
 )
-
-
-@pytest.fixture
-def days(store):
-    return [
-        teach(store, f"Deploys are on {name}", day)
-        for day, name in enumerate(["Monday", "Tuesday", "Friday"], 1)
-    ]
 
 
 def test_why_as_of_and_a_run_as_a_diff(store, db, days):

@@ -14,6 +14,7 @@ from sqlalchemy import event
 
 from factstore import FactStore, FactStoreError
 from factstore.storage.maintenance import backups, migrate
+from factstore.store import runtime_of
 from helpers import Model, cli, contents, next_format, note_services, python, run_sql, services, wait_for
 
 
@@ -56,7 +57,7 @@ def test_a_store_in_memory_outlives_ctrl_c_and_a_fork():
 
     with FactStore(":memory:") as store:
         fact = store.remember("Staging is named heron")
-        event.listen(store._db.backend.engine, "do_execute", interrupt, once=True)
+        event.listen(runtime_of(store).db.backend.engine, "do_execute", interrupt, once=True)
         with pytest.raises(KeyboardInterrupt):
             store.remember("Never stored")
         subprocess.run(["true"], preexec_fn=os.getpid, check=True)
@@ -178,7 +179,7 @@ def test_a_write_during_which_the_file_goes_is_not_reported_as_done(path):
     with (
         FactStore(path) as store,
         pytest.raises(FactStoreError, match="deleted or replaced"),
-        store._db.write(),
+        runtime_of(store).db.write(),
     ):
         path.unlink()
 

@@ -13,6 +13,7 @@ import pytest
 
 from conftest import OUTSIDE
 from factstore import FactStore, FactStoreError
+from factstore.store import runtime_of
 from helpers import (
     PASSWORD,
     Model,
@@ -218,7 +219,7 @@ def test_a_role_that_may_only_read(store, db, new_database):
 
 
 def test_a_writer_waits_only_for_its_own_scope(store, db):
-    with store._db.write(), FactStore(db, lock_timeout=0.2) as other:
+    with runtime_of(store).db.write(), FactStore(db, lock_timeout=0.2) as other:
         assert other.scoped("other").remember("A fact").status == "active"
         assert other.facts() == []
         with pytest.raises(FactStoreError, match="locked"):

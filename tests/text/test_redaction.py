@@ -58,7 +58,8 @@ def test_only_a_closed_private_pair_is_dropped(text, kept):
 
 
 def test_masking_changes_nothing_but_secrets():
-    rest = f" <private>a</private>\r\n\ud800 İ data:image/png;base64,{SECRET * 5} "
+    image = SECRET[::-1] * 5  # as random as the secret, but no repeat of it
+    rest = f" <private>a</private>\r\n\ud800 İ data:image/png;base64,{image} "
     assert redact.mask(f"{rest}token={SECRET}\n") == f"{rest}token=[REDACTED]\n"
 
 

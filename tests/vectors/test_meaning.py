@@ -64,8 +64,10 @@ def test_embedders_over_http(db, serve, monkeypatch, provider):
 def test_the_local_model(db, monkeypatch):
     if "FACTSTORE_TEST_DOWNLOADS" not in OUTSIDE:
         pytest.skip("downloads a model: set FACTSTORE_TEST_DOWNLOADS to a cache folder")
-    for name in (name for name in OUTSIDE if name.startswith(("HF_HUB_", "SSL_"))):
-        monkeypatch.setenv(name, OUTSIDE[name])
+    for name in OUTSIDE:
+        # Newer huggingface_hub uses httpx, which reads SSL_CERT_*. Older uses requests, which reads *_CA_BUNDLE.
+        if name.startswith(("HF_HUB_", "SSL_CERT_")) or name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+            monkeypatch.setenv(name, OUTSIDE[name])
     monkeypatch.setenv("HF_HOME", OUTSIDE["FACTSTORE_TEST_DOWNLOADS"])
     with FactStore(db, embedder="auto") as store, warnings.catch_warnings():
         warnings.filterwarnings("error", "The embedder failed")
