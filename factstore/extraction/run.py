@@ -29,7 +29,7 @@ from factstore.records import Planned, Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import scratch
-from factstore.storage.tables import bookmarks, messages, origins, work
+from factstore.storage.tables import bookmarks, messages, sessions, work
 from factstore.text.normalise import counted, shorten
 from factstore.transcripts import message_list
 from factstore.vectors.index import VectorIndex
@@ -107,7 +107,7 @@ def _why_not_discover(runtime: Runtime) -> str | None:
     if runtime.db.scope == "default":
         return None
     with runtime.db.read() as tx:
-        agents = origins.agents(tx)
+        agents = sessions.agents(tx)
     # A store of people may have no record of being one, so go by what the scope holds.
     if message_list.AGENT in agents and agents.isdisjoint(AGENTS):
         return f"The scope {runtime.db.scope!r} holds an app's conversations"
@@ -139,16 +139,14 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
             context.count({"messages": messages.count(tx, after=bookmarks.get(tx).reported)})
             bookmarks.change(tx, reported=messages.last_id(tx))
             context.progress = _progress_reporter(tx, options.progress)
-            sessions, curating = (
-                _waiting_sessions(tx),
-                promotion_waits(context, tx) or pruning_waits(context, tx),
-            )
-        if sessions or curating:
+            waiting = _waiting_sessions(tx)
+            curating = promotion_waits(context, tx) or pruning_waits(context, tx)
+        if waiting or curating:
             context.chain = context.chain_of(options.models)
             context.episode_chain = (
                 context.chain_of(options.episode_models) if options.episode_models else context.chain
             )
-        _ask_models(context, list(options.turn) or sessions, _WINDOWS_A_TURN if options.turn else inf)
+        _ask_models(context, list(options.turn) or waiting, _WINDOWS_A_TURN if options.turn else inf)
         with context.stoppable():
             _promote_and_prune(context)
         if context.meter.cancel.is_set():
@@ -180,7 +178,7 @@ def _waiting_sessions(tx: Tx) -> list[str]:
     return list(dict.fromkeys(session for session, _ in waiting + work.waiting(tx, "episode")[::-1]))
 
 
-def _ask_models(context: RunContext, sessions: list[str], most_windows: float) -> None:
+def _ask_models(context: RunContext, waiting: list[str], most_windows: float) -> None:
     def process(session: str) -> None:
         with context.stoppable():
             if context.chain.live and not context.stopped:
@@ -190,12 +188,12 @@ def _ask_models(context: RunContext, sessions: list[str], most_windows: float) -
 
     context.progress(0)
     if context.settings.parallel == 1:
-        for session in sessions:
+        for session in waiting:
             process(session)
         return
     with ThreadPoolExecutor(context.settings.parallel) as pool:
         try:
-            list(pool.map(process, sessions))
+            list(pool.map(process, waiting))
         except BaseException:
             context.meter.cancel.set()
             raise

@@ -11,6 +11,7 @@ from factstore.records import BLANK
 from factstore.storage import schema as s
 from factstore.storage.database import Condition, Tx
 from factstore.storage.tables import messages
+from factstore.text.normalise import map_texts
 
 _PAGE = 500  # messages
 
@@ -42,28 +43,20 @@ def every_text(tx: Tx) -> Iterator[tuple[str, str]]:
             )
 
 
-def _rewritten(value: Any, rewrite: Rewrite) -> Any:
-    if isinstance(value, list):
-        return [_rewritten(item, rewrite) for item in value]
-    if isinstance(value, dict):
-        return {key: _rewritten(item, rewrite) for key, item in value.items()}
-    return rewrite(value) if isinstance(value, str) else value
-
-
 def rewrite_notes(tx: Tx, rewrite: Rewrite) -> None:
     """Rewrite the quotes, proposals, episodes, edges, notes, commands and errors."""
     for table, columns in _TEXTS.items():
         key = list(table.primary_key)[-1]
         for row in _rows(tx, table):
             old = {column: getattr(row, column) for column in columns}
-            if (new := _rewritten(old, rewrite)) != old:
+            if (new := map_texts(old, rewrite)) != old:
                 tx.update(table, key == getattr(row, key.name), **new)
 
 
 def rewrite_items(tx: Tx, rewrite: Rewrite) -> None:
     """Rewrite the texts within the values that frameworks stored."""
     for row in _rows(tx, s.items):
-        if (value := json.dumps(_rewritten(json.loads(row.value), rewrite))) != row.value:
+        if (value := json.dumps(map_texts(json.loads(row.value), rewrite))) != row.value:
             tx.update(s.items, s.items.c.id == row.id, value=value)
 
 

@@ -40,6 +40,11 @@ def count(tx: Tx) -> int:
     return tx.count(sessions)
 
 
+def agents(tx: Tx) -> set[str]:
+    """Return the `agent` of every session: a coding agent's name, or a format such as "messages"."""
+    return {row.agent for row in tx.all(tx.select(sessions, sessions.c.agent).distinct())}
+
+
 def file_written_since(tx: Tx, id: str, time: datetime) -> bool:
     return bool(tx.count(sessions, sessions.c.id == id, sessions.c.from_file, sessions.c.ended_at > time))
 
