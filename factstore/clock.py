@@ -20,6 +20,14 @@ def now() -> datetime:
         return _latest
 
 
+def local_offset(time: datetime) -> timedelta:
+    """Return this machine's offset from UTC at that time."""
+    try:
+        return time.astimezone().utcoffset() or timedelta()
+    except (OverflowError, ValueError, OSError):  # the system knows no zone that far back
+        return timedelta()
+
+
 def just_after(time: datetime) -> datetime:
     """Return the next microsecond, or the same time at the very end of the calendar."""
     return min(time, datetime.max.replace(tzinfo=UTC) - TICK) + TICK

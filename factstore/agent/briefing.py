@@ -121,7 +121,7 @@ def _passages(runtime: Runtime, query: Query) -> Part:
     excerpts = {
         _excerpt(runtime.db.redact.mask(message.text[:20_000]), wanted): message for _, message in chosen
     }
-    lines = [for_context(f"- {m.said_at.date()} {m.role}: {excerpt}") for excerpt, m in excerpts.items()]
+    lines = [for_context(f"- {m.said_on} {m.role}: {excerpt}") for excerpt, m in excerpts.items()]
     return Part(
         "Said earlier, oldest first (facts above overrule it):",
         0.68,

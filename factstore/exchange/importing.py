@@ -7,6 +7,7 @@ from datetime import datetime
 from factstore.errors import BadInputError
 from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine
 from factstore.ledger.merging import Merge
+from factstore.ledger.stamps import said_by_then
 from factstore.records import BLANK, TEMPLATE, Episode, Event, Evidence, Imported
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, runs, sessions
@@ -67,7 +68,10 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
         (e.subject, e.session) for e in merge.known.values() if (e.session or "").startswith("file ")
     }
     withdrawn = episodes.withdrawn(tx)
+    said_at = said_by_then((event.said_at, event.recorded_at) for event in event_lines)
     for event in sorted(event_lines, key=lambda event: (event.recorded_at, -count_blanks(event))):
+        if event.said_at > event.recorded_at:
+            event = event.model_copy(update={"said_at": said_at[event.said_at, event.recorded_at]})
         if event.session is not None and withdrawn(event.session):
             event = event.model_copy(update={"quote": None})
         subject = local_id(event.subject)

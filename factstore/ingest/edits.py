@@ -44,7 +44,7 @@ class Edits:
         """False if only its time differs, or if it was forgotten: an edit may hold the forgotten words."""
         return not any(
             old.forgotten
-            or old.mark in (fingerprint(entry._replace(said_at=time)) for time in (old.said_at, None))
+            or old.mark in (fingerprint(entry._replace(said_at=time)) for time in (old.stamped_at, None))
             for old in self._outdated_by(entry)
         )
 
@@ -80,7 +80,7 @@ class Edits:
         versions, mark = self._versions(entry), fingerprint(entry)
         if any(old.forgotten or (old.mark == mark and not old.replaced) for old in versions):
             return False
-        if entry.said_at and any(entry.said_at < old.said_at for old in outdated):
+        if entry.said_at and any(entry.said_at < old.stamped_at for old in outdated):
             return False
         # A user can shorten a message again. A shorter reply is a late copy from its stream.
         was_extended = entry.kind == "prompt" and any(mark in old.shorter_marks for old in versions)

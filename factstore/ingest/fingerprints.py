@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from factstore.text.normalise import digest, storable
 from factstore.text.pointer import pointed_at
-from factstore.transcripts.entry import Entry
+from factstore.transcripts.entry import Entry, in_utc
 
 _WIDTH = 20  # characters of a fingerprint
 _KEPT_TEXT = 20_000_000  # characters that an outline holds in memory
@@ -15,7 +15,7 @@ def fingerprint(entry: Entry) -> str:
     return (
         entry.mark
         or pointed_at(entry.text)
-        or digest(entry.kind, entry.message_id, entry.said_at, storable(entry.text).strip())[:_WIDTH]
+        or digest(entry.kind, entry.message_id, in_utc(entry.said_at), storable(entry.text).strip())[:_WIDTH]
     )
 
 

@@ -1,16 +1,18 @@
 """Stores entries in batches, each batch together with the work that it leaves pending."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from itertools import groupby
 from typing import Any
 
+from factstore.clock import local_offset
 from factstore.ingest.replacing import reopen_last_sentence, replace_messages
 from factstore.records import SPEECH
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import messages, sessions, work
 from factstore.text.normalise import LONGEST_NAME, storable
+from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
 
 # A batch bounds both memory and how long other writers wait.
@@ -71,10 +73,11 @@ class Writer:
 
     def _row(self, entry: Entry) -> Row:
         text, name = self._db.redact(entry.text), entry.name and self._redact_name(entry.name)
-        said_at = entry.said_at or self._db.clock()
+        said_at, stamped_at, offset = self._when(entry.said_at)
+        day = messages.indexed_date(said_at, stamped_at, offset)
         return {
             "scope": self._db.scope,
-            "terms": messages.index_terms(self._db.scope, text, entry.kind, name, said_at),
+            "terms": messages.index_terms(self._db.scope, text, entry.kind, name, day),
             "session": storable(entry.session or "")[:LONGEST_NAME],
             "key": entry.key,
             "message_id": entry.message_id and storable(entry.message_id),
@@ -82,6 +85,8 @@ class Writer:
             "subagent": entry.subagent,
             "name": name,
             "said_at": said_at,
+            "stamped_at": stamped_at,
+            "utc_offset": offset,
             "branch": entry.branch and self._redact_name(entry.branch),
             "failed": entry.failed,
             "command": entry.command and self._db.redact(entry.command)[:_LONGEST_COMMAND],
@@ -92,6 +97,17 @@ class Writer:
             "dropped": False,
             "text": text,
         }
+
+    def _when(self, stamp: datetime | None) -> tuple[datetime, datetime | None, int]:
+        """Return when a message counts as said, its stamp if that lies ahead, and its speaker's offset."""
+        now = self._db.clock()
+        said_at = min(stamp.astimezone(UTC), now) if stamp else now
+        offset = stamp.utcoffset() if stamp else None
+        # Agents write UTC wherever their user sits. A list is taken at its word, since it may be anybody's.
+        if not offset and (said_at != stamp or self._agent != message_list.AGENT):
+            offset = local_offset(said_at)
+        ahead = stamp.astimezone(UTC) if stamp and stamp > now else None
+        return said_at, ahead, int(offset.total_seconds() / 60) if offset else 0
 
 
 def _without_echoes(tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> list[Row]:

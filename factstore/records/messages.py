@@ -1,7 +1,7 @@
 """Conversations: sessions, their messages and episodes, and search hits."""
 
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from textwrap import indent
 from typing import Literal
 
@@ -92,11 +92,17 @@ class Message(Shown):
     said_at: datetime
     branch: str | None  # the git branch
     failed: bool  # the tool reported an error
+    utc_offset: int | None = field(default=None, kw_only=True)  # the speaker's, in minutes, if it is known
 
     @property
     def said_on(self) -> date:
-        """The speaker's own date."""
-        return self.said_at.date()
+        """The speaker's own date, or the date in UTC if their offset is not known."""
+        return local_date(self.said_at, self.utc_offset)
+
+
+def local_date(time: datetime, utc_offset: int | None) -> date:
+    """Return the date of a time in UTC, for somebody who is that many minutes ahead of it."""
+    return (time + timedelta(minutes=utc_offset or 0)).date()
 
 
 @as_text.register

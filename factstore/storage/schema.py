@@ -184,6 +184,7 @@ messages = _numbered(
     Column("replaced", Boolean, nullable=False, server_default=false()),  # by an edit under the same id
     Column("earlier_marks", Text),  # its fingerprints before it grew, with spaces between
     Column("utc_offset", Integer),  # the speaker's offset from UTC, in minutes
+    Column("stamped_at", Time),  # the time that it came with, if that was later than it was ingested
     Index("messages_key", "scope", "key", unique=True),
     Index("messages_id", "scope", "id"),
     Index("messages_session", "scope", "session", "id"),

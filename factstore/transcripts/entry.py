@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, NamedTuple
 
 from factstore.records import Kind
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     text: str
     key: str | None = None  # survives moves and forks; None where only order tells messages apart
     session: str | None = None
-    said_at: datetime | None = None
+    said_at: datetime | None = None  # with the offset that the transcript gives
     message_id: str | None = None
     name: str | None = None
     cwd: str | None = None
@@ -68,19 +68,25 @@ def as_string(value: Any) -> str:
 
 
 def as_time(value: Any) -> datetime | None:
-    """Parse ISO text, or epoch seconds or milliseconds. A time without a zone is UTC."""
+    """Parse ISO text, or epoch seconds or milliseconds. A time keeps its offset, and one without is UTC."""
     try:
         if isinstance(value, str):
             value = value.strip().upper().removesuffix(" UTC")
             is_epoch = value.replace(".", "", 1).isdigit() and len(value) > 8
             value = float(value) if is_epoch else datetime.fromisoformat(value)
         if isinstance(value, datetime):
-            return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+            zone = timezone(value.utcoffset() or timedelta())
+            return value.replace(tzinfo=zone).astimezone(UTC).astimezone(zone)  # raises beyond the calendar
         if isinstance(value, int | float) and value > 1:
             return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
     except (ValueError, OverflowError, OSError):
         return None  # the message is kept, without a time
     return None
+
+
+def in_utc(time: datetime | None) -> datetime | None:
+    """Return a time as it goes into a key, which is the same however its offset is written."""
+    return time and time.astimezone(UTC)
 
 
 def text_of(content: Any) -> str:

@@ -13,6 +13,7 @@ from factstore.transcripts.entry import (
     as_records,
     as_string,
     as_time,
+    in_utc,
     plain,
     role_of,
     text_of,
@@ -49,7 +50,7 @@ def read(source: Source) -> Iterator[Entry]:
             for slot, entry in _entries(type_, message):
                 yield entry._replace(
                     kind="injected" if injected and slot == "said" else entry.kind,
-                    key=digest(session, id or (time, entry.text), slot),
+                    key=digest(session, id or (in_utc(time), entry.text), slot),
                     session=session,
                     said_at=time,
                     message_id=as_string(id) or None,

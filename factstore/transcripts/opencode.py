@@ -16,6 +16,7 @@ from factstore.transcripts.entry import (
     as_records,
     as_string,
     as_time,
+    in_utc,
     role_of,
     text_of,
 )
@@ -58,7 +59,7 @@ def read(source: Source) -> Iterator[Entry]:
                     continue
                 for entry in _entries(info, part, subagent, source):
                     yield entry._replace(
-                        key=key(said_at or info.get("id"), entry),
+                        key=key(in_utc(said_at) or info.get("id"), entry),
                         session=as_string(session.get("id")),
                         said_at=said_at,
                         message_id=as_string(info.get("id")) or None,

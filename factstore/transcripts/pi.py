@@ -13,6 +13,7 @@ from factstore.transcripts.entry import (
     as_records,
     as_string,
     as_time,
+    in_utc,
     role_of,
     text_of,
 )
@@ -43,7 +44,9 @@ def read(source: Source) -> Iterator[Entry]:
             time = as_time(record.get("timestamp")) or as_time(message.get("timestamp"))
             summary = Entry("injected", text_of(record.get("summary") or record.get("content")))
             for entry in _entries(message, calls) if message else [summary]:
-                yield entry._replace(key=key(time or session, entry), session=session, said_at=time, cwd=cwd)
+                yield entry._replace(
+                    key=key(in_utc(time) or session, entry), session=session, said_at=time, cwd=cwd
+                )
         elif type_ not in _BOOKKEEPING:
             source.unknown[type_] += 1
 

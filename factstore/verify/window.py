@@ -36,7 +36,7 @@ class Piece:
             return "[the tool call failed]"
         name = f" {_name(message.name, 40)}" if message.name else ""
         continued = ", continued" if self.start else ""
-        header = f"[{_SPEAKERS[message.kind]}{name}, {message.said_at.date()}{continued}]"
+        header = f"[{_SPEAKERS[message.kind]}{name}, {message.said_on:%A} {message.said_on}{continued}]"
         return f"\n{header}\n{for_model(self.text)}"
 
 

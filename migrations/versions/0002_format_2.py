@@ -1,12 +1,33 @@
 """Format 2. Times are microseconds since 1970, in UTC."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Integer, LargeBinary, Table, Text, false, text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    bindparam,
+    column,
+    false,
+    select,
+    sql,
+    text,
+)
 
+from factstore.clock import now
+from factstore.ledger.fold import fold
+from factstore.ledger.stamps import said_by_then
+from factstore.records import Event
+from factstore.storage.schema import Time
 from factstore.text.normalise import digest
 from factstore.text.sameness import sameness
 
@@ -20,6 +41,8 @@ TEXT = Text().with_variant(Text(collation="C"), "postgresql")
 def upgrade() -> None:
     _track_message_lists()
     _add_offsets_and_questions()
+    _correct_messages_stamped_ahead()
+    _correct_events_stamped_ahead()
     _make_fact_keys_case_aware()
     _split_the_state_table()
     _infer_the_person_profile()
@@ -45,6 +68,75 @@ def _add_offsets_and_questions() -> None:
     op.add_column("proposals", Column("key", TEXT))
     op.drop_index("proposals_verdict")
     op.create_index("proposals_verdict", "proposals", ["scope", "verdict", "key"])
+
+
+def _correct_messages_stamped_ahead() -> None:
+    """Format 1 did not note when it ingested a message. It was before the first event that quotes it."""
+    op.add_column("messages", Column("stamped_at", BigInteger))
+    connection, latest = op.get_bind(), _microseconds(now().timestamp())
+    quoted = """
+        SELECT message, min(recorded_at) FROM events JOIN evidence
+        ON evidence.scope = events.scope AND evidence.event = events.id
+        JOIN messages ON messages.id = message AND messages.said_at = events.said_at
+        WHERE events.said_at > recorded_at GROUP BY message"""
+    ahead = "SELECT id, CAST(:now AS BIGINT) FROM messages WHERE said_at > :now"
+    bounds = {
+        id: at for query in (ahead, quoted) for id, at in connection.execute(text(query), {"now": latest})
+    }
+    if not bounds:
+        return
+    connection.execute(
+        text("""
+            UPDATE messages SET stamped_at = said_at, said_at = :at
+            WHERE id = :id AND said_at > :at AND NOT erased"""),
+        [{"id": id, "at": at} for id, at in bounds.items()],
+    )
+    own = "FROM messages WHERE messages.scope = sessions.scope AND session = sessions.id AND NOT erased"
+    op.execute(f"""
+        UPDATE sessions SET ended_at = (SELECT max(said_at) {own}),
+        started_at = coalesce((SELECT min(said_at) {own} AND said_at < started_at), started_at)
+        WHERE EXISTS (SELECT 1 {own} AND stamped_at IS NOT NULL)""")
+    proposals = sql.table("proposals", column("id"), column("place", JSON))
+    for id, place in connection.execute(select(proposals).where(proposals.c.place.is_not(None))).all():
+        if place["message"] in bounds:
+            said_at = min(datetime.fromisoformat(place["said_at"]), _time(bounds[place["message"]]))
+            corrected = place | {"said_at": said_at.isoformat()}
+            connection.execute(proposals.update().where(proposals.c.id == id).values(place=corrected))
+
+
+def _correct_events_stamped_ahead() -> None:
+    """Count each event as said no later than it was recorded, and let the corrections that lost to it win."""
+    connection = op.get_bind()
+    names = "id run verb subject object author session undone_by uid arrival weight".split()
+    times = column("said_at", Time), column("recorded_at", Time)
+    events = sql.table("events", column("scope"), *map(column, names), *times, column("imported", Boolean))
+    for scope in connection.scalars(
+        text("SELECT DISTINCT scope FROM events WHERE said_at > recorded_at")
+    ).all():
+        query = select(*events.c[1:]).where(events.c.scope == scope)
+        stored = [Event(**row._asdict()) for row in connection.execute(query)]
+        said_at = said_by_then((event.said_at, event.recorded_at) for event in stored)
+        history = [replace(event, said_at=said_at[event.said_at, event.recorded_at]) for event in stored]
+        for old, new in zip(stored, history, strict=True):
+            if new != old:
+                connection.execute(events.update().where(events.c.id == new.id).values(said_at=new.said_at))
+        _refold(scope, stored, history)
+
+
+def _refold(scope: str, old: list[Event], new: list[Event]) -> None:
+    update = text("""
+        UPDATE facts SET said_at = :said_at, superseded_by = :superseded_by, pinned = :pinned,
+        conflicts = :conflicts, status = CASE content WHEN '' THEN status ELSE :status END
+        WHERE scope = :scope AND id = :id""").bindparams(bindparam("said_at", type_=Time))
+    before = fold(old)
+    for id, standing in fold(new).items():
+        if standing != before[id]:
+            values = standing._asdict() | {"conflicts": " ".join(standing.conflicts)}
+            op.get_bind().execute(update, values | {"scope": scope, "id": id})
+
+
+def _time(microseconds: int) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=microseconds)
 
 
 def _make_fact_keys_case_aware() -> None:

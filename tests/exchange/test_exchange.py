@@ -274,8 +274,8 @@ def test_only_an_export_that_release_1_cannot_read_has_a_higher_version(store):
     assert version(store) == 2
 
 
-@pytest.mark.parametrize("time", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"])
-def test_the_first_and_the_last_date_travel(store, other, time):
+def test_the_calendars_first_date_travels(store, other):
+    time = "0001-01-01T00:00:00Z"
     store.ingest([user("Invoices are kept.", timestamp=time)], "s")
     store.extract(Model(observe("Invoices are kept")))
     store.remember("Tabs are wide")

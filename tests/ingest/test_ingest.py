@@ -70,7 +70,7 @@ def test_claude_code_tells_people_from_the_harness(store, tmp_path):
     prompt = shown(store)
     assert "HARNESS" not in prompt
     for words in ("Fix the cart", "keep commits small", "No new files", "And be quick"):
-        assert f"[user, 2026-03-01]\n{words}" in prompt
+        assert f"[user, Sunday 2026-03-01]\n{words}" in prompt
     assert "[tool call] Edit: /code/shop/cart.py" in prompt
 
 

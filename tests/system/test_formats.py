@@ -25,14 +25,17 @@ from helpers import (
 )
 
 RELEASED = sorted((Path(__file__).parents[1] / "formats").glob("[0-9]*"))
+STAMPED_AHEAD = "2030-01-01T"  # release 1 kept this time as it was given
 
 
 def holds_all_of(found, kept):
-    """A later version may add keys."""
+    """A later version may add keys, and move back a time that was stamped ahead."""
     if isinstance(kept, dict):
         return all(holds_all_of(found[key], value) for key, value in kept.items())
     if isinstance(kept, list):
         return len(found) == len(kept) and all(map(holds_all_of, found, kept))
+    if isinstance(kept, str) and kept.startswith(STAMPED_AHEAD):
+        return found <= kept
     return found == kept
 
 

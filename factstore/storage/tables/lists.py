@@ -25,10 +25,10 @@ class Stored(NamedTuple):
     key: str
     kind: str
     size: int
-    said_at: datetime
     message_id: str | None
     earlier_marks: str | None
     replaced: bool
+    stamped_at: datetime  # the time that it came with
     forgotten: bool
 
     @property
@@ -72,7 +72,8 @@ def history(tx: Tx, session: str) -> History:
     began = tx.connection.scalar(tx.select(sessions, sessions.c.started_at).where(sessions.c.id == session))
     # Retention erases too, but only `forget` blanks part of a message or deletes its session's row.
     forgotten = c.sealed if began is None else c.sealed & (~c.erased | (c.said_at < began))
-    query = tx.select(messages, *c[Stored._fields[:-1]], forgotten.label("forgotten"))
+    stamped_at = func.coalesce(c.stamped_at, c.said_at)
+    query = tx.select(messages, *c[Stored._fields[:-2]], stamped_at, forgotten.label("forgotten"))
     rows = tx.all(query.where(c.session == session, c.kind != "injected").order_by(c.id))
     stored = [Stored(*row) for row in rows]
     noted = tx.first(tx.select(lists).where(lists.c.session == session))

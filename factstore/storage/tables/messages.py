@@ -1,12 +1,13 @@
 """Reads and writes the `messages` table, and keeps its full-text index and vectors in step."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Row, Select, case, func
 
 from factstore.records import ROLES, SPEECH, Message
+from factstore.records.messages import local_date
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 from factstore.storage.tables import fulltext, vectors
@@ -55,6 +56,7 @@ def as_message(row: Row[Any]) -> Message:
         row.said_at,
         row.branch,
         row.failed,
+        utc_offset=row.utc_offset,
     )
 
 
@@ -119,10 +121,15 @@ def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
     return {key: Known(*rest) for key, *rest in tx.all(query.where(messages.c.key.in_(keys)))}
 
 
-def index_terms(scope: str, text: str, kind: str, name: str | None, said_at: datetime) -> str:
+def indexed_date(said_at: datetime, stamped_at: datetime | None, utc_offset: int | None) -> date:
+    """Return the date by which a message is found: the speaker's own, or that of a stamp that lay ahead."""
+    return stamped_at.date() if stamped_at else local_date(said_at, utc_offset)
+
+
+def index_terms(scope: str, text: str, kind: str, name: str | None, day: date) -> str:
     """Return what the full-text index holds of a message. Speech is found by its speaker and date too."""
     if kind in SPEECH and text:
-        text = f"{text} {name or ''} {said_at.day} {_MONTHS[said_at.month - 1]} {said_at.year}"
+        text = f"{text} {name or ''} {day.day} {_MONTHS[day.month - 1]} {day.year}"
     return fulltext.prepare(scope, text)
 
 
@@ -149,7 +156,8 @@ def has_text(tx: Tx, session: str, kind: str, text: str) -> bool:
 def indexed(rows: Iterable[Any]) -> list[tuple[int, str]]:
     """Return the id and index terms of each row that belongs in the full-text index."""
     current = (row for row in rows if not (row.erased or row.replaced))
-    return [(r.id, index_terms(r.scope, r.text, r.kind, r.name, r.said_at)) for r in current]
+    dated = ((row, indexed_date(row.said_at, row.stamped_at, row.utc_offset)) for row in current)
+    return [(r.id, index_terms(r.scope, r.text, r.kind, r.name, day)) for r, day in dated]
 
 
 def _indexed(tx: Tx, ids: Collection[int]) -> list[tuple[int, str]]:
