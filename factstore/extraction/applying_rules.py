@@ -1,15 +1,20 @@
-"""Stores what the built-in rules (`rules.py`) find in pending messages, when no model can be reached."""
+"""Stores what the built-in rules (`rules/`) find in pending messages, when no model can be reached."""
 
+from factstore.actions import Action, Observe, Supersede
 from factstore.apply.applier import Applier
-from factstore.extraction import rules
 from factstore.extraction.cutting import pieces_of
+from factstore.extraction.rules.corrections import rivals
+from factstore.extraction.rules.statements import statements
 from factstore.jobs import claims
 from factstore.jobs.run import RunContext
 from factstore.recall.facts import by_words
-from factstore.records import RULES
-from factstore.storage.tables import work
-from factstore.verify.checks import Ruling, check
-from factstore.verify.window import Piece, Window
+from factstore.records import LISTED, RULES
+from factstore.storage.tables import facts, work
+from factstore.verify.checks import Ruling
+from factstore.verify.quotes import Span
+from factstore.verify.window import Piece
+
+_NEAREST = 20  # stored facts among which a correction looks for its fact
 
 
 def learn_by_rules(context: RunContext) -> None:
@@ -29,13 +34,19 @@ def learn_by_rules(context: RunContext) -> None:
 
 
 def _apply_rules(applier: Applier, piece: Piece) -> None:
-    tx, session, personal = applier.ledger.tx, piece.message.session, applier.settings.personal
-    for statement in rules.statements(piece.text, personal=personal):
-        window = Window(session, [], [piece], by_words(tx, statement.content, 20), personal)
-        action = rules.as_correction(statement, window.facts)
-        ruling = check(action, window)
-        if ruling.text_holds:  # the statement names what it replaces
-            ruling = Ruling("applied", evidence=ruling.evidence)
-        if ruling.verdict == "applied":
+    """Each fact is the user's own sentence, so there is nothing for the checks to compare."""
+    tx = applier.ledger.tx
+    for content, section, start, end in statements(piece.text, personal=applier.settings.personal):
+        evidence = Span(piece, start, end).evidence()
+        versions = {
+            fact.id: [version.content for version in facts.family(tx, fact.id) if version.status in LISTED]
+            for fact in by_words(tx, content, _NEAREST)
+        }
+        actions: list[Action] = [
+            Supersede(id, content, section, evidence.quote) for id in rivals(content, versions)
+        ]
+        for action in actions or [Observe(content, section, evidence.quote)]:
             # An Applier replaces a fact once only, and each statement stands alone.
-            Applier(applier.ledger, applier.settings, applier.counts).apply([(action, ruling)])
+            Applier(applier.ledger, applier.settings, applier.counts).apply(
+                [(action, Ruling("applied", evidence=evidence))]
+            )

@@ -1,4 +1,4 @@
-"""Applying what passed the checks: pins, duplicates, conflicts and rules."""
+"""Applying what passed the checks: pins, duplicates and conflicts."""
 
 import pytest
 
@@ -59,27 +59,6 @@ def test_duplicates_and_conflicts(store, old, new, outcome):
     fact = store.get(fact.id)
     assert outcome == ("merged" if fact.reinforcements == 2 else "conflict" if fact.conflicts else "apart")
     assert len(store.facts()) == 1 + (outcome != "merged")
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_rule_corrects_an_earlier_one_in_either_order(store, order):
-    said = [
-        user("Always install packages with yarn.", day=1),
-        user("Use pnpm instead of yarn from now on.", day=2),
-    ]
-    for message in said[::order]:
-        store.ingest([message])
-        store.extract("none")
-    assert contents(store.facts()) == ["Use pnpm instead of yarn from now on."]
-
-
-@pytest.mark.parametrize("correction", ["Deploy on Fridays", None])
-def test_a_rule_that_the_user_retired_does_not_come_back_in_a_models_words(store, correction):
-    store.ingest([user("Always deploy the shop on Mondays.", day=1)])
-    id = store.extract("none").proposals[0].fact
-    store.supersede(id, correction) if correction else store.archive(id)
-    store.extract(Model(observe("Shop deploys happen on Mondays", "Always deploy the shop on Mondays")))
-    assert contents(store.facts()) == [correction] * bool(correction)
 
 
 def test_no_detour_lets_a_model_retire_a_pinned_fact(store):

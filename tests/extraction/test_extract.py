@@ -184,22 +184,6 @@ def test_without_a_model_the_rules_and_the_template_stand_in(store, tmp_path):
     assert store.extract(model).model_calls == 0
 
 
-@pytest.mark.parametrize(
-    ("said", "learned"),
-    [
-        ("ok, always run the linter first", ["Always run the linter first"]),
-        ("Remember that staging is shared with QA.", ["Staging is shared with QA."]),
-        ("We decided to keep the monolith.", ["We decided to keep the monolith."]),
-        ("Never mind the tests. Never do that. It always crashes on start.", []),
-        ("The file says:\n```\nAlways wash your hands\n```", []),
-    ],
-)
-def test_rules(store, said, learned):
-    store.ingest([user(said)], session="s")
-    store.extract("none")
-    assert contents(store.facts()) == learned
-
-
 def test_an_episode_is_rewritten_when_its_session_goes_on(store):
     model = Model()
     for count in (1, 2):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from factstore.agent.handoff import handoff
 from factstore.errors import BadInputError
 from factstore.extraction.episodes import outline
+from factstore.extraction.rules.statements import statements
 from factstore.jobs import prompts
 from factstore.jobs.call import Call
 from factstore.jobs.run import RunContext
@@ -90,9 +91,7 @@ def task_lines(tasks: Mapping[str, str]) -> list[str]:
 
 
 def _gives_direction(text: str) -> bool:
-    return any(
-        has(name, text) for name in ("negation", "norm", "rule", "refusal", "change", "decision", "ban")
-    )
+    return any(has(name, text) for name in ("negation", "norm", "refusal", "change", "ban"))
 
 
 def _escaped(text: str) -> str:
@@ -117,7 +116,10 @@ def _users_words(db: Database, session: str, room: int) -> list[str]:
     newest_first = list(dict.fromkeys(reversed(list(pieces))))
     by_weight = sorted(
         newest_first,
-        key=lambda text: (not has("rule", text) and not has("refusal", text), not _gives_direction(text)),
+        key=lambda text: (
+            not statements(text, personal=False) and not has("refusal", text),
+            not _gives_direction(text),
+        ),
     )
     kept = set(fit(by_weight, room, lambda piece: f"- {_escaped(piece)}\n"))
     return [f"- {_escaped(piece)}" for piece in reversed(newest_first) if piece in kept]
