@@ -15,6 +15,7 @@ from typing import Any
 _MONTHS = "january february march april may june july august september october november december".split()
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _UNITS = ("day", "week", "fortnight", "month", "year")
+_SPELLED_NUMBERS = ("de", "en", "es", "fr", "it", "nl", "pt")  # text2num reads those that dateparser cannot
 _YEARS = range(1000, 9000)  # any other day of speaking is a placeholder, and too near the calendar's ends
 _MOST_DATES = 200  # read of one form in one text
 
@@ -304,7 +305,12 @@ def _parse(phrase: str, said: date, language: str, exact: bool = False) -> list[
         "PARSERS": ["relative-time"],
         "TIMEZONE": "UTC",
     }
-    found = DateDataParser(languages=[language], settings=settings).get_date_data(phrase)
+    parser = DateDataParser(languages=[language], settings=settings)
+    found = parser.get_date_data(phrase)
+    if found.date_obj is None and language in _SPELLED_NUMBERS:
+        from text_to_num import alpha2digit
+
+        found = parser.get_date_data(alpha2digit(phrase, language, threshold=0))
     if found.date_obj is None:
         return []
     is_counted_weeks = found.period == "week" and phrase not in _phrases(language, "relative-type")

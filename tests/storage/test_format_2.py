@@ -152,3 +152,37 @@ def test_only_the_latest_compactions_of_each_scope_are_kept(store, db):
         assert [compaction.tokens_saved for compaction in compactions.latest(tx)] == list(range(2, 12))
     with transaction(db, "other") as tx:
         assert len(compactions.latest(tx)) == 1
+
+
+@pytest.mark.only_on("postgres")  # for SQLite, test_times.py migrates a file that release 1 wrote
+def test_all_that_was_stamped_ahead_is_moved_back_to_when_it_was_recorded(db):
+    def insert(table, **values):
+        row = ", ".join(f"'{value}'" for value in values.values())
+        run_sql(db, f"INSERT INTO {table} (scope, {', '.join(values)}) VALUES ('default', {row})")
+
+    def zeros(names):
+        return dict.fromkeys(names.split(), 0)
+
+    create_format_1(db)
+    stamp = datetime(2090, 1, 1, tzinfo=UTC)
+    ahead, noon = (int(time.timestamp() * 1_000_000) for time in (stamp, NOON))
+    insert("runs", errors="[]", **zeros("id kind started_at"))
+    insert("sessions", id="s", started_at=ahead, ended_at=ahead, **zeros("agent from_file"))
+    rest = zeros("position key subagent failed size dropped sealed erased")
+    insert("messages", id=1, session="s", kind="prompt", text="", said_at=ahead, **rest)
+    rest = zeros("family section created_at imported reinforcements pinned")
+    insert("facts", id="f", key="f", content="A fact", status="active", said_at=ahead, conflicts="", **rest)
+    rest = zeros("run uid weight imported")
+    insert("events", id=1, verb="state", subject="f", said_at=ahead, recorded_at=noon, **rest)
+    insert("evidence", event=1, message=1, **zeros("start quote role"))
+    place = json.dumps({"said_at": stamp.isoformat(), "message": 1})
+    insert("proposals", place=place, **zeros("run author type content quote verdict reason section"))
+    open_backend(locate(db)).close()
+    for times in (
+        "said_at FROM messages",
+        "said_at FROM events",
+        "said_at FROM facts",
+        "ended_at FROM sessions",
+    ):
+        assert run_sql(db, f"SELECT {times}") == [(noon,)]
+    assert NOON.isoformat() in str(run_sql(db, "SELECT place FROM proposals"))

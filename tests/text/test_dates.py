@@ -83,6 +83,7 @@ def test_other_numbers_are_no_dates(text):
         ("on the 14th", "en", "2026-02-14 2026-03-14"),
         ("wir ziehen in drei Wochen um", "de", "2026-03-23"),
         ("c'était il y a 3 jours", "fr", "2026-02-27"),
+        ("se rompió hace tres días", "es", "2026-02-27"),
         ("我们后天发布", "zh", "2026-03-04"),
         ("it may be that she sat there for 30 days", "en", ""),
     ],
