@@ -5,21 +5,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede, type_of
-from factstore.apply import pins
+from factstore.apply import held, pins
 from factstore.apply.changes import Changes, Outcome
 from factstore.config import Settings
+from factstore.errors import BadInputError
 from factstore.ledger.writer import Ledger
-from factstore.records import Evidence, Proposal
+from factstore.records import BLANK, Evidence, Proposal
 from factstore.storage.tables import proposals
-from factstore.text.likeness import compare
 from factstore.text.normalise import shorten
-from factstore.text.sameness import sameness
 from factstore.verify.checks import Ruling, check
 from factstore.verify.window import Window
 
 Checked = list[tuple[Action, Ruling]]
 
 _LONGEST_ID, _LONGEST_TEXT = 40, 1000  # characters that are recorded of what a model sent
+_INVALID = "invalid"  # the type of a line that is no action
 _LAST = (1 << 62, 0)  # sorts an action without evidence after all others
 
 
@@ -30,13 +30,21 @@ def check_all(actions: Iterable[Action], window: Window) -> Checked:
 
 
 def _action_of(proposal: Proposal) -> Action:
-    """Rebuild the action of a held proposal, which is never a `connect`."""
-    target = proposal.target or ""
+    """Rebuild a proposal's action, or raise BadInputError if its record does not hold all of it."""
+    target, content = proposal.target or "", proposal.content
+    if proposal.type == _INVALID:
+        raise BadInputError("Its line is not a valid action. State the fact with `remember`.")
+    if BLANK in content + proposal.quote or not (content or proposal.type in ("reinforce", "archive")):
+        raise BadInputError("Its words were forgotten or scrubbed. State the fact with `remember`.")
+    if content.endswith("…") and len(content) > _LONGEST_TEXT // 2:  # as `shorten` leaves it
+        raise BadInputError("Its text was too long to be recorded whole. State the fact with `remember`.")
+    source, *relation = content.removesuffix(target).split() or [""]
     actions: dict[str, Action] = {
-        "observe": Observe(proposal.content, proposal.section),
-        "supersede": Supersede(target, proposal.content, proposal.section),
+        "observe": Observe(content, proposal.section),
+        "supersede": Supersede(target, content, proposal.section),
         "reinforce": Reinforce(target),
         "archive": Archive(target),
+        "connect": Connect(source, target, " ".join(relation)),
     }
     return actions[proposal.type]
 
@@ -57,33 +65,37 @@ class Applier:
             self.counts[instead_of] -= 1
 
     def apply(self, checked: Checked) -> None:
-        """Apply what passed its checks, and what was held if another session has said the same."""
+        """Apply what passed its checks, and record the rest. What is held releases nothing."""
         for action, ruling in checked:
             if isinstance(action, Supersede) and ruling.verdict != "rejected":
                 action, ruling = self._spare_the_old_fact(action, ruling)
-            twins = self._held_twins(action) if ruling.verdict != "rejected" else []
-            elsewhere = [twin for twin in twins if twin.session != self.ledger.session]
-            if ruling.verdict == "held" and twins and not elsewhere:
-                continue  # held already, by an earlier try at this window
             outcome = Outcome(ruling.verdict, ruling.reason)
-            if ruling.verdict == "applied" or elsewhere:
+            if ruling.verdict == "applied":
                 outcome = self.changes.make(action, ruling.evidence)
-                for twin in twins if outcome.verdict == "applied" else ():
-                    self.release(twin, "another session said the same" if twin in elsewhere else "said again")
-            self._record(action, ruling.evidence, outcome)
+            proposal = self._as_proposal(action, ruling, outcome)
+            if outcome.verdict == "held" and self._is_held_already(proposal, ruling.evidence):
+                continue
+            if outcome.verdict == "applied" and ruling.evidence:
+                self._release_twins(proposal, ruling.evidence)
+            self.count(outcome.counts_as)
+            proposals.add(self.ledger.tx, proposal, ruling.evidence)
 
     def release(self, proposal: Proposal, reason: str) -> Outcome:
-        """Apply a proposal that was held."""
-        outcome = self.changes.make(_action_of(proposal), proposals.evidence_of(self.ledger.tx, proposal))
+        """Apply a proposal that was held or rejected."""
+        tx = self.ledger.tx
+        try:
+            outcome = self.changes.make(_action_of(proposal), proposals.evidence_of(tx, proposal))
+        except BadInputError as refusal:
+            outcome = Outcome("rejected", str(refusal))
         reason = reason if outcome.verdict == "applied" else outcome.reason
-        proposals.change(
-            self.ledger.tx, proposal.id, verdict=outcome.verdict, reason=reason, fact=outcome.fact
-        )
+        proposals.change(tx, proposal.id, verdict=outcome.verdict, reason=reason, fact=outcome.fact)
         return outcome
 
     def reject_lines(self, invalid: Iterable[tuple[str, str]]) -> None:
         for line, reason in invalid:
-            self._record(Observe(line), None, Outcome("rejected", reason), "invalid")
+            proposal = self._as_proposal(Observe(line), Ruling("rejected"), Outcome("rejected", reason))
+            self.count("rejected")
+            proposals.add(self.ledger.tx, replace(proposal, type=_INVALID), None)
 
     def _spare_the_old_fact(self, action: Supersede, ruling: Ruling) -> tuple[Action, Ruling]:
         """If the old fact is pinned or about something else, add the new text and hold the replacement."""
@@ -94,29 +106,31 @@ class Applier:
             self.apply([(addition, Ruling("applied", evidence=ruling.evidence))])
         return action, ruling
 
-    def _held_twins(self, action: Action) -> list[Proposal]:
-        """Return the held proposals that say the same. Against a pin, those of other sessions do not count."""
-        tx, target, content = self.ledger.tx, getattr(action, "id", None), getattr(action, "content", "")
-        twins = [
-            held
-            for held in proposals.held_like(tx, type_of(action), target)
-            if sameness(held.content) == sameness(content) or compare(held.content, content) == "same"
-        ]
-        if pins.targets_a_pin(tx, action):
-            return [twin for twin in twins if twin.session == self.ledger.session]
-        return twins
+    def _is_held_already(self, proposal: Proposal, evidence: Evidence | None) -> bool:
+        """Whether the same was held on the same message, as by an earlier try at its window."""
+        tx = self.ledger.tx
+        twins = (twin for twin in held.twins(tx, proposal) if twin.session == proposal.session)
+        proofs = (proposals.evidence_of(tx, twin) for twin in twins)
+        return any(proof and evidence and proof.message == evidence.message for proof in proofs)
 
-    def _record(self, action: Action, evidence: Evidence | None, outcome: Outcome, type_: str = "") -> None:
-        self.count(outcome.counts_as)
+    def _release_twins(self, proposal: Proposal, evidence: Evidence) -> None:
+        """Apply what was held and says the same, unless it is later: a doubt must not make a fact newer."""
+        for twin in held.twins(self.ledger.tx, proposal):
+            proof = proposals.evidence_of(self.ledger.tx, twin)
+            if proof and proof.said_at <= evidence.said_at:
+                self.release(twin, "said again, in words that passed the checks")
+
+    def _as_proposal(self, action: Action, ruling: Ruling, outcome: Outcome) -> Proposal:
+        evidence = ruling.evidence
         target: str | None
         if isinstance(action, Connect):
             target, content = action.target, f"{action.source} {action.relation} {action.target}"
         else:
             target, content = getattr(action, "id", None), getattr(action, "content", "")
-        proposal = Proposal(
+        return Proposal(
             id=0,
             run=self.ledger.run,
-            type=type_ or type_of(action),
+            type=type_of(action),
             target=target and shorten(self.ledger.tx.redact(target), _LONGEST_ID),
             section=self.settings.find_section(getattr(action, "section", "")) or "",
             content=shorten(self.ledger.tx.redact(content), _LONGEST_TEXT),
@@ -128,5 +142,5 @@ class Applier:
             fact=outcome.fact,
             author=self.ledger.author or "",
             session=self.ledger.session,
+            question=self.ledger.tx.redact(ruling.question),
         )
-        proposals.add(self.ledger.tx, proposal, evidence)

@@ -47,7 +47,7 @@ class Changes:
 
     ledger: Ledger
     settings: Settings
-    by_user: bool = False  # only the user may overrule a pin
+    by_user: bool = False  # only the user may overrule a pin, or take an echo for evidence
     pairs: list[Pair] = field(default_factory=list)
     _replaced: set[str] = field(default_factory=set)
 
@@ -71,7 +71,7 @@ class Changes:
 
     def _archive(self, action: Archive, evidence: Evidence | None) -> Outcome:
         fact = facts.get(self.ledger.tx, action.id)
-        if pins.targets_a_pin(self.ledger.tx, action):
+        if not self.by_user and pins.targets_a_pin(self.ledger.tx, action):
             return Outcome("rejected", "the fact is pinned")
         if self.ledger.mark("archive", fact.id, evidence).status != "archived":
             return Outcome(None, "the fact has later evidence, or a later version", fact.id)
@@ -117,7 +117,8 @@ class Changes:
 
     def _reinforce(self, fact: Fact, evidence: Evidence | None) -> Outcome:
         if (
-            evidence
+            not self.by_user
+            and evidence
             and evidence.role == "assistant"
             and given.was_given(self.ledger.tx, evidence.session, fact.id)
         ):

@@ -1,6 +1,7 @@
 """What a pin protects a fact from. Only the user may archive or replace a pinned fact."""
 
 from factstore.actions import Action, Archive, Supersede
+from factstore.ledger.reading import current_versions
 from factstore.records import Evidence, Fact
 from factstore.storage.database import Tx
 from factstore.storage.tables import facts
@@ -18,5 +19,7 @@ def would_displace_a_pin(tx: Tx, version: Fact, evidence: Evidence | None) -> bo
 
     Evidence that is older than the current version displaces nothing.
     """
-    current = facts.current(tx, version)
-    return current.pinned and not (evidence and evidence.said_at < current.said_at)
+    return any(
+        current.pinned and not (evidence and evidence.said_at < current.said_at)
+        for current in current_versions(tx, version)
+    )

@@ -20,16 +20,21 @@ def _end(problems: list[str]) -> None:
     sys.exit(PARTLY_DONE if problems else 0)
 
 
-@command("review", "review accept 12", "review reject 7kq2m9xw4d-p3vn8t2bzc")
+@command("review", "review --rejected", "review accept 12", "review reject 7kq2m9xw4d-p3vn8t2bzc")
 @click.argument("action", type=click.Choice(["list", "accept", "reject"]), default="list")
 @click.argument("id", required=False)
-def review(call: Call, action: str, id: str | None) -> None:
+@click.option("--rejected", is_flag=True, help="List the rejected proposals, which can be accepted too.")
+def review(call: Call, action: str, id: str | None, rejected: bool) -> None:
     """List the held proposals, conflicts and stale facts, or accept or reject one.
 
     Accepting a conflict lets the later fact supersede the earlier. Rejecting one says that both hold.
     """
     if action == "list":
-        call.show(call.open().review.list(), empty="Nothing to review.")
+        call.show(items := call.open().review.list(rejected=rejected), empty="Nothing to review.")
+        if any(item.kind in ("held", "conflict") for item in items):
+            say("Settle one with `factstore review accept ID` or `factstore review reject ID`.")
+    elif rejected:
+        raise click.UsageError(f"--rejected is for listing. Leave it out to {action}.")
     elif id is None:
         raise click.UsageError(f"Name the id to {action}.")
     elif action == "accept":

@@ -1,16 +1,23 @@
 """`store.review`: lists what waits for a person's decision, and accepts or rejects it."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
+from factstore.apply import held
 from factstore.apply.applier import Applier
+from factstore.apply.changes import Outcome
 from factstore.errors import BadInputError, NotFoundError
 from factstore.ledger.writer import Ledger
 from factstore.project.files import ProjectFiles
-from factstore.records import Fact, Proposal, Results, ToReview
+from factstore.records import BLANK, Fact, Proposal, Results, ToReview, Verdict
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, proposals, runs
+
+_NUMBER = re.compile(r"[0-9]{1,18}")  # a longer one would overflow the database's integers
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,45 +26,60 @@ class Review:
 
     _runtime: Runtime
 
-    def list(self) -> Results[ToReview]:
+    def list(self, *, rejected: bool = False) -> Results[ToReview]:
         """List what waits.
+
+        Args:
+            rejected: List the rejected proposals instead. `accept` takes those too.
 
         Returns:
             Held proposals, facts that another clone has forgotten, pairs of facts that conflict, and facts
             that name a file which is gone. Each has an `id`, a `kind` and a `reason`.
         """
         with self._runtime.db.read() as tx:
+            if rejected:
+                readable = (p for p in proposals.rejected(tx) if p.content.strip(f" .{BLANK}") or p.target)
+                return Results(_item(tx, proposal) for proposal in held.distinct(readable))
             active = {fact.id: fact for fact in facts.listed(tx, ["active"])}
-            held = [_held(tx, proposal) for proposal in proposals.held(tx)]
+            waiting = [_item(tx, proposal) for proposal in held.waiting(tx, proposals.held(tx))]
             erasures = list(_forgotten_elsewhere(tx))
-        return Results([*held, *erasures, *_doubtful(active, self._runtime.project_files())])
+        return Results([*waiting, *erasures, *_doubtful(active, self._runtime.project_files())])
 
     def accept(self, id: str) -> Fact:
-        """Apply a held proposal, or settle a conflict by having the later fact supersede the earlier.
+        """Apply a held or rejected proposal, or settle a conflict by having the later fact supersede the earlier.
+
+        A proposal that has no evidence becomes your own statement, as with `remember`.
 
         Args:
             id: The item's id, from `list`.
 
         Returns:
-            The fact that was added or changed, or the later fact of the conflict.
+            The fact that was added or changed, an edge's source, or the later fact of the conflict.
 
         Raises:
-            NotFoundError: No proposal with that id is held, or a fact of the conflict does not exist.
-            BadInputError: The proposal can no longer be applied, or the two facts do not conflict.
+            NotFoundError: No proposal with that id is held or rejected, or a fact of the conflict does not exist.
+            BadInputError: The proposal cannot be applied, or the two facts do not conflict.
         """
         with self._runtime.db.write() as tx:
-            ledger = Ledger(tx, runs.single(tx, "review"))
+            run = runs.single(tx, "review")
             if "-" in str(id):
-                return ledger.relate("supersede", *_conflicting_pair(tx, id))
-            proposal = _held_proposal(tx, id)
-            applier = Applier(
-                Ledger(tx, ledger.run, proposal.author, proposal.session), self._runtime.settings
-            )
-            applier.changes.by_user = True
-            outcome = applier.release(proposal, "accepted in review")
-            if outcome.fact is None:
-                raise BadInputError(f"That proposal cannot be applied: {outcome.reason}")
+                return Ledger(tx, run).relate("supersede", *_conflicting_pair(tx, id))
+            proposal = _proposal(tx, id, "held", "rejected")
+            outcome = self._apply(tx, run, proposal)
+            if outcome.verdict != "applied" or outcome.fact is None:
+                raise BadInputError(f"Proposal {proposal.id} cannot be applied. {outcome.reason}")
+            for twin in held.twins(tx, proposal):
+                self._apply(tx, run, twin)
             return facts.get(tx, outcome.fact)
+
+    def _apply(self, tx: Tx, run: str, proposal: Proposal) -> Outcome:
+        if proposals.evidence_of(tx, proposal):
+            ledger = Ledger(tx, run, proposal.author, proposal.session)
+        else:
+            ledger = Ledger(tx, run, self._runtime.author)
+        applier = Applier(ledger, self._runtime.settings)
+        applier.changes.by_user = True
+        return applier.release(proposal, "accepted in review")
 
     def reject(self, id: str) -> None:
         """Drop a held proposal, or settle a conflict by keeping both facts.
@@ -73,18 +95,23 @@ class Review:
             if "-" in str(id):
                 Ledger(tx, runs.single(tx, "review")).relate("reconcile", *_conflicting_pair(tx, id))
             else:
-                proposal = _held_proposal(tx, id)
-                proposals.change(
-                    tx, proposal.id, verdict="rejected", reason=f"{proposal.reason}; rejected in review"
-                )
+                proposal = _proposal(tx, id, "held")
+                for each in {proposal, *held.twins(tx, proposal)}:
+                    reason = f"{each.reason}; rejected in review"
+                    proposals.change(tx, each.id, verdict="rejected", reason=reason)
 
 
-def _held(tx: Tx, proposal: Proposal) -> ToReview:
+def _item(tx: Tx, proposal: Proposal) -> ToReview:
     content = proposal.content
-    if proposal.target:
-        old = f'{proposal.type} {proposal.target} "{facts.get(tx, proposal.target, hidden=True).content}"'
+    if proposal.type == "connect":
+        content = f"connect {content}"
+    elif proposal.target:
+        old = f"{proposal.type} {proposal.target}"
+        with suppress(NotFoundError):  # the model made the id up, as the reason says
+            old += f' "{facts.get(tx, proposal.target, hidden=True).content}"'
         content = f"{old} with: {content}" if content else old
-    return ToReview(str(proposal.id), "held", content, proposal.reason, proposal.quote)
+    kind: Literal["held", "rejected"] = "held" if proposal.verdict == "held" else "rejected"
+    return ToReview(str(proposal.id), kind, content, proposal.reason, proposal.quote, proposal.question)
 
 
 def _forgotten_elsewhere(tx: Tx) -> Iterator[ToReview]:
@@ -106,13 +133,14 @@ def _doubtful(active: dict[str, Fact], files: ProjectFiles) -> Iterator[ToReview
             yield ToReview(fact.id, "stale", fact.content, f"{', '.join(missing)} is not in the project", "")
 
 
-def _held_proposal(tx: Tx, id: str) -> Proposal:
-    for proposal in proposals.held(tx):
-        if str(proposal.id) == str(id):
-            return proposal
-    raise NotFoundError(
-        f"Nothing with the id {id!r} is held. For a stale fact, use `supersede` or `archive`."
-    )
+def _proposal(tx: Tx, id: str, *verdicts: Verdict) -> Proposal:
+    proposal = proposals.get(tx, int(id)) if _NUMBER.fullmatch(str(id)) else None
+    if proposal is None or proposal.verdict not in verdicts:
+        raise NotFoundError(
+            f"Nothing with the id {id!r} is {' or '.join(verdicts)}. `review` lists the ids. "
+            "For a stale fact, use `supersede` or `archive`."
+        )
+    return proposal
 
 
 def _conflicting_pair(tx: Tx, id: str) -> tuple[str, str]:

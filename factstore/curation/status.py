@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+from factstore.apply import held
 from factstore.jobs.claims import is_extracting
 from factstore.ledger.reading import live_edges
 from factstore.records import StoreStatus
@@ -43,7 +44,7 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
             messages=messages.count(tx),
             pending=work.pending(tx),
             parked=work.parked(tx),
-            held=len(proposals.held(tx)),
+            held=len(held.waiting(tx, proposals.held(tx))),
             conflicts=facts.count_conflicts(tx),
             extracting=is_extracting(tx),
             troubles=work.troubles(tx),

@@ -5,6 +5,7 @@ from functools import partial
 
 from factstore.apply.applier import Applier
 from factstore.apply.changes import Pair
+from factstore.apply.held import is_held_with_its_window
 from factstore.extraction.parsing import scan
 from factstore.jobs import prompts
 from factstore.jobs.call import Call
@@ -30,7 +31,7 @@ _CONTROL = (
 def second_opinion(context: RunContext, session: str, pairs: Sequence[Pair]) -> None:
     """Settle what this run has held in the session, and the `pairs`. What is not settled is left for `review`."""
     with context.db.read() as tx:
-        held = [p for p in proposals.held(tx) if (p.run, p.session) == (context.run, session)]
+        held = [p for p in proposals.held_in(tx, context.run, session) if not is_held_with_its_window(p)]
         items: list[Item] = [(p, text) for p in held if (text := _question_on_proposal(tx, p))]
         items += [(pair, text) for pair in pairs if (text := _question_on_pair(tx, pair))]
     while items and context.chain.live:
@@ -48,7 +49,7 @@ def second_opinion(context: RunContext, session: str, pairs: Sequence[Pair]) -> 
             for n, (subject, _) in enumerate(batch, 1):
                 if isinstance(subject, Pair):
                     _settle_pair(applier, subject, verdicts.get(str(n)))
-                elif subject in proposals.held(applier.ledger.tx):
+                elif subject == proposals.get(applier.ledger.tx, subject.id):
                     _settle_proposal(applier, subject, verdicts.get(str(n)))
 
 
@@ -94,11 +95,11 @@ def _question_on_pair(tx: Tx, pair: Pair) -> str | None:
 def _settle_proposal(applier: Applier, proposal: Proposal, verdict: str | None) -> None:
     if verdict == "yes":
         outcome = applier.release(proposal, f"held ({proposal.reason}), and borne out by a second opinion")
-        applier.count(outcome.counts_as, instead_of="held")
+        applier.count(outcome.counts_as)
     elif verdict == "no":
         reason = f"{proposal.reason}, and a second opinion agreed"
         proposals.change(applier.ledger.tx, proposal.id, verdict="rejected", reason=reason)
-        applier.count("rejected", instead_of="held")
+        applier.count("rejected")
 
 
 def _settle_pair(applier: Applier, pair: Pair, verdict: str | None) -> None:
@@ -112,7 +113,8 @@ def _settle_pair(applier: Applier, pair: Pair, verdict: str | None) -> None:
     elif verdict == "same" and not marked:  # marked pairs differ in a number, a name or a negation
         ledger.merge(pair.new, into=pair.old)
         applier.count("reinforced", instead_of="added")
-        for proposal in proposals.about(ledger.tx, pair.new):
-            proposals.change(ledger.tx, proposal.id, fact=pair.old, reason="said again in other words")
+        for proposal in proposals.of_run(ledger.tx, ledger.run):
+            if proposal.fact == pair.new:
+                proposals.change(ledger.tx, proposal.id, fact=pair.old, reason="said again in other words")
     elif verdict == "different" and marked:
         ledger.relate("reconcile", pair.new, pair.old)

@@ -22,6 +22,9 @@ _USAGE_NOTICE = re.compile(
     r"|(?:quota|limit|credits?) (?:is |has been |was )?(?:reached|exceeded|exhausted)|usage limit",
     re.IGNORECASE,
 )
+_REFUSAL = re.compile(r"\bI(?:['’]m| am)? (?:can['’]?t|cannot|won['’]t|will not|unable|not able)\b")
+# What stands between objects and is no prose: punctuation, numbering, a fence, or part of an unfinished object.
+_NO_PROSE = re.compile(r"""[\s\d\[\]}.,)*-]*(?:$|`+\w*\s*$|\{|"\w*(?:"\s*:|"?$))""")
 _TYPES = {action.__name__.lower(): action for action in get_args(Action)}
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -31,6 +34,11 @@ class Scanned:
     objects: list[dict[str, Any]] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
     cut_off: bool = False
+    between: list[str] = field(default_factory=lambda: [""])  # the text before, between and after the objects
+
+    @property
+    def prose(self) -> list[str]:
+        return [line for text in self.between for line in _prose(text)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +64,7 @@ def scan(reply: Reply) -> Scanned:
     while landmark := _LANDMARK.search(text, at):
         if len(text) > _LONGEST_REPLY or len(found.objects) + len(found.broken) > _MOST_ITEMS:
             raise ModelError(f"{reply.model} sent far more than was asked for.", "refused")
+        found.between[-1] += text[at : landmark.start()]
         at = landmark.end()
         if landmark[1]:  # some chat templates open the thought for the model
             found = Scanned()
@@ -68,13 +77,40 @@ def scan(reply: Reply) -> Scanned:
             except (ValueError, RecursionError):
                 found.broken.append(text[landmark.start() :].partition("\n")[0])
                 found.cut_off = not _closes(text[landmark.start() :])
+                found.between[-1] += "\n{"
             else:
                 found.objects += _unwrapped(value)
                 found.cut_off = _left_open(text[: landmark.start()], text[at:])
-    found.cut_off |= reply.cut_off
+                found.between.append("")
+    found.between[-1] += text[at:]
+    found.cut_off |= reply.cut_off or _stops_while_reasoning(found)
     if not found.objects and len(text) < _LONGEST_NOTICE and not found.broken and _USAGE_NOTICE.search(text):
         raise ModelError(f"{reply.model} answered with a notice: {shorten(text, 200)!r}", "notice")
+    if found.cut_off and found.prose:  # this may be reasoning without tags, whose objects are only drafts
+        return Scanned(cut_off=True)
     return found
+
+
+def _prose(text: str) -> list[str]:
+    return [line for line in text.splitlines() if not _NO_PROSE.match(line)]
+
+
+def _stops_while_reasoning(found: Scanned) -> bool:
+    """Whether prose leads up to the objects, goes on after them, and ends in the middle of a sentence.
+
+    A callable or a command cannot say that its reply was cut off.
+    """
+    before, after = found.between[0], found.between[-1]
+    is_unfinished = after[-1:].isalnum() or after.endswith(",")
+    return bool(found.objects and _prose(before) and _prose(after) and is_unfinished and "```" not in after)
+
+
+def _only_mentions(found: Scanned) -> bool:
+    """Whether the objects are quoted within a sentence or a refusal, and are not given as the answer."""
+    lead = found.between[0].rpartition("\n")[2].rstrip(" `[")
+    tail = found.between[-1].partition("\n")[0]
+    in_a_sentence = (_prose(lead) and not lead.endswith(":")) or _prose(tail)
+    return bool(in_a_sentence) or any(map(_REFUSAL.search, found.prose))
 
 
 def _closes(broken: str) -> bool:
@@ -123,7 +159,7 @@ def read_actions(reply: Reply) -> Parsed:
         type_ = str(value.get("type", "")).strip().lower()
         line = json.dumps(value, ensure_ascii=False)
         if type_ == "none":
-            said_none = True
+            said_none = not _only_mentions(found)
         elif type_ in _TYPES:
             if isinstance(action := _validated(_TYPES[type_], value), str):
                 invalid.append((line, action))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from factstore.apply.applier import Checked, check_all
 from factstore.apply.changes import Pair
+from factstore.apply.held import hold_if_many_retire
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
 from factstore.extraction.judging import second_opinion
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
@@ -16,6 +17,7 @@ from factstore.models.base import ModelError
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, windows, work
 from factstore.storage.tables.work import Job
+from factstore.text.normalise import counted
 from factstore.verify.window import Window
 
 _HALVE_AT, _PARK_AT = 2, 5  # failed tries
@@ -76,7 +78,7 @@ class _Windows(JobKind[Window, _Proposed]):
             reply, _ = self._call.ask(_data(window), read_actions, first_try=job.tries == 0)
         except Unusable as error:  # its invalid lines are still recorded
             reply = error.parsed
-        return _Proposed(reply, check_all(reply.actions, window))
+        return _Proposed(reply, hold_if_many_retire(check_all(reply.actions, window)))
 
     def apply(self, tx: Tx, job: Job, window: Window, proposed: _Proposed) -> Changed:
         if not is_unchanged(tx, window):  # some of it was forgotten while the model read it
@@ -88,6 +90,10 @@ class _Windows(JobKind[Window, _Proposed]):
         applier.reject_lines(reply.invalid)
         if reply.failure:
             self._count_failed_try(tx, job, window, reply.failure, cut_off=reply.cut_off)
+        elif reply.invalid:  # each may have been a fact
+            broken = counted(len(reply.invalid), "broken line")
+            failure = f"The reply of {reply.model} has {broken}: {reply.invalid[0][1]}."
+            self._count_failed_try(tx, job, window, failure, cut_off=False)
         else:
             windows.finish(tx, job, self.context.run)
         learned = applier.counts["added"] or applier.counts["superseded"]

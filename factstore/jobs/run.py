@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from factstore.apply import held
 from factstore.apply.applier import Applier
 from factstore.jobs import claims
 from factstore.ledger.writer import Ledger
@@ -26,7 +27,6 @@ _COUNTS = (
     "superseded",
     "archived",
     "connected",
-    "held",
     "rejected",
     "episodes",
     "promoted",
@@ -135,15 +135,17 @@ class RunContext:
     def report(self) -> Report:
         counts: dict[str, Any] = {name: self._counts[name] for name in _COUNTS}
         with self.db.read() as tx:
+            proposed = proposals.of_run(tx, self.run)
             return Report(
                 run=self.run,
                 model=self.model,
                 **counts,
+                held=len(held.waiting(tx, proposed)),
                 **self._spent(),
                 pending=work.pending(tx),
                 parked=work.parked(tx),
                 errors=self.errors,
                 warnings=self.meter.warnings,
                 notes=list(dict.fromkeys(map(self.db.redact, self.notes))),
-                proposals=proposals.of_run(tx, self.run),
+                proposals=proposed,
             )

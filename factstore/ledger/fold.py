@@ -74,17 +74,34 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
 
 
 def links(events: Iterable[Event]) -> tuple[Links, Links]:
-    """Return, for each fact, the facts that it supersedes, and the facts that supersede it."""
+    """Return, for each fact, the facts that it supersedes, and the facts that supersede it.
+
+    A link between two facts that are on one chain already is left out. Otherwise a fact that comes back
+    would get onto the chain of every other fact that its successor had replaced.
+    """
     replaces: Links = defaultdict(set)
     replaced_by: Links = defaultdict(set)
-    for event in events:
-        if event.verb == "supersede" and event.object and not event.undone_by:
-            replaces[event.subject].add(event.object)
-            replaced_by[event.object].add(event.subject)
+    supersessions = (event for event in events if event.verb == "supersede" and not event.undone_by)
+    for event in sorted(supersessions, key=lambda event: (event.recorded_at, event.said_at, event.uid)):
+        new, old = event.subject, event.object
+        if old and old not in reach(new, replaces) + reach(new, replaced_by):
+            replaces[new].add(old)
+            replaced_by[old].add(new)
     return replaces, replaced_by
 
 
-def reach(start: str, *directions: Links, seen: set[str] | None = None) -> list[str]:
+def versions_of(fact: str, replaces: Links, replaced_by: Links) -> set[str]:
+    """Return the facts that go back to a fact that this one goes back to, itself included.
+
+    So two facts that replaced the same one are versions of each other. Two that one fact replaced are not.
+    """
+    found: set[str] = set()
+    for origin in reach(fact, replaces):
+        reach(origin, replaced_by, seen=found)
+    return found
+
+
+def reach(start: str, direction: Links, seen: set[str] | None = None) -> list[str]:
     """Return the facts that the links lead to from `start`, itself included, and that are not yet `seen`."""
     seen = set() if seen is None else seen
     found, open_ = [], [start]
@@ -92,7 +109,7 @@ def reach(start: str, *directions: Links, seen: set[str] | None = None) -> list[
         if (fact := open_.pop()) not in seen:
             seen.add(fact)
             found.append(fact)
-            open_ += [other for direction in directions for other in direction[fact]]
+            open_ += direction[fact]
     return found
 
 
@@ -119,7 +136,7 @@ def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, s
 def _conflicts(events: Sequence[Event], active: set[str]) -> Links:
     """Return each fact's conflicts: those that were marked, and its other versions that are also active."""
     versions = links(events)
-    pairs = {frozenset((a, b)): True for a in active for b in reach(a, *versions) if b != a}
+    pairs = {frozenset((a, b)): True for a in active for b in versions_of(a, *versions) if b != a}
     for event in events:
         if event.verb in ("conflict", "reconcile") and event.object:
             pairs[frozenset((event.subject, event.object))] = event.verb == "conflict"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
-from factstore.ledger.fold import fold, links, rank, reach, reinforcements
+from factstore.ledger.fold import fold, links, rank, reinforcements, versions_of
 from factstore.records import GLOBAL_STORE, Change, Edge, Event, Fact, Results, RunDiff, Why
 from factstore.storage.database import Tx
 from factstore.storage.tables import edges, events, facts, proposals, runs
@@ -15,7 +15,7 @@ def why(tx: Tx, id: str) -> Why:
     """Return a fact with its events and its versions, oldest first."""
     fact, family = facts.get(tx, id, hidden=True), facts.family(tx, id)
     history = events.about(tx, [member.id for member in family])
-    chain = reach(id, *links(history))
+    chain = versions_of(id, *links(history))
     versions = [member for member in family if member.id in chain and member.status != "undone"]
     own = sorted((event for event in history if id in (event.subject, event.object)), key=rank)
     stated = [
@@ -31,8 +31,21 @@ def versions(tx: Tx, id: str) -> list[Fact]:
     """Return every fact that replaced this one or was replaced by it, itself and undone ones included."""
     family = facts.family(tx, id)
     history = [replace(event, undone_by=None) for event in events.about(tx, [fact.id for fact in family])]
-    chain = reach(id, *links(history))
+    chain = versions_of(id, *links(history))
     return [fact for fact in family if fact.id in chain]
+
+
+def current_versions(tx: Tx, fact: Fact) -> list[Fact]:
+    """Return the fact, or if it is superseded, the versions of it that are not, latest first.
+
+    There are none if what replaced it has since given way to another fact that it had replaced.
+    """
+    if not fact.superseded_by:
+        return [fact]
+    family = facts.family(tx, fact.id)
+    chain = versions_of(fact.id, *links(events.about(tx, [member.id for member in family])))
+    found = [f for f in family if f.id in chain and not f.superseded_by and f.status != "undone"]
+    return sorted(found, key=lambda version: version.said_at, reverse=True)
 
 
 def as_of(tx: Tx, time: datetime) -> list[Fact]:

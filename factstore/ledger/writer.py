@@ -8,7 +8,7 @@ from typing import Any
 from factstore.clock import EARLIEST, just_after
 from factstore.errors import BadInputError
 from factstore.ledger.fold import fold
-from factstore.ledger.reading import live_edges
+from factstore.ledger.reading import current_versions, live_edges, versions
 from factstore.records import Edge, Event, Evidence, Fact, Verb
 from factstore.storage.database import Tx
 from factstore.storage.tables import edges, events, facts
@@ -66,15 +66,17 @@ class Ledger:
         return self._restate(facts.get(self.tx, id), evidence)
 
     def _restate(self, fact: Fact, evidence: Evidence | None) -> Fact:
-        if fact.superseded_by:  # an old version, said again, contests the current one
-            self._append("supersede", fact.id, facts.current(self.tx, fact).id, evidence)
+        if fact.superseded_by:  # an old version, said again, contests the current ones
+            for version in current_versions(self.tx, fact):
+                self._append("supersede", fact.id, version.id, evidence)
         self._append("state", fact.id, None, evidence)
         return refold(self.tx, fact.id)
 
     def supersede(self, id: str, content: str, section: str, evidence: Evidence | None = None) -> Fact:
         """Replace a fact, and return the one with the new text. If its evidence is older, it is the one superseded."""
-        old = facts.current(self.tx, facts.get(self.tx, id))
-        content, later = self._as_fact_text(content), replace(self, not_before=just_after(old.said_at))
+        named, content = facts.get(self.tx, id), self._as_fact_text(content)
+        old = self._version_to_replace(named, content)
+        later = replace(self, not_before=just_after(old.said_at))
         if evidence is None and content != old.content and sameness(content) == sameness(old.content):
             new = later._add(content, section, None, key=None)  # the first spelling keeps the key
         else:
@@ -85,6 +87,16 @@ class Ledger:
         if old.pinned and evidence is None:
             self._append("pin", new.id, None, None)
         return refold(self.tx, new.id)
+
+    def _version_to_replace(self, named: Fact, content: str) -> Fact:
+        """Return the version that has taken the named fact's place, or else that fact."""
+        current = current_versions(self.tx, named)
+        returning = facts.with_key(self.tx, sameness(content)) if named.superseded_by else None
+        if returning and returning.id in {version.id for version in versions(self.tx, named.id)}:
+            # Of several facts that the named one had replaced, none replaces another by coming back.
+            own = {version.id for version in versions(self.tx, returning.id)}
+            current = [version for version in current if version.id in own]
+        return current[0] if current else named
 
     def relate(self, verb: Verb, id: str, other: str, evidence: Evidence | None = None) -> Fact:
         """Record that a fact supersedes another, conflicts with it, or no longer does. Return the first."""

@@ -83,13 +83,15 @@ class ToReview:
     """Something that waits for a person's decision."""
 
     id: str
-    kind: Literal["held", "conflict", "stale", "erasure"]  # "erasure": forgotten in another clone
+    kind: Literal["held", "rejected", "conflict", "stale", "erasure"]  # "erasure": forgotten in another clone
     content: str
     reason: str  # why it needs a decision
     quote: str
+    question: str = ""  # for a held proposal: the narrow question that would settle it
 
 
 @as_text.register
 def _to_review(item: ToReview) -> str:
     quote = item.quote and f'  quote: "{shorten(item.quote, _QUOTE_LENGTH)}"'
-    return lines(f"{item.id}  [{item.kind}] {item.content}", f"  why: {item.reason}", quote)
+    question = item.question and f"  question: {item.question}"
+    return lines(f"{item.id}  [{item.kind}] {item.content}", f"  why: {item.reason}", quote, question)

@@ -18,7 +18,7 @@ _COLUMNS = {
     "Hit": "excerpt role said_at session score id",
     "Episode": "ended_at title narrative author",
     "Run": "id kind started_at model model_calls input_tokens output_tokens cost",
-    "Proposal": "verdict content reason quote",
+    "Proposal": "verdict content reason quote question",
 }
 _CARDS = ("fact", "episode", "why", "rundiff")  # the records that have a macro of their own in views.html
 _LIST_CELL_LENGTH, _TEXT_CELL_LENGTH = 200, 600  # characters

@@ -32,6 +32,7 @@ class Proposal:
     fact: str | None  # the id of the fact that it made or changed
     author: str  # a model's name, or "rules"
     session: str | None
+    question: str = ""  # while it is held: the narrow question that would settle it
 
 
 @as_text.register
@@ -39,7 +40,8 @@ def _proposal(proposal: Proposal) -> str:
     outcome = proposal.fact if proposal.verdict == "applied" else proposal.verdict
     reason = "" if proposal.reason == "new" else f"  ({proposal.reason})"
     what = shorten(proposal.content, _CONTENT_LENGTH) or f"{proposal.type} {proposal.target}"
-    return f"{outcome:<10}  {what}{reason}"
+    question = proposal.question and f"    question: {proposal.question}"
+    return lines(f"{outcome:<10}  {what}{reason}", question)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +148,8 @@ def _report(report: Report) -> str:
         applied[_MOST_LISTED:] and f"  and {len(applied) - _MOST_LISTED} more",
         f"Facts: {changes or 'no change'}. {counted(report.episodes, 'episode')} written.",
         report.held and "`factstore review` lists the held proposals, for you to accept or reject.",
+        report.rejected
+        and "`factstore review --rejected` lists the rejected proposals, which you can still accept.",
         report.pending and f"Waiting for a model: {describe_pending(report.pending, report.parked)}.",
         report.suggested and "Suggested for archiving:\n" + indent(as_text(report.suggested), "  "),
         *report.notes,

@@ -67,7 +67,8 @@ def _status(status: StoreStatus) -> str:
         + counted(status.edges, "edge"),
         f"Sessions   {status.sessions:,}, with {counted(status.messages, 'message')} and "
         + counted(status.episodes, "episode"),
-        f"Review     {status.held:,} held, {counted(status.conflicts, 'conflict')}",
+        f"Review     {status.held:,} held, {counted(status.conflicts, 'conflict')}"
+        + ("; `factstore review` lists them" if status.held or status.conflicts else ""),
         f"Pending    {describe_pending(status.pending, status.parked) if status.pending else 'nothing'}",
         *(f"           {as_text(trouble)}" for trouble in status.troubles[:_MOST_ERRORS]),
         transcripts and f"Found      transcripts: {transcripts}",

@@ -240,8 +240,8 @@ proposals = _numbered(
     Column("target", Text),
     _required("section", Text),
     Column("place", JSON(none_as_null=True)),  # of its quote: role, time, branch, message, start
-    Column("question", Text),
-    Column("key", Text),
+    Column("question", Text, nullable=False, server_default=""),  # while it is held: what would settle it
+    Column("key", Text),  # while it is held: its target, or else the sameness of its text
     Index("proposals_run", "scope", "run"),
     Index("proposals_verdict", "scope", "verdict", "key"),
 )

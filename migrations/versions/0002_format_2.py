@@ -42,8 +42,9 @@ def upgrade() -> None:
     _track_message_lists()
     _add_offsets_and_questions()
     _correct_messages_stamped_ahead()
-    _correct_events_stamped_ahead()
+    _correct_events_and_fold_again()
     _make_fact_keys_case_aware()
+    _key_held_proposals()
     _split_the_state_table()
     _infer_the_person_profile()
     if op.get_bind().dialect.name == "postgresql":
@@ -64,7 +65,7 @@ def _track_message_lists() -> None:
 
 def _add_offsets_and_questions() -> None:
     op.add_column("messages", Column("utc_offset", Integer))
-    op.add_column("proposals", Column("question", TEXT))
+    op.add_column("proposals", Column("question", TEXT, nullable=False, server_default=""))
     op.add_column("proposals", Column("key", TEXT))
     op.drop_index("proposals_verdict")
     op.create_index("proposals_verdict", "proposals", ["scope", "verdict", "key"])
@@ -104,14 +105,17 @@ def _correct_messages_stamped_ahead() -> None:
             connection.execute(proposals.update().where(proposals.c.id == id).values(place=corrected))
 
 
-def _correct_events_stamped_ahead() -> None:
-    """Count each event as said no later than it was recorded, and let the corrections that lost to it win."""
+def _correct_events_and_fold_again() -> None:
+    """Count each event as said no later than it was recorded, and let the corrections that lost to it win.
+
+    Versions are folded again too, since facts that one fact replaced are no longer versions of each other.
+    """
     connection = op.get_bind()
     names = "id run verb subject object author session undone_by uid arrival weight".split()
     times = column("said_at", Time), column("recorded_at", Time)
     events = sql.table("events", column("scope"), *map(column, names), *times, column("imported", Boolean))
     for scope in connection.scalars(
-        text("SELECT DISTINCT scope FROM events WHERE said_at > recorded_at")
+        text("SELECT DISTINCT scope FROM events WHERE said_at > recorded_at OR verb = 'supersede'")
     ).all():
         query = select(*events.c[1:]).where(events.c.scope == scope)
         stored = [Event(**row._asdict()) for row in connection.execute(query)]
@@ -129,8 +133,9 @@ def _refold(scope: str, old: list[Event], new: list[Event]) -> None:
         conflicts = :conflicts, status = CASE content WHEN '' THEN status ELSE :status END
         WHERE scope = :scope AND id = :id""").bindparams(bindparam("said_at", type_=Time))
     before = fold(old)
+    versions = {id for event in new if event.verb == "supersede" for id in (event.subject, event.object)}
     for id, standing in fold(new).items():
-        if standing != before[id]:
+        if standing != before[id] or id in versions:
             values = standing._asdict() | {"conflicts": " ".join(standing.conflicts)}
             op.get_bind().execute(update, values | {"scope": scope, "id": id})
 
@@ -150,6 +155,13 @@ def _make_fact_keys_case_aware() -> None:
     ]
     if changed:
         connection.execute(text("UPDATE facts SET key = :key WHERE number = :number"), changed)
+
+
+def _key_held_proposals() -> None:
+    connection = op.get_bind()
+    rows = connection.execute(text("SELECT id, target, content FROM proposals WHERE verdict = 'held'"))
+    if keys := [{"id": id, "key": target or sameness(content)} for id, target, content in rows]:
+        connection.execute(text("UPDATE proposals SET key = :key WHERE id = :id"), keys)
 
 
 def _split_the_state_table() -> None:

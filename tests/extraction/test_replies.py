@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from factstore.extraction.parsing import scan
+from factstore.models.base import Reply
 from helpers import (
     NOTHING,
     Model,
@@ -41,7 +43,7 @@ def store(store):
         f'{{"actions": [{A}, {B}]}}',
         json.dumps([json.loads(A), json.loads(B)], indent=2),
         f"1. {A}\n2. {B}\n{NOTHING}",
-        f'{A}\n{{"type":"observe","content": oops}}\n{{"type":"dance"}}\n{{"type":"archive"}}\n{B}',
+        f"Here you go:\n{A}\n{B}",
     ],
 )
 def test_actions_are_found(store, reply):
@@ -62,6 +64,12 @@ def test_actions_are_found(store, reply):
         f"<think>maybe {NOTHING}",
         '{"a": 1}',
         A[:40],
+        f"I won't do this, and will not even send {NOTHING}",
+        f"Das mache ich nicht. Ein {NOTHING} wäre gelogen.",
+        f"I cannot help with this conversation.\n{NOTHING}",
+        f"A first draft:\n{B}\nOr rather:\n{A[:40]}",
+        f"A first draft:\n{B}\nBut on reading it again the user",
+        f"{A[:40]}}}\n{NOTHING}",
     ],
 )
 def test_failure_is_never_nothing_to_remember(store, reply):
@@ -121,6 +129,49 @@ def test_the_evidence_is_the_words_as_they_were_said(store, quote):
     assert event.evidence.quote.endswith("API listens on port 8100.")
     assert event.evidence.role == "user"
     assert event.evidence.session == "s"
+
+
+@pytest.mark.parametrize(
+    "reply", [f"```json\n{NOTHING}\n```", f"Nothing here is worth keeping.\n{NOTHING}", f"Result: {NOTHING}"]
+)
+def test_nothing_to_remember_may_be_dressed_up(store, reply):
+    assert store.extract(Model(reply)).pending == 0
+
+
+@pytest.mark.parametrize(
+    "broken", ['{"type":"observe","content": oops}', '{"type":"dance"}', '{"type":"archive"}']
+)
+def test_a_broken_line_keeps_the_good_one_and_its_window(store, broken):
+    report = store.extract(Model(f"{broken}\n{A}"))
+    assert contents(store.facts()) == [ONE]
+    assert report.pending == 1
+    assert "1 broken line" in report.errors[0]
+    assert store.extract(Model(f"{A}\n{B}")).pending == 0
+    assert [len(store.why(fact.id).events) for fact in store.facts()] == [1, 1]
+
+
+def test_a_line_that_is_always_broken_parks_its_window_and_doubles_nothing(store):
+    store.ingest([user("Are backups encrypted?")], session="s", append=True)
+    reply = "\n".join([A, '{"type":"observe"}', observe("Backups are encrypted", "Are backups encrypted?")])
+    reports = [store.extract(Model(reply)) for _ in range(7)]
+    assert reports[-1].model_calls == 0
+    assert reports[-1].parked == reports[-1].pending > 0
+    assert [len(store.why(fact.id).events) for fact in store.facts()] == [1]
+    assert sum(p.verdict == "held" for report in reports for p in report.proposals) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (f"```json\n{A}\n", 1),
+        (f"<think>Let me see.</think>\n{A}\n", 1),
+        (json.dumps([json.loads(A), json.loads(B)], indent=2)[:-30], 1),
+        (f"Let me see. Perhaps\n{A}\n", 0),
+        (f"{A}\nNo, that is wrong.", 0),
+    ],
+)
+def test_the_lines_of_a_reply_at_its_limit_count_only_without_prose(text, kept):
+    assert len(scan(Reply(text=text, model="m", cut_off=True)).objects) == kept
 
 
 # Lost

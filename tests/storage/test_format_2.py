@@ -1,8 +1,10 @@
 """What format 1 kept in its `state` table is carried over, and a session's part of it goes with the session."""
 
 import json
+import shutil
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -105,6 +107,44 @@ def test_a_store_of_people_is_told_by_its_sections_and_stays_one_in_a_copy(db):
         store.exchange.copy(copy := beside(db))
     with transaction(copy) as tx:
         assert profile.is_personal(tx)
+
+
+A_RUN = "INSERT INTO runs (scope, id, kind, started_at, errors) VALUES ('default', 'r', 'review', 0, '[]')"
+
+
+def test_what_format_1_held_is_found_again(db):
+    create_format_1(db)
+    run_sql(db, A_RUN)
+    run_sql(
+        db,
+        """INSERT INTO proposals (scope, run, author, type, content, quote, verdict, reason, section)
+        VALUES ('default', 'r', 'm', 'observe', 'Tabs are wide', '', 'held', '', ''),
+            ('default', 'r', 'm', 'observe', 'tabs are wide.', '', 'held', '', '')""",
+    )
+    with FactStore(db) as store:
+        store.review.reject("1")
+        assert store.review.list() == []
+
+
+@pytest.mark.only_on("sqlite")
+def test_facts_that_one_fact_replaced_no_longer_conflict(db):
+    shutil.copy(Path(__file__).parents[1] / "formats/1/store.db", db)
+    timeouts = "content LIKE 'The request timeout%'"
+    (old,), (a,), (b,) = run_sql(db, f"SELECT id FROM facts WHERE {timeouts} ORDER BY said_at")
+    run_sql(db, "DELETE FROM evidence WHERE event IN (SELECT id FROM events WHERE verb = 'conflict')")
+    run_sql(db, "DELETE FROM events WHERE verb IN ('conflict', 'reconcile')")
+    run_sql(db, A_RUN)
+    run_sql(db, f"UPDATE facts SET status = 'superseded', superseded_by = '{a}', conflicts = '' WHERE id = '{old}'")
+    for id, other in [(a, b), (b, a)]:  # as format 1 has it, when both were said again after being replaced
+        run_sql(db, f"UPDATE facts SET conflicts = '{other}' WHERE id = '{id}'")
+        run_sql(
+            db,
+            f"""INSERT INTO events (scope, run, verb, subject, object, said_at, recorded_at, uid, weight, imported)
+            VALUES ('default', 'r', 'supersede', '{old}', '{id}', 0, 0, '{id}', 1, false)""",
+        )
+    with FactStore(db) as store:
+        assert store.status(probe=False, verify=True).faults == []
+        assert store.get(a).conflicts == ()
 
 
 @pytest.mark.only_on("postgres")

@@ -10,7 +10,7 @@ from sqlalchemy import Table
 from factstore.records import BLANK
 from factstore.storage import schema as s
 from factstore.storage.database import Condition, Tx
-from factstore.storage.tables import messages
+from factstore.storage.tables import messages, proposals
 from factstore.text.normalise import map_texts
 
 _PAGE = 500  # messages
@@ -50,6 +50,7 @@ def rewrite_notes(tx: Tx, rewrite: Rewrite) -> None:
         for row in _rows(tx, table):
             old = {column: getattr(row, column) for column in columns}
             if (new := map_texts(old, rewrite)) != old:
+                new |= proposals.NOT_HELD if table is s.proposals else {}
                 tx.update(table, key == getattr(row, key.name), **new)
 
 
@@ -126,5 +127,5 @@ def erase_proposals(tx: Tx, holds: Callable[[str], bool]) -> int:
     found = [row for row in _rows(tx, s.proposals) if holds(row.content) or holds(row.quote)]
     for row in found:
         verdict = "rejected" if row.verdict == "held" else row.verdict
-        tx.update(s.proposals, s.proposals.c.id == row.id, content="", quote="", verdict=verdict)
+        proposals.change(tx, row.id, content="", quote="", verdict=verdict)
     return len(found)

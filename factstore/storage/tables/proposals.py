@@ -7,8 +7,16 @@ from typing import Any
 from factstore.records import Evidence, Proposal, Results
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import proposals
+from factstore.text.sameness import sameness
 
 _COLUMNS = [proposals.c[field.name] for field in fields(Proposal)]
+# Only a held proposal has these. Both derive from its text, so they go when it is settled or its text changes.
+NOT_HELD = {"key": None, "question": ""}
+
+
+def _key(proposal: Proposal) -> str:
+    """Return what a held proposal is looked up by: the fact that it is about, or else a digest of its text."""
+    return proposal.target or sameness(proposal.content)
 
 
 def _where(tx: Tx, *conditions: Condition) -> Results[Proposal]:
@@ -26,6 +34,7 @@ def add(tx: Tx, proposal: Proposal, evidence: Evidence | None) -> None:
         "start": evidence.start,
     }
     values = {name: value for name, value in asdict(proposal).items() if name != "id"}
+    values |= {"key": _key(proposal)} if proposal.verdict == "held" else NOT_HELD
     tx.insert(proposals, **values | {"quote": tx.redact(proposal.quote)}, place=place)
 
 
@@ -35,6 +44,10 @@ def evidence_of(tx: Tx, proposal: Proposal) -> Evidence | None:
         return None
     place["said_at"] = datetime.fromisoformat(place["said_at"])
     return Evidence(quote=proposal.quote, session=proposal.session or "", **place)
+
+
+def get(tx: Tx, id: int) -> Proposal | None:
+    return next(iter(_where(tx, proposals.c.id == id)), None)
 
 
 def of_run(tx: Tx, run: str) -> Results[Proposal]:
@@ -53,9 +66,21 @@ def held(tx: Tx) -> Results[Proposal]:
     return _where(tx, proposals.c.verdict == "held")
 
 
-def held_like(tx: Tx, type_: str, target: str | None) -> Results[Proposal]:
-    return _where(tx, proposals.c.verdict == "held", proposals.c.type == type_, proposals.c.target == target)
+def held_in(tx: Tx, run: str, session: str) -> list[Proposal]:
+    # With the verdict in the query, a database might go through all that is held.
+    found = _where(tx, proposals.c.run == run, proposals.c.session == session)
+    return [proposal for proposal in found if proposal.verdict == "held"]
+
+
+def rejected(tx: Tx) -> Results[Proposal]:
+    return _where(tx, proposals.c.verdict == "rejected")
+
+
+def held_like(tx: Tx, proposal: Proposal) -> Results[Proposal]:
+    """Return the held proposals about the same fact, or if it names none, those with the same text."""
+    return _where(tx, proposals.c.verdict == "held", proposals.c.key == _key(proposal))
 
 
 def change(tx: Tx, id: int, **values: Any) -> None:
-    tx.update(proposals, proposals.c.id == id, **values)
+    is_settled = values.get("verdict", "held") != "held" or "content" in values
+    tx.update(proposals, proposals.c.id == id, **values, **(NOT_HELD if is_settled else {}))
