@@ -134,7 +134,10 @@ def test_facts_that_one_fact_replaced_no_longer_conflict(db):
     run_sql(db, "DELETE FROM evidence WHERE event IN (SELECT id FROM events WHERE verb = 'conflict')")
     run_sql(db, "DELETE FROM events WHERE verb IN ('conflict', 'reconcile')")
     run_sql(db, A_RUN)
-    run_sql(db, f"UPDATE facts SET status = 'superseded', superseded_by = '{a}', conflicts = '' WHERE id = '{old}'")
+    run_sql(
+        db,
+        f"UPDATE facts SET status = 'superseded', superseded_by = '{a}', conflicts = '' WHERE id = '{old}'",
+    )
     for id, other in [(a, b), (b, a)]:  # as format 1 has it, when both were said again after being replaced
         run_sql(db, f"UPDATE facts SET conflicts = '{other}' WHERE id = '{id}'")
         run_sql(
