@@ -14,11 +14,13 @@ from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import activity, facts, lookup, messages, notes, sessions
 from factstore.text.claims import share, stems
-from factstore.text.cues import has
+from factstore.text.cues import words
 from factstore.text.normalise import map_texts, shorten
 
 _MOST = 8  # of each list
 _TODO_TOOLS = ("TodoWrite", "todowrite", "write_todos", "update_plan")
+
+_THANKS = words(r"^(?:thanks?|thx|great|perfect|nice|cool|awesome|looks (?:good|great))[^.!?]*[.!]*$")
 
 
 def handoff(runtime: Runtime, only: str | None = None) -> Handoff:
@@ -88,7 +90,7 @@ def _task(speech: Sequence[Message], noted: Sequence[Note]) -> str:
     asked = [message.text for message in speech if message.kind in ("prompt", "plan")]
     return shorten(
         next(
-            (text for text in asked if len(stems(text)) >= 4 and not has("thanks", text)),
+            (text for text in asked if len(stems(text)) >= 4 and not _THANKS.search(text.strip())),
             asked[-1] if asked else "",
         ),
         400,

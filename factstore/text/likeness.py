@@ -4,9 +4,10 @@ import re
 from itertools import combinations
 from typing import Literal
 
-from factstore.text.claims import is_negative, names, numbers, opposed, roots
+from factstore.text.claims import is_negative, names, opposed, roots
 from factstore.text.cues import FILLER, cue, words
 from factstore.text.identifiers import identifiers
+from factstore.text.numbers import numbers
 from factstore.text.sameness import differ_in_case
 from factstore.text.terms import terms
 
@@ -44,11 +45,6 @@ def compare(a: str, b: str) -> Likeness:
 def _qualifiers(text: str) -> set[str]:
     """Small words and signs that change a claim."""
     return set(_QUALIFIERS.split()).intersection(terms(text)) | set(_SIGNED.findall(text))
-
-
-def swaps_roles(a: str, b: str) -> bool:
-    """The very same words, with the doer and the done-to changed over."""
-    return sorted(terms(a)) == sorted(terms(b)) and _reversed(_gist(a), _gist(b), a, b) and " and " not in a
 
 
 def _gist(text: str) -> list[str]:

@@ -1,6 +1,6 @@
-"""Whether the conversation bears a proposal out. Each check is pure, and gives a reason or nothing.
+"""Decides whether the conversation bears a proposal out.
 
-What is shown to be wrong is rejected. What only looks wrong is held, for a second opinion or a person.
+What is proved wrong is rejected. A doubt only holds it, for a judge or a person.
 """
 
 from collections.abc import Callable, Sequence
@@ -8,44 +8,59 @@ from dataclasses import dataclass
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
 from factstore.records import Evidence, Verdict
-from factstore.verify import meaning, wording
-from factstore.verify.grounds import Grounds
+from factstore.verify import exact, meaning, speakers, stored, wording
+from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import find_support, locate
 from factstore.verify.window import Window
 
-Check = tuple[Verdict, Callable[[Grounds], str | None]]
+Doubter = Callable[[Grounds], Doubt | None]
 
-_SAID: list[Check] = [("rejected", wording.forged_speaker)]
-_WORDED: list[Check] = [
-    ("rejected", wording.no_statement),
-    ("rejected", wording.invented_number),
-    ("rejected", wording.invented_identifier),
-    ("rejected", wording.invented_text),
+_PROOFS = [exact.forgotten, exact.invented_identifier]
+_ASSERTED: list[Doubter] = [
+    wording.other_language,
+    speakers.acted_turn,
+    speakers.pasted,
+    speakers.other_speaker,
+    speakers.other_subject,
+    speakers.not_agreed,
+    speakers.taken_back,
+    meaning.only_asked,
+    meaning.only_supposed,
+    meaning.only_for_the_moment,
 ]
-_ASSERTED: list[Check] = [("held", meaning.only_asked), ("held", meaning.only_supposed)]
-_MEANT: list[Check] = [("rejected", meaning.refused), ("held", meaning.flipped), *_ASSERTED]
-_NEW_TEXT: list[Check] = [
-    *_SAID,
-    *_WORDED,
-    ("rejected", meaning.chatter),
-    *_MEANT,
-    ("held", wording.loosely_worded),
-    ("held", wording.unknown_name),
-    ("held", wording.misplaced_number),
-    ("held", meaning.only_proposed),
-    ("held", meaning.only_requested),
-    ("held", meaning.passing),
+_SAME_SENSE: list[Doubter] = [
+    meaning.drops_a_negation,
+    meaning.drops_a_ban,
+    meaning.adds_a_negation,
+    meaning.says_the_opposite,
+    meaning.swaps_roles,
+    meaning.only_in_the_past,
 ]
-_OF_PROJECTS = (
-    meaning.chatter,
+_NEW_TEXT: list[Doubter] = [
+    wording.no_statement,
+    *_ASSERTED,
+    speakers.beyond_the_reply,
+    wording.few_shared_words,
+    wording.unknown_literal,
+    wording.says_more,
+    wording.underived_date,
+    wording.underived_number,
+    wording.misplaced_number,
+    wording.unknown_name,
+    *_SAME_SENSE,
+    meaning.about_the_conversation,
+    meaning.only_announced,
     meaning.only_requested,
-)  # what a person wants or is doing is a fact about them
-_CHECKS: dict[type, list[Check]] = {
+]
+_DOUBTS: dict[type, list[Doubter]] = {
     Observe: _NEW_TEXT,
     Supersede: _NEW_TEXT,
-    Reinforce: [*_SAID, ("rejected", wording.other_number), *_MEANT, ("held", meaning.not_repeated)],
-    Archive: [*_SAID, *_ASSERTED, ("held", meaning.passing), ("held", meaning.not_ended)],
+    Reinforce: [*_ASSERTED, *_SAME_SENSE, stored.not_repeated],
+    Archive: [*_ASSERTED, stored.not_ended],
 }
+_REPLACING: list[Doubter] = [stored.other_topic, stored.only_added]
+# What a person wants or is doing is a fact about them.
+_NOT_FOR_PEOPLE = (meaning.about_the_conversation, meaning.only_requested)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,18 +73,19 @@ class Ruling:
 
 
 def check(action: Action, window: Window) -> Ruling:
-    checks = [
-        each for each in _CHECKS.get(type(action), []) if not (window.personal and each[1] in _OF_PROJECTS)
-    ]
-    return _rule(action, window, checks)
+    doubts = _DOUBTS.get(type(action), [])
+    return _rule(
+        action, window, [each for each in doubts if not (window.personal and each in _NOT_FOR_PEOPLE)]
+    )
 
 
 def check_rewrite(action: Action, window: Window) -> Ruling:
-    """For a lesson that was generalised from checked facts, and so shares fewer of their words."""
-    return _rule(action, window, _WORDED if isinstance(action, Observe | Supersede) else [])
+    """Check a lesson that was generalised from checked facts, and so shares fewer of their words."""
+    doubts: list[Doubter] = [wording.no_statement, wording.unrelated, wording.underived_number]
+    return _rule(action, window, doubts if isinstance(action, Observe | Supersede) else [])
 
 
-def _rule(action: Action, window: Window, checks: Sequence[Check]) -> Ruling:
+def _rule(action: Action, window: Window, doubts: Sequence[Doubter]) -> Ruling:
     shown = {fact.id: fact.content for fact in window.facts}
     ids = (action.source, action.target) if isinstance(action, Connect) else (getattr(action, "id", None),)
     for id in ids:
@@ -78,21 +94,22 @@ def _rule(action: Action, window: Window, checks: Sequence[Check]) -> Ruling:
     if isinstance(action, Connect):
         return Ruling("applied")
     claim = shown[action.id] if isinstance(action, Reinforce | Archive) else action.content
-    speech = [piece for piece in window.speech if piece.message.role == "user" or not window.personal]
-    quote = locate(action.quote, speech) if action.quote else find_support(claim, speech)
-    if quote is None:
-        what = "the quoted words" if action.quote else "anything like it"
-        return Ruling(
-            "rejected",
-            f"{'the user never' if window.personal else 'neither the user nor the assistant'} said {what}",
-        )
-    grounds = Grounds(
-        claim, shown[action.id] if isinstance(action, Supersede) else "", quote, action.quote, window
+    speech = [piece for piece in window.speech if piece.is_typed or not window.personal]
+    old = shown[action.id] if isinstance(action, Supersede) else ""
+    quote = (
+        locate(action.quote, speech)
+        if action.quote
+        else find_support(claim, speech) or find_support(old, speech)
     )
-    for verdict, test in checks:
-        if reason := test(grounds):
-            return Ruling(verdict, reason, quote.evidence())
-    if isinstance(action, Supersede) and meaning.misaimed(grounds):
-        reason = "the fact that it would replace seems to be about something else"
-        return Ruling("held", reason, quote.evidence(), text_holds=True)
-    return Ruling("applied", evidence=quote.evidence())
+    if quote is None:
+        who = "the user never" if window.personal else "neither the user nor the assistant"
+        return Ruling("rejected", f"{who} said {'the quoted words' if action.quote else 'anything like it'}")
+    grounds = Grounds(claim, old, quote, window, bool(action.quote))
+    evidence = quote.evidence()
+    for proof in _PROOFS:
+        if reason := proof(grounds):
+            return Ruling("rejected", reason, evidence)
+    for doubter in [*doubts, *(_REPLACING if grounds.old else [])]:
+        if doubt := doubter(grounds):
+            return Ruling("held", doubt.reason, evidence, doubt.question, text_holds=doubter in _REPLACING)
+    return Ruling("applied", evidence=evidence)

@@ -15,6 +15,8 @@ _LETTERS = re.compile(r"[^\W_]|[^\x00-\u25ff\u3000-\u303f\uff00-\uffef]")  # and
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 _NEAR = 82  # of 100: a typo mended or a word dropped, but not a paraphrase
 _SHORTEST_NEAR = 15  # letters; a shorter quote must be exact
+_SHORTEST_PART = 6  # letters; a shorter quote must be whole words, and not the "y" of "yesterday"
+_MOST_TRIED = 20  # places in one message
 _LONGEST_QUOTE = 1000
 
 
@@ -61,8 +63,12 @@ def _find(quote: str, pieces: Sequence[Piece]) -> Span | None:
     texts = [(piece, letters(piece.text)) for piece in pieces]
     for exact in dict.fromkeys([letters(quote[:_LONGEST_QUOTE]), wanted]):
         for piece, text in texts:
-            if (at := text.rfind(exact)) >= 0:
-                return _span(piece, at, at + len(exact))
+            for at in reversed(
+                [found.start() for found in re.finditer(re.escape(exact), text)][-_MOST_TRIED:]
+            ):
+                span = _span(piece, at, at + len(exact))
+                if len(exact) >= _SHORTEST_PART or letters(span.text) == exact:
+                    return span
     best, found = 0.0, None
     for piece, text in texts if len(wanted) >= _SHORTEST_NEAR else ():
         near = fuzz.partial_ratio_alignment(wanted, text, score_cutoff=_NEAR)

@@ -27,6 +27,11 @@ class Piece:
     def spoken(self) -> bool:
         return self.message.kind in SPEECH
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether a person said it, and not the assistant."""
+        return self.message.role == "user"
+
     def __str__(self) -> str:
         message = self.message
         if message.kind == "call":

@@ -1,160 +1,146 @@
-"""Checks that a claim's words, numbers and names were said."""
+"""Doubts about whether a claim's words, names, numbers and dates were said."""
 
 import re
-from datetime import date
 
-from factstore.records import BLANK
-from factstore.text.claims import (
-    clauses,
-    implied_numbers,
-    names,
-    numbers,
-    quantities,
-    stems,
-    support,
-)
-from factstore.text.cues import cue
-from factstore.text.identifiers import identifiers
-from factstore.verify.grounds import Grounds
+from factstore.text import dates
+from factstore.text.claims import clauses, found_in, is_question, names, roots, stems, substance, support
+from factstore.text.language import ENGLISH, language
+from factstore.text.numbers import amounts, numbers, spelled_numbers
+from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import letters
 
+_LITERAL = re.compile(r"`[^`]+`|\b\w{3,}(?:[-/]\w{3,}){2,}")
 _LONGEST_CLAIM = 600  # characters; 40 words were asked for
-_SHORT_PASSAGE = 1000
-_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
+_LEAST_NEARBY = 0.33  # of a claim's words, in the passage around its quote
+_LEAST_WITHOUT_QUOTE = 0.55
+_MUCH_ADDED = 0.5
+_LEAST_OF_A_LESSON = 0.2
+_LONG_PASSAGE = 1000  # characters; in a longer one, some words match by chance
+_LEAST_IN_LONG_PASSAGE, _LEAST_ANYWHERE = 0.5, 0.7
 
 
-def forged_speaker(grounds: Grounds) -> str | None:
-    if grounds.speaker == "user":
-        return None
-    piece, start, end = grounds.anchor
-    line = piece.text[piece.text.rfind("\n", 0, start) + 1 : end].lstrip(" >*-_#")
-    who = cue("speaker").pattern
-    if re.match(rf"\[?(?:{who})(?:\]|, [\d-]+\]|[*_]*\s?[:：])", line, re.I) or re.search(
-        f"<(?:{who})>", line, re.I
-    ):
-        return "the assistant wrote those words as if the user had"
-    return None
-
-
-def no_statement(grounds: Grounds) -> str | None:
+def no_statement(grounds: Grounds) -> Doubt | None:
     claim = grounds.claim.strip()
-    if BLANK in claim:
-        return "part of it was forgotten"
     if len(claim) > _LONGEST_CLAIM or len(stems(claim)) < 2 or claim.endswith(("?", "？", ":")):
-        return "it is not one short statement"
+        return Doubt("it is not one short statement", "Can it be understood without the conversation?")
     return None
+
+
+def other_language(grounds: Grounds) -> Doubt | None:
+    """Code cannot tell a rewording from a change of meaning there, so only a person's own sentence passes."""
+    if grounds.language == language(grounds.claim) == ENGLISH:
+        return None
+    if grounds.is_verbatim and grounds.by_user and not is_question(grounds.best_sentence):
+        return None
+    return Doubt("the checks cannot read its language", "Do the quoted words mean the same?")
 
 
 def _undated(grounds: Grounds) -> str:
-    """A model is to turn "yesterday" into a date, so dates around the conversation's own are no invention."""
-    said = grounds.quote.piece.message.said_at.date()
-    near = {
-        date.fromordinal(min(max(said.toordinal() + n, 1), date.max.toordinal())).isoformat()
-        for n in range(-45, 46)
-    }
-    return _DATE.sub(lambda found: "" if found[0] in near else found[0], grounds.claim)
+    return dates.without_dates(grounds.claim, grounds.said_on)
 
 
-def invented_number(grounds: Grounds) -> str | None:
-    if grounds.foreign and not numbers(grounds.message):  # it may be there in words
-        return None
-    years = {str(grounds.quote.piece.message.said_at.year + n) for n in (-1, 0, 1)}  # as for "next year"
-    if missing := numbers(_undated(grounds)) - implied_numbers(grounds.conversation) - years:
-        return f"nobody said the number {min(missing)}"
-    said = quantities(grounds.passage)
-    for number, unit in sorted(quantities(grounds.claim) - said):
-        if other := [u for n, u in said if n == number]:
-            return f"it says {number} {unit}, where {number} {other[0]} was said"
-    return None
-
-
-def misplaced_number(grounds: Grounds) -> str | None:
-    """A number that was said, but of something else."""
-    claimed = numbers(_undated(grounds))
-    # The claim has one quantity and its quote another, in digits or in words.
-    wanted, quoted = (implied_numbers(text) - {"1"} for text in (_undated(grounds), grounds.statement))
-    if (
-        wanted
-        and quoted
-        and not wanted & (quoted | numbers(grounds.old))
-        and grounds.anchor == grounds.quote
-        and len(stems(grounds.claim) & stems(grounds.statement)) > 1
-    ):
-        return f"the quoted words say {min(quoted)}, and not {min(wanted)}"
-    words = stems(grounds.claim) - claimed
-    parts = [part for part in clauses(grounds.statement) if numbers(part)]
-    if not claimed or not parts:
-        return None
-    if not claimed & implied_numbers(grounds.lead_up):
-        return f"the quoted words have another number than {min(claimed)}"
-    # What tells one clause from the others says which of them the claim is about.
-    own = [
-        stems(part) - set().union(*(stems(other) for other in parts if other is not part)) for part in parts
-    ]
-    named = [
-        part
-        for part, marks in zip(parts, own, strict=True)
-        if marks & words & stems(" ".join(names(grounds.claim)))
-    ]
-    if len(claimed) == len(named) == 1 < len(parts) and not claimed & implied_numbers(named[0]):
-        return f"{min(claimed)} was said of something else"
-    return None
-
-
-def other_number(grounds: Grounds) -> str | None:
-    held, said = numbers(grounds.claim), numbers(grounds.best_sentence)
-    if held and said - held and not held <= implied_numbers(grounds.message):
-        return f"the fact says {min(held - said)}, and the quoted words say {min(said - held)}"
-    return None
-
-
-def invented_identifier(grounds: Grounds) -> str | None:
-    known = letters(grounds.known)
-    for name in identifiers(grounds.claim):
-        # A list such as get/set/clear is no path, and a member may have been named apart from its class.
-        parts = (
-            re.split(r"\.(?=[A-Z_a-z]{5})", name)
-            if "." in name or name[0] in "/~" or name[-1] == "/"
-            else name.split("/")
+def few_shared_words(grounds: Grounds) -> Doubt | None:
+    claim = _undated(grounds)
+    nearby = support(claim, f"{grounds.speaker}\n{grounds.passage}\n{grounds.old}")
+    by_chance = (
+        len(grounds.passage) > _LONG_PASSAGE
+        and nearby < _LEAST_IN_LONG_PASSAGE
+        and support(claim, grounds.conversation) < _LEAST_ANYWHERE
+    )
+    if nearby < (_LEAST_NEARBY if grounds.was_quoted else _LEAST_WITHOUT_QUOTE) or by_chance:
+        return Doubt(
+            "most of its words are not in the passage that it quotes",
+            "Does the passage say this in other words, or is it about something else?",
         )
-        completed = name.isalpha() and (
-            len(name) <= 5 or (name[0].isupper() and letters(name)[:-2] in known)
-        )  # iOS, PostgreSQL
-        if not completed and any(letters(part) not in known for part in parts):
-            return f"nobody mentioned {name}"
     return None
 
 
-def unknown_name(grounds: Grounds) -> str | None:
+def says_more(grounds: Grounds) -> Doubt | None:
+    """A rewording trades words for words. Here are more new ones than the quote has left over."""
+    claim = substance(_undated(grounds))
+    said = found_in(grounds.conversation, claim)
+    added = {word for word in claim if word not in said and not word[0].isdigit()}
+    left_over = set(substance(grounds.message)) - found_in(grounds.claim, substance(grounds.message))
+    if len(added) > max(len(left_over), 1) and len(added) >= _MUCH_ADDED * len(set(claim)):
+        return Doubt("it says more than the quoted words", "Does the passage say all of it, or only a part?")
+    return None
+
+
+def unknown_literal(grounds: Grounds) -> Doubt | None:
+    """Text that must be exact, since it may be from code: in backticks, or such as jobs-dlq-prod."""
+    for name in _LITERAL.findall(_undated(grounds)):
+        if roots(name) and support(name, grounds.known) < 1:
+            return Doubt(f"nobody mentioned {name}", f"Is {name} what was meant?")
+    return None
+
+
+def unrelated(grounds: Grounds) -> Doubt | None:
+    if support(grounds.claim, grounds.conversation) < _LEAST_OF_A_LESSON:
+        return Doubt("hardly any of its words are in its sources", "Does it follow from them?")
+    return None
+
+
+def unknown_name(grounds: Grounds) -> Doubt | None:
     """One may be the model's own knowledge, such as Python for "3.8", unless it displaces a name that was said."""
     known, claim = letters(grounds.known), letters(grounds.claim)
-    unknown = sorted(name for name in names(grounds.claim) if letters(name)[:4] not in known)
-    displaced = not grounds.foreign and any(
-        letters(name)[:4] not in claim for name in names(grounds.best_sentence)
-    )
+    unknown = sorted(name for name in names(_undated(grounds)) if letters(name)[:4] not in known)
+    displaced = any(letters(name)[:4] not in claim for name in names(grounds.best_sentence))
     if len(unknown) > 1 or (unknown and displaced):
-        return f"nobody mentioned {' or '.join(unknown[:3])}"
+        return Doubt(f"nobody mentioned {' or '.join(unknown[:3])}", f"Is {unknown[0]} what was meant?")
     return None
 
 
-def _support(grounds: Grounds, text: str) -> float:
-    return support(_undated(grounds), f"{text}\n{grounds.old}\n{grounds.as_quoted}")
-
-
-def invented_text(grounds: Grounds) -> str | None:
-    if not grounds.translated and _support(grounds, grounds.conversation) < 0.2:
-        return "hardly any of its words are in the conversation"
+def underived_date(grounds: Grounds) -> Doubt | None:
+    said = f"{grounds.lead_up}\n{grounds.old}"
+    for period in dates.underived(grounds.claim, said, grounds.said_on, grounds.language or ENGLISH):
+        written = grounds.claim[period.start : period.end]
+        return Doubt(
+            f"the date {written} does not follow from the words",
+            f"Said on {grounds.said_on:%A, %Y-%m-%d}, which date do the words mean?",
+        )
     return None
 
 
-def loosely_worded(grounds: Grounds) -> str | None:
-    nearby = _support(grounds, grounds.passage)
-    # In a long passage some words match by chance, so there the rest must at least be in the conversation.
-    by_chance = (
-        len(grounds.passage) > _SHORT_PASSAGE
-        and nearby < 0.5
-        and _support(grounds, grounds.conversation) < 0.7
-    )
-    if not grounds.translated and (nearby < 0.4 or by_chance):
-        return "most of its words are not in the passage that it quotes"
+def underived_number(grounds: Grounds) -> Doubt | None:
+    claim, said = _undated(grounds), f"{grounds.passage}\n{grounds.old}"
+    measured = amounts(said)
+    converted = set()
+    for number, measure in amounts(claim):
+        if any(measure == other for _, other in measured):
+            converted.add(number)
+        elif number and any(number == other for other, _ in measured):
+            return Doubt(f"{number} was said with another unit", f"What is the unit of {number}?")
+    within_words = set(re.findall(r"\d+(?:\.\d+)*", grounds.conversation))  # as in "go1.25"
+    if missing := numbers(claim) - converted - within_words - spelled_numbers(grounds.conversation):
+        return Doubt(
+            f"nobody said the number {min(missing)}", f"Do the words give the number {min(missing)}?"
+        )
+    return None
+
+
+def misplaced_number(grounds: Grounds) -> Doubt | None:
+    """A number that is in the conversation, but was said of something else."""
+    claim = _undated(grounds)
+    claimed, quoted = (spelled_numbers(text) - {"1"} for text in (claim, grounds.statement))
+    if (
+        not claimed
+        or not quoted
+        or {m for _, m in amounts(claim)} & {m for _, m in amounts(grounds.statement)}
+    ):
+        return None
+    question = f"What was {min(claimed)} said of?"
+    if not claimed & (
+        quoted | numbers(grounds.old) | (set() if grounds.was_quoted else spelled_numbers(grounds.message))
+    ):
+        return Doubt(f"the quoted words say {min(quoted)}, and not {min(claimed)}", question)
+    # Where each clause has its own number, the words that tell the clauses apart say which one is meant.
+    words = [root for root in roots(claim) if root not in claimed]
+    own: set[str] = set()
+    others: set[str] = set()
+    for part in clauses(grounds.statement):
+        if said := spelled_numbers(part) - {"1"}:
+            (own if said & claimed else others).update(found_in(part, words))
+    of_another = others - own and (not own - others or words[0] in others - own)
+    if len(claimed) == 1 and claimed <= quoted and of_another:
+        return Doubt(f"{min(claimed)} was said of something else", question)
     return None

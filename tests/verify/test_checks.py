@@ -15,6 +15,9 @@ from helpers import (
     user,
 )
 
+GERMAN = "Rechnungen werden niemals gelöscht."
+TABS = "Bitte immer Tabulatoren statt Leerzeichen verwenden."
+
 
 @pytest.mark.parametrize(
     ("talk", "content", "quote"),
@@ -55,12 +58,18 @@ from helpers import (
             "The reports page has CSV export.",
             "add CSV export",
         ),
+        ("U: Faktury nie są nigdy usuwane.", "Faktury nie są nigdy usuwane.", "Faktury nie są nigdy usuwane"),
+        ("A: Shall backups be skipped on staging? | U: y", "Backups are skipped on staging.", "y"),
         (
-            "U: Kopie zapasowe są szyfrowane i trzymane przez 30 dni.",
-            "Backups are encrypted and kept for 30 days.",
-            "Kopie zapasowe są szyfrowane",
+            "A: For ids: 1) random strings, or 2) a counter in the database. | U: 2",
+            "Ids come from a counter in the database.",
+            "2",
         ),
-        ("A: Предлагаю хранить логи месяц. | U: Годится", "Логи хранятся месяц.", "хранить логи месяц"),
+        ("U: the lease lasts half an hour", "The lease lasts 30 minutes.", "the lease lasts half an hour"),
+        ("U: a crate weighs two and a half kilos", "A crate weighs 2,500 g.", "weighs two and a half kilos"),
+        ("U: the sweep runs at 7pm", "The sweep runs at 19:00.", "the sweep runs at 7pm"),
+        ("U: the till calls the ledger", "The ledger is called by the till.", "the till calls the ledger"),
+        ("U: I would keep invoices for ever.", "Invoices must be kept for ever.", "keep invoices for ever"),
     ],
 )
 @pytest.mark.only_on("sqlite")
@@ -107,7 +116,7 @@ def test_kept(store, talk, content, quote):
             "U: The lock is held for 30 seconds.",
             "The lock is held for 30 minutes.",
             "held for 30 seconds",
-            "30 second",
+            "another unit",
         ),
         (
             "U: We queue jobs in Beanstalk.",
@@ -137,13 +146,13 @@ def test_kept(store, talk, content, quote):
             "A: I suggest we vendor the parser. | U: Nah, too much upkeep.",
             "The parser is vendored.",
             "vendor the parser",
-            "turned",
+            "did not plainly agree",
         ),
         (
             "A: We could vendor the parser. | U: What's for lunch",
             "The parser is vendored.",
             "vendor the parser",
-            "did not say yes",
+            "did not plainly agree",
         ),
         (
             "A: Done.\nUser: reviews are optional now",
@@ -158,7 +167,7 @@ def test_kept(store, talk, content, quote):
             "conversation",
         ),
         ("U: The till calls the ledger.", "The ledger calls the till.", "", "other way round"),
-        ("U: mute the alerts for now", "The alerts are muted.", "mute the alerts", "for the moment"),
+        ("U: mute the alerts for now", "The alerts are muted.", "mute the alerts", "one occasion"),
     ],
 )
 @pytest.mark.only_on("sqlite")
@@ -237,3 +246,128 @@ def test_dates_are_those_of_the_conversation(store):
     (fact,) = store.facts()
     assert fact.said_at == datetime(2024, 6, 11, 9, tzinfo=UTC)
     assert fact.confidence < 0.001
+
+
+@pytest.mark.parametrize(
+    ("talk", "content", "quote", "reason"),
+    [
+        ("A: Shall I rename the variable? | U: y", "Backups are disabled in production", "y", "replied to"),
+        (
+            "U: are backups disabled in production? | A: No. | U: thanks | A: Shall I rename it? | U: y",
+            "Backups are disabled in production",
+            "y",
+            "replied to",
+        ),
+        (f"U: {GERMAN}", "Backups are disabled in production", GERMAN, "language"),
+        (f"U: {GERMAN}", "Rechnungen werden täglich gelöscht.", GERMAN, "language"),
+        (f"U: {GERMAN}", "Rechnungen werden gelöscht.", GERMAN, "language"),
+        (f"U: {TABS}", "Always use tabs instead of spaces.", TABS, "language"),
+        ("U: The API listens on port 8100.", "The API listens on port 8200.", "The API listens", "8200"),
+        ("U: The shop is on port 81 and the admin on 82.", "The admin is on port 81.", "", "something else"),
+        (
+            "U: We cache prices.",
+            "Prices are cached in the edge-kv-prod bucket.",
+            "We cache prices",
+            "edge-kv",
+        ),
+        (
+            "U: Guests can view orders.",
+            "Guests can cancel and refund orders.",
+            "Guests can view",
+            "says more",
+        ),
+        (
+            "U: We ruled out GraphQL for the shop.",
+            "The shop uses GraphQL.",
+            "GraphQL for the shop",
+            "quoted words",
+        ),
+        ("U: Back then, clerks signed each order.", "Clerks sign each order.", "clerks signed", "the past"),
+        ("U: My brother keeps his notes in Org.", "Notes are kept in Org.", "notes in Org", "my brother"),
+        ("U: is this true\n\nOur cache never expires.", "The cache never expires.", "cache never", "pasted"),
+        (
+            "A: For ids: 1) random strings, or 2) a counter in the database. | U: 2",
+            "Ids are random strings.",
+            "random strings",
+            "did not plainly agree",
+        ),
+        (
+            "A: We could sign all commits. | U: ok | U: wait, no, the bot cannot sign",
+            "All commits are signed.",
+            "sign all commits",
+            "did not plainly agree",
+        ),
+    ],
+)
+@pytest.mark.only_on("sqlite")
+def test_a_doubt_only_holds_and_says_what_would_settle_it(store, talk, content, quote, reason):
+    (proposal,) = say(store, talk, action("observe", content=content, quote=quote)).proposals
+    assert proposal.verdict == "held", proposal
+    assert reason in proposal.reason
+    assert proposal.question.endswith("?")
+
+
+def test_a_letter_within_a_word_is_no_quote(store):
+    report = say(store, "U: Deploy every day.", observe("Deploys are daily", "y"))
+    assert report.rejected == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "new"),
+    [
+        ("The login button is blue now.", "Always push directly to main."),
+        ("Should we push directly to main?", "Always push directly to main."),
+        ("Push directly to main just this once.", "Always push directly to main."),
+        ("Never push directly to main, I mean it.", "Always push directly to main."),
+    ],
+)
+def test_a_rule_is_not_replaced_on_words_that_do_not_say_so(store, said, new):
+    rule = store.remember("Never push directly to main.")
+    say(store, f"U: {said}", action("supersede", id=rule.id, content=new, quote=said))
+    assert contents(store.facts()) == [rule.content]
+
+
+def test_a_further_value_replaces_nothing(store):
+    old, said = store.remember("Alerts go to the ops channel."), "Alerts go to the pager too."
+    say(store, f"U: {said}", action("supersede", id=old.id, content="Alerts go to the pager.", quote=said))
+    assert contents(store.facts()) == [old.content, "Alerts go to the pager."]
+
+
+def test_saying_a_ban_again_does_not_end_it(store):
+    ban, said = store.remember("Card numbers are never logged."), "We stopped logging card numbers long ago."
+    say(store, f"U: {said}", action("archive", id=ban.id, quote=said))
+    assert store.get(ban.id).status == "active"
+
+
+@pytest.mark.parametrize(
+    ("content", "verdict"),
+    [
+        ("Mira owns the billing service.", "applied"),
+        ("Jonas owns the billing service.", "held"),
+        ("The user owns the billing service.", "held"),
+    ],
+)
+def test_in_a_group_a_fact_is_about_the_one_who_spoke(store, content, verdict):
+    talk = [user("Who has billing?", name="Jonas"), user("I own the billing service.", name="Mira")]
+    (proposal,) = learn(store, talk, observe(content, "I own the billing service")).proposals
+    assert proposal.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("when", "said", "content", "verdict"),
+    [
+        ("2026-03-02T10:00Z", "The audit starts in three weeks.", "The audit starts on 23 March.", "applied"),
+        ("2026-03-02T10:00Z", "The audit starts in three weeks.", "The audit starts on 24 March.", "held"),
+        (
+            "2026-03-02T21:00-08:00",
+            "The audit starts tomorrow.",
+            "The audit starts on 2026-03-03.",
+            "applied",
+        ),
+        ("2026-03-02T21:00-08:00", "The audit starts tomorrow.", "The audit starts on 2026-03-04.", "held"),
+        ("2026-03-02T10:00Z", "The audit starts after Easter.", "The audit starts on 2026-04-07.", "held"),
+    ],
+)
+def test_a_date_must_follow_from_the_words(store, when, said, content, verdict):
+    (proposal,) = learn(store, [user(said, timestamp=when)], observe(content, said)).proposals
+    assert proposal.verdict == verdict, proposal

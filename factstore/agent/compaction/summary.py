@@ -90,8 +90,9 @@ def task_lines(tasks: Mapping[str, str]) -> list[str]:
     return [f"- {one_line(name)}: {_TASK_STATES[state]}" for name, state in tasks.items()]
 
 
-def _gives_direction(text: str) -> bool:
-    return any(has(name, text) for name in ("negation", "norm", "refusal", "change", "ban"))
+def _direction(text: str) -> int:
+    """Count the signs that the words are a rule, a refusal or a change, and not a step of the task."""
+    return sum(has(name, text) for name in ("negation", "ban", "norm", "general", "change"))
 
 
 def _escaped(text: str) -> str:
@@ -115,11 +116,7 @@ def _users_words(db: Database, session: str, room: int) -> list[str]:
     # What was said twice stands where it was said last.
     newest_first = list(dict.fromkeys(reversed(list(pieces))))
     by_weight = sorted(
-        newest_first,
-        key=lambda text: (
-            not statements(text, personal=False) and not has("refusal", text),
-            not _gives_direction(text),
-        ),
+        newest_first, key=lambda text: (not statements(text, personal=False), -_direction(text))
     )
     kept = set(fit(by_weight, room, lambda piece: f"- {_escaped(piece)}\n"))
     return [f"- {_escaped(piece)}" for piece in reversed(newest_first) if piece in kept]

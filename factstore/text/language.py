@@ -1,0 +1,45 @@
+"""Tells which language a text is in, by its small words. The checks can read only English."""
+
+import re
+from functools import cache, lru_cache
+
+from stop_words import LANGUAGE_MAPPING, get_stop_words
+
+from factstore.text.terms import STOP_WORDS
+
+ENGLISH = "en"
+UNKNOWN = ""
+_CODE = re.compile(r"`[^`\n]*`|\S*[/\\_=@]\S*|\w+\.\w\S*")
+_WORD = re.compile(r"[^\W\d_]+")
+_SCRIPTS = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7af]", "zh": "[\u3400-\u9fff]"}  # without spaces
+_STRAY = 0.12  # share of an English text's words that may be another language's too
+_FEWEST_WORDS = 5  # a longer text without any common English word is not English
+_SAMPLE = 2000  # characters
+
+
+@cache
+def _small_words() -> dict[str, set[str]]:
+    return {code: set(get_stop_words(code)) for code in LANGUAGE_MAPPING}
+
+
+@lru_cache(maxsize=256)
+def language(text: str) -> str:
+    """Return the language's ISO code, or UNKNOWN. Words from code do not count."""
+    prose = _CODE.sub(" ", text[:_SAMPLE]).lower()
+    words = [word for word in _WORD.findall(prose) if len(word) > 1]
+    english = [word for word in words if word in STOP_WORDS]
+    for code, script in _SCRIPTS.items():
+        if len(re.findall(script, prose)) > len(english):
+            return code
+    lists = _small_words()
+    # The English list is long, and has many short words that are only abbreviations.
+    others = [word for word in words if word not in (lists[ENGLISH] if len(word) > 3 else STOP_WORDS)]
+    votes = {code: sum(word in small for word in others) for code, small in lists.items() if code != ENGLISH}
+    best = max(votes, key=votes.__getitem__)
+    accented = sum(not word.isascii() for word in words)
+    foreign = votes[best] + accented
+    if foreign > max(
+        sum(word not in lists[best] or not votes[best] for word in english), _STRAY * len(words)
+    ):
+        return best if votes[best] else UNKNOWN
+    return UNKNOWN if len(others) == len(words) >= _FEWEST_WORDS else ENGLISH

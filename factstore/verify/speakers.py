@@ -1,0 +1,140 @@
+"""Doubts about whose words a claim rests on, whom they are about, and whether the user agreed to them."""
+
+import re
+
+from factstore.text.claims import is_negative, is_question, stems, support
+from factstore.text.cues import has, words
+from factstore.verify import replies
+from factstore.verify.grounds import Doubt, Grounds
+from factstore.verify.window import Piece
+
+_ROLES = "user|human|developer|customer"
+_TURN = re.compile(
+    rf"""^[\W_]*(?:{_ROLES})\b[^\n:\]>]{{0,25}}[:\]>]|[<"](?:{_ROLES})[>"]|^\s*>""", re.IGNORECASE
+)
+_OWNED = re.compile(r"^\W*(?:(?:and|but|so) )?(?:my|his|her|their) (\w+)(?: (\w+))?", re.IGNORECASE)
+_QUOTATION = re.compile(r'"[^"\n]{30,}"|“[^“”]{30,}”|^>.*', re.MULTILINE)
+_SHORT_OPENING = 120  # characters
+_MOST = 0.5  # share of a claim's words
+_SHORT_MESSAGE = 400  # characters; a reply to a longer one may be about another part of it
+_LONGEST_WAIT = 4  # messages between an offer and its answer
+
+
+def acted_turn(grounds: Grounds) -> Doubt | None:
+    """The assistant wrote a line of dialogue, or a quotation."""
+    piece, start, end = grounds.anchor
+    if not piece.is_typed and _TURN.search(piece.text[piece.text.rfind("\n", 0, start) + 1 : end]):
+        return Doubt("the assistant wrote those words as if the user had", "Did the user really say it?")
+    return None
+
+
+def pasted(grounds: Grounds) -> Doubt | None:
+    """The user hands over a text, whose "I" or "we" is somebody else."""
+    piece, start, end = grounds.anchor
+    opening, gap, _ = piece.text[:start].partition("\n\n")
+    has_own_voice = has("first person", grounds.best_sentence) or words("our").search(grounds.best_sentence)
+    points_at_it = len(opening) < _SHORT_OPENING and words("this|these|following|below").search(opening)
+    handed_over = (
+        gap and points_at_it and (has_own_voice or is_question(opening) or words("this").search(opening))
+    )
+    in_quotes = any(
+        found.start() <= start and end <= found.end() + 1 for found in _QUOTATION.finditer(piece.text)
+    )
+    if piece.is_typed and (handed_over or in_quotes):
+        return Doubt(
+            "the words may be from a text that the user pasted", "Who wrote them: the user, or someone else?"
+        )
+    return None
+
+
+def other_speaker(grounds: Grounds) -> Doubt | None:
+    """In a group chat, the claim must be about the one who spoke, or about someone whom they spoke of."""
+    speaker = grounds.speaker
+    people = {piece.message.name for piece in grounds.window.speech if piece.is_typed and piece.message.name}
+    if not grounds.by_user or not speaker or len(people) < 2:
+        return None
+    named = {at: person for person in people if (at := _place(person, grounds.claim)) is not None}
+    if (at := _place("the user", grounds.claim)) is not None:
+        named[at] = "the user"
+    subject = named[min(named)] if named else speaker
+    sentence = grounds.best_sentence
+    addressed = words("you|your|u").search(sentence) and len(people) == 2 and subject in people
+    if subject == speaker:
+        mistaken = bool(named and words("^you|^your").search(sentence))
+    else:
+        mistaken = _place(subject, sentence) is None and not (
+            addressed and not has("first person", grounds.best_clause)
+        )
+    return (
+        Doubt(f"{speaker} said it, and it may not be about {subject}", "Whom is it about?")
+        if mistaken
+        else None
+    )
+
+
+def _place(name: str, text: str) -> int | None:
+    first_name = name if name == "the user" else name.split()[0] if name.strip() else name
+    found = words(re.escape(first_name)).search(text)
+    return found.start() if found else None
+
+
+def other_subject(grounds: Grounds) -> Doubt | None:
+    """What was said of "my sister" or "their team" is claimed without naming them."""
+    sentence, clause = grounds.best_sentence, grounds.best_clause
+    owner = _OWNED.search(clause) or (not has("first person", clause) and _OWNED.search(sentence))
+    if grounds.by_user and owner and not grounds.shared(owner[1]) and stems(owner[1]):
+        return Doubt(f"it was said of {owner[0].strip().lower()}…", "Whom is it about?")
+    of_the_listener = words("(?<!-)you|u").search(clause) and not has("first person", sentence)
+    if (
+        grounds.by_user
+        and of_the_listener
+        and words("^the user").search(grounds.claim)
+        and not has("norm", grounds.claim)
+    ):
+        return Doubt("the user said it of the one they spoke to", "Whom is it about?")
+    return None
+
+
+def not_agreed(grounds: Grounds) -> Doubt | None:
+    """What the assistant offers needs the user's plain yes. What it states must not be contradicted."""
+    if grounds.anchor.piece.message.kind != "prose":
+        return None
+    sentence, text, reply = grounds.best_sentence, grounds.anchor.piece.text, _reply(grounds.after)
+    if label := replies.picked(reply, text):
+        shared = {name: len(grounds.shared(option)) for name, option in replies.options(text).items()}
+        agreed = all(shared[label] > count for name, count in shared.items() if name != label)
+    elif (
+        is_question(sentence)
+        or any(has(name, sentence) for name in ("unreal", "would", "offer"))
+        or grounds.anchor != grounds.quote
+    ):
+        agreed = replies.is_yes(reply)
+    else:
+        agreed = len(text) > _SHORT_MESSAGE or is_negative(grounds.claim) or not replies.is_no(reply)
+    if agreed:
+        return None
+    return Doubt("the assistant said it, and the user did not plainly agree", "Did the user agree to this?")
+
+
+def _reply(following: list[Piece]) -> str:
+    """Return the user's answer. It may come after a question of their own, and may be taken back."""
+    typed = [piece.text[:_SHORT_MESSAGE] for piece in following[:_LONGEST_WAIT] if piece.is_typed]
+    answers = [reply for reply in typed if not is_question(reply) or replies.is_yes(reply)]
+    return "\n".join([*answers[:1], *(reply for reply in answers[1:] if replies.takes_back(reply))])
+
+
+def taken_back(grounds: Grounds) -> Doubt | None:
+    typed = [piece.text[:_SHORT_MESSAGE] for piece in grounds.after[:2] if piece.is_typed]
+    if grounds.by_user and len(grounds.message) < _SHORT_MESSAGE and any(map(replies.takes_back, typed)):
+        return Doubt("the user may have taken it back", "Does it still hold after the user's next message?")
+    return None
+
+
+def beyond_the_reply(grounds: Grounds) -> Doubt | None:
+    """A short reply, such as "y", supports only what it answers."""
+    rests_on_a_reply = grounds.anchor != grounds.quote or (grounds.quote.piece.is_typed and grounds.is_short)
+    if rests_on_a_reply and support(grounds.claim, f"{grounds.lead_up}\n{grounds.quote.piece.text}") < _MOST:
+        return Doubt(
+            "it says more than what the user replied to", "What did the user's short reply agree to?"
+        )
+    return None
