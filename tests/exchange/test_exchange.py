@@ -314,7 +314,7 @@ def test_a_markdown_export_imports_as_the_same_facts(store, other):
 
 def test_a_secret_that_is_in_the_store_does_not_leave_it(store, monkeypatch):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
-    said = f"The deploy job signs in with {secret} today"
+    said = f"The deploy job signs in with {secret} each night"
     with monkeypatch.context() as as_release_1:
         as_release_1.setattr(Redactor, "spans", lambda self, text: [])
         store.ingest([user(said), user(f"Zebras graze near {secret}")], "s")

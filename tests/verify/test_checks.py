@@ -266,9 +266,9 @@ def test_dates_are_those_of_the_conversation(store):
         ("U: The shop is on port 81 and the admin on 82.", "The admin is on port 81.", "", "something else"),
         (
             "U: We cache prices.",
-            "Prices are cached in the edge-kv-prod bucket.",
+            "Prices are cached in the edge-blob-prod bucket.",
             "We cache prices",
-            "edge-kv",
+            "edge-blob",
         ),
         (
             "U: Guests can view orders.",
