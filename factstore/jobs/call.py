@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from factstore.models.base import Chat, Reply
-from factstore.models.chain import Chain
+from factstore.models.base import Form, Reply
+from factstore.models.chain import Asked, Chain, as_chat
 from factstore.models.meter import size
 
 T = TypeVar("T")
@@ -25,10 +25,16 @@ class Call:
         self._chain, self._instructions = chain, instructions
         context = chain.context_tokens()
         self.reply_tokens = min(context // _REPLY_SHARE, _LONGEST_REPLY)
-        self.room = context - self.reply_tokens - size(self._messages(fixed)) - _CHAT_TEMPLATE
+        self.room = context - self.reply_tokens - size(as_chat(instructions, _joined(fixed))) - _CHAT_TEMPLATE
 
     def ask(
-        self, data: Iterable[str], read: Callable[[Reply], T], *, first_try: bool = False
+        self,
+        data: Iterable[str],
+        read: Callable[[Reply], T],
+        *,
+        first_try: bool = False,
+        form: Form | None = None,
+        wants_odds: bool = False,
     ) -> tuple[T, str]:
         """Send the data, and return what `read` makes of the reply, with the name of the model that gave it.
 
@@ -38,21 +44,16 @@ class Call:
             data: The paragraphs of the request. Empty ones are left out.
             read: Parses a reply. If it raises ModelError, the next model of the chain is asked.
             first_try: This data has not failed before, so an unusable reply counts against the model.
+            form: Used with each model that can be held to a schema. `read` must take both kinds of reply.
+            wants_odds: Ask for `Reply.odds`, where the provider gives them.
 
         Raises:
             ModelError: No model gave a usable reply.
             Stopped: The run was cancelled, or has reached a limit.
         """
-        return self._chain.ask(
-            self._messages(data),
-            self.reply_tokens,
-            lambda reply: (read(reply), reply.model),
-            first_try=first_try,
-        )
+        asked = Asked(self._instructions, _joined(data), self.reply_tokens, form, wants_odds)
+        return self._chain.ask(asked, lambda reply: (read(reply), reply.model), first_try=first_try)
 
-    def _messages(self, data: Iterable[str]) -> Chat:
-        # The instructions come first, so that a provider can cache them.
-        return [
-            {"role": "system", "content": self._instructions},
-            {"role": "user", "content": "\n\n".join(filter(None, data))},
-        ]
+
+def _joined(data: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, data))

@@ -6,7 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from factstore.config import Settings
 from factstore.errors import FactStoreError
@@ -54,11 +54,21 @@ class Stopped(Exception):
 
 
 @dataclass(frozen=True, slots=True)
+class Form:
+    """How to ask a model whose server can hold its reply to a JSON schema."""
+
+    schema: dict[str, Any]
+    instructions: str  # in place of those that ask for JSON lines
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     messages: Chat  # the instructions as the system's, then the data as the user's
     reply_tokens: int
     deadline: float  # on the monotonic clock
     cancel: threading.Event
+    schema: dict[str, Any] | None = None  # given only to a model that `takes_schema`
+    wants_odds: bool = False  # see `Reply.odds`
 
     @classmethod
     def lookup(cls, seconds: float = 10) -> "Request":
@@ -78,12 +88,14 @@ class Reply:
     input_tokens: int = 0
     cached_tokens: int = 0  # included in input_tokens
     output_tokens: int = 0
+    odds: dict[str, float] | None = None  # the likeliest first tokens, with their probabilities
 
 
 class Model(ABC):
     """A chat model. Each back end implements `complete`."""
 
     paid = False
+    takes_schema = False
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings

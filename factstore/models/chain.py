@@ -3,10 +3,11 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from factstore.config import Settings
-from factstore.models.base import Chat, Model, ModelError, Reply, Request, Stopped
+from factstore.models.base import Chat, Form, Model, ModelError, Reply, Request, Stopped
 from factstore.models.meter import Meter
 from factstore.text.normalise import shorten
 from factstore.text.redaction import Redactor
@@ -15,6 +16,22 @@ T = TypeVar("T")
 
 # After so many unusable replies in a row a model counts as down: sooner, if another can take over.
 _PATIENCE, _PATIENCE_WITH_A_FALLBACK = 5, 2
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """What is asked, of whichever model answers."""
+
+    instructions: str
+    data: str
+    reply_tokens: int
+    form: Form | None = None
+    wants_odds: bool = False
+
+
+def as_chat(instructions: str, data: str) -> Chat:
+    # The instructions come first, so that a provider can cache them.
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
 
 
 class Chain:
@@ -45,21 +62,18 @@ class Chain:
                 self.down[model] = error
         return min(sizes, default=0)
 
-    def ask(self, messages: Chat, reply_tokens: int, read: Callable[[Reply], T], *, first_try: bool) -> T:
+    def ask(self, asked: Asked, read: Callable[[Reply], T], *, first_try: bool) -> T:
         """Ask each model in turn, until `read` takes a reply without raising ModelError.
 
         Raises the first error that blames the request, or else the last error.
         """
-        messages = [
-            messages[0],
-            *({**message, "content": self._redact(message["content"])} for message in messages[1:]),
-        ]
+        asked = replace(asked, data=self._redact(asked.data))
         failure, until = ModelError("No model is left to ask."), time.monotonic() + self.longest_wait
         for model in self.live:
             if time.monotonic() >= until:
                 break
             try:
-                result = read(self._complete(model, messages, reply_tokens, until))
+                result = read(self._complete(model, asked, until))
             except ModelError as error:
                 self._record_failure(model, error, first_try)
                 failure = failure if failure.is_of_the_request else error
@@ -68,14 +82,17 @@ class Chain:
                 return result
         raise failure
 
-    def _complete(self, model: Model, messages: Chat, reply_tokens: int, until: float) -> Reply:
+    def _complete(self, model: Model, asked: Asked, until: float) -> Reply:
         from factstore.models.retries import complete_with_retries
 
-        meter = self._meter
+        meter, form = self._meter, asked.form if model.takes_schema else None
+        messages = as_chat(form.instructions if form else asked.instructions, asked.data)
         meter.begin_call(model, messages)
         deadline = min(time.monotonic() + self._settings.call_timeout, until, meter.deadline)
+        schema = form.schema if form else None
+        request = Request(messages, asked.reply_tokens, deadline, meter.cancel, schema, asked.wants_odds)
         try:
-            reply = complete_with_retries(model, Request(messages, reply_tokens, deadline, meter.cancel))
+            reply = complete_with_retries(model, request)
         except ModelError as error:
             if error.fault == "late" and deadline == meter.deadline:
                 raise Stopped(f"Stopped at the limit for `timeout`. {error}", by_limit=True) from error

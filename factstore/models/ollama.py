@@ -1,5 +1,6 @@
 """Ollama, through its native API, since its OpenAI-compatible one cannot be told not to truncate a prompt."""
 
+import math
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,6 +14,7 @@ from factstore.providers import PROVIDERS, is_local
 
 _LAPTOP_BYTES = 10e9  # the largest model that `auto` prefers
 _TEMPERATURE = 0.2
+_LIKELIEST = 10  # tokens whose probability is asked for
 
 
 class _Listed(BaseModel):
@@ -35,11 +37,18 @@ class _Message(BaseModel):
     content: str = ""
 
 
+class _Token(BaseModel):
+    token: str
+    logprob: float
+    top_logprobs: list["_Token"] = []
+
+
 class _Chat(BaseModel):
     message: _Message
     done_reason: str = ""
     prompt_eval_count: int = 0
     eval_count: int = 0
+    logprobs: list[_Token] | None = None
 
 
 class _Embeddings(BaseModel):
@@ -71,6 +80,8 @@ def _did_you_mean(model: str) -> str | None:
 
 
 class Ollama(Model):
+    takes_schema = True
+
     def __init__(self, spec: str, settings: Settings) -> None:
         super().__init__(spec, settings)
         self._model = spec.removeprefix("ollama:")
@@ -85,7 +96,7 @@ class Ollama(Model):
         return self._context
 
     def complete(self, request: Request) -> Reply:
-        body = {
+        body: dict[str, Any] = {
             "model": self._model,
             "messages": request.messages,
             "stream": False,
@@ -98,10 +109,19 @@ class Ollama(Model):
                 "temperature": _TEMPERATURE,
             },
         }
+        if request.schema:
+            body["format"] = request.schema
+        if request.wants_odds:
+            body |= {"logprobs": True, "top_logprobs": _LIKELIEST}
         chat = _call(self.settings.env, _Chat, "/api/chat", body, request)
-        cut_off = chat.done_reason != "stop"
+        likeliest = chat.logprobs[0].top_logprobs if chat.logprobs else []
         return Reply(
-            chat.message.content, self.name, cut_off, None, chat.prompt_eval_count, 0, chat.eval_count
+            chat.message.content,
+            self.name,
+            cut_off=chat.done_reason != "stop",
+            input_tokens=chat.prompt_eval_count,
+            output_tokens=chat.eval_count,
+            odds={each.token: math.exp(each.logprob) for each in likeliest} or None,
         )
 
     def embed(self, texts: list[str], request: Request) -> list[list[float]]:
