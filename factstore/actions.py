@@ -8,6 +8,7 @@ class Observe:
     content: str
     section: str = ""
     quote: str = ""
+    ref: str = ""  # by which a `Connect` of the same reply can name the new fact
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,7 @@ class Supersede:
     content: str
     section: str = ""
     quote: str = ""
+    ref: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,7 +63,7 @@ def conversation(prompt):
 
 
 def shown_facts(prompt):
-    return {content: id for id, content in re.findall(r"^(\w{10}) \| .+ \| [\d-]+ \| (.+)$", prompt, re.M)}
+    return {content: id for id, content in re.findall(r"^(F\d+) \| .+ \| [\d-]+ \| (.+)$", prompt, re.M)}
 
 
 def replacing(text):

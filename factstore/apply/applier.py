@@ -25,7 +25,9 @@ _LAST = (1 << 62, 0)  # sorts an action without evidence after all others
 
 def check_all(actions: Iterable[Action], window: Window) -> Checked:
     """Check each action, and sort them as their evidence was said. Of two with one date, the later wins."""
-    checked = [(action, check(action, window)) for action in actions]
+    actions = list(actions)
+    refs = {ref for action in actions if (ref := getattr(action, "ref", ""))}
+    checked = [(action, check(action, window, refs)) for action in actions]
     return sorted(checked, key=lambda pair: (e.message, e.start) if (e := pair[1].evidence) else _LAST)
 
 
@@ -56,6 +58,7 @@ class Applier:
         self.ledger, self.settings = ledger, settings
         self.counts = Counter() if counts is None else counts
         self.changes = Changes(ledger, settings)
+        self._refs: dict[str, str | None] = {}  # the id of each new fact by its `ref`, if it was applied
 
     def count(self, name: str | None, *, instead_of: str | None = None) -> None:
         """Count one change under its name in the report, or move it there from another name."""
@@ -67,11 +70,15 @@ class Applier:
     def apply(self, checked: Checked) -> None:
         """Apply what passed its checks, and record the rest. What is held releases nothing."""
         for action, ruling in checked:
+            if isinstance(action, Connect):
+                action, ruling = self._with_new_facts(action, ruling)
             if isinstance(action, Supersede) and ruling.verdict != "rejected":
                 action, ruling = self._spare_the_old_fact(action, ruling)
             outcome = Outcome(ruling.verdict, ruling.reason)
             if ruling.verdict == "applied":
                 outcome = self.changes.make(action, ruling.evidence)
+            if ref := getattr(action, "ref", ""):
+                self._refs[ref] = self._refs.get(ref) or outcome.fact
             proposal = self._as_proposal(action, ruling, outcome)
             if outcome.verdict == "held" and self._is_held_already(proposal, ruling.evidence):
                 continue
@@ -97,12 +104,19 @@ class Applier:
             self.count("rejected")
             proposals.add(self.ledger.tx, replace(proposal, type=_INVALID), None)
 
+    def _with_new_facts(self, link: Connect, ruling: Ruling) -> tuple[Connect, Ruling]:
+        """Put ids in place of the refs of this reply's facts."""
+        source, target = (self._refs.get(end, end) for end in (link.source, link.target))
+        if source is None or target is None:
+            return link, Ruling("rejected", "one of its facts was not applied")
+        return replace(link, source=source, target=target), ruling
+
     def _spare_the_old_fact(self, action: Supersede, ruling: Ruling) -> tuple[Action, Ruling]:
         """If the old fact is pinned or about something else, add the new text and hold the replacement."""
         if ruling.verdict == "applied" and pins.targets_a_pin(self.ledger.tx, action):
             ruling = replace(ruling, verdict="held", reason=pins.WOULD_REPLACE_A_PIN, text_holds=True)
         if ruling.text_holds:
-            addition = Observe(action.content, action.section, action.quote)
+            addition = Observe(action.content, action.section, action.quote, action.ref)
             self.apply([(addition, Ruling("applied", evidence=ruling.evidence))])
         return action, ruling
 

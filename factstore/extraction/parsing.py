@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, get_args
 
 from factstore.actions import Action
+from factstore.extraction import form
 from factstore.models.base import ModelError, Reply
 from factstore.text.normalise import shorten, storable
 
@@ -125,6 +126,8 @@ def _left_open(before: str, after: str) -> bool:
 
 def _unwrapped(value: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the items of a wrapper such as `{"actions": […]}`, or else the object itself."""
+    if form.is_form(value):
+        return form.as_lines(value)
     lists = [item for item in value.values() if isinstance(item, list)] if "type" not in value else []
     inner = [item for items in lists for item in items if isinstance(item, dict)]
     return inner if inner and "title" not in value else [value]

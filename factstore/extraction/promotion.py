@@ -12,6 +12,7 @@ from factstore.extraction.parsing import read_actions
 from factstore.jobs import claims, prompts
 from factstore.jobs.call import Call
 from factstore.jobs.job import Changed, JobKind, do_next_job
+from factstore.jobs.labels import with_ids
 from factstore.jobs.run import RunContext
 from factstore.ledger.writer import Ledger
 from factstore.models.base import ModelError
@@ -99,7 +100,9 @@ class _Promotions(JobKind[str, _Lessons]):
         window = Window(self._source, [], pieces, shown)
         until = pieces[-1].message.id if len(pieces) < len(learned) else job.last
         return _Lessons(
-            until, [(action, _check(action, window, self._project)) for action in reply.actions], author
+            until,
+            [(action, _check(action, window, self._project)) for action in with_ids(reply.actions, shown)],
+            author,
         )
 
     def apply(self, tx: Tx, job: Job, store_id: str, lessons: _Lessons) -> Changed:

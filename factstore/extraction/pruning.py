@@ -10,6 +10,7 @@ from factstore.errors import BadInputError
 from factstore.extraction.parsing import read_actions
 from factstore.jobs import prompts
 from factstore.jobs.call import Call
+from factstore.jobs.labels import labelled, with_ids
 from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError
 from factstore.models.specs import Spec
@@ -51,7 +52,7 @@ def _prune_section(context: RunContext, section: str, ceiling: int) -> None:
             excess, len(shown) if shown == unpinned else len(shown) // 2 + 1, call.reply_tokens // _ONE_ACTION
         )
         data = [
-            prompts.block("facts", map(line, shown)),
+            prompts.block("facts", (line(fact, label) for label, fact in labelled(shown).items())),
             f"The section is {section}. Choose {wanted} to archive.",
         ]
         try:
@@ -63,7 +64,7 @@ def _prune_section(context: RunContext, section: str, ceiling: int) -> None:
             # Look again, since others may have written meanwhile.
             excess, unpinned = _overflow(applier.ledger.tx, section, ceiling)
             allowed = {fact.id for fact in shown} & {fact.id for fact in unpinned}
-            checked = _check(parsed.actions, allowed, excess)
+            checked = _check(with_ids(parsed.actions, shown), allowed, excess)
             applier.apply(checked)
         if excess and all(ruling.verdict == "rejected" for _, ruling in checked):
             context.errors.append(
@@ -72,8 +73,8 @@ def _prune_section(context: RunContext, section: str, ceiling: int) -> None:
             return
 
 
-def _line(now: datetime, fact: Fact) -> str:
-    return f"{fact.id} | {(now - fact.said_at).days} days | {fact.reinforcements} sessions | {shorten(fact.content, _LONGEST_FACT)}"
+def _line(now: datetime, fact: Fact, label: str = "F100") -> str:
+    return f"{label} | {(now - fact.said_at).days} days | {fact.reinforcements} sessions | {shorten(fact.content, _LONGEST_FACT)}"
 
 
 def _check(actions: list[Action], allowed: set[str], excess: int) -> list[tuple[Action, Ruling]]:

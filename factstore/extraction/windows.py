@@ -6,14 +6,16 @@ from typing import NamedTuple
 from factstore.apply.applier import Checked, check_all
 from factstore.apply.changes import Pair
 from factstore.apply.held import hold_if_many_retire
+from factstore.extraction import form
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
 from factstore.extraction.judging import second_opinion
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
 from factstore.jobs import claims, prompts
 from factstore.jobs.call import Call
 from factstore.jobs.job import Changed, JobKind, do_next_job
+from factstore.jobs.labels import labelled, with_ids
 from factstore.jobs.run import RunContext
-from factstore.models.base import ModelError
+from factstore.models.base import Form, ModelError
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, windows, work
 from factstore.storage.tables.work import Job
@@ -47,10 +49,14 @@ class _Windows(JobKind[Window, _Proposed]):
         super().__init__(context, context.chain)
         settings = context.settings
         self._empty = Window(session, [], [], [], settings.personal)
-        instructions = prompts.instructions(
-            "extract_person" if settings.personal else "extract", sections="; ".join(settings.sections)
+        profile = "_person" if settings.personal else ""
+        task = prompts.instructions(f"extract{profile}", sections="; ".join(settings.sections))
+        for_lines = task + prompts.instructions("lines")
+        self._for_form = task + prompts.instructions(f"form{profile}", section=settings.sections[0])
+        # Room is left for the longer of the two instructions.
+        self._call = Call(
+            self.chain, for_lines, fixed=[*_data(self._empty), self._for_form[len(for_lines) :]]
         )
-        self._call = Call(self.chain, instructions, fixed=_data(self._empty))
         # The other third is for the stored facts and the earlier talk.
         self._room = max(self._call.room * 2 // 3, _LEAST_ROOM)
 
@@ -74,11 +80,16 @@ class _Windows(JobKind[Window, _Proposed]):
 
     def ask(self, job: Job, window: Window) -> _Proposed:
         window = replace(window, facts=facts_to_show(self.context.runtime, window, self._room // 3))
+        shape = form.schema(
+            self.context.settings.sections, [*labelled(window.facts)], personal=window.personal
+        )
         try:
-            reply, _ = self._call.ask(_data(window), read_actions, first_try=job.tries == 0)
+            reply, _ = self._call.ask(
+                _data(window), read_actions, first_try=job.tries == 0, form=Form(shape, self._for_form)
+            )
         except Unusable as error:  # its invalid lines are still recorded
             reply = error.parsed
-        return _Proposed(reply, hold_if_many_retire(check_all(reply.actions, window)))
+        return _Proposed(reply, hold_if_many_retire(check_all(with_ids(reply.actions, window.facts), window)))
 
     def apply(self, tx: Tx, job: Job, window: Window, proposed: _Proposed) -> Changed:
         if not is_unchanged(tx, window):  # some of it was forgotten while the model read it
@@ -141,5 +152,5 @@ def _data(window: Window) -> list[str]:
         prompts.stored_facts(window.facts),
         prompts.block("earlier", window.earlier),
         prompts.block("conversation", window.pieces),
-        "Reply now, with one JSON object a line.",
+        "What of this will still matter next month? Reply now, in JSON.",
     ]

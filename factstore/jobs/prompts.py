@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from string import Template
 
+from factstore.jobs.labels import labelled
 from factstore.project.places import shipped
 from factstore.records import Fact
 from factstore.text.escaping import for_block
@@ -27,4 +28,5 @@ def block(tag: str, lines: Iterable[object]) -> str:
 
 
 def stored_facts(facts: Iterable[Fact]) -> str:
-    return block("stored-facts", map(fact_line, facts)) or "No facts are stored yet."
+    lines = (fact_line(fact, label) for label, fact in labelled(facts).items())
+    return block("stored-facts", lines) or "No facts are stored yet."

@@ -3,7 +3,7 @@
 What is proved wrong is rejected. A doubt only holds it, for a judge or a person.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
@@ -68,11 +68,22 @@ class Ruling:
     verdict: Verdict
     reason: str = ""
     evidence: Evidence | None = None
-    question: str = ""  # for what is held: the narrow question that would settle the doubt
+    doubts: tuple[Doubt, ...] = ()  # all that hold it; `reason` is that of the first
     text_holds: bool = False  # for a held supersession: only the retiring is in doubt, and not the new text
 
+    @property
+    def question(self) -> str:
+        """The narrow question that would settle the first doubt."""
+        return self.doubts[0].question.text if self.doubts else ""
 
-def check(action: Action, window: Window) -> Ruling:
+
+def check(action: Action, window: Window, refs: Collection[str] = ()) -> Ruling:
+    """`refs` name the new facts of the same reply, which an edge may have as its ends."""
+    if isinstance(action, Connect) and {action.source, action.target} <= {
+        *refs,
+        *(fact.id for fact in window.facts),
+    }:
+        return Ruling("applied")
     doubts = _DOUBTS.get(type(action), [])
     return _rule(
         action, window, [each for each in doubts if not (window.personal and each in _NOT_FOR_PEOPLE)]
@@ -109,7 +120,8 @@ def _rule(action: Action, window: Window, doubts: Sequence[Doubter]) -> Ruling:
     for proof in _PROOFS:
         if reason := proof(grounds):
             return Ruling("rejected", reason, evidence)
-    for doubter in [*doubts, *(_REPLACING if grounds.old else [])]:
-        if doubt := doubter(grounds):
-            return Ruling("held", doubt.reason, evidence, doubt.question, text_holds=doubter in _REPLACING)
+    on_the_text = [doubt for doubter in doubts if (doubt := doubter(grounds))]
+    on_replacing = [doubt for doubter in _REPLACING if old and (doubt := doubter(grounds))]
+    if found := (*on_the_text, *on_replacing):
+        return Ruling("held", found[0].reason, evidence, found, text_holds=not on_the_text)
     return Ruling("applied", evidence=evidence)

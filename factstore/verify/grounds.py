@@ -7,6 +7,7 @@ from functools import cached_property
 from factstore.text.claims import clauses, found_in, roots, sentences, support
 from factstore.text.language import language
 from factstore.verify import replies
+from factstore.verify.questions import Question
 from factstore.verify.quotes import Span, find_support, letters
 from factstore.verify.window import Piece, Window
 
@@ -19,7 +20,7 @@ class Doubt:
     """Why a proposal is held, and the narrow question whose answer would settle that."""
 
     reason: str
-    question: str
+    question: Question
 
 
 @dataclass(frozen=True)

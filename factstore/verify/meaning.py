@@ -18,6 +18,7 @@ from factstore.text.claims import (
 )
 from factstore.text.cues import cue, has, words
 from factstore.text.terms import keywords
+from factstore.verify import questions
 from factstore.verify.grounds import Doubt, Grounds
 
 _CLOSE = 0.6  # share of a claim's words; with as many from one sentence, it only rewords that sentence
@@ -44,9 +45,7 @@ def drops_a_negation(grounds: Grounds) -> Doubt | None:
         only_denied = roots(said).count(stretch[0]) == 1
         taken_up = share(set(stretch), claim_affirms) >= (0.5 if stretch[0] in claim_affirms else _VERY_CLOSE)
         if only_denied and taken_up and claim_denies <= stems(said) - set(stretch):
-            return Doubt(
-                "it affirms what the quoted words deny", "Do the words say that it is so, or that it is not?"
-            )
+            return Doubt("it affirms what the quoted words deny", questions.NEGATION)
     return None
 
 
@@ -55,7 +54,7 @@ def drops_a_ban(grounds: Grounds) -> Doubt | None:
     claim, said = grounds.claim, grounds.best_sentence
     restricts = is_negative(claim) or words(_EXCEPTION).search(claim)
     if has("ban", said) and not restricts and support(claim, said) > _CLOSE:
-        return Doubt("the quoted words rule something out", "Was it chosen, or ruled out?")
+        return Doubt("the quoted words rule something out", questions.NEGATION)
     return None
 
 
@@ -66,18 +65,14 @@ def adds_a_negation(grounds: Grounds) -> Doubt | None:
     affirmed = not is_negative(grounds.lead_up if len(said) < _SHORT_STATEMENT else said)
     reframed = words(_EXCEPTION).search(f"{claim} {said}") or has("end", said) or is_question(said)
     if affirmed and negated & stems(said) and not reframed:
-        return Doubt(
-            "it denies what the quoted words affirm", "Do the words say that it is so, or that it is not?"
-        )
+        return Doubt("it denies what the quoted words affirm", questions.NEGATION)
     return None
 
 
 def says_the_opposite(grounds: Grounds) -> Doubt | None:
     claim, said = grounds.claim, grounds.statement
     if opposed(claim, said) and is_negative(claim) == is_negative(said) and support(claim, said) > _CLOSE:
-        return Doubt(
-            "it says the opposite of the quoted words", "Do the words say the same, or the opposite?"
-        )
+        return Doubt("it says the opposite of the quoted words", questions.NEGATION)
     return None
 
 
@@ -93,7 +88,7 @@ def swaps_roles(grounds: Grounds) -> Doubt | None:
     for word in (word for word in claim if claim.count(word) == said.count(word) == 1):
         (left, right), (said_left, said_right) = _sides(claim, word), _sides(said, word)
         if left & said_right and right & said_left and not left & said_left:
-            return Doubt("it has the quoted words the other way round", "Who does it, and to whom?")
+            return Doubt("it has the quoted words the other way round", questions.ROLES)
     return None
 
 
@@ -120,7 +115,7 @@ def only_asked(grounds: Grounds) -> Doubt | None:
     expects_yes = words(r"^\w+n['’]?t|^how many times|, \w+(?=\?)").search(sentence)
     if expects_yes or 2 * len(grounds.shared(" ".join(stated))) > len(grounds.shared(grounds.statement)):
         return None
-    return Doubt("the user only asked", "Does the user state it, or only ask?")
+    return Doubt("the user only asked", questions.STATED)
 
 
 def only_supposed(grounds: Grounds) -> Doubt | None:
@@ -129,7 +124,7 @@ def only_supposed(grounds: Grounds) -> Doubt | None:
     # "I would keep X" is a polite way to give a rule, but does not say that X is so.
     unreal = has("unreal", said) or (has("would", said) and not has("norm", grounds.claim))
     if grounds.by_user and unreal and not has("unreal", grounds.claim) and not has("would", grounds.claim):
-        return Doubt("the user only supposed or wished it", "Is it so, or only imagined or wished for?")
+        return Doubt("the user only supposed or wished it", questions.STATED)
     return None
 
 
@@ -142,7 +137,7 @@ def only_in_the_past(grounds: Grounds) -> Doubt | None:
     }
     is_over = _past_verbs(clause) and words("until|till?").search(clause)
     if is_over or (not has("change", sentence) and (has("past", clause) or made_present)):
-        return Doubt("the quoted words are about the past", "Is it so now, or was it only so in the past?")
+        return Doubt("the quoted words are about the past", questions.NOW)
     return None
 
 
@@ -159,7 +154,7 @@ def only_for_the_moment(grounds: Grounds) -> Doubt | None:
     if not lasting and (
         has("passing", sentence) or (has("habit", claim) and not has("general", grounds.lead_up))
     ):
-        return Doubt("it was said of one occasion", "Does it hold from now on, or only this once?")
+        return Doubt("it was said of one occasion", questions.LASTING)
     return None
 
 
@@ -184,7 +179,7 @@ def only_requested(grounds: Grounds) -> Doubt | None:
         return None
     if any(_reports_work(piece.text) for piece in grounds.after if not piece.is_typed):
         return None
-    return Doubt("the user asked for it, and nobody said that it was done", "Was it done, or only asked for?")
+    return Doubt("the user asked for it, and nobody said that it was done", questions.DONE)
 
 
 def _reports_work(text: str) -> bool:
@@ -194,13 +189,11 @@ def _reports_work(text: str) -> bool:
 
 def about_the_conversation(grounds: Grounds) -> Doubt | None:
     if words(f"{_ABOUT_THE_TALK}|{_PROGRESS}").search(grounds.claim) and not has("norm", grounds.claim):
-        return Doubt("it tells of the conversation, and not of the project", "Will it matter next month?")
+        return Doubt("it tells of the conversation, and not of the project", questions.LASTING)
     return None
 
 
 def only_announced(grounds: Grounds) -> Doubt | None:
     if grounds.anchor.piece.message.kind == "prose" and words(_ABOUT_TO).search(grounds.best_sentence):
-        return Doubt(
-            "the assistant only said what it was about to do", "Is it a lasting fact, or a step of the task?"
-        )
+        return Doubt("the assistant only said what it was about to do", questions.LASTING)
     return None

@@ -4,7 +4,7 @@ import re
 
 from factstore.text.claims import is_negative, is_question, stems, support
 from factstore.text.cues import has, words
-from factstore.verify import replies
+from factstore.verify import questions, replies
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.window import Piece
 
@@ -24,7 +24,7 @@ def acted_turn(grounds: Grounds) -> Doubt | None:
     """The assistant wrote a line of dialogue, or a quotation."""
     piece, start, end = grounds.anchor
     if not piece.is_typed and _TURN.search(piece.text[piece.text.rfind("\n", 0, start) + 1 : end]):
-        return Doubt("the assistant wrote those words as if the user had", "Did the user really say it?")
+        return Doubt("the assistant wrote those words as if the user had", questions.AUTHOR)
     return None
 
 
@@ -41,9 +41,7 @@ def pasted(grounds: Grounds) -> Doubt | None:
         found.start() <= start and end <= found.end() + 1 for found in _QUOTATION.finditer(piece.text)
     )
     if piece.is_typed and (handed_over or in_quotes):
-        return Doubt(
-            "the words may be from a text that the user pasted", "Who wrote them: the user, or someone else?"
-        )
+        return Doubt("the words may be from a text that the user pasted", questions.AUTHOR)
     return None
 
 
@@ -66,7 +64,7 @@ def other_speaker(grounds: Grounds) -> Doubt | None:
             addressed and not has("first person", grounds.best_clause)
         )
     return (
-        Doubt(f"{speaker} said it, and it may not be about {subject}", "Whom is it about?")
+        Doubt(f"{speaker} said it, and it may not be about {subject}", questions.SUBJECT)
         if mistaken
         else None
     )
@@ -83,7 +81,7 @@ def other_subject(grounds: Grounds) -> Doubt | None:
     sentence, clause = grounds.best_sentence, grounds.best_clause
     owner = _OWNED.search(clause) or (not has("first person", clause) and _OWNED.search(sentence))
     if grounds.by_user and owner and not grounds.shared(owner[1]) and stems(owner[1]):
-        return Doubt(f"it was said of {owner[0].strip().lower()}…", "Whom is it about?")
+        return Doubt(f"it was said of {owner[0].strip().lower()}…", questions.SUBJECT)
     of_the_listener = words("(?<!-)you|u").search(clause) and not has("first person", sentence)
     if (
         grounds.by_user
@@ -91,7 +89,7 @@ def other_subject(grounds: Grounds) -> Doubt | None:
         and words("^the user").search(grounds.claim)
         and not has("norm", grounds.claim)
     ):
-        return Doubt("the user said it of the one they spoke to", "Whom is it about?")
+        return Doubt("the user said it of the one they spoke to", questions.SUBJECT)
     return None
 
 
@@ -113,7 +111,7 @@ def not_agreed(grounds: Grounds) -> Doubt | None:
         agreed = len(text) > _SHORT_MESSAGE or is_negative(grounds.claim) or not replies.is_no(reply)
     if agreed:
         return None
-    return Doubt("the assistant said it, and the user did not plainly agree", "Did the user agree to this?")
+    return Doubt("the assistant said it, and the user did not plainly agree", questions.AGREED)
 
 
 def _reply(following: list[Piece]) -> str:
@@ -126,7 +124,7 @@ def _reply(following: list[Piece]) -> str:
 def taken_back(grounds: Grounds) -> Doubt | None:
     typed = [piece.text[:_SHORT_MESSAGE] for piece in grounds.after[:2] if piece.is_typed]
     if grounds.by_user and len(grounds.message) < _SHORT_MESSAGE and any(map(replies.takes_back, typed)):
-        return Doubt("the user may have taken it back", "Does it still hold after the user's next message?")
+        return Doubt("the user may have taken it back", questions.AGREED)
     return None
 
 
@@ -134,7 +132,5 @@ def beyond_the_reply(grounds: Grounds) -> Doubt | None:
     """A short reply, such as "y", supports only what it answers."""
     rests_on_a_reply = grounds.anchor != grounds.quote or (grounds.quote.piece.is_typed and grounds.is_short)
     if rests_on_a_reply and support(grounds.claim, f"{grounds.lead_up}\n{grounds.quote.piece.text}") < _MOST:
-        return Doubt(
-            "it says more than what the user replied to", "What did the user's short reply agree to?"
-        )
+        return Doubt("it says more than what the user replied to", questions.MEANING)
     return None

@@ -3,13 +3,13 @@
 from factstore.text.claims import denied, found_in, is_negative, names, roots, share, stems, substance
 from factstore.text.cues import cue, has, words
 from factstore.text.numbers import numbers, spelled_numbers
+from factstore.verify import questions
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import letters
 
 _SOME_OF_IT, _MOST_OF_IT = 0.25, 0.6  # shares of a fact's words
 _MANY_WORDS = 4  # two long facts that share as many are about one thing
-_SAME_VALUE = "Do they give the same value, or another?"
-_ABOUT_SOMETHING_ELSE = Doubt("the quoted words seem to be about something else", "Are they about this fact?")
+_ABOUT_SOMETHING_ELSE = "the quoted words seem to be about something else"
 
 
 def _mentioned(fact: str, text: str) -> float:
@@ -26,25 +26,25 @@ def not_repeated(grounds: Grounds) -> Doubt | None:
     if numbers(fact) - spelled_numbers(said) or (
         values and not any(value in letters(said) for value in values)
     ):
-        return Doubt("the quoted words lack the fact's name or number", _SAME_VALUE)
+        return Doubt("the quoted words lack the fact's name or number", questions.MEANING)
     if again and values and numbers(fact):  # both were said
         return None
     if not grounds.shared(said) or _mentioned(fact, nearby) < (_SOME_OF_IT if again else _MOST_OF_IT):
-        return _ABOUT_SOMETHING_ELSE
+        return Doubt(_ABOUT_SOMETHING_ELSE, questions.MEANING)
     if has("change", grounds.best_sentence) and not has("change", fact) and _mentioned(fact, said) < 1:
-        return Doubt("the quoted words tell of a change", _SAME_VALUE)
+        return Doubt("the quoted words tell of a change", questions.MEANING)
     return None
 
 
 def not_ended(grounds: Grounds) -> Doubt | None:
     fact, said = grounds.claim, grounds.statement
     if len(found_in(grounds.lead_up, substance(fact))) < min(2, len(substance(fact))):
-        return _ABOUT_SOMETHING_ELSE
+        return Doubt(_ABOUT_SOMETHING_ELSE, questions.ENDED)
     # "We stopped doing X" ends the fact that X is done, and repeats the fact that it is not.
     repeats_a_ban = is_negative(fact) and is_negative(said) and not words("rule|appl\\w+|true").search(said)
     denies_the_end = any(has("end", " ".join(stretch)) for stretch in denied(said) if len(stretch) == 1)
     if not has("end", said) or repeats_a_ban or denies_the_end or words("still|yet").search(said):
-        return Doubt("nobody plainly said that it has ended", "Does the fact still hold, or has it ended?")
+        return Doubt("nobody plainly said that it has ended", questions.ENDED)
     return None
 
 
@@ -60,9 +60,7 @@ def other_topic(grounds: Grounds) -> Doubt | None:
     same_measure = numbers(old) and numbers(grounds.claim) and set() < names(old) <= names(grounds.claim)
     if same_frame or same_measure or len(shared) >= _MANY_WORDS or (changed and values & stems(told)):
         return None
-    return Doubt(
-        "the fact that it would replace seems to be about something else", "Can both be true at once?"
-    )
+    return Doubt("the fact that it would replace seems to be about something else", questions.REPLACES)
 
 
 def only_added(grounds: Grounds) -> Doubt | None:
@@ -75,5 +73,5 @@ def only_added(grounds: Grounds) -> Doubt | None:
     )
     adds = has("addition", said) and not words("instead|no longer|replac\\w+").search(said)
     if (adds or beside_it) and not is_negative(said):
-        return Doubt("it may add to the old fact, and not replace it", "Can both be true at once?")
+        return Doubt("it may add to the old fact, and not replace it", questions.REPLACES)
     return None

@@ -80,6 +80,7 @@ class Window:
         return None
 
 
-def fact_line(fact: Fact) -> str:
+def fact_line(fact: Fact, label: str = "F100") -> str:
+    """Return the fact as a model sees it. The default label is for measuring the line."""
     section = for_model(fact.section).replace("|", "/")
-    return f"{fact.id} | {section} | {fact.said_at.date()} | {for_model(shorten(fact.content, 500))}"
+    return f"{label} | {section} | {fact.said_at.date()} | {for_model(shorten(fact.content, 500))}"

@@ -6,6 +6,7 @@ from factstore.text import dates
 from factstore.text.claims import clauses, found_in, is_question, names, roots, stems, substance, support
 from factstore.text.language import ENGLISH, language
 from factstore.text.numbers import amounts, numbers, spelled_numbers
+from factstore.verify import questions
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import letters
 
@@ -22,7 +23,7 @@ _LEAST_IN_LONG_PASSAGE, _LEAST_ANYWHERE = 0.5, 0.7
 def no_statement(grounds: Grounds) -> Doubt | None:
     claim = grounds.claim.strip()
     if len(claim) > _LONGEST_CLAIM or len(stems(claim)) < 2 or claim.endswith(("?", "？", ":")):
-        return Doubt("it is not one short statement", "Can it be understood without the conversation?")
+        return Doubt("it is not one short statement", questions.LASTING)
     return None
 
 
@@ -32,7 +33,7 @@ def other_language(grounds: Grounds) -> Doubt | None:
         return None
     if grounds.is_verbatim and grounds.by_user and not is_question(grounds.best_sentence):
         return None
-    return Doubt("the checks cannot read its language", "Do the quoted words mean the same?")
+    return Doubt("the checks cannot read its language", questions.MEANING)
 
 
 def _undated(grounds: Grounds) -> str:
@@ -50,7 +51,7 @@ def few_shared_words(grounds: Grounds) -> Doubt | None:
     if nearby < (_LEAST_NEARBY if grounds.was_quoted else _LEAST_WITHOUT_QUOTE) or by_chance:
         return Doubt(
             "most of its words are not in the passage that it quotes",
-            "Does the passage say this in other words, or is it about something else?",
+            questions.MEANING,
         )
     return None
 
@@ -62,7 +63,7 @@ def says_more(grounds: Grounds) -> Doubt | None:
     added = {word for word in claim if word not in said and not word[0].isdigit()}
     left_over = set(substance(grounds.message)) - found_in(grounds.claim, substance(grounds.message))
     if len(added) > max(len(left_over), 1) and len(added) >= _MUCH_ADDED * len(set(claim)):
-        return Doubt("it says more than the quoted words", "Does the passage say all of it, or only a part?")
+        return Doubt("it says more than the quoted words", questions.MEANING)
     return None
 
 
@@ -70,13 +71,13 @@ def unknown_literal(grounds: Grounds) -> Doubt | None:
     """Text that must be exact, since it may be from code: in backticks, or such as jobs-dlq-prod."""
     for name in _LITERAL.findall(_undated(grounds)):
         if roots(name) and support(name, grounds.known) < 1:
-            return Doubt(f"nobody mentioned {name}", f"Is {name} what was meant?")
+            return Doubt(f"nobody mentioned {name}", questions.MEANING)
     return None
 
 
 def unrelated(grounds: Grounds) -> Doubt | None:
     if support(grounds.claim, grounds.conversation) < _LEAST_OF_A_LESSON:
-        return Doubt("hardly any of its words are in its sources", "Does it follow from them?")
+        return Doubt("hardly any of its words are in its sources", questions.MEANING)
     return None
 
 
@@ -86,7 +87,7 @@ def unknown_name(grounds: Grounds) -> Doubt | None:
     unknown = sorted(name for name in names(_undated(grounds)) if letters(name)[:4] not in known)
     displaced = any(letters(name)[:4] not in claim for name in names(grounds.best_sentence))
     if len(unknown) > 1 or (unknown and displaced):
-        return Doubt(f"nobody mentioned {' or '.join(unknown[:3])}", f"Is {unknown[0]} what was meant?")
+        return Doubt(f"nobody mentioned {' or '.join(unknown[:3])}", questions.MEANING)
     return None
 
 
@@ -96,7 +97,7 @@ def underived_date(grounds: Grounds) -> Doubt | None:
         written = grounds.claim[period.start : period.end]
         return Doubt(
             f"the date {written} does not follow from the words",
-            f"Said on {grounds.said_on:%A, %Y-%m-%d}, which date do the words mean?",
+            questions.DATE,
         )
     return None
 
@@ -109,12 +110,10 @@ def underived_number(grounds: Grounds) -> Doubt | None:
         if any(measure == other for _, other in measured):
             converted.add(number)
         elif number and any(number == other for other, _ in measured):
-            return Doubt(f"{number} was said with another unit", f"What is the unit of {number}?")
+            return Doubt(f"{number} was said with another unit", questions.NUMBER)
     within_words = set(re.findall(r"\d+(?:\.\d+)*", grounds.conversation))  # as in "go1.25"
     if missing := numbers(claim) - converted - within_words - spelled_numbers(grounds.conversation):
-        return Doubt(
-            f"nobody said the number {min(missing)}", f"Do the words give the number {min(missing)}?"
-        )
+        return Doubt(f"nobody said the number {min(missing)}", questions.NUMBER)
     return None
 
 
@@ -128,11 +127,10 @@ def misplaced_number(grounds: Grounds) -> Doubt | None:
         or {m for _, m in amounts(claim)} & {m for _, m in amounts(grounds.statement)}
     ):
         return None
-    question = f"What was {min(claimed)} said of?"
     if not claimed & (
         quoted | numbers(grounds.old) | (set() if grounds.was_quoted else spelled_numbers(grounds.message))
     ):
-        return Doubt(f"the quoted words say {min(quoted)}, and not {min(claimed)}", question)
+        return Doubt(f"the quoted words say {min(quoted)}, and not {min(claimed)}", questions.NUMBER)
     # Where each clause has its own number, the words that tell the clauses apart say which one is meant.
     words = [root for root in roots(claim) if root not in claimed]
     own: set[str] = set()
@@ -142,5 +140,5 @@ def misplaced_number(grounds: Grounds) -> Doubt | None:
             (own if said & claimed else others).update(found_in(part, words))
     of_another = others - own and (not own - others or words[0] in others - own)
     if len(claimed) == 1 and claimed <= quoted and of_another:
-        return Doubt(f"{min(claimed)} was said of something else", question)
+        return Doubt(f"{min(claimed)} was said of something else", questions.NUMBER)
     return None

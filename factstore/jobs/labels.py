@@ -1,0 +1,28 @@
+"""The labels F1, F2… under which a model sees stored facts. Ids are random, and would make each request new."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from factstore.actions import Action, Connect, Observe
+from factstore.records import Fact
+
+
+def labelled(facts: Iterable[Fact]) -> dict[str, Fact]:
+    """Return the facts by label, oldest first, in an order that does not depend on how they were found."""
+    ordered = sorted(facts, key=lambda fact: (fact.said_at.date(), fact.content))
+    return {f"F{n}": fact for n, fact in enumerate(ordered, 1)}
+
+
+def with_ids(actions: Iterable[Action], facts: Iterable[Fact]) -> list[Action]:
+    """Return the actions with each label replaced by the id of its fact."""
+    ids = {label: fact.id for label, fact in labelled(facts).items()}
+
+    def id_of(name: str) -> str:
+        return ids.get(name.strip().upper(), name)
+
+    def resolved(action: Action) -> Action:
+        if isinstance(action, Connect):
+            return replace(action, source=id_of(action.source), target=id_of(action.target))
+        return action if isinstance(action, Observe) else replace(action, id=id_of(action.id))
+
+    return list(dict.fromkeys(map(resolved, actions)))
