@@ -156,5 +156,5 @@ class Applier:
             fact=outcome.fact,
             author=self.ledger.author or "",
             session=self.ledger.session,
-            question=self.ledger.tx.redact(ruling.question),
+            question=ruling.question,
         )

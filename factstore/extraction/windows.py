@@ -152,5 +152,5 @@ def _data(window: Window) -> list[str]:
         prompts.stored_facts(window.facts),
         prompts.block("earlier", window.earlier),
         prompts.block("conversation", window.pieces),
-        "What of this will still matter next month? Reply now, in JSON.",
+        "Which rules, decisions and lasting facts were stated? Reply now, in JSON.",
     ]

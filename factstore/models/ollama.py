@@ -13,7 +13,7 @@ from factstore.models.http import Body, Endpoint
 from factstore.providers import PROVIDERS, is_local
 
 _LAPTOP_BYTES = 10e9  # the largest model that `auto` prefers
-_TEMPERATURE = 0.2
+_TEMPERATURE = 0
 _LIKELIEST = 10  # tokens whose probability is asked for
 
 

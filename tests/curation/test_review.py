@@ -1,14 +1,11 @@
 """What a person is asked to review."""
 
-from dataclasses import replace
 from html import escape
 from pathlib import Path
 
 import pytest
 
 from factstore import FactStore, FactStoreError
-from factstore.apply import applier
-from factstore.verify.checks import check
 from helpers import (
     ASKED,
     Model,
@@ -20,7 +17,6 @@ from helpers import (
     replacing,
     run_sql,
     say,
-    store_bytes,
     user,
 )
 
@@ -62,13 +58,11 @@ def test_a_fact_about_moved_code_is_flagged_and_then_superseded(store):
     assert store.review.list() == []
 
 
-QUESTION = "Did anyone say that <b>backups</b> are encrypted?"
+QUESTION = "Does the user say that it is so, or only ask, suppose or wish it?"
 
 
 @pytest.fixture
-def questioned(store, monkeypatch):
-    """A run that held one proposal, with a known question."""
-    monkeypatch.setattr(applier, "check", lambda *given: replace(check(*given), question=QUESTION))
+def questioned(store):
     return say(store, *ASKED).run
 
 
@@ -81,15 +75,10 @@ def test_the_question_is_shown(store, db, questioned):
     assert escape(QUESTION) in store.runs.show(questioned)._repr_html_()
 
 
-def test_the_question_is_forgotten_with_its_claim(store, db, questioned):
-    store.forget(store.remember("Backups are encrypted").id)
-    assert b"Did anyone say" not in store_bytes(db)
-
-
-def test_scrub_takes_the_question_and_the_key_with_a_secret(db, questioned):
+def test_scrub_takes_the_key_with_a_secret(db, questioned):
     with FactStore(db, redact=["Backups"]) as store:
         store.scrub()
-    assert run_sql(db, "SELECT question, key FROM proposals") == [("", None)]
+    assert run_sql(db, "SELECT key FROM proposals") == [(None,)]
 
 
 def test_a_user_is_told_what_is_held_and_what_to_run(store, db):

@@ -57,7 +57,7 @@ def test_the_facts_that_bear_on_a_window_are_shown(store):
     store.ingest([user("Where did the invoices go?")], session="s")
     model = Model()
     store.extract(model)
-    assert shown_facts(model.prompts[0])[wanted.content] == wanted.id
+    assert wanted.content in shown_facts(model.prompts[0])
     assert len(shown_facts(model.prompts[0])) < 100
 
 

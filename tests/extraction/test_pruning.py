@@ -28,8 +28,6 @@ def test_extract_prunes_where_a_ceiling_is_set_and_asks_no_more_when_nothing_cha
         assert [store.extract(Model()).model_calls for _ in range(2)] == [1, 0]
         store.remember("Note 4")
         assert (
-            store.extract(
-                Model(lambda prompt: action("archive", id=re.search(r"\w{10}", prompt)[0]))
-            ).archived
+            store.extract(Model(lambda prompt: action("archive", id=re.search(r"F\d+", prompt)[0]))).archived
             == 3
         )

@@ -20,7 +20,7 @@ Rewrite = Callable[[str], str]
 # All but the texts of facts and messages, which are indexed.
 _TEXTS: dict[Table, tuple[str, ...]] = {
     s.evidence: ("quote",),
-    s.proposals: ("content", "quote", "reason", "question"),
+    s.proposals: ("content", "quote", "reason"),
     s.episodes: ("title", "narrative"),
     s.edges: ("description",),
     s.notes: ("text",),

@@ -10,7 +10,7 @@ from factstore.storage.schema import proposals
 from factstore.text.sameness import sameness
 
 _COLUMNS = [proposals.c[field.name] for field in fields(Proposal)]
-# Only a held proposal has these. Both derive from its text, so they go when it is settled or its text changes.
+# Only a held proposal has these. They go when it is settled or its text changes.
 NOT_HELD = {"key": None, "question": ""}
 
 
