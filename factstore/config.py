@@ -53,6 +53,7 @@ class RunSettings(TypedDict, total=False):
     max_calls: int | None
     max_tokens: int | None
     max_cost: float | None
+    daily_tokens: int | None
     prices: Mapping[str, Mapping[str, float]] | None
     env: Mapping[str, str] | None
     global_memory: bool | None
@@ -89,6 +90,7 @@ class Settings:
     max_calls: int | None = None
     max_tokens: int | None = None
     max_cost: float | None = None
+    daily_tokens: int | None = None  # of paid models, for all extractions together
     prices: dict[str, dict[str, float]] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict, repr=False)  # keys and addresses, for cron
     global_memory: bool = False

@@ -14,10 +14,11 @@ class Provider(NamedTuple):
     embeds: bool = False  # whether it can be the `embedder`
     runs_program: bool = False
     program: str = ""  # an agent's command
-    example_model: str = ""  # suggested when that command is installed
+    example_model: str = ""  # suggested to a user who has no model
+    service: str = ""  # where an agent sends its requests
 
 
-OLLAMA = Provider(back_end="ollama:Ollama", embeds=True)
+OLLAMA = Provider(back_end="ollama:Ollama", embeds=True, example_model="qwen3:8b")
 
 PROVIDERS = {
     "ollama": OLLAMA,
@@ -52,9 +53,23 @@ PROVIDERS = {
     "openrouter": Provider(
         url="https://openrouter.ai/api/v1", key_variables=("OPENROUTER_API_KEY",), priced_as="openrouter"
     ),
-    "claude-cli": Provider("agent_clis:Claude", runs_program=True, program="claude", example_model="haiku"),
-    "codex-cli": Provider("agent_clis:Codex", runs_program=True, program="codex", example_model="MODEL"),
-    "pi-cli": Provider("agent_clis:Pi", runs_program=True, program="pi", example_model="PROVIDER/MODEL"),
+    "claude-cli": Provider(
+        "agent_clis:Claude",
+        runs_program=True,
+        program="claude",
+        example_model="haiku",
+        service="Anthropic (or the service that Claude Code is set up for)",
+    ),
+    "codex-cli": Provider(
+        "agent_clis:Codex", runs_program=True, program="codex", example_model="MODEL", service="OpenAI"
+    ),
+    "pi-cli": Provider(
+        "agent_clis:Pi",
+        runs_program=True,
+        program="pi",
+        example_model="PROVIDER/MODEL",
+        service="the provider that you name",
+    ),
     "command": Provider("command:Command", runs_program=True),
 }
 

@@ -13,8 +13,10 @@ import click
 from factstore import config, environment
 from factstore.cli.common import PARTLY_DONE, Call, command, say
 from factstore.errors import FactStoreError
-from factstore.models.specs import suggestions
+from factstore.models.choices import choices
 from factstore.project.root import Project
+from factstore.records.status import describe_choices
+from factstore.store import runtime_of
 from factstore.text.escaping import printable
 
 MODEL_HELP = (
@@ -51,7 +53,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--max-tokens",
     type=click.IntRange(1),
-    help="Stop after this many tokens. Default for a paid model: 500,000.",
+    help="Stop after this many tokens. Default for a paid model: 500,000 a day.",
 )
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="Stop at this cost.")
 @click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="Stop the run after this long.")
@@ -90,7 +92,9 @@ def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any)
             if not (quiet or call.json):
                 call.show(report)
                 if report.model == "none" and report.pending:
-                    click.echo(_next_step())
+                    given = {"model": arguments["model"] or None}
+                    settings = config.for_one_run(runtime_of(store).settings, given)
+                    click.echo(printable(describe_choices(choices(settings))))
         for problem in problems:
             say(f"{folder}: {problem}" if folder else problem)
         troubled |= bool(problems)
@@ -113,14 +117,6 @@ def _require_one_project(projects: tuple[str, ...], paths: tuple[str, ...]) -> N
                 f"run `extract` in {projects[0]} without --project."
             )
         )
-
-
-def _next_step() -> str:
-    ways = [
-        "run Ollama (https://ollama.com) with a model pulled",
-        *(f"add --model {spec}" for spec in suggestions()),
-    ]
-    return f"Without a model only outright statements are kept. To read the rest, {', or '.join(ways)}."
 
 
 @contextmanager

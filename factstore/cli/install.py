@@ -1,5 +1,6 @@
-"""The commands that connect factstore to an agent: install, uninstall and instructions."""
+"""The commands that connect factstore to an agent and a model: install, uninstall, use and instructions."""
 
+import json
 from importlib.util import find_spec
 from typing import Any
 
@@ -8,10 +9,13 @@ import click
 from factstore import config, environment
 from factstore.agents import AGENTS
 from factstore.cli.common import Call, command, say
-from factstore.errors import how_to_install
+from factstore.errors import BadInputError, how_to_install
 from factstore.integrations import cron
-from factstore.project.edits import Edit
+from factstore.models import choices, specs
+from factstore.project.edits import Edit, read
 from factstore.project.root import Project
+from factstore.providers import provider_of
+from factstore.records.status import describe_choices
 from factstore.store import runtime_of
 
 _INSTALLABLE = [name for name, agent in AGENTS.items() if agent.mcp or agent.hooks]
@@ -52,6 +56,7 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
         say("Add that line with `crontab -e`. It prints only errors. Check on it with `factstore status`.")
         for step in line.to_do:
             say(step)
+        _offer_models(project, flags["model"])
         return
     if any(flags.values()) or call.db or call.scope != "default":
         raise click.UsageError(
@@ -67,6 +72,43 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
         say(to_do)
     if not find_spec("mcp"):
         say(f"The hooks work, but the MCP server needs a missing package. {how_to_install('mcp')}")
+    _offer_models(project, ())
+
+
+def _offer_models(project: str | None, named: tuple[str, ...]) -> None:
+    settings = config.load(Project(project).root, model=named or None)
+    if not choices.has_model(settings):
+        say(describe_choices(choices.choices(settings)))
+
+
+@command("use claude-cli:haiku", "use ollama:qwen3:8b openai:gpt-5-mini    with a fallback", "use auto")
+@click.argument("models", nargs=-1, required=True, metavar="SPEC...")
+@dry_run
+def use(call: Call, models: tuple[str, ...], dry_run: bool) -> None:
+    """Choose the model that reads your conversations, in every project, and from hooks and cron too."""
+    import tomlkit
+
+    specs.listed(models)
+    for spec in filter(choices.is_placeholder, models):
+        raise BadInputError(f"In {spec}, put the name of a model in place of the capitals.")
+    root, file = Project().root, config.user_file()
+    settings = config.load(root)  # it refuses a broken file
+    old = read(file)
+    document = tomlkit.parse(old.decode(json.detect_encoding(old)))
+    document["model"] = list(models) if models[1:] else models[0]
+    edit = Edit(file, old, tomlkit.dumps(document).encode())
+    if not dry_run:
+        edit.apply()
+    call.show(_as_json(edit), text=edit.diff() if dry_run else f"Updated {file}, for every project.")
+    for spec in models:
+        say(f"{spec.split()[0]}: {choices.choice(spec, settings).sends}")
+        keys = provider_of(spec).key_variables
+        if keys and not any(map(settings.env.get, keys)):
+            say(f"If it needs a key, put {keys[0]} under [env] in that file, where hooks and cron find it.")
+    if not dry_run and config.load(root).model != models:
+        say(
+            "Here, FACTSTORE_MODEL or the project's .factstore/config.toml overrides it. Remove that setting."
+        )
 
 
 @command("uninstall claude-code")

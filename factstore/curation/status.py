@@ -4,11 +4,16 @@ from collections import Counter
 from dataclasses import replace
 
 from factstore.apply import held
+from factstore.config import Settings
 from factstore.jobs.claims import is_extracting
+from factstore.jobs.pace import seconds_left
+from factstore.jobs.paid_day import paid_today
 from factstore.ledger.reading import live_edges
+from factstore.models.choices import choices
+from factstore.models.meter import daily_cap, describe_daily_cap
 from factstore.records import StoreStatus
 from factstore.runtime import Runtime
-from factstore.storage.database import Database
+from factstore.storage.database import Database, Tx
 from factstore.storage.maintenance import hook_errors
 from factstore.storage.tables import (
     bookmarks,
@@ -31,6 +36,10 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
     transcripts = _transcripts(runtime) if probe and not runtime.settings.personal else {}
     models = _models(runtime) if probe else {}
     faults = _faults(db) if verify else None
+    reachable = next((name for name, state in models.items() if state == "reachable"), None)
+    with db.read() as tx:
+        waits = work.waiting_since(tx) is not None
+    offered = choices(runtime.settings) if probe and waits and not reachable else []
     with db.read() as tx:
         return StoreStatus(
             db=str(db.backend.location),
@@ -54,7 +63,18 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
             transcripts=transcripts,
             models=models,
             faults=faults,
+            choices=offered,
+            seconds_left=seconds_left(tx, reachable or bookmarks.get(tx).model),
+            daily_cap=_daily_cap(tx, runtime.settings) if waits else None,
         )
+
+
+def _daily_cap(tx: Tx, settings: Settings) -> str | None:
+    """Describe the cap, if it has no room for a request of full size."""
+    used, since = paid_today(tx)
+    if used and used + settings.context_tokens > daily_cap(settings):
+        return f"{used:,} used of the limit {describe_daily_cap(settings, since)}"
+    return None
 
 
 def _faults(db: Database) -> list[str]:

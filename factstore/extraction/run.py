@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from math import inf
@@ -22,6 +23,8 @@ from factstore.extraction.windows import learn
 from factstore.ingest.discovering import read_project
 from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
+from factstore.jobs import pace
+from factstore.jobs.paid_day import PaidDay
 from factstore.jobs.run import RunContext
 from factstore.models.base import Stopped
 from factstore.models.specs import Spec, is_named, listed
@@ -132,6 +135,7 @@ def _read_in(context: RunContext, options: ExtractOptions) -> None:
 
 
 def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
+    context.meter.paid = PaidDay(context.db)
     with context.running("extract"):
         with context.db.write() as tx:
             if options.retry:
@@ -146,7 +150,8 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
             context.episode_chain = (
                 context.chain_of(options.episode_models) if options.episode_models else context.chain
             )
-        _ask_models(context, list(options.turn) or waiting, _WINDOWS_A_TURN if options.turn else inf)
+        with _timed(context, options):
+            _ask_models(context, list(options.turn) or waiting, _WINDOWS_A_TURN if options.turn else inf)
         with context.stoppable():
             _promote_and_prune(context)
         if context.meter.cancel.is_set():
@@ -156,6 +161,26 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
             _expire(context, options)
             context.runtime.vectors.catch_up(context.db)
     return context.report()
+
+
+@contextmanager
+def _timed(context: RunContext, options: ExtractOptions) -> Iterator[None]:
+    """Say how long the backlog will take, and keep the pace of the block for later estimates."""
+    if options.dry_run:
+        pace.note_earlier_pace(context)
+    if options.dry_run or options.turn or not context.chain.live:
+        yield
+        return
+    stopwatch, report_progress = pace.Stopwatch(context), context.progress
+
+    def advance(messages: int) -> None:
+        report_progress(messages)
+        if messages:
+            stopwatch.window_done()
+
+    context.progress = advance
+    yield
+    stopwatch.save()
 
 
 def _progress_reporter(tx: Tx, progress: Progress | None) -> Callable[[int], None]:
@@ -175,7 +200,9 @@ def _waiting_sessions(tx: Tx) -> list[str]:
     waiting = work.waiting(tx, "window")
     if len(waiting) > _FEW_SESSIONS or sum(size for _, size in waiting) > _FEW_MESSAGES:
         waiting.reverse()  # the newest work must not wait behind a long one
-    return list(dict.fromkeys(session for session, _ in waiting + work.waiting(tx, "episode")[::-1]))
+    in_order = dict.fromkeys(session for session, _ in waiting + work.waiting(tx, "episode")[::-1])
+    failed = {trouble.session for trouble in work.troubles(tx) if not trouble.parked}
+    return sorted(in_order, key=lambda session: session in failed)  # what failed must not hold up the rest
 
 
 def _ask_models(context: RunContext, waiting: list[str], most_windows: float) -> None:

@@ -14,8 +14,9 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt
 from factstore.apply.changes import Pair
 from factstore.errors import Interrupted
 from factstore.jobs import claims
+from factstore.jobs.outages import rule_out_outage
 from factstore.jobs.run import RunContext
-from factstore.models.base import ModelError
+from factstore.models.base import ModelError, Stopped
 from factstore.models.chain import Chain
 from factstore.storage.database import Tx
 from factstore.storage.tables.work import Job
@@ -83,16 +84,28 @@ def do_next_job(kind: JobKind[Input, Answer]) -> tuple[Input, Changed] | None:
 
 
 def _ask_and_commit(kind: JobKind[Input, Answer], job: Job, given: Input) -> Changed:
+    context, asked = kind.context, kind.chain.live
     try:
         answer = kind.ask(job, given)
     except ModelError as error:
-        with kind.context.db.write() as tx:
-            if current := claims.release(tx, job, kind.context.run):
-                kind.record_failure(tx, current, given, error)
+        failed_again = job.error and not error.is_of_the_request
+        own_fault = rule_out_outage(context, kind.chain, asked) if failed_again else None
+        _fail(kind, job, given, own_fault or error)
         return Changed()
+    except Stopped as stop:
+        # A job that took all of the run's time must not go first in the next run too.
+        if isinstance(stop.__cause__, ModelError) and context.meter.timed_out_unanswered:
+            _fail(kind, job, given, stop.__cause__)
+        raise
     changed = _commit(kind, job, given, answer)
-    kind.context.count(changed.counts)
+    context.count(changed.counts)
     return changed
+
+
+def _fail(kind: JobKind[Input, Answer], job: Job, given: Input, error: ModelError) -> None:
+    with kind.context.db.write() as tx:
+        if current := claims.release(tx, job, kind.context.run):
+            kind.record_failure(tx, current, given, error)
 
 
 @retry(retry=retry_if_exception_type(Interrupted), stop=stop_after_attempt(_COMMIT_TRIES), reraise=True)

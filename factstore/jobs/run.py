@@ -48,6 +48,7 @@ class RunContext:
         self.errors: list[str] = []
         self.notes: list[str] = []
         self.stopped: Stopped | None = None
+        self.outages_ruled_out = 0  # requests that failed although their model was up
         self._counts: Counter[str] = Counter()
         self._counting = threading.Lock()
 
@@ -116,7 +117,9 @@ class RunContext:
             problems.extend(map(str, chain.down.values()))
         if self.stopped:
             message = self.db.redact(f"{self.stopped} The rest stays pending.")
-            if self.stopped.by_limit:
+            if self.stopped.by_limit and self.meter.timed_out_unanswered:
+                self.errors.append(f"No call was answered. {message}")
+            elif self.stopped.by_limit:
                 self.meter.warn(message)
             else:
                 self.errors.append(message)

@@ -3,17 +3,21 @@
 import logging
 import threading
 import time
+from datetime import datetime, timedelta
 from math import inf
 
-from factstore.config import Settings
+from factstore.clock import now
+from factstore.config import Settings, user_file
 from factstore.errors import BadInputError
 from factstore.models.base import Chat, Model, Reply, Stopped
 from factstore.providers import PROVIDERS, is_local
+from factstore.records.text_form import utc_time
 from factstore.text.budget import tokens
 
 log = logging.getLogger("factstore")
 
-PAID_TOKENS = 500_000  # a run's cap on a paid model, where the user set none
+PAID_TOKENS = 500_000  # a day's cap on paid models, where the user set none
+DAY = timedelta(days=1)
 _WARN_AT = (0.8, 0.95)  # shares of a limit
 
 
@@ -41,17 +45,42 @@ def price(model: Model, sent: int, cached: int, received: int) -> float | None:
         return None
 
 
+def daily_cap(settings: Settings) -> float:
+    """Return the tokens that paid models may use in a day. A run's cap on tokens or cost replaces the default."""
+    return settings.daily_tokens or (inf if settings.max_tokens or settings.max_cost else PAID_TOKENS)
+
+
+def describe_daily_cap(settings: Settings, since: datetime) -> str:
+    return (
+        f"of {daily_cap(settings):,} tokens a day for paid models, which lifts at {utc_time(since + DAY)}. "
+        f"To raise it, set `daily_tokens` in {user_file()}."
+    )
+
+
+class PaidTokens:
+    """Counts the tokens of paid models for one run. A subclass counts them across runs."""
+
+    _tokens = 0
+
+    def used(self) -> tuple[int, datetime]:
+        """Return the count, and when it began."""
+        return self._tokens, now()
+
+    def add(self, tokens: int) -> None:
+        self._tokens += tokens
+
+
 class Meter:
     """Adds up calls, tokens and cost. All chains and threads of a run share one."""
 
     def __init__(self, settings: Settings, cancel: threading.Event) -> None:
         self.cancel = cancel
         self.deadline = time.monotonic() + (settings.timeout or inf)
-        self.calls = self.input_tokens = self.output_tokens = 0
+        self.calls = self.answered = self.input_tokens = self.output_tokens = 0
         self.cost: float | None = None
         self.warnings: list[str] = []
         self._settings, self._lock = settings, threading.Lock()
-        self._paid_tokens = 0
+        self.paid = PaidTokens()
 
     def admit(self, model: Model) -> None:
         """Refuse a model whose price is unknown, if the run has a limit on cost."""
@@ -67,9 +96,14 @@ class Meter:
             raise Stopped("Cancelled.")
         sent = size(messages)
         with self._lock:
-            for name, used, cap in self._usage(model, 1, sent, price(model, sent, 0, 0) or 0):
+            for name, used, cap in self._usage(1, sent, price(model, sent, 0, 0) or 0):
                 if used > cap:
                     raise Stopped(f"Stopped at the limit of {cap:,.10g} for `{name}`.", by_limit=True)
+            if model.paid:
+                paid, since = self.paid.used()
+                if paid + sent > daily_cap(self._settings):
+                    limit = describe_daily_cap(self._settings, since)
+                    raise Stopped(f"Stopped at the limit {limit}", by_limit=True)
             self.calls += 1
 
     def end_call(self, model: Model, messages: Chat, reply: Reply) -> None:
@@ -77,29 +111,32 @@ class Meter:
         sent, received = reply.input_tokens or size(messages), reply.output_tokens or tokens(reply.text)
         cost = price(model, sent, reply.cached_tokens, received)
         with self._lock:
+            self.answered += 1
             self.input_tokens += sent
             self.output_tokens += received
             if model.paid:
-                self._paid_tokens += sent + received
+                self.paid.add(sent + received)
             self.cost = self.cost if cost is None else (self.cost or 0) + cost
-            for name, used, cap in self._usage(model, 0, 0, 0):
+            for name, used, cap in self._usage(0, 0, 0):
                 for share in _WARN_AT:
                     if used >= share * cap:
                         self.warn(f"The run has used {share:.0%} of its limit of {cap:,.10g} for `{name}`.")
+
+    @property
+    def timed_out_unanswered(self) -> bool:
+        return not self.answered and time.monotonic() >= self.deadline
 
     def warn(self, warning: str, level: int = logging.WARNING) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
             log.log(level, warning)
 
-    def _usage(self, model: Model, calls: int, sent: int, cost: float) -> list[tuple[str, float, float]]:
+    def _usage(self, calls: int, sent: int, cost: float) -> list[tuple[str, float, float]]:
         """Return each limit that is set as (name, used, limit), with these calls, tokens and cost added."""
         s = self._settings
-        by_default = model.paid and not (s.max_tokens or s.max_cost)
         caps: list[tuple[str, float, float | None]] = [
             ("max_calls", self.calls + calls, s.max_calls),
             ("max_tokens", self.input_tokens + self.output_tokens + sent, s.max_tokens),
-            ("max_tokens", self._paid_tokens + sent, PAID_TOKENS if by_default else None),
             ("max_cost", (self.cost or 0) + cost, s.max_cost),
             ("timeout", s.timeout - (self.deadline - time.monotonic()) if s.timeout else 0, s.timeout),
         ]

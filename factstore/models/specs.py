@@ -1,6 +1,5 @@
 """Turn a model spec, such as `ollama:qwen3:8b` or a callable, into a Model."""
 
-import shutil
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
@@ -62,12 +61,3 @@ def _local_model(spec: str, settings: Settings, used_before: str | None) -> str:
     if not ollama.is_local_chat_model(name, settings.env):
         raise ModelError(f"The project's settings name {name!r}, which is not a chat model on this machine.")
     return name
-
-
-def suggestions() -> list[str]:
-    """Return a spec for each installed agent, for people who have a subscription and no key."""
-    return [
-        f"{name}:{provider.example_model}"
-        for name, provider in PROVIDERS.items()
-        if provider.program and shutil.which(provider.program)
-    ]

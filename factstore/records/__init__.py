@@ -42,13 +42,13 @@ from factstore.records.messages import (
 )
 from factstore.records.runs import Change, Planned, Proposal, Report, Run, RunDiff, Verdict
 from factstore.records.shown import Results, public_fields
-from factstore.records.status import StoreStatus, Table, Trouble
+from factstore.records.status import ModelChoice, StoreStatus, Table, Trouble
 
 __all__ = [
     "BLANK", "GLOBAL_STORE", "LISTED", "PROMOTED_FROM", "ROLES", "RULES", "SPEECH", "TEMPLATE", "Briefing",
     "Change", "Command", "Compacted", "Compaction", "Copied", "Edge", "Episode", "Event", "Evidence", "Fact",
-    "Failure", "Forgotten", "Handoff", "Hit", "Imported", "Ingested", "Kind", "Message", "Note", "NoteKind",
-    "Page", "Planned", "Proposal", "Report", "Results", "Role", "Run", "RunDiff", "Scrubbed", "Session",
-    "Status", "StatusFilter", "StoreStatus", "Synced", "Table", "ToReview", "Trouble", "Undone", "Verb",
-    "Verdict", "Why", "public_fields",
+    "Failure", "Forgotten", "Handoff", "Hit", "Imported", "Ingested", "Kind", "Message", "ModelChoice",
+    "Note", "NoteKind", "Page", "Planned", "Proposal", "Report", "Results", "Role", "Run", "RunDiff", "Scrubbed",
+    "Session", "Status", "StatusFilter", "StoreStatus", "Synced", "Table", "ToReview", "Trouble", "Undone",
+    "Verb", "Verdict", "Why", "public_fields",
 ]  # fmt: skip

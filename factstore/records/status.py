@@ -7,7 +7,7 @@ from factstore.records.agents import Compaction
 from factstore.records.frame_form import rows_as_frame
 from factstore.records.runs import Run
 from factstore.records.shown import Shown
-from factstore.records.text_form import as_text, describe_pending, lines, utc_time
+from factstore.records.text_form import as_text, describe_pending, lines, rough_duration, utc_time
 from factstore.text.normalise import counted, one_line
 
 _MOST_ERRORS = 10  # shown for the pending work, and for the last run
@@ -22,6 +22,22 @@ class Trouble:
     tries: int
     parked: bool  # it was set aside after repeated failures
     error: str  # the latest one
+
+
+@dataclass(frozen=True, slots=True)
+class ModelChoice:
+    """A model that this machine could use."""
+
+    model: str  # its spec; a part in capitals is for the user to fill in
+    command: str  # chooses it, for hooks and cron too
+    sends: str  # what it would send, and where
+
+
+def describe_choices(choices: list[ModelChoice]) -> str:
+    return lines(
+        "Without a model only outright statements are kept. To have the rest read, choose one:",
+        *(f"  {choice.command}\n      {choice.sends}" for choice in choices),
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +65,9 @@ class StoreStatus(Shown):
     transcripts: dict[str, int]  # how many this project has, by agent
     models: dict[str, str]  # for each model, "reachable" or why it is not
     faults: list[str] | None  # damage that `verify` found in any scope; None if not checked
+    choices: list[ModelChoice]  # the models that this machine could use, if work waits and none is reachable
+    seconds_left: float | None  # for what is pending, at the model's earlier pace; None if it has none
+    daily_cap: str | None  # says when the cap on paid models lifts, if it holds work back
 
 
 @as_text.register
@@ -70,6 +89,9 @@ def _status(status: StoreStatus) -> str:
         f"Review     {status.held:,} held, {counted(status.conflicts, 'conflict')}"
         + ("; `factstore review` lists them" if status.held or status.conflicts else ""),
         f"Pending    {describe_pending(status.pending, status.parked) if status.pending else 'nothing'}",
+        status.seconds_left
+        and f"           {rough_duration(status.seconds_left)} at the model's earlier pace",
+        status.daily_cap and f"           {status.daily_cap}",
         *(f"           {as_text(trouble)}" for trouble in status.troubles[:_MOST_ERRORS]),
         transcripts and f"Found      transcripts: {transcripts}",
         *(f"Model      {name}: {state}" for name, state in status.models.items()),
@@ -79,6 +101,7 @@ def _status(status: StoreStatus) -> str:
         *(f"           {error}" for error in errors[:_MOST_ERRORS]),
         status.faults == [] and "Verified   no faults",
         *(f"Fault      {fault}" for fault in status.faults or ()),
+        status.choices and describe_choices(status.choices),
     )
 
 

@@ -45,6 +45,13 @@ def utc_time(time: datetime) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC"
 
 
+def rough_duration(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return f"about {counted(round(seconds / length), unit)}"
+    return f"about {counted(max(round(seconds), 1), 'second')}"
+
+
 def describe_pending(pending: int, parked: int = 0) -> str:
     text = f"{counted(pending, 'stretch', 'stretches')} of conversation"
     return f"{text}, {parked} parked after repeated failures" if parked else text

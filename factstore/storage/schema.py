@@ -333,6 +333,9 @@ bookmarks = Table(
     Column("hook_message", BigInteger, nullable=False, server_default="0"),
     Column("hook_started_at", Time),
     Column("store_id", Text),
+    Column("paid_tokens", BigInteger, nullable=False, server_default="0"),
+    Column("paid_since", Time),
+    Column("paces", JSON(none_as_null=True)),
 )
 
 # In the global store: the last event that promotion has read from each project's store.

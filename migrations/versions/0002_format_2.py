@@ -243,6 +243,9 @@ def _create_tables_for_state() -> dict[str, Table]:
             Column("hook_message", BigInteger, nullable=False, server_default="0"),
             Column("hook_started_at", BigInteger),
             Column("store_id", TEXT),
+            Column("paid_tokens", BigInteger, nullable=False, server_default="0"),
+            Column("paid_since", BigInteger),
+            Column("paces", JSON(none_as_null=True)),
         ),
         keyed(
             "promoted_until",

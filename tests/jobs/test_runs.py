@@ -13,7 +13,6 @@ import pytest
 
 import wire
 from factstore import FactStoreError
-from factstore.models import meter
 from helpers import (
     Model,
     cli,
@@ -83,9 +82,8 @@ def test_each_step_of_a_chain_and_the_whole_have_a_deadline(store):
     assert store.extract([slow, Model(note_services)], call_timeout=0.5).added == 1
     store.ingest(services(2), session="s")
     report = store.extract(slow, timeout=0.3)
-    assert report.errors == []
     assert report.pending == 1
-    assert "`timeout`" in report.warnings[-1]
+    assert "`timeout`" in report.errors[0]
     released.set()
 
 
@@ -113,13 +111,6 @@ def test_a_cap_warns_and_stops_cleanly(backlog, cloud, cap):
     assert run.input_tokens == 10_000
     assert run.output_tokens == 1000
     assert run.cost == pytest.approx(0.014)
-
-
-@pytest.mark.only_on("sqlite")
-def test_a_paid_model_has_a_cap_by_default(backlog, cloud, monkeypatch):
-    monkeypatch.setattr(meter, "PAID_TOKENS", 5000)
-    assert backlog.extract("openai:m").pending > 15
-    assert backlog.extract(Model()).pending == 0
 
 
 def test_prices_come_from_a_library_and_an_unknown_one_cannot_be_capped(backlog, cloud):

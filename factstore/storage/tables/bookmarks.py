@@ -18,6 +18,9 @@ class Bookmarks:
     hook_message: int = 0  # the last message when a hook last started an extraction
     hook_started_at: datetime | None = None
     store_id: str | None = None  # the id under which the global store knows this store
+    paid_tokens: int = 0  # what paid models have used since `paid_since`
+    paid_since: datetime | None = None
+    paces: dict[str, float] | None = None  # by model: seconds for a character of conversation
 
 
 def get(tx: Tx) -> Bookmarks:

@@ -135,6 +135,15 @@ def pending_messages(tx: Tx) -> int:
     return tx.connection.scalar(query.where(work.c.kind == "window", SHOWN)) or 0
 
 
+def unread_characters(tx: Tx) -> int:
+    """Return the length of the messages that wait for a model, without the parked ones."""
+    begin = case((messages.c.id == work.c.first, work.c.start), else_=0)
+    length = func.length(messages.c.text)
+    end = case((messages.c.id == work.c.last, func.coalesce(work.c.stop, length)), else_=length)
+    query = tx.select(work, func.sum(end - begin)).join(messages, _WITHIN)
+    return tx.connection.scalar(query.where(work.c.kind == "window", ~work.c.parked, SHOWN)) or 0
+
+
 def queued_since(time: datetime) -> Condition:
     """Return a condition that holds for the messages that were queued after `time`."""
     return exists().where(_WITHIN, work.c.kind == "window", work.c.queued_at > time)
