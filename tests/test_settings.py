@@ -85,6 +85,11 @@ def the_address_is_used(store, run):
     return "address or the key" in " ".join(extract(store, run, "openai:m").errors)
 
 
+def a_paid_model_is_stopped(store, run):
+    report = extract(store, run | {"env": {"OPENAI_BASE_URL": "nowhere"}}, "openai:m")
+    return "`daily_tokens`" in " ".join(report.warnings)
+
+
 # A value for each setting, and what shows that it took effect.
 SETTINGS = {
     "db": (":memory:", lambda store, run: extract(store, run) and store.status(probe=False).db == ":memory:"),
@@ -105,6 +110,7 @@ SETTINGS = {
     "max_calls": (1, lambda store, run: extract(store, run, sessions=2).pending),
     "max_tokens": (1, lambda store, run: extract(store, run).pending),
     "max_cost": (1, the_price_is_asked_for),
+    "daily_tokens": (1, a_paid_model_is_stopped),
     "prices": (
         {"python:ScriptedModel": {"input": 1, "output": 1}},
         lambda store, run: extract(store, run).cost,

@@ -37,6 +37,7 @@ def describe_choices(choices: list[ModelChoice]) -> str:
     return lines(
         "Without a model only outright statements are kept. To have the rest read, choose one:",
         *(f"  {choice.command}\n      {choice.sends}" for choice in choices),
+        f"To try one for a single run: `factstore extract --model {choices[0].model}`.",
     )
 
 
