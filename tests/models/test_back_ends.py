@@ -215,7 +215,7 @@ def test_keys_are_no_consent_and_an_installed_agent_is_only_suggested(back_end, 
     monkeypatch.setenv("OLLAMA_HOST", down)
     done = cli("extract", "-", input=json.dumps([user("Hello there")]))
     assert done.exit_code == 0
-    assert "--model claude-cli:" in done.stdout
+    assert "factstore use claude-cli:" in done.stdout
     assert [server.requests for server in servers] == [[]] * len(servers)
 
 
