@@ -31,6 +31,7 @@ class _ExtractOptions(RunSettings, total=False):
     retry: bool
     dry_run: bool
     episode_model: Models
+    judge: Models
     cancel: threading.Event | None
     progress: Callable[[int, int], object] | None
 
@@ -157,7 +158,9 @@ class AsyncFactStore:
             return call
 
         options |= {
-            name: bridged(options[name]) for name in ("model", "episode_model", "fork") if name in options
+            name: bridged(options[name])
+            for name in ("model", "episode_model", "judge", "fork")
+            if name in options
         }
         running = asyncio.ensure_future(asyncio.to_thread(lambda: method(self.blocking, **options)))
         try:

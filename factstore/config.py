@@ -36,7 +36,7 @@ LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must
 _LARGEST_FILE = 1_000_000  # bytes
 
 # The keys that a repository's file may set. The others could send data, run programs, spend money or delete.
-_SHARED_KEYS = ("model", "episode_model", "sections", "context_tokens", "ceilings", "redact")
+_SHARED_KEYS = ("model", "episode_model", "judge", "sections", "context_tokens", "ceilings", "redact")
 # These take effect when a store is opened.
 _STORE_KEYS = ("db", "embedder", "lock_timeout", "profile")
 
@@ -67,6 +67,7 @@ class StoreSettings(RunSettings, total=False):
 
     model: str | Sequence[str] | None
     episode_model: str | Sequence[str] | None
+    judge: str | Sequence[str] | None
     profile: Literal["project", "person"] | None
     lock_timeout: float | None
 
@@ -80,6 +81,7 @@ class Settings:
     profile: str | None = None  # the one that the store remembers, else "project"
     embedder: str = "auto"
     episode_model: tuple[str, ...] = ()
+    judge: tuple[str, ...] = ()  # the model itself
     sections: tuple[str, ...] = SECTIONS
     context_tokens: int = 8000
     parallel: int = 1
@@ -211,7 +213,7 @@ def _confined(values: dict[str, Any], path: Path) -> dict[str, Any]:
     remedy = f"A repository's settings cannot: set it in {user_file()}, or with a flag."
     for key in values.keys() - _SHARED_KEYS:
         raise BadInputError(f"{path} sets `{key}`. {remedy}")
-    for key in values.keys() & {"model", "episode_model"}:
+    for key in values.keys() & {"model", "episode_model", "judge"}:
         for spec in values[key]:
             if not is_local(spec) or "://" in spec:
                 raise BadInputError(f"{path} names {spec!r}, which is not a local model. {remedy}")

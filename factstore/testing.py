@@ -18,9 +18,9 @@ class ScriptedModel:
     to one of those.
 
     Args:
-        *replies: The answers to all requests but episodes and second opinions. Default: nothing to remember.
+        *replies: The answers to all requests but episodes and the judge's. Default: nothing to remember.
         episode: The answer to every request for an episode.
-        opinion: The answer to every request for a second opinion.
+        opinion: The answer, "A" or "B", to every question that is put to it as a judge.
 
     Attributes:
         prompts: The data of each request that took one of `replies`.
@@ -51,7 +51,7 @@ class ScriptedModel:
         if _has_instructions(messages, "episode"):
             self.episode_prompts.append(prompt)
             reply = self._episode
-        elif _has_instructions(messages, "opinion"):
+        elif _has_instructions(messages, "judge"):
             reply = self._opinion
         else:
             reply = self._replies[min(len(self.prompts), len(self._replies) - 1)]

@@ -16,9 +16,12 @@ from unittest.mock import patch
 from click.testing import CliRunner
 
 from factstore.cli import main
+from factstore.extraction.judge import request
 from factstore.project.places import shipped
 from factstore.storage.schema import REVISION
 from factstore.testing import ScriptedModel
+from factstore.verify import questions
+from factstore.verify.questions import Question
 
 Model = ScriptedModel
 
@@ -262,12 +265,16 @@ def say(store, talk, reply, session="s", **model):
     return store.extract(Model(reply, **model))
 
 
-def judge(verdict, control="no"):
-    """A second opinion with one verdict on every item but the last, which is the control question."""
+def judge(answer, **by_question):
+    """A judge that gets the control items right, and gives `answer` to the rest, or that of the question's name."""
+    known = {name: question for name, question in vars(questions).items() if isinstance(question, Question)}
 
     def opinion(prompt):
-        last = prompt.count("<item>")
-        return [{"item": n, "verdict": control if n == last else verdict} for n in range(1, last + 1)]
+        name, question = next((name, q) for name, q in known.items() if q.text in prompt)
+        for letter, item in (("A", question.supported), ("B", question.refuted)):
+            if prompt == "\n\n".join(filter(None, request(question, item))):
+                return letter
+        return by_question.get(name, answer)
 
     return opinion
 

@@ -98,6 +98,7 @@ SETTINGS = {
         "none",
         lambda store, run: extract(store, run) and store.episodes()[0].author == "template",
     ),
+    "judge": ("ollama:down", lambda store, run: "judge" in " ".join(extract(store, run).errors)),
     "profile": ("person", lambda store, run: extract(store, run) and store.facts()[0].section == "Profile"),
     "embedder": ("ollama:down", the_embedder_is_asked),
     "sections": (["Own"], lambda store, run: extract(store, run) and store.facts()[0].section == "Own"),
@@ -121,7 +122,7 @@ SETTINGS = {
     "redact": (["listens"], lambda store, run: not extract(store, run).added),
     "retention_days": (1, old_messages_go),
 }
-OF_A_REPOSITORY = {"model", "episode_model", "sections", "context_tokens", "ceilings", "redact"}
+OF_A_REPOSITORY = {"model", "episode_model", "judge", "sections", "context_tokens", "ceilings", "redact"}
 OF_THE_STORE = {"db", "embedder", "lock_timeout", "profile"}
 
 
@@ -156,4 +157,8 @@ def test_a_setting_is_honoured_or_refused(key, level, monkeypatch, empty_file):
 def test_the_typed_settings_are_the_settings():
     names = {field.name for field in fields(config.Settings)}
     assert config.StoreSettings.__annotations__.keys() == names - {"db", "embedder"}
-    assert config.RunSettings.__annotations__.keys() == names - OF_THE_STORE - {"model", "episode_model"}
+    assert config.RunSettings.__annotations__.keys() == names - OF_THE_STORE - {
+        "model",
+        "episode_model",
+        "judge",
+    }

@@ -107,7 +107,7 @@ def _catch_up(runtime: Runtime, payload: Payload) -> None:
     if 0 < len(unread) <= _FEW_SESSIONS:
         from factstore.extraction import run
 
-        run.extract(runtime, run.ExtractOptions.of(runtime.settings, "none", "none"))
+        run.extract(runtime, run.ExtractOptions.of(runtime.settings, "none", "none", "none"))
 
 
 def _stuck_notice(runtime: Runtime) -> str:

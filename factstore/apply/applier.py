@@ -31,7 +31,7 @@ def check_all(actions: Iterable[Action], window: Window) -> Checked:
     return sorted(checked, key=lambda pair: (e.message, e.start) if (e := pair[1].evidence) else _LAST)
 
 
-def _action_of(proposal: Proposal) -> Action:
+def action_of(proposal: Proposal) -> Action:
     """Rebuild a proposal's action, or raise BadInputError if its record does not hold all of it."""
     target, content = proposal.target or "", proposal.content
     if proposal.type == _INVALID:
@@ -91,7 +91,7 @@ class Applier:
         """Apply a proposal that was held or rejected."""
         tx = self.ledger.tx
         try:
-            outcome = self.changes.make(_action_of(proposal), proposals.evidence_of(tx, proposal))
+            outcome = self.changes.make(action_of(proposal), proposals.evidence_of(tx, proposal))
         except BadInputError as refusal:
             outcome = Outcome("rejected", str(refusal))
         reason = reason if outcome.verdict == "applied" else outcome.reason

@@ -33,14 +33,6 @@ _NEAREST = 5  # stored facts that a new one is compared with
 _LEAST_SHARED = 0.25  # of the words of a rule-made fact, for a model's fact to replace it
 
 
-class Pair(NamedTuple):
-    """A new fact that resembles an older one, so that comparing their words cannot tell if they agree."""
-
-    new: str
-    old: str
-    evidence: Evidence | None
-
-
 @dataclass(slots=True)
 class Changes:
     """The changes of one reply."""
@@ -48,7 +40,6 @@ class Changes:
     ledger: Ledger
     settings: Settings
     by_user: bool = False  # only the user may overrule a pin, or take an echo for evidence
-    pairs: list[Pair] = field(default_factory=list)
     _replaced: set[str] = field(default_factory=set)
 
     def make(self, action: Action, evidence: Evidence | None) -> Outcome:
@@ -91,11 +82,13 @@ class Changes:
             fact = self.ledger.state(content, section, evidence)
             outcome = Outcome("added", "new", fact.id)
             for other, likeness in alike:
-                if likeness != "same" and other.id != rule and not self._said_together(other, evidence):
-                    self.pairs.append(Pair(fact.id, other.id, evidence))
-                    if likeness == "conflicting":
-                        self.ledger.relate("conflict", fact.id, other.id, evidence)
-                        outcome = Outcome("added", f"new, and may conflict with {other.id}", fact.id)
+                if (
+                    likeness == "conflicting"
+                    and other.id != rule
+                    and not self._said_together(other, evidence)
+                ):
+                    self.ledger.relate("conflict", fact.id, other.id, evidence)
+                    outcome = Outcome("added", f"new, and may conflict with {other.id}", fact.id)
         if rule and rule != fact.id:
             self._replace_rule_made(fact, rule, evidence)
         return outcome

@@ -48,6 +48,11 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--episode-model", multiple=True, metavar="SPEC", help="The model for episodes. Default: --model."
 )
+@click.option(
+    "--judge",
+    metavar="SPEC",
+    help="A model that checks every proposal, or none. Default: --model settles only doubts.",
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, to whom, and its size.")
 @click.option("--max-calls", type=click.IntRange(1), help="Stop after this many model calls.")
 @click.option(

@@ -15,8 +15,11 @@ from factstore.agents import AGENTS
 from factstore.clock import EARLIEST
 from factstore.config import Settings
 from factstore.extraction.applying_rules import learn_by_rules
+from factstore.extraction.comparing import compare_new_facts, comparing_waits
 from factstore.extraction.dry_run import Listener, as_estimate
 from factstore.extraction.episodes import narrate, narrate_by_template
+from factstore.extraction.judge import Judge
+from factstore.extraction.judging import settle_held
 from factstore.extraction.promotion import promote, promotion_waits
 from factstore.extraction.pruning import prune_to_ceilings, pruning_waits
 from factstore.extraction.windows import learn
@@ -26,13 +29,13 @@ from factstore.ingest.retention import expire
 from factstore.jobs import pace
 from factstore.jobs.paid_day import PaidDay
 from factstore.jobs.run import RunContext
-from factstore.models.base import Stopped
+from factstore.models.base import ModelError, Stopped
 from factstore.models.specs import Spec, is_named, listed
 from factstore.records import Planned, Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import scratch
-from factstore.storage.tables import bookmarks, messages, sessions, work
+from factstore.storage.tables import bookmarks, messages, proposals, sessions, work
 from factstore.text.normalise import counted, shorten
 from factstore.transcripts import message_list
 from factstore.vectors.index import VectorIndex
@@ -49,6 +52,7 @@ class ExtractOptions:
 
     models: Sequence[Spec]
     episode_models: Sequence[Spec]
+    judges: Sequence[Spec] = ()  # none given: the model itself
     paths: Sequence[Path] = ()
     discover: bool = False
     since: datetime | None = None
@@ -59,15 +63,25 @@ class ExtractOptions:
 
     @classmethod
     def of(
-        cls, settings: Settings, model: object = None, episode_model: object = None, **others: Any
+        cls,
+        settings: Settings,
+        model: object = None,
+        episode_model: object = None,
+        judge: object = None,
+        **others: Any,
     ) -> Self:
         """Take the models from the settings, where none are given."""
-        return cls(listed(model or settings.model), listed(episode_model or settings.episode_model), **others)
+        return cls(
+            listed(model or settings.model),
+            listed(episode_model or settings.episode_model),
+            listed(judge or settings.judge),
+            **others,
+        )
 
 
 def extract(runtime: Runtime, options: ExtractOptions, cancel: threading.Event | None = None) -> Report:
     if options.dry_run:
-        return _dry_run(runtime, options, cancel)
+        return _dry_run(runtime, replace(options, judges=["none"]), cancel)
     context = RunContext(runtime, cancel)
     _read_in(context, options)
     return _process_pending(context, options)
@@ -145,14 +159,18 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
             context.progress = _progress_reporter(tx, options.progress)
             waiting = _waiting_sessions(tx)
             curating = promotion_waits(context, tx) or pruning_waits(context, tx)
-        if waiting or curating:
+            judging = "none" not in options.judges and (proposals.any_held(tx) or comparing_waits(tx))
+        if waiting or curating or judging:
             context.chain = context.chain_of(options.models)
             context.episode_chain = (
                 context.chain_of(options.episode_models) if options.episode_models else context.chain
             )
+        judge = _choose_judge(context, options) if waiting or judging else None
         with _timed(context, options):
-            _ask_models(context, list(options.turn) or waiting, _WINDOWS_A_TURN if options.turn else inf)
+            most_windows = _WINDOWS_A_TURN if options.turn else inf
+            _ask_models(context, list(options.turn) or waiting, most_windows, judge)
         with context.stoppable():
+            _ask_the_judge(context, options, judge)
             _promote_and_prune(context)
         if context.meter.cancel.is_set():
             context.stopped = context.stopped or Stopped("Cancelled.")
@@ -205,11 +223,11 @@ def _waiting_sessions(tx: Tx) -> list[str]:
     return sorted(in_order, key=lambda session: session in failed)  # what failed must not hold up the rest
 
 
-def _ask_models(context: RunContext, waiting: list[str], most_windows: float) -> None:
+def _ask_models(context: RunContext, waiting: list[str], most_windows: float, judge: Judge | None) -> None:
     def process(session: str) -> None:
         with context.stoppable():
             if context.chain.live and not context.stopped:
-                learn(context, session, most_windows)
+                learn(context, session, most_windows, judge)
             if context.episode_chain.live and not context.stopped:
                 narrate(context, session)
 
@@ -224,6 +242,23 @@ def _ask_models(context: RunContext, waiting: list[str], most_windows: float) ->
         except BaseException:
             context.meter.cancel.set()
             raise
+
+
+def _choose_judge(context: RunContext, options: ExtractOptions) -> Judge | None:
+    models = context.chain_of(options.judges).models if options.judges else context.chain.live
+    return Judge(context, models[0], is_named=any(map(is_named, options.judges))) if models else None
+
+
+def _ask_the_judge(context: RunContext, options: ExtractOptions, judge: Judge | None) -> None:
+    """This comes after all windows, since a local server would have to read its long instructions anew each time."""
+    if judge and not options.judges and judge.model not in context.chain.live:  # a fallback has taken over
+        judge = _choose_judge(context, options)
+    if judge and not context.stopped:
+        try:
+            settle_held(context, judge)
+            compare_new_facts(context, judge)
+        except ModelError as error:
+            judge.report(error)
 
 
 def _promote_and_prune(context: RunContext) -> None:

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from factstore.apply.applier import Checked, check_all
-from factstore.apply.changes import Pair
 from factstore.apply.held import hold_if_many_retire
 from factstore.extraction import form
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
-from factstore.extraction.judging import second_opinion
+from factstore.extraction.judge import Judge
+from factstore.extraction.judging import screen
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
 from factstore.jobs import claims, prompts
 from factstore.jobs.call import Call
@@ -27,16 +27,12 @@ _LEAST_ROOM = 100  # tokens
 _SLOW_WINDOW = 1000  # tokens; if a smaller window times out, the model is down
 
 
-def learn(context: RunContext, session: str, most_windows: float) -> None:
-    """Try each pending window once, in order, and then get a second opinion on what was held."""
-    kind, tried = _Windows(context, session), 0
-    pairs: list[Pair] = []
-    while tried < most_windows and (done := do_next_job(kind)):
-        window, changed = done
+def learn(context: RunContext, session: str, most_windows: float, judge: Judge | None) -> None:
+    """Try each pending window once, in order."""
+    kind, tried = _Windows(context, session, judge), 0
+    while tried < most_windows and not context.stopped and (done := do_next_job(kind)):
         tried += 1
-        pairs += changed.pairs
-        context.progress(len(window.pieces))
-    second_opinion(context, session, pairs)
+        context.progress(len(done[0].pieces))
 
 
 class _Proposed(NamedTuple):
@@ -45,8 +41,9 @@ class _Proposed(NamedTuple):
 
 
 class _Windows(JobKind[Window, _Proposed]):
-    def __init__(self, context: RunContext, session: str) -> None:
+    def __init__(self, context: RunContext, session: str, judge: Judge | None) -> None:
         super().__init__(context, context.chain)
+        self._judge = judge
         settings = context.settings
         self._empty = Window(session, [], [], [], settings.personal)
         profile = "_person" if settings.personal else ""
@@ -89,7 +86,10 @@ class _Windows(JobKind[Window, _Proposed]):
             )
         except Unusable as error:  # its invalid lines are still recorded
             reply = error.parsed
-        return _Proposed(reply, hold_if_many_retire(check_all(with_ids(reply.actions, window.facts), window)))
+        checked = hold_if_many_retire(check_all(with_ids(reply.actions, window.facts), window))
+        if self._judge and self._judge.is_named:
+            checked = screen(self.context, self._judge, checked, window)
+        return _Proposed(reply, checked)
 
     def apply(self, tx: Tx, job: Job, window: Window, proposed: _Proposed) -> Changed:
         if not is_unchanged(tx, window):  # some of it was forgotten while the model read it
@@ -110,7 +110,7 @@ class _Windows(JobKind[Window, _Proposed]):
         learned = applier.counts["added"] or applier.counts["superseded"]
         if learned and self.context.settings.global_memory and tx.scope == "default":
             work.enqueue_promotion(tx, before + 1, events.last_id(tx))
-        return Changed(applier.counts, applier.changes.pairs)
+        return Changed(applier.counts)
 
     def record_failure(self, tx: Tx, job: Job, window: Window, error: ModelError) -> None:
         if error.fault == "too-long" and self._room > _LEAST_ROOM:

@@ -64,7 +64,7 @@ def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], 
     parse_range(since, None)  # a bad date or model must fail now, and not every 15 minutes
     settings = config.load(project.root, model=list(model) or None)
     specs.listed(settings.model)
-    models = [*settings.model, *settings.episode_model]
+    models = [*settings.model, *settings.episode_model, *settings.judge]
     commands = [spec for spec in models if spec.startswith("command:")]
     if any(map(_holds_a_secret, model)):
         raise BadInputError(

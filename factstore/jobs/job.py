@@ -5,13 +5,12 @@ call `do_next_job` from `extraction/run.py`. `extraction/episodes.py` is the sho
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from factstore.apply.changes import Pair
 from factstore.errors import Interrupted
 from factstore.jobs import claims
 from factstore.jobs.outages import rule_out_outage
@@ -32,7 +31,6 @@ class Changed:
     """What a job changed. It counts only once its transaction has committed."""
 
     counts: Mapping[str, int] = field(default_factory=dict)  # by their names in the report
-    pairs: Sequence[Pair] = ()  # new facts that resemble older ones, for a second opinion
 
 
 class JobKind(ABC, Generic[Input, Answer]):

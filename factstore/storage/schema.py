@@ -338,6 +338,15 @@ bookmarks = Table(
     Column("paces", JSON(none_as_null=True)),
 )
 
+# tables/judges.py explains the columns.
+judges = _keyed(
+    "judges",
+    "name",
+    _required("proposal", BigInteger),
+    _required("event", BigInteger),
+    _required("controls", JSON),
+)
+
 # In the global store: the last event that promotion has read from each project's store.
 promoted_until = _keyed("promoted_until", "store_id", _required("event", BigInteger))
 

@@ -57,6 +57,7 @@ class Learning(HasRuntime):
         retry: bool = False,
         dry_run: bool = False,
         episode_model: Models = None,
+        judge: Models = None,
         cancel: threading.Event | None = None,
         progress: Callable[[int, int], object] | None = None,
         **settings: Unpack[RunSettings],
@@ -73,6 +74,7 @@ class Learning(HasRuntime):
             retry: Take up again the work that was parked after failing.
             dry_run: Store nothing and call no model. The report's `planned` has the requests.
             episode_model: The model for episodes. Default: `model`.
+            judge: The model that settles doubts, or "none". One that you name sees every proposal. Default: `model`.
             cancel: Set it from another thread to end the run. What was committed stays.
             progress: Is called with the number of messages read so far, and the total.
             **settings: Settings for this run alone, such as `max_cost`.
@@ -89,6 +91,7 @@ class Learning(HasRuntime):
             self._runtime.settings,
             model,
             episode_model,
+            judge,
             paths=[
                 Path(p).expanduser() for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)
             ],

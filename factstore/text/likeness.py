@@ -42,6 +42,19 @@ def compare(a: str, b: str) -> Likeness:
     return "similar" if alike >= 0.5 and same_numbers and same_code and _same_names(a, b) else "unrelated"
 
 
+def differ_in_a_value(a: str, b: str) -> bool:
+    """Whether they differ in a number, a name or a negation. Such texts are never merged."""
+    code = [{name.lower() for name in identifiers(text)} for text in (a, b)]
+    flipped = is_negative(a) != is_negative(b) or opposed(a, b)
+    return (
+        flipped
+        or numbers(a) != numbers(b)
+        or code[0] != code[1]
+        or not _same_names(a, b)
+        or differ_in_case(a, b)
+    )
+
+
 def _qualifiers(text: str) -> set[str]:
     """Small words and signs that change a claim."""
     return set(_QUALIFIERS.split()).intersection(terms(text)) | set(_SIGNED.findall(text))

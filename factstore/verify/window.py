@@ -39,10 +39,17 @@ class Piece:
             return f"[tool call] {_name(str(message.name), 100)}: {argument}"
         if not self.spoken:
             return "[the tool call failed]"
-        name = f" {_name(message.name, 40)}" if message.name else ""
         continued = ", continued" if self.start else ""
-        header = f"[{_SPEAKERS[message.kind]}{name}, {message.said_on:%A} {message.said_on}{continued}]"
-        return f"\n{header}\n{for_model(self.text)}"
+        return f"\n[{speaker_of(message)}, {day_of(message)}{continued}]\n{for_model(self.text)}"
+
+
+def speaker_of(message: Message) -> str:
+    return _SPEAKERS[message.kind] + (f" {_name(message.name, 40)}" if message.name else "")
+
+
+def day_of(message: Message) -> str:
+    """Return the speaker's own weekday and date."""
+    return f"{message.said_on:%A} {message.said_on}"
 
 
 def _name(text: str, width: int) -> str:

@@ -272,6 +272,13 @@ def _create_tables_for_state() -> dict[str, Table]:
             Column("fact", TEXT, nullable=False),
             Column("in_context", Boolean, nullable=False),
         ),
+        keyed(
+            "judges",
+            Column("name", TEXT, primary_key=True),
+            Column("proposal", BigInteger, nullable=False),
+            Column("event", BigInteger, nullable=False),
+            Column("controls", JSON, nullable=False),
+        ),
         keyed("instruction_files", Column("path", LargeBinary, primary_key=True)),
         keyed("declined_episodes", Column("session_digest", TEXT, primary_key=True)),
         keyed("profile", Column("name", TEXT, nullable=False)),
@@ -285,7 +292,15 @@ def _create_tables_for_state() -> dict[str, Table]:
 def _grant_rights_on_new_tables() -> None:
     """Give each role the rights that it has on `facts`, so that it can go on using the store."""
     numbered = ["embedded_until", "compactions", "given_facts"]
-    keyed = ["lists", "bookmarks", "promoted_until", "instruction_files", "declined_episodes", "profile"]
+    keyed = [
+        "lists",
+        "bookmarks",
+        "judges",
+        "promoted_until",
+        "instruction_files",
+        "declined_episodes",
+        "profile",
+    ]
     sequences = [f"{table}_id_seq" for table in numbered]
     rights = text("""
         SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END

@@ -66,10 +66,15 @@ def held(tx: Tx) -> Results[Proposal]:
     return _where(tx, proposals.c.verdict == "held")
 
 
-def held_in(tx: Tx, run: str, session: str) -> list[Proposal]:
-    # With the verdict in the query, a database might go through all that is held.
-    found = _where(tx, proposals.c.run == run, proposals.c.session == session)
-    return [proposal for proposal in found if proposal.verdict == "held"]
+def held_after(tx: Tx, id: int) -> Results[Proposal]:
+    return _where(tx, proposals.c.verdict == "held", proposals.c.id > id)
+
+
+def any_held(tx: Tx) -> bool:
+    return (
+        tx.first(tx.select(proposals, proposals.c.id).where(proposals.c.verdict == "held").limit(1))
+        is not None
+    )
 
 
 def rejected(tx: Tx) -> Results[Proposal]:

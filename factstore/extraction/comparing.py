@@ -1,0 +1,107 @@
+"""Compares each new fact with the nearest stored ones, so that a changed rule replaces the old one.
+
+The model that read the window may not have been shown the old rule, or may have overlooked it.
+"""
+
+from factstore.extraction.judge import Judge
+from factstore.jobs.run import RunContext
+from factstore.recall.facts import rank
+from factstore.records import RULES, Event, Fact
+from factstore.runtime import Runtime
+from factstore.storage.database import Tx
+from factstore.storage.tables import events, facts, judges, proposals
+from factstore.text.claims import share, stems
+from factstore.text.likeness import differ_in_a_value
+from factstore.verify.questions import REPEATS, REPLACES, Item
+
+_CANDIDATES, _MOST_COMPARED = 8, 2  # stored facts
+_CLOSE_IN_MEANING = 0.6  # cosine
+_CLOSE_IN_WORDS = 0.5  # share of the shorter fact's words
+
+
+def comparing_waits(tx: Tx) -> bool:
+    """Whether a run that had a judge ended before it had compared all its facts."""
+    marks = [progress.event for progress in judges.every(tx).values()]
+    return bool(marks and _new_facts(tx, max(marks)))
+
+
+def _new_facts(tx: Tx, after: int) -> list[Event]:
+    """Return the events in which a model first stated a fact."""
+    return [
+        event
+        for event in events.between(tx, after + 1, events.last_id(tx))
+        if event.verb == "state" and event.evidence and event.author != RULES and not event.imported
+        if events.about(tx, [event.subject])[0].id == event.id
+    ]
+
+
+def compare_new_facts(context: RunContext, judge: Judge) -> None:
+    with context.db.read() as tx:
+        stated = _new_facts(
+            tx, max((progress.event for progress in judges.every(tx).values()), default=events.last_id(tx))
+        )
+    for event in stated:
+        for old in _nearest(context.runtime, event):
+            _settle(context, judge, event, old)
+        with context.db.write() as tx:
+            judges.save(tx, judge.name, event=event.id)
+
+
+def _nearest(runtime: Runtime, event: Event) -> list[Fact]:
+    """Return the closest facts that were there before. Those of one message are meant to stand side by side."""
+    with runtime.db.read() as tx:
+        new = facts.get(tx, event.subject, hidden=True)
+    hits = rank(runtime, new.content, _CANDIDATES) if new.status == "active" else []
+    with runtime.db.read() as tx:
+        said = {fact.id: events.about(tx, [fact.id]) for fact in hits}
+    older = [
+        fact
+        for fact in hits
+        if said[fact.id][0].id < event.id and all(other.arrival != event.arrival for other in said[fact.id])
+    ]
+    texts = [runtime.db.redact(fact.content) for fact in (new, *older)]
+    vectors = runtime.vectors.embed(texts) if older else None
+    cosines = [0.0] * len(older) if vectors is None else (vectors[1:] @ vectors[0]).tolist()
+    close = [
+        fact
+        for fact, cosine in zip(older, cosines, strict=True)
+        if cosine >= _CLOSE_IN_MEANING or fact.id in new.conflicts or _shared(new, fact) >= _CLOSE_IN_WORDS
+    ]
+    return close[:_MOST_COMPARED]
+
+
+def _shared(a: Fact, b: Fact) -> float:
+    return share(*sorted((stems(a.content), stems(b.content)), key=len))
+
+
+def _open_pair(tx: Tx, new: str, old: str) -> Fact | None:
+    """Return the new fact, if both are active and neither is pinned."""
+    both = [facts.get(tx, id, hidden=True) for id in (new, old)]
+    return both[0] if all(fact.status == "active" and not fact.pinned for fact in both) else None
+
+
+def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
+    with context.db.read() as tx:
+        if (new := _open_pair(tx, event.subject, old.id)) is None:
+            return
+    item = Item("", new.content, old.content)
+    repeats = (
+        not differ_in_a_value(new.content, old.content)
+        and judge.ask(REPEATS, item, retires=True) == "supports"
+    )
+    replaces = "unsure" if repeats else judge.ask(REPLACES, item, retires=True)
+    with context.applying(judge.name, event.session) as applier:
+        ledger, added_now = applier.ledger, "added" if event.run == context.run else None
+        if (new := _open_pair(ledger.tx, new.id, old.id)) is None:
+            return
+        if repeats:
+            ledger.merge(new.id, into=old.id)
+            applier.count("reinforced", instead_of=added_now)
+            for proposal in proposals.of_run(ledger.tx, event.run):
+                if proposal.fact == new.id:
+                    proposals.change(ledger.tx, proposal.id, fact=old.id, reason="said again in other words")
+        elif replaces == "supports":
+            ledger.relate("supersede", new.id, old.id, event.evidence)
+            applier.count("superseded")
+        elif replaces == "refutes" and old.id in new.conflicts:
+            ledger.relate("reconcile", new.id, old.id)

@@ -1,0 +1,113 @@
+"""The judge: a model that answers one narrow question at a time, and is believed as far as control items show."""
+
+import math
+import re
+import threading
+from typing import Literal
+
+from factstore.jobs import prompts
+from factstore.jobs.call import Call
+from factstore.jobs.run import RunContext
+from factstore.models.base import Model, ModelError, Reply
+from factstore.models.chain import Chain
+from factstore.models.function import Function
+from factstore.storage.tables import events, judges
+from factstore.text.escaping import for_model
+from factstore.text.normalise import digest, shorten
+from factstore.verify.questions import MEANING, Item, Question
+
+Answer = Literal["supports", "refutes", "unsure"]
+
+_LETTER = re.compile(r'\W*(?:answer\W+)?([AB])(?:[.:)*"]|\s*$|\n)', re.IGNORECASE)
+_CERTAIN = 10.0  # the score of an answer that comes with no probability
+_LEAST_GAP = 1.0  # between the scores of a question's two control items, for the judge to be believed
+# Where a score stands between those of the control items, from 0 for the refuted to 1 for the supported.
+_REFUTES_BELOW, _SUPPORTS_FROM, _RETIRES_FROM = 0.2, 0.5, 0.7
+
+
+def request(question: Question, item: Item) -> list[str]:
+    notes = [("Older note", item.other), ("Newer note", item.note)] if item.other else [("Note", item.note)]
+    return [
+        prompts.block("conversation", [item.passage]),
+        "\n".join(f"{name}: {for_model(text)}" for name, text in notes),
+        f"{question.text}\nA) {question.supports}\nB) {question.refutes}",
+    ]
+
+
+def _score(reply: Reply) -> float:
+    """Return the log of the odds of A against B."""
+    odds = [sum(p for token, p in (reply.odds or {}).items() if token.strip() == letter) for letter in "AB"]
+    if sum(odds) > 0.5:
+        least = math.exp(-_CERTAIN)
+        return math.log(max(odds[0], least) / max(odds[1], least))
+    if letter := _LETTER.match(reply.text):
+        return _CERTAIN if letter[1].upper() == "A" else -_CERTAIN
+    raise ModelError(f"{reply.model} answered neither A nor B: {shorten(reply.text, 60)!r}.", "refused")
+
+
+class Judge:
+    """One model, with a chain of its own, so that its failures as a judge count against nothing else.
+
+    A judge that the user named sees every proposal. Otherwise it is the model itself, and settles only doubts.
+    """
+
+    def __init__(self, context: RunContext, model: Model, *, is_named: bool) -> None:
+        self.name, self.is_named, self.model = model.name, is_named, model
+        self._context, self._chain = context, Chain([model], context.settings, context.meter)
+        self._keeps_controls = not isinstance(model, Function)  # two functions can have one name
+        self._lock = threading.RLock()
+        with context.db.write() as tx:
+            known = judges.every(tx)
+            if self.name not in known:  # it goes on where other judges have got, or else from now
+                event = max((other.event for other in known.values()), default=events.last_id(tx))
+                judges.save(tx, self.name, event=event)
+        self._controls = dict(known[self.name].controls) if self.name in known else {}
+
+    def ask(self, question: Question, item: Item, *, retires: bool = False) -> Answer:
+        """Return the answer, which is "unsure" if the judge is not believed on this question.
+
+        An answer that `retires` a fact must be clearer. Raises ModelError if the judge cannot be reached.
+        """
+        if not (self._scale(MEANING) and (scale := self._scale(question))):
+            return "unsure"
+        if (score := self._try(question, item)) is None:
+            return "unsure"
+        place = (score - scale[0]) / (scale[1] - scale[0])
+        if place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
+            return "supports"
+        return "refutes" if place < _REFUTES_BELOW else "unsure"
+
+    def _scale(self, question: Question) -> list[float]:
+        """Return the scores of the refuted and the supported control item, or nothing if it fails them."""
+        key = digest(*request(question, question.refuted), *request(question, question.supported))
+        with self._lock:
+            if key not in self._controls:
+                refuted = self._try(question, question.refuted)
+                supported = None if refuted is None else self._try(question, question.supported)
+                self._controls[key] = [] if refuted is None or supported is None else [refuted, supported]
+                if self._keeps_controls and self._controls[key]:
+                    with self._context.db.write() as tx:
+                        judges.save(tx, self.name, controls={k: v for k, v in self._controls.items() if v})
+            scores = self._controls[key]
+        if scores and scores[1] - scores[0] >= _LEAST_GAP:
+            return scores
+        which = "" if question is MEANING else f' on "{question.text}"'
+        self._context.notes.append(
+            f"As a judge, {self.name} failed its control items{which}. `factstore review` has what is held."
+        )
+        return []
+
+    def _try(self, question: Question, item: Item) -> float | None:
+        """Return the score, or None if the reply is no answer."""
+        try:
+            call = Call(self._chain, prompts.instructions("judge"))
+            return call.ask(request(question, item), _score, wants_odds=True)[0]
+        except ModelError as error:
+            if error.is_of_the_request:
+                return None
+            raise self._chain.down.get(self.model, error) from None
+
+    def report(self, error: ModelError) -> None:
+        """Tell the user that the judge could not be reached. Only one that they named makes that an error."""
+        problems = self._context.errors if self.is_named else self._context.notes
+        problems.append(f"The judge could not be asked, so what is held waits for a later run. {error}")

@@ -1,0 +1,27 @@
+"""How far each judge has got, and how it answered the control items."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from factstore.storage.database import Tx
+from factstore.storage.schema import judges
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    proposal: int = 0  # the last one that was put to it
+    event: int = 0  # the last one whose new fact it has compared with the nearest facts
+    controls: dict[str, list[float]] = field(default_factory=dict)  # its scores, by a digest of the question
+
+
+def every(tx: Tx) -> dict[str, Progress]:
+    return {row.name: Progress(row.proposal, row.event, row.controls) for row in tx.all(tx.select(judges))}
+
+
+def save(tx: Tx, name: str, **values: Any) -> None:
+    now = every(tx).get(name, Progress())
+    tx.upsert(
+        judges,
+        {"name": name},
+        **{"proposal": now.proposal, "event": now.event, "controls": now.controls} | values,
+    )

@@ -1,0 +1,75 @@
+"""Labels for the stored facts, refs for the new ones, and replies in the schema's form."""
+
+import json
+
+import pytest
+
+from factstore import FactStore
+from helpers import Model, action, contents, say, user
+
+QUEUE, RETRY = "Mail goes through the outbox queue.", "The outbox retries three times."
+TALK = f"U: {QUEUE} {RETRY}"
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_same_input_gives_the_same_request(db):
+    requests = []
+    for scope, order in (("a", 1), ("b", -1)):
+        with FactStore(db, scope=scope) as store:
+            for text in [QUEUE, RETRY, "Logs are JSON."][::order]:
+                store.remember(text)
+            store.ingest([user("What about the outbox?")], session="s")
+            store.extract(
+                lambda messages: requests.append(messages) or '{"type":"none"}', episode_model="none"
+            )
+    assert requests[0] == requests[1]
+
+
+@pytest.mark.parametrize("by_label", [True, False])
+def test_a_reply_names_a_fact_by_its_label_or_its_id(store, by_label):
+    fact = store.remember(QUEUE)
+    assert (
+        say(store, TALK, action("reinforce", id="F1" if by_label else fact.id, quote=QUEUE)).reinforced == 1
+    )
+
+
+def new(text, ref):
+    return action("observe", content=text, quote=text, ref=ref)
+
+
+LINK = action("connect", source="a", target="b", relation="depends on")
+
+
+def test_a_first_run_can_connect_its_own_facts(store):
+    assert say(store, TALK, "\n".join([LINK, new(QUEUE, "a"), new(RETRY, "b")])).connected == 1
+
+
+def test_no_edge_leads_to_a_fact_that_was_not_applied(store):
+    report = say(store, TALK, "\n".join([new(QUEUE, "a"), new("Nobody said this one", "b"), LINK]))
+    assert report.connected == 0
+    assert report.rejected == 2
+
+
+def entry(text, kind="design", **more):
+    return {"quote": text, "kind": kind, "content": text, "section": "Architecture", **more}
+
+
+def test_the_schemas_form_becomes_the_same_actions(store):
+    old = store.remember("The outbox retries five times.")
+    reply = {
+        "facts": [entry(QUEUE, replaces="none"), entry(RETRY, replaces="F1"), entry("Fix it now", "task")],
+        "stored": [],
+        "links": [{"source": "N1", "relation": "depends on", "target": "N2"}],
+    }
+    report = say(store, f"{TALK} Fix it now", json.dumps(reply))
+    assert contents(store.facts()) == [QUEUE, RETRY]
+    assert store.get(old.id).status == "superseded"
+    assert report.connected == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "pending"), [({"facts": [], "links": []}, 0), ({"facts": ["a bare text"]}, 1)]
+)
+def test_an_empty_form_settles_the_window_and_a_malformed_one_does_not(store, reply, pending):
+    store.ingest([user("Hello.")])
+    assert store.extract(Model(json.dumps(reply))).pending == pending
