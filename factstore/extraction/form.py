@@ -11,6 +11,8 @@ _LASTING = ("rule", "decision", "design", "pitfall")
 _PASSING = ("task", "progress", "chat")
 _OF_A_PERSON = ("profile", "preference", "plan")
 _MOST_LINKED = 8  # new facts that a link can name
+# Left the choice, a small model often closes the list at once. It can still call its one item a task.
+_AT_LEAST_ONE = {"minItems": 1}
 _TEXT = {"type": "string"}
 
 
@@ -33,9 +35,9 @@ def schema(sections: Sequence[str], labels: Sequence[str], *, personal: bool) ->
     ends = _one_of([*labels, *(f"N{n}" for n in range(1, _MOST_LINKED + 1))])
     links = {} if personal else {"links": _list_of(source=ends, relation=_TEXT, target=ends)}
     if not labels:
-        return _object(facts=_list_of(**fact), **links)
+        return _object(facts=_list_of(**fact) | _AT_LEAST_ONE, **links)
     return _object(
-        facts=_list_of(**fact, replaces=_one_of([_NOTHING, *labels])),
+        facts=_list_of(**fact, replaces=_one_of([_NOTHING, *labels])) | _AT_LEAST_ONE,
         stored=_list_of(quote=_TEXT, id=_one_of(labels), now=_one_of(["holds", "ended"])),
         **links,
     )
