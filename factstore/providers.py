@@ -8,7 +8,7 @@ class Provider(NamedTuple):
 
     back_end: str = "openai:OpenAI"  # MODULE:CLASS in factstore.models, imported on first use
     url: str = ""  # of a hosted API; the variable PROVIDER_BASE_URL overrides it
-    key_variables: tuple[str, ...] = ()  # the first that is set holds the key
+    key_variables: tuple[str, ...] = ()  # any of them can hold the key
     priced_as: str = ""  # the provider's id in genai-prices
     model_prefix: str = ""  # of its models' names, to suggest it when a spec has no provider
     embeds: bool = False  # whether it can be the `embedder`
@@ -32,7 +32,7 @@ PROVIDERS = {
     "anthropic": Provider(
         back_end="anthropic:Anthropic",
         url="https://api.anthropic.com",
-        key_variables=("ANTHROPIC_API_KEY",),
+        key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
         priced_as="anthropic",
         model_prefix="claude-",
     ),
@@ -46,12 +46,16 @@ PROVIDERS = {
         url="https://api.mistral.ai/v1", key_variables=("MISTRAL_API_KEY",), priced_as="mistral"
     ),
     "cohere": Provider(
+        back_end="openai:Cohere",
         url="https://api.cohere.ai/compatibility/v1",
         key_variables=("CO_API_KEY", "COHERE_API_KEY"),
         priced_as="cohere",
     ),
     "openrouter": Provider(
-        url="https://openrouter.ai/api/v1", key_variables=("OPENROUTER_API_KEY",), priced_as="openrouter"
+        back_end="openai:OpenRouter",
+        url="https://openrouter.ai/api/v1",
+        key_variables=("OPENROUTER_API_KEY",),
+        priced_as="openrouter",
     ),
     "claude-cli": Provider(
         "agent_clis:Claude",

@@ -206,7 +206,9 @@ def agents(serve, scratch_home, tmp_path, monkeypatch):
     installed = OUTSIDE["FACTSTORE_TEST_AGENTS"]
 
     def start(reply):
-        def answer(path, _):
+        def answer(path, body):
+            if any(tool.get("name") == "StructuredOutput" for tool in (body or {}).get("tools") or ()):
+                return wire.anthropic_stream(reply, "StructuredOutput")
             shape = wire.responses_stream if "responses" in path else wire.anthropic_stream
             return shape(reply) if "responses" in path or "messages" in path else (404, {})
 

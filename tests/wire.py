@@ -28,7 +28,12 @@ def _stream(*events):
     return 200, body.encode(), {"content-type": "text/event-stream"}
 
 
-def anthropic_stream(text):
+def anthropic_stream(text, tool=None):
+    """With `tool`, the text is the input of a call to it."""
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+    if tool:
+        block = {"type": "tool_use", "id": "toolu_1", "name": tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": text}
     usage = {"input_tokens": 1000, "output_tokens": 100}
     message = {
         "id": "msg_1",
@@ -40,10 +45,14 @@ def anthropic_stream(text):
     }
     return _stream(
         {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if tool else "end_turn"},
+            "usage": usage,
+        },
         {"type": "message_stop"},
     )
 

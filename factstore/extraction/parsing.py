@@ -15,9 +15,7 @@ _LONGEST_REPLY = 1_000_000  # characters
 _MOST_ITEMS = 500
 _LONGEST_NOTICE = 400  # characters; a longer reply that mentions a limit is not a provider's notice
 _LONGEST_TITLE, _LONGEST_NARRATIVE = 120, 2000  # characters
-_THOUGHT = "think|thinking|thought|reasoning"
-_LANDMARK = re.compile(rf"""\{{(?=\s*(?:["']|$))|<(/?)(?:{_THOUGHT})>""", re.IGNORECASE)
-_END_OF_THOUGHT = re.compile(rf"</(?:{_THOUGHT})>", re.IGNORECASE)
+_LANDMARK = re.compile(r"""\{(?=\s*(?:["']|$))""")
 _USAGE_NOTICE = re.compile(
     r"(?:no|out of|insufficient) (?:credit|quota|tokens)|credit balance|(?:hit|reached|exceeded) your"
     r"|(?:quota|limit|credits?) (?:is |has been |was )?(?:reached|exceeded|exhausted)|usage limit",
@@ -60,29 +58,23 @@ class Unusable(ModelError):
 
 
 def scan(reply: Reply) -> Scanned:
-    """Return the JSON objects in a reply, outside its thinking. Raise ModelError for a notice or a flood."""
+    """Return the JSON objects in a reply. Raise ModelError for a notice or a flood."""
     text, found, at = storable(reply.text).rstrip(), Scanned(), 0
     while landmark := _LANDMARK.search(text, at):
         if len(text) > _LONGEST_REPLY or len(found.objects) + len(found.broken) > _MOST_ITEMS:
             raise ModelError(f"{reply.model} sent far more than was asked for.", "refused")
         found.between[-1] += text[at : landmark.start()]
         at = landmark.end()
-        if landmark[1]:  # some chat templates open the thought for the model
-            found = Scanned()
-        elif landmark[0] != "{":
-            end = _END_OF_THOUGHT.search(text, at)
-            found.cut_off, at = not end, end.end() if end else len(text)
+        try:
+            value, at = _DECODER.raw_decode(text, landmark.start())
+        except (ValueError, RecursionError):
+            found.broken.append(text[landmark.start() :].partition("\n")[0])
+            found.cut_off = not _closes(text[landmark.start() :])
+            found.between[-1] += "\n{"
         else:
-            try:
-                value, at = _DECODER.raw_decode(text, landmark.start())
-            except (ValueError, RecursionError):
-                found.broken.append(text[landmark.start() :].partition("\n")[0])
-                found.cut_off = not _closes(text[landmark.start() :])
-                found.between[-1] += "\n{"
-            else:
-                found.objects += _unwrapped(value)
-                found.cut_off = _left_open(text[: landmark.start()], text[at:])
-                found.between.append("")
+            found.objects += _unwrapped(value)
+            found.cut_off = _left_open(text[: landmark.start()], text[at:])
+            found.between.append("")
     found.between[-1] += text[at:]
     found.cut_off |= reply.cut_off or _stops_while_reasoning(found)
     if not found.objects and len(text) < _LONGEST_NOTICE and not found.broken and _USAGE_NOTICE.search(text):

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from factstore.models.base import Form, Reply
-from factstore.models.chain import Asked, Chain, as_chat
+from factstore.models.chain import CHAT_TEMPLATE, Asked, Chain, as_chat
 from factstore.models.meter import size
 
 T = TypeVar("T")
 
 _REPLY_SHARE = 5  # a fifth of the context is kept for the reply
 _LONGEST_REPLY = 8000  # tokens
-_CHAT_TEMPLATE = 50  # tokens that a server adds around the messages
 
 
 class Call:
@@ -25,7 +24,7 @@ class Call:
         self._chain, self._instructions = chain, instructions
         context = chain.context_tokens()
         self.reply_tokens = min(context // _REPLY_SHARE, _LONGEST_REPLY)
-        self.room = context - self.reply_tokens - size(as_chat(instructions, _joined(fixed))) - _CHAT_TEMPLATE
+        self.room = context - self.reply_tokens - size(as_chat(instructions, _joined(fixed))) - CHAT_TEMPLATE
 
     def ask(
         self,

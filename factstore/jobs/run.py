@@ -18,6 +18,7 @@ from factstore.records import Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import bookmarks, proposals, runs, work
+from factstore.storage.tables.schemaless import SchemalessModels
 from factstore.text.ids import new_id
 
 _COUNTS = (
@@ -66,7 +67,7 @@ class RunContext:
                     self.errors.append(str(error))
                 else:
                     self.notes.append(f"No model was found. {error}")
-        return Chain(models, self.settings, self.meter)
+        return Chain(models, self.settings, self.meter, SchemalessModels(self.db))
 
     def count(self, counts: Mapping[str, int]) -> None:
         """Add committed changes to the report. Any thread may call it."""

@@ -40,10 +40,11 @@ class _AgentCli(Program):
         with tempfile.TemporaryDirectory(prefix="factstore-") as folder:  # so it finds no project's files
             instructions = Path(folder, "instructions.txt")
             instructions.write_text(system, "utf-8")
-            argv = [program, *self._arguments(model, str(instructions))]
+            argv = [program, *self._arguments(model, instructions, request.schema)]
             # Fixed text first: a leading slash or @ would be read as a command or a file.
             done = self.run(argv, f"The data follows.\n\n{prompt}", request, folder)
-        if reply := self._read([record for line in done.stdout.split("\n") for record in _records(line)]):
+        records = [record for line in done.stdout.split("\n") for record in _records(line)]
+        if reply := self._read(records, request):
             return reply
         raise self.failure(done.summary())
 
@@ -61,18 +62,19 @@ class _AgentCli(Program):
         )
         if withheld and error.fault == "fatal":
             remedy = f"If it needs {' or '.join(withheld)}, put that under [env] in your config file."
-            return ModelError(f"{str(error).rstrip('.')}. {remedy}")
+            error.args = (f"{str(error).rstrip('.')}. {remedy}",)
         return error
 
     @abstractmethod
-    def _arguments(self, model: str, instructions: str) -> list[str]: ...
+    def _arguments(self, model: str, instructions: Path, schema: dict[str, Any] | None) -> list[str]: ...
 
     @abstractmethod
-    def _read(self, records: list[dict[str, Any]]) -> Reply | None: ...
+    def _read(self, records: list[dict[str, Any]], request: Request) -> Reply | None: ...
 
 
 class Claude(_AgentCli):
     key_prefixes = ("ANTHROPIC_",)
+    takes_schema = True
 
     def variables(self) -> dict[str, str]:
         return super().variables() | {
@@ -81,14 +83,15 @@ class Claude(_AgentCli):
             "CLAUDE_CODE_MAX_RETRIES": "0",
         }
 
-    def _arguments(self, model: str, instructions: str) -> list[str]:
+    def _arguments(self, model: str, instructions: Path, schema: dict[str, Any] | None) -> list[str]:
         return [
             *("--print", "--output-format", "json", "--model", model),
-            *("--system-prompt-file", instructions, "--safe-mode"),
+            *("--system-prompt-file", str(instructions), "--safe-mode"),
             *("--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"),
+            *(("--json-schema", json.dumps(schema)) if schema else ()),
         ]
 
-    def _read(self, records: list[dict[str, Any]]) -> Reply | None:
+    def _read(self, records: list[dict[str, Any]], request: Request) -> Reply | None:
         result = next(
             (record for record in reversed(records) if "is_error" in record or "result" in record), None
         )
@@ -97,18 +100,24 @@ class Claude(_AgentCli):
         text = str(result.get("result") or "")
         if result.get("stop_reason") == "refusal":
             return Reply("", self.name, refusal=shorten(text, 200) or "no reason given")
-        if result.get("is_error"):
+        tokens = anthropic_tokens(result.get("usage"))
+        if result.get("is_error") and result.get("subtype") != "error_max_structured_output_retries":
             error = self.failure(text)
             if result.get("api_error_status") in _SERVER_ERRORS:
                 error.fault = "transient"
             raise error
+        if (document := result.get("structured_output")) is not None:
+            return Reply(json.dumps(document, ensure_ascii=False), self.name, False, None, *tokens)
         # Claude Code continues a cut-off reply in further turns, and then prints only the last piece.
         cut_off = result.get("num_turns", 1) != 1
-        return Reply(text, self.name, cut_off, None, *anthropic_tokens(result.get("usage")))
+        if request.schema and (cut_off or result.get("is_error")):  # it asked again for the document, in vain
+            return Reply("", self.name, False, None, *tokens, missed_schema=True)
+        return Reply(text, self.name, cut_off, None, *tokens)
 
 
 class Codex(_AgentCli):
     key_prefixes = ("CODEX_", "OPENAI_")
+    takes_schema = True
 
     def __init__(self, spec: str, settings: Settings) -> None:
         """Refuse if the user's config.toml names another server, since Codex is run without that file."""
@@ -127,19 +136,23 @@ class Codex(_AgentCli):
                 "Use openai:NAME with OPENAI_BASE_URL instead."
             )
 
-    def _arguments(self, model: str, instructions: str) -> list[str]:
-        options = [f"model_instructions_file={json.dumps(instructions)}", 'web_search="disabled"']
+    def _arguments(self, model: str, instructions: Path, schema: dict[str, Any] | None) -> list[str]:
+        options = [f"model_instructions_file={json.dumps(str(instructions))}", 'web_search="disabled"']
         options += ["project_doc_max_bytes=0", "analytics.enabled=false"]
         # Not --disable, which refuses a feature that this version of Codex does not know.
         options += [f"features.{feature}=false" for feature in _CODEX_FEATURES]
+        schema_file = instructions.with_name("schema.json")
+        if schema:
+            schema_file.write_text(json.dumps(schema), "utf-8")
         return [
             *("exec", "--json", "--model", model, "--ephemeral", "--ignore-user-config", "--ignore-rules"),
             *("--skip-git-repo-check", "--sandbox", "read-only"),
             *(word for option in options for word in ("--config", option)),
+            *(("--output-schema", str(schema_file)) if schema else ()),
             "-",
         ]
 
-    def _read(self, records: list[dict[str, Any]]) -> Reply | None:
+    def _read(self, records: list[dict[str, Any]], request: Request) -> Reply | None:
         text = ""
         for record in records:
             if _field(record.get("item"), "type") == "agent_message":
@@ -152,14 +165,14 @@ class Codex(_AgentCli):
 
 
 class Pi(_AgentCli):
-    def _arguments(self, model: str, instructions: str) -> list[str]:
+    def _arguments(self, model: str, instructions: Path, schema: dict[str, Any] | None) -> list[str]:
         return [
             *("--print", "--mode", "json", "--model", model),
-            *("--system-prompt", instructions, "--no-tools", "--no-session"),
+            *("--system-prompt", str(instructions), "--no-tools", "--no-session"),
             *("--no-extensions", "--no-skills", "--no-prompt-templates", "--no-context-files", "--offline"),
         ]
 
-    def _read(self, records: list[dict[str, Any]]) -> Reply | None:
+    def _read(self, records: list[dict[str, Any]], request: Request) -> Reply | None:
         for record in reversed(records):
             message: Any = record.get("message")
             if record.get("type") == "message_end" and _field(message, "role") == "assistant":

@@ -27,17 +27,27 @@ class Anthropic(Hosted):
     complete_endings = ("end_turn", "stop_sequence")
     cut_off_endings = ("max_tokens", "model_context_window_exceeded")
 
-    def headers(self, key: str) -> dict[str, str]:
-        return {"x-api-key": key, "anthropic-version": _VERSION}
+    def headers(self, keys: dict[str, str]) -> dict[str, str]:
+        headers = {"anthropic-version": _VERSION}
+        if key := keys.get("ANTHROPIC_API_KEY"):
+            headers["x-api-key"] = key
+        if token := keys.get("ANTHROPIC_AUTH_TOKEN"):
+            headers["authorization"] = f"Bearer {token}"
+        return headers
 
     def complete(self, request: Request) -> Reply:
         system, *messages = request.messages
-        body = {
+        body: dict[str, Any] = {
             "model": self.model,
             "max_tokens": self.reply_limit(request),
             "system": [{"type": "text", "text": system["content"], "cache_control": {"type": "ephemeral"}}],
             "messages": messages,
         }
+        if request.schema:
+            body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
         message = self.endpoint.call(_Message, "/v1/messages", body, request)
+        tokens = anthropic_tokens(message.usage)
+        if message.stop_reason == "schema_enforcement_failed":
+            return Reply("", self.name, False, None, *tokens, missed_schema=True)
         text = "".join(block.text for block in message.content if block.type == "text")
-        return self.reply(text, message.stop_reason, anthropic_tokens(message.usage))
+        return self.reply(text, message.stop_reason, tokens)

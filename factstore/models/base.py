@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from factstore.config import Settings
 from factstore.errors import FactStoreError
+from factstore.text.normalise import digest
 
 T = TypeVar("T")
 Chat = list[dict[str, str]]
@@ -38,6 +39,12 @@ class ModelError(FactStoreError):
         self.fault = fault
         self.status: int | None = None
         self.retry_after: float | None = None
+        self.details = ""  # all that the server or the program said; never shown
+
+    def objects_to(self, subject: re.Pattern[str]) -> bool:
+        """Whether the request was turned down, in words that name the subject. An outage is no objection."""
+        is_turned_down = self.fault == "fatal" and (self.status or 0) < 500
+        return is_turned_down and bool(subject.search(self.details))
 
     @property
     def is_of_the_request(self) -> bool:
@@ -89,6 +96,7 @@ class Reply:
     cached_tokens: int = 0  # included in input_tokens
     output_tokens: int = 0
     odds: dict[str, float] | None = None  # the likeliest first tokens, with their probabilities
+    missed_schema: bool = False  # the provider enforces schemas, and says that it could not this time
 
 
 class Model(ABC):
@@ -96,9 +104,16 @@ class Model(ABC):
 
     paid = False
     takes_schema = False
+    may_reason = False  # and so spend `Request.reply_tokens` before it answers
+    address = ""  # of its server, where that is known
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
+
+    @property
+    def identity(self) -> str:
+        """What tells this model from one of the same name on another server."""
+        return digest(self.name, self.address)
 
     def context_tokens(self) -> int:
         """Return how many tokens a request and its reply may have together."""

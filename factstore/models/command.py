@@ -50,7 +50,9 @@ class Program(Model):
 
     def failure(self, message: object) -> ModelError:
         fault: Fault = "too-long" if TOO_LONG.search(str(message)) else "fatal"
-        return ModelError(f"{self.name} failed: {shorten(str(message), 300)}", fault)
+        error = ModelError(f"{self.name} failed: {shorten(str(message), 300)}", fault)
+        error.details = str(message)
+        return error
 
     def run(self, argv: Sequence[str], prompt: str, request: Request, cwd: str | None = None) -> Finished:
         """Run the program until it exits, prints too much, is late or is cancelled."""

@@ -25,6 +25,10 @@ T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
 _IDLE_SECONDS = 4  # many servers close a connection after 5, which would race with reusing it
+# httpx always lets a SOCKS5 proxy look up the host, which is what socks5h asks for.
+_PROXY_KINDS = {"": "http", "http": "http", "https": "https"} | dict.fromkeys(
+    ("socks", "socks5", "socks5h"), "socks5"
+)
 
 
 class _Route(NamedTuple):
@@ -112,4 +116,7 @@ def _proxy(url: str, env: Variables) -> str | None:
         names = (f".{host}", f".{host}:{parts.port}")
         if entry.strip() == "*" or (exempt and any(name.endswith(f".{exempt}") for name in names)):
             return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    kind, _, address = proxy.rpartition("://")
+    if kind.lower() not in _PROXY_KINDS:
+        raise ModelError(f"A {kind} proxy cannot be used. Name an http or socks5 one, or set NO_PROXY.")
+    return f"{_PROXY_KINDS[kind.lower()]}://{address}"

@@ -21,9 +21,9 @@ class _AnyObject(BaseModel):
 class Hosted(Model):
     """A model at a provider, or at a server that a variable such as OPENAI_BASE_URL names instead."""
 
-    paid = True
+    paid = takes_schema = may_reason = True
     models_path: str  # lists the models, and costs nothing
-    complete_endings: tuple[str, ...]  # the API's reasons for ending a whole reply
+    complete_endings: tuple[str | None, ...]  # the API's reasons for ending a whole reply
     cut_off_endings: tuple[str, ...]
 
     def __init__(self, spec: str, settings: Settings) -> None:
@@ -31,16 +31,19 @@ class Hosted(Model):
         self.provider, _, self.model = spec.partition(":")
         provider, variables = PROVIDERS[self.provider], environment.variables(settings.env)
         url = (variables.get(url_variable(self.provider)) or provider.url).strip().rstrip("/")
-        self._key = next(filter(None, map(variables.get, provider.key_variables)), "").strip()
-        self.is_official = url == provider.url
-        self.endpoint = Endpoint(spec, url, settings.env, self.headers(self._key), self._key)
+        self._keys = {
+            name: key for name in provider.key_variables if (key := variables.get(name, "").strip())
+        }
+        self.address, self.is_official = url, url == provider.url
+        self.endpoint = Endpoint(spec, url, settings.env, self.headers(self._keys), self._keys.values())
 
     @abstractmethod
-    def headers(self, key: str) -> dict[str, str]: ...
+    def headers(self, keys: dict[str, str]) -> dict[str, str]:
+        """Return every request's headers, given the keys that are set, by their variables."""
 
     def require_key(self) -> None:
         variables = PROVIDERS[self.provider].key_variables
-        if self.is_official and variables and not self._key:
+        if self.is_official and variables and not self._keys:
             raise ModelError(
                 f"{self.name} needs a key. Set {variables[0]}, or put it under [env] in your config file."
             )

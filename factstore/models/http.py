@@ -3,12 +3,13 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
+from socksio import SOCKSError
 
 from factstore.environment import Variables
 from factstore.models import connections
@@ -25,12 +26,17 @@ _RETRY_STATUSES = (402, 408, 409, 429)  # and all from 500
 
 
 class Endpoint:
-    """One server. `key` is removed from every error message."""
+    """One server. `keys` are removed from every error message."""
 
     def __init__(
-        self, name: str, url: str, env: Variables, headers: Mapping[str, str] | None = None, key: str = ""
+        self,
+        name: str,
+        url: str,
+        env: Variables,
+        headers: Mapping[str, str] | None = None,
+        keys: Collection[str] = (),
     ) -> None:
-        self.name, self.url, self._headers, self._key = name, url.rstrip("/"), headers or {}, key
+        self.name, self.url, self._headers, self._keys = name, url.rstrip("/"), headers or {}, keys
         self._env = env
 
     def call(self, shape: type[Body], path: str, body: Any = None, request: Request | None = None) -> Body:
@@ -73,6 +79,10 @@ class Endpoint:
             raise ModelError(
                 f"The address or the key of {self.name} is malformed. Check its variables."
             ) from None
+        except SOCKSError as error:
+            raise ModelError(
+                f"The proxy for {self.name} does not speak SOCKS5. Check its variables."
+            ) from error
         except httpx.HTTPError as error:
             origin, cause = httpx.URL(self.url).netloc.decode(), str(error) or type(error).__name__
             raise self._error(f"Cannot reach {self.name} at {origin} ({cause}).", "transient") from error
@@ -95,13 +105,16 @@ class Endpoint:
             fault = "transient"
         said = self._error(str(details.get("message") or text), fault)
         error = ModelError(f"{self.name} answered {status}: {str(said).rstrip('.')}. {remedy}".strip(), fault)
-        error.status, error.retry_after = status, wait
+        error.status, error.retry_after, error.details = status, wait, self._without_keys(text)
         return error
 
     def _error(self, message: str, fault: Fault) -> ModelError:
-        return ModelError(
-            shorten(message.replace(self._key, "[REDACTED]") if self._key else message, 300), fault
-        )
+        return ModelError(shorten(self._without_keys(message), 300), fault)
+
+    def _without_keys(self, text: str) -> str:
+        for key in self._keys:
+            text = text.replace(key, "[REDACTED]")
+        return text
 
 
 def _retry_after(headers: httpx.Headers, text: str) -> float | None:

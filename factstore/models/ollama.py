@@ -1,25 +1,33 @@
 """Ollama, through its native API, since its OpenAI-compatible one cannot be told not to truncate a prompt."""
 
-import math
+import logging
+import re
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from factstore.config import Settings
-from factstore.environment import Variables
+from factstore.environment import Variables, variables
 from factstore.models.base import Model, ModelError, Reply, Request
 from factstore.models.hosts import START_OLLAMA, ollama_address
 from factstore.models.http import Body, Endpoint
+from factstore.models.odds import Token, odds_of_first
 from factstore.providers import PROVIDERS, is_local
+
+log = logging.getLogger("factstore")
 
 _LAPTOP_BYTES = 10e9  # the largest model that `auto` prefers
 _TEMPERATURE = 0
 _LIKELIEST = 10  # tokens whose probability is asked for
+# Ollama lists these as able to chat: models that only continue a text, and those that only read pictures.
+_FOLLOWS_NO_INSTRUCTIONS = re.compile(r"[-_:]base\b|:(?:.*-)?(?:text|pt)\b|ocr(?![a-z])", re.IGNORECASE)
 
 
 class _Listed(BaseModel):
     name: str
     size: int = 0
+    context_length: int = 0  # that it is loaded with
     remote_host: str | None = None
 
 
@@ -37,18 +45,12 @@ class _Message(BaseModel):
     content: str = ""
 
 
-class _Token(BaseModel):
-    token: str
-    logprob: float
-    top_logprobs: list["_Token"] = []
-
-
 class _Chat(BaseModel):
     message: _Message
     done_reason: str = ""
     prompt_eval_count: int = 0
     eval_count: int = 0
-    logprobs: list[_Token] | None = None
+    logprobs: list[Token] | None = None
 
 
 class _Embeddings(BaseModel):
@@ -87,13 +89,27 @@ class Ollama(Model):
         self._model = spec.removeprefix("ollama:")
         self._context: int | None = None
         self.paid = not is_local(spec)
+        self.address = variables(settings.env).get("OLLAMA_HOST", "")
 
     def context_tokens(self) -> int:
         if self._context is None:
-            info = _call(self.settings.env, _Details, "/api/show", {"model": self._model}).model_info or {}
+            details = _call(self.settings.env, _Details, "/api/show", {"model": self._model})
+            self.may_reason = "thinking" in details.capabilities  # some do, though they are told not to
+            info = details.model_info or {}
             limits = [n for key, n in info.items() if key.endswith(".context_length") and isinstance(n, int)]
             self._context = min([self.settings.context_tokens, *limits])
         return self._context
+
+    def _loaded_context(self, request: Request) -> int:
+        """Return the context that the model is loaded with, or 0. Asking for any other size reloads it."""
+        lookup = replace(request, deadline=min(request.deadline, Request.lookup().deadline))
+        try:
+            loaded = _call(self.settings.env, _Listing, "/api/ps", request=lookup).models or []
+        except ModelError as error:  # a gateway may pass on only the chat
+            log.info("Cannot see which models Ollama has loaded. %s", error)
+            return 0
+        names = self._model.lower(), f"{self._model.lower()}:latest"
+        return next((model.context_length for model in loaded if model.name.lower() in names), 0)
 
     def complete(self, request: Request) -> Reply:
         body: dict[str, Any] = {
@@ -104,7 +120,7 @@ class Ollama(Model):
             "truncate": False,
             "shift": False,
             "options": {
-                "num_ctx": self.context_tokens(),
+                "num_ctx": max(self.context_tokens(), self._loaded_context(request)),
                 "num_predict": request.reply_tokens,
                 "temperature": _TEMPERATURE,
             },
@@ -114,14 +130,13 @@ class Ollama(Model):
         if request.wants_odds:
             body |= {"logprobs": True, "top_logprobs": _LIKELIEST}
         chat = _call(self.settings.env, _Chat, "/api/chat", body, request)
-        likeliest = chat.logprobs[0].top_logprobs if chat.logprobs else []
         return Reply(
             chat.message.content,
             self.name,
             cut_off=chat.done_reason != "stop",
             input_tokens=chat.prompt_eval_count,
             output_tokens=chat.eval_count,
-            odds={each.token: math.exp(each.logprob) for each in likeliest} or None,
+            odds=odds_of_first(chat.logprobs),
         )
 
     def embed(self, texts: list[str], request: Request) -> list[list[float]]:
@@ -145,7 +160,15 @@ def pick(used_before: str | None, env: Variables) -> str:
         used = used_before in (f"ollama:{model.name}", f"ollama:{model.name.removesuffix(':latest')}")
         return used, model.name in loaded, model.size if model.size <= _LAPTOP_BYTES else -model.size
 
+    trouble = ""
     for model in sorted(installed, key=preference, reverse=True):
-        if not model.remote_host and is_local_chat_model(model.name, env):
-            return model.name
-    raise ModelError("Ollama has no local chat model. Get one, such as with `ollama pull qwen3:8b`.")
+        if model.remote_host or _FOLLOWS_NO_INSTRUCTIONS.search(model.name):
+            continue
+        try:
+            if is_local_chat_model(model.name, env):
+                return model.name
+        except ModelError as error:  # one damaged model must not hide the others
+            trouble = f" {model.name} cannot be used: {error}"
+    raise ModelError(
+        f"Ollama has no local chat model. Get one, such as with `ollama pull qwen3:8b`.{trouble}"
+    )

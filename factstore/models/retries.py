@@ -12,7 +12,7 @@ from tenacity import (
 from factstore.models.base import Model, ModelError, Reply, Request, Stopped
 
 _ATTEMPTS = 3
-_LONGEST_WAIT = 60  # seconds; a server that asks for more is down for this run
+_LONGEST_WAIT = 90  # seconds; a server that asks for more is down for this run
 _USUAL_WAIT = 2  # seconds; about the most that the backoff takes
 _backoff = wait_exponential(0.5) + wait_random(0, 0.25)
 

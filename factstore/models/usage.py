@@ -8,7 +8,9 @@ Tokens = tuple[int, int, int]
 
 def openai_tokens(usage: object) -> Tokens:
     cached = _count(usage, "prompt_tokens_details", "cached_tokens")
-    return _count(usage, "prompt_tokens"), cached, _count(usage, "completion_tokens")
+    sent = _count(usage, "prompt_tokens")
+    # Gemini bills for its thinking, and shows it only in the total.
+    return sent, cached, max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - sent)
 
 
 def anthropic_tokens(usage: object) -> Tokens:

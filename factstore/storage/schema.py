@@ -390,5 +390,8 @@ instruction_files = Table(
 # The sessions whose episode no import may bring back. This outlives `forget`, so it holds digests of names.
 declined_episodes = _keyed("declined_episodes", "session_digest")
 
+# `identity` is a digest of a model's name and address, since an address may hold a password.
+schemaless_models = _keyed("schemaless_models", "identity", _required("noticed_at", Time))
+
 # At most one row, whose scope is "": the profile holds for the whole store.
 profile = Table("profile", metadata, Column("scope", Text, primary_key=True), _required("name", Text))

@@ -47,6 +47,7 @@ def upgrade() -> None:
     _key_held_proposals()
     _split_the_state_table()
     _infer_the_person_profile()
+    _track_schemaless_models()
     if op.get_bind().dialect.name == "postgresql":
         _grant_rights_on_new_tables()
 
@@ -60,6 +61,15 @@ def _track_message_lists() -> None:
         Column("session", TEXT, primary_key=True),
         Column("last_call", TEXT, nullable=False),
         Column("overlapped", Boolean),
+    )
+
+
+def _track_schemaless_models() -> None:
+    op.create_table(
+        "schemaless_models",
+        Column("scope", TEXT, primary_key=True),
+        Column("identity", TEXT, primary_key=True),
+        Column("noticed_at", BigInteger, nullable=False),
     )
 
 
@@ -299,6 +309,7 @@ def _grant_rights_on_new_tables() -> None:
         "promoted_until",
         "instruction_files",
         "declined_episodes",
+        "schemaless_models",
         "profile",
     ]
     sequences = [f"{table}_id_seq" for table in numbered]

@@ -65,6 +65,14 @@ def test_a_fork_gets_the_conversation_unchanged_and_one_instruction(store):
     assert "So far." in done.messages[1]["content"]
 
 
+@pytest.mark.parametrize("writer", ["model", "fork"])
+def test_a_summary_that_was_only_drafted_is_not_taken(store, writer):
+    reply = "<think>Draft: <summary>A draft.</summary> No.</think><summary>The answer.</summary>"
+    done = store.compact(chatter(0), budget=900, **{writer: lambda _: reply})
+    assert "The answer." in str(done.messages)
+    assert "A draft." not in str(done.messages)
+
+
 @pytest.mark.parametrize(
     ("reply", "author", "fallbacks"),
     [("<summary>So far.</summary>", "python:ScriptedModel", 1), ("Hm", "template", 2)],

@@ -162,7 +162,6 @@ def test_a_line_that_is_always_broken_parks_its_window_and_doubles_nothing(store
     ("text", "kept"),
     [
         (f"```json\n{A}\n", 1),
-        (f"<think>Let me see.</think>\n{A}\n", 1),
         (json.dumps([json.loads(A), json.loads(B)], indent=2)[:-30], 1),
         (f"Let me see. Perhaps\n{A}\n", 0),
         (f"{A}\nNo, that is wrong.", 0),

@@ -21,6 +21,8 @@ KEY = "dummy-key-4711"
 HTTP = ["ollama", "openai", "gemini", "mistral", "cohere", "openrouter", "anthropic"]
 PROGRAMS = ["command", "claude-cli", "codex-cli", "pi-cli"]
 
+LOOKUPS = ("/api/show", "/api/ps")
+
 PROGRAM = """
 import json, sys, time, urllib.request
 prompt = json.dumps({"argv": sys.argv, "stdin": sys.stdin.read()}).encode()
@@ -79,7 +81,7 @@ def back_end(serve, monkeypatch, tmp_path, store):
 
     def start(name, *cases):
         def answer(path, _):
-            if path == "/api/show":
+            if path in LOOKUPS:
                 return 200, {}
             case = next(script, "good")
             if case == "hang":
@@ -124,7 +126,8 @@ def test_a_reply_is_applied_and_credited(store, back_end, name):
 @every
 @pytest.mark.parametrize("case", ["cut", "refused"])
 def test_an_unfinished_reply_leaves_the_window_pending(store, back_end, name, case):
-    report = store.extract(back_end(name, case))
+    asked_again = case == "cut" and name in HTTP[1:]  # with a larger limit
+    report = store.extract(back_end(name, *[case] * (2 if asked_again else 1)))
     assert report.pending > 0
     assert len(report.errors) == 1
     assert store.status(probe=False).troubles[0].tries == 1
@@ -153,7 +156,7 @@ def test_a_call_in_flight_is_cancelled(store, back_end, name):
     spec, cancel = back_end(name, "hang"), threading.Event()
 
     def cancel_once_it_is_asked():
-        while not any(path != "/api/show" for path, *_ in back_end.server.requests):
+        while not any(path not in LOOKUPS for path, *_ in back_end.server.requests):
             time.sleep(0.01)
         seen.append(store.extracting)
         cancel.set()

@@ -28,14 +28,16 @@ CATALOGUE = [
 def ollama(serve, monkeypatch):
     def answer(path, body):
         if path in ("/api/tags", "/api/ps"):
-            return 200, {"models": CATALOGUE if path == "/api/tags" else server.loaded}
-        if body["model"] not in [model["name"] for model in CATALOGUE]:
+            return 200, {"models": server.catalogue if path == "/api/tags" else server.loaded}
+        if "damaged" in body["model"]:
+            return 500, {"error": "invalid file magic"}
+        if not any(model["name"] in (body["model"], f"{body['model']}:latest") for model in server.catalogue):
             return 404, {"error": "model not found"}
         if path == "/api/show":
             can = "embedding" if "embed" in body["model"] else "completion"
             remote = "https://example.com" if "alias" in body["model"] else None
             return 200, {
-                "capabilities": [can],
+                "capabilities": [can, "thinking"] if "ponder" in body["model"] else [can],
                 "remote_host": remote,
                 "model_info": {"llama.context_length": 4096},
             }
@@ -44,7 +46,7 @@ def ollama(serve, monkeypatch):
         return 200, {"message": {"content": Model(note_services)(body["messages"])}, "done_reason": "stop"}
 
     server = serve(answer)
-    server.loaded, server.faults = [], []
+    server.loaded, server.faults, server.catalogue = [], [], list(CATALOGUE)
     monkeypatch.setenv("OLLAMA_HOST", server.url)
     return server
 
@@ -71,6 +73,52 @@ def test_auto_prefers_the_model_used_before_then_a_loaded_one_then_a_sensible_on
     assert picked("tiny:1b") == picked() == "ollama:tiny:1b"
     store = store.scoped("new")
     assert picked() == "ollama:huge:70b"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["coder:7b-base", "hf.co/a/M-Base-GGUF:Q4", "m:8b-text-q4_0", "m-ocr:3b", "olmocr2:7b", "damaged:9b"],
+)
+def test_auto_passes_over_a_model_that_cannot_do_the_work(store, ollama, name):
+    ollama.catalogue.append({"name": name, "size": 9e9})
+    store.ingest(services(1), session="s")
+    assert store.extract().model == "ollama:mid:8b"
+
+
+def test_auto_says_why_its_only_model_is_of_no_use(store, ollama):
+    ollama.catalogue = [{"name": "damaged:9b"}]
+    store.ingest(services(1), session="s")
+    assert "invalid file magic" in store.extract().notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "asked"),
+    [
+        ("own:latest", 3500, 3500),
+        ("own:latest", 3000, 3000),
+        ("own:latest", 2048, 3000),
+        ("mid:8b", 3500, 3000),
+    ],
+)
+def test_a_loaded_model_is_not_reloaded_and_nothing_else_changes(store, ollama, name, size, asked):
+    def first_request(scope):
+        ollama.requests.clear()
+        store.scoped(scope).ingest(services(30, padding=30), session="s")
+        store.scoped(scope).extract("own", context_tokens=3000, max_calls=1)
+        return ollama.requests[-1][1]
+
+    ollama.catalogue.append({"name": "own:latest"})
+    expected = first_request("before")
+    expected["options"]["num_ctx"] = asked
+    ollama.loaded = [{"name": name, "context_length": size}]
+    assert first_request("after") == expected
+
+
+def test_a_model_that_thinks_past_its_limit_is_asked_again(store, ollama):
+    ollama.catalogue.append({"name": "ponder:8b"})
+    store.ingest(services(1), session="s")
+    ollama.faults = [(200, {"message": {"content": "", "thinking": "Hm"}, "done_reason": "length"})]
+    assert store.extract("ponder:8b").pending == 0
 
 
 def test_passing_faults_are_retried_a_few_times(store, ollama):

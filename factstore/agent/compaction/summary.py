@@ -12,7 +12,8 @@ from factstore.extraction.rules.statements import statements
 from factstore.jobs import prompts
 from factstore.jobs.call import Call
 from factstore.jobs.run import RunContext
-from factstore.models.base import ModelError
+from factstore.models.base import ModelError, Reply
+from factstore.models.reasoning import without_reasoning
 from factstore.models.specs import Spec
 from factstore.records.text_form import as_text
 from factstore.storage.database import Database
@@ -41,11 +42,11 @@ _MOST_CONSTRAINTS = 50
 _LAST_MESSAGE = 2**62  # above any id
 
 
-def _read_summary(text: object, author: str) -> str:
-    summary, closed, _ = str(text).partition("<summary>")[2].partition("</summary>")
+def _read_summary(reply: Reply) -> str:
+    summary, closed, _ = reply.text.partition("<summary>")[2].partition("</summary>")
     if closed and summary.strip():
         return summary.strip()
-    raise ModelError(f"The reply of {author} has no <summary>.", "refused")
+    raise ModelError(f"The reply of {reply.model} has no <summary>.", "refused")
 
 
 def narrative(
@@ -61,9 +62,8 @@ def narrative(
     instructions = prompts.instructions("compact", words=max(_FEWEST_WORDS, room // 2))
     if fork:
         try:
-            return _read_summary(
-                fork([*deepcopy(given), {"role": "user", "content": instructions}]), "fork"
-            ), "fork"
+            text = fork([*deepcopy(given), {"role": "user", "content": instructions}])
+            return _read_summary(without_reasoning(Reply(str(text), "fork"))), "fork"
         except Exception as error:  # noqa: BLE001 (the caller's function; it is in the result's `fallbacks`)
             context.notes.append(f"fork: {shorten(str(error) or type(error).__name__, 200)}")
     context.chain = context.chain_of(models)
@@ -78,7 +78,7 @@ def narrative(
         ]
         with context.stoppable():
             try:
-                return call.ask(data, lambda reply: _read_summary(reply.text, reply.model))
+                return call.ask(data, _read_summary)
             except ModelError as error:
                 context.notes.append(str(error))
     return as_text(replace(handoff(context.runtime, session), decisions=[], constraints=[])), "template"
