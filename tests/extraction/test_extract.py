@@ -206,7 +206,7 @@ def test_a_model_that_cannot_narrate_leaves_the_template_and_is_not_asked_again(
 
 def test_a_small_context_cuts_nothing_silently(store, serve, monkeypatch):
     def ollama(path, body):
-        if path == "/api/show":
+        if path != "/api/chat":
             return 200, {"model_info": {"llama.context_length": 4096}}
         return 200, {
             "message": {"content": note_services(body["messages"][-1]["content"])},

@@ -3,10 +3,10 @@
 import json
 import os
 import sys
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import time_machine
 
 import wire
 from factstore.extraction.dry_run import Listener
@@ -165,16 +165,24 @@ def test_runs_of_one_call_each_get_past_a_refusal(store, provider):
     assert ask(store, "openai:m", max_calls=1) == LINE
 
 
-def test_a_refusal_holds_for_one_model_at_one_address_and_for_some_weeks(store, provider):
+def test_a_refusal_holds_for_one_model_at_one_address(store, provider):
     server = provider("openai", REFUSAL)
     ask(store, "openai:m")
+    ask(store, "openai:m")
     ask(store, "openai:other")
-    with time_machine.travel(datetime.now(UTC) + timedelta(weeks=5)):
-        ask(store, "openai:m")
-        ask(store, "openai:m")
-    assert server.asked == ["schema", "lines"] * 3 + ["lines"]
+    assert server.asked == ["schema", "lines", "lines", "schema", "lines"]
     provider("openai")
     assert ask(store, "openai:m") == DOCUMENT
+
+
+def test_a_refusal_lapses_after_some_weeks(store, provider):
+    server = provider("openai", REFUSAL)
+    ask(store, "openai:m")
+    runtime, then = runtime_of(store), datetime.now(UTC) + timedelta(weeks=5)
+    later = replace(runtime, db=replace(runtime.db, clock=lambda: then))
+    for _ in range(2):
+        ask_in(RunContext(later, None), "openai:m")
+    assert server.asked == ["schema", "lines"] * 2 + ["lines"]
 
 
 @sqlite_only
