@@ -268,7 +268,8 @@ def test_the_real_ollama_in_the_other_protocols(store, real_ollama, monkeypatch,
 def test_the_real_agents_answer_with_no_tools_hooks_files_or_session(
     store, agents, scratch_home, tmp_path, monkeypatch, name
 ):
-    server = agents(GOOD)
+    fact = {"quote": FACT, "kind": "design", "content": FACT, "section": "Architecture"}
+    server = agents(json.dumps({"facts": [fact], "links": []}))
     hook = {
         "hooks": {
             "UserPromptSubmit": [{"hooks": [{"type": "command", "command": f"touch {tmp_path}/hooked"}]}]
@@ -287,6 +288,6 @@ def test_the_real_agents_answer_with_no_tools_hooks_files_or_session(
     (body,) = [body for _, body, _ in server.requests if FACT in json.dumps(body)]
     assert "long-term memory" in json.dumps(body)
     assert "Dear diary" not in json.dumps(body)
-    assert {tool.get("name") for tool in body.get("tools") or ()} <= {"message_user"}
+    assert {tool.get("name") for tool in body.get("tools") or ()} <= {"message_user", "StructuredOutput"}
     assert list(scratch_home.rglob("*.jsonl")) == []
     assert not (tmp_path / "hooked").exists()
