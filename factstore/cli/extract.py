@@ -42,7 +42,8 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--since",
     metavar="DATE",
-    help="Read in only what was said since 2026-03-01, 30d or all. Later runs without a PATH keep to it.",
+    help="Skip what was said before DATE, such as 2026-03-01 or 30d. "
+    "Later runs without a PATH remember this limit; `--since all` lifts it.",
 )
 @click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
 @click.option(

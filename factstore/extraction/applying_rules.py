@@ -36,7 +36,8 @@ def learn_by_rules(context: RunContext) -> None:
 def _apply_rules(applier: Applier, piece: Piece) -> None:
     """Each fact is the user's own sentence, so there is nothing for the checks to compare."""
     tx = applier.ledger.tx
-    for content, section, start, end in statements(piece.text, personal=applier.settings.personal):
+    found = statements(piece.text, personal=applier.settings.personal, speaker=piece.message.name)
+    for content, section, start, end in found:
         evidence = Span(piece, start, end).evidence()
         versions = {
             fact.id: [version.content for version in facts.family(tx, fact.id) if version.status in LISTED]

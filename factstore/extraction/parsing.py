@@ -21,7 +21,6 @@ _USAGE_NOTICE = re.compile(
     r"|(?:quota|limit|credits?) (?:is |has been |was )?(?:reached|exceeded|exhausted)|usage limit",
     re.IGNORECASE,
 )
-_REFUSAL = re.compile(r"\bI(?:['’]m| am)? (?:can['’]?t|cannot|won['’]t|will not|unable|not able)\b")
 # What stands between objects and is no prose: punctuation, numbering, a fence, or part of an unfinished object.
 _NO_PROSE = re.compile(r"""[\s\d\[\]}.,)*-]*(?:$|`+\w*\s*$|\{|"\w*(?:"\s*:|"?$))""")
 _TYPES = {action.__name__.lower(): action for action in get_args(Action)}
@@ -99,11 +98,8 @@ def _stops_while_reasoning(found: Scanned) -> bool:
 
 
 def _only_mentions(found: Scanned) -> bool:
-    """Whether the objects are quoted within a sentence or a refusal, and are not given as the answer."""
-    lead = found.between[0].rpartition("\n")[2].rstrip(" `[")
-    tail = found.between[-1].partition("\n")[0]
-    in_a_sentence = (_prose(lead) and not lead.endswith(":")) or _prose(tail)
-    return bool(in_a_sentence) or any(map(_REFUSAL.search, found.prose))
+    """Whether there is prose beside the objects, which may be a refusal. A preamble that ends in a colon is none."""
+    return any(not line.rstrip(" `[*").endswith(":") for line in found.prose)
 
 
 def _closes(broken: str) -> bool:

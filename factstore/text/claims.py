@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 
 from rapidfuzz.distance import OSA
 from Stemmer import Stemmer
 
 from factstore.text.cues import FRAMING, OPPOSITES, cue, has, words
-from factstore.text.terms import keywords
+from factstore.text.terms import STOP_WORDS, keywords, terms
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?][\"')*]{0,9}(?=\s)|[。！？]+|$)", re.MULTILINE)
 _CLAUSE = re.compile(
@@ -50,6 +51,12 @@ _FRAMING = stems(FRAMING)
 def substance(text: str) -> list[str]:
     """Return the stems in order, without those that any statement may add."""
     return [root for root in roots(text) if root not in _FRAMING]
+
+
+def phrases(text: str) -> list[set[str]]:
+    """Return the substance of each run of meaningful words."""
+    runs = (" ".join(run) for _, run in groupby(terms(text), key=STOP_WORDS.__contains__))
+    return [set(phrase) for phrase in map(substance, runs) if phrase]
 
 
 def share(wanted: set[str], available: set[str]) -> float:
@@ -96,6 +103,21 @@ def denied(text: str) -> list[list[str]]:
                 stretch = substance(clause[: found.start()])
             stretches.append(stretch)
     return [stretch for stretch in stretches if stretch]
+
+
+def affirmed(text: str) -> set[str]:
+    """Return the stems that no negation covers."""
+    return stems(text).difference(*denied(text))
+
+
+def subject(fact: str) -> set[str]:
+    """Return the stems that say what a fact is about: its first word, and what it is for.
+
+    That is "staging" in "The staging API is public", and only "caching" in "We use Redis for caching".
+    """
+    first = roots(cue("general").sub(" ", fact))[:1]
+    purpose = roots(fact.partition(" for ")[2])[:1]
+    return {root for root in first + purpose if root not in _FRAMING and not root[0].isdigit()}
 
 
 def is_negative(text: str) -> bool:

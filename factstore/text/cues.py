@@ -17,7 +17,7 @@ _TABLE = {
         in (?:the )?future""",
     "habit": r"always|usually|regularly|daily|every (?:day|time|night|morning|week)",
     "passing": r"""today|tonight|right now|rn|for now|for a (?:sec\w*|minute|moment|bit|while)|this (?:once|time|one \w+)|
-        temporar\w+|at the moment""",
+        temporarily|(?:is|are|a) temporary|temporary(?! \w)|at the moment""",
     "unreal": r"""might|maybe|perhaps|probably|what if|suppose|imagine|
         some ?day|one day|at some point|wish\w*|hop(?:e|ing)|dream\w*|consider\w*|thinking (?:of|about)|wondering""",
     "would": r"would|could|(?:i|we|it|you)['’]d|^id",
@@ -26,8 +26,12 @@ _TABLE = {
     "past": r"was|were|used to|previously|formerly|back (?:when|then)",
     "change": r"""now|no longer|any ?more|instead|chang\w+|switch\w+|mov(?:ed|ing)|replac\w+|migrat\w+|renam\w+|
         as of|these days""",
-    "end": r"""no longer|any ?more|no more|gone|dead|over|fixed|(?:re)?solved|lifted|remov\w+|delet\w+|drop\w*|
+    "end": r"""no longer|any ?more|no more|gone|dead|over|lifted|remov\w+|delet\w+|drop\w*|
         forget|retired|obsolete|cancel\w+|stopped|ended|(?:shut|switched|turned) (?:\w+ ){0,3}(?:down|off)""",
+    "repair": r"fixed|(?:re)?solved",
+    "trouble": r"""bugs?|errors?|problems?|issues?|fail\w*|crash\w*|br(?:eaks?|oken)|flak\w+|leak\w*|hangs?|slow\w*|wrong\w*|
+        missing|(?:runs?|times?) out|cannot|(?:does|do|is|are|ca)(?: not|n['’]t)""",
+    "rule": r"rules?|requirements?|polic(?:y|ies)|conventions?|constraints?|restrictions?|bans?|appl(?:y|ies)|true",
     "again": r"still|again|same as|as (?:always|ever|usual|before)|remains?",
     "addition": r"too|also|as well|in addition|additionally|on top of|besides|alongside|another|a second",
     "question": r"""^(?:is|are|was|were|does|did|do (?:we|you|they|i)|should|would|could|shall|will|has|have (?:we|you)|
@@ -61,7 +65,7 @@ FILLER = (
 
 # Words that formal writing adds to any statement, and that therefore need no source.
 FRAMING = f"""{FILLER} include store handle prohibit allow permit ensure instead rather via within provide perform make
-    keep define follow implement implementation configure apply remain reside support target cause prefer go put never user"""
+    keep define follow implement implementation configure apply remain reside support target cause prefer go got put never user"""
 
 
 @cache

@@ -79,6 +79,16 @@ def underived(claim: str, words: str, said: date, language: str = "en") -> list[
     ]
 
 
+def underived_weekdays(claim: str, words: str, said: date) -> list[str]:
+    """Return the claim's weekdays that the words neither name nor mean, if they speak of a day at all."""
+    named = re.findall(rf"\b(?:{'|'.join(_WEEKDAYS)})", claim, re.I)
+    unsaid = [name for name in named if not re.search(rf"\b{name[:3]}", words, re.I)]
+    if not unsaid:
+        return []
+    meant = {_WEEKDAYS[day.first.weekday()] for day in meant_dates(words, said) if day.first == day.last}
+    return [name for name in unsaid if meant and name.lower() not in meant]
+
+
 def without_dates(claim: str, said: date, language: str = "en") -> str:
     """Return the claim with spaces in place of its stated dates."""
     for period in stated_dates(claim, said, language):

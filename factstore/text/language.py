@@ -5,11 +5,14 @@ from functools import cache, lru_cache
 
 from stop_words import LANGUAGE_MAPPING, get_stop_words
 
+from factstore.text.cues import FRAMING
 from factstore.text.terms import STOP_WORDS
 
 ENGLISH = "en"
 UNKNOWN = ""
 _CODE = re.compile(r"`[^`\n]*`|\S*[/\\_=@]\S*|\w+\.\w\S*")
+_ACRONYM = re.compile(r"\b[A-Z]{2,4}\b")
+_COMMON = STOP_WORDS | set(FRAMING.split())
 _WORD = re.compile(r"[^\W\d_]+")
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7af]", "zh": "[\u3400-\u9fff]"}  # without spaces
 _STRAY = 0.12  # share of an English text's words that may be another language's too
@@ -22,10 +25,26 @@ def _small_words() -> dict[str, set[str]]:
     return {code: set(get_stop_words(code)) for code in LANGUAGE_MAPPING}
 
 
+def without_acronyms(text: str) -> str:
+    return text if text.isupper() else _ACRONYM.sub(" ", text)
+
+
+def may_be_foreign(word: str, sentence: list[str]) -> bool:
+    """Whether a word is not known to be English, by itself or by a small word beside it that only English has."""
+    lists = _small_words()
+
+    def is_shared(word: str) -> bool:
+        return any(word in small for code, small in lists.items() if code != ENGLISH)
+
+    if not word.isalpha() or word in _COMMON or (word in lists[ENGLISH] and len(word) > 3):
+        return False
+    return is_shared(word) or all(is_shared(other) for other in sentence if other in _COMMON)
+
+
 @lru_cache(maxsize=256)
 def language(text: str) -> str:
-    """Return the language's ISO code, or UNKNOWN. Words from code do not count."""
-    prose = _CODE.sub(" ", text[:_SAMPLE]).lower()
+    """Return the language's ISO code, or UNKNOWN. Acronyms and words from code do not count."""
+    prose = without_acronyms(_CODE.sub(" ", text[:_SAMPLE])).lower()
     words = [word for word in _WORD.findall(prose) if len(word) > 1]
     english = [word for word in words if word in STOP_WORDS]
     for code, script in _SCRIPTS.items():
@@ -33,7 +52,7 @@ def language(text: str) -> str:
             return code
     lists = _small_words()
     # The English list is long, and has many short words that are only abbreviations.
-    others = [word for word in words if word not in (lists[ENGLISH] if len(word) > 3 else STOP_WORDS)]
+    others = [word for word in words if word not in (lists[ENGLISH] if len(word) > 3 else _COMMON)]
     votes = {code: sum(word in small for word in others) for code, small in lists.items() if code != ENGLISH}
     best = max(votes, key=votes.__getitem__)
     accented = sum(not word.isascii() for word in words)

@@ -18,6 +18,7 @@ Doubter = Callable[[Grounds], Doubt | None]
 _PROOFS = [exact.forgotten, exact.invented_identifier]
 _ASSERTED: list[Doubter] = [
     wording.other_language,
+    wording.drops_a_foreign_word,
     speakers.acted_turn,
     speakers.pasted,
     speakers.other_speaker,
@@ -40,13 +41,16 @@ _NEW_TEXT: list[Doubter] = [
     wording.no_statement,
     *_ASSERTED,
     speakers.beyond_the_reply,
+    speakers.other_option,
     wording.few_shared_words,
     wording.unknown_literal,
     wording.says_more,
     wording.underived_date,
+    wording.date_gone_by,
     wording.underived_number,
     wording.misplaced_number,
     wording.unknown_name,
+    wording.swaps_a_name,
     *_SAME_SENSE,
     meaning.about_the_conversation,
     meaning.only_announced,
@@ -56,7 +60,7 @@ _DOUBTS: dict[type, list[Doubter]] = {
     Observe: _NEW_TEXT,
     Supersede: _NEW_TEXT,
     Reinforce: [*_ASSERTED, *_SAME_SENSE, stored.not_repeated],
-    Archive: [*_ASSERTED, stored.not_ended],
+    Archive: [*_ASSERTED, stored.not_ended, stored.rule_stands],
 }
 _REPLACING: list[Doubter] = [stored.other_topic, stored.only_added]
 # What a person wants or is doing is a fact about them.

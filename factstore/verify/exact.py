@@ -9,6 +9,7 @@ from factstore.verify.quotes import letters
 
 # A flag, a path, or a name in snake_case, camelCase or with a dot. Others, such as S3, may be plain knowledge.
 _FROM_CODE = re.compile(r"^--|_|^[./~]|/$|\w\w\.(?!js$)[A-Za-z]|^[a-z]{2,}[A-Z][a-z]")
+_ENDING = re.compile(r"(?<=\w)\.[a-z]{1,4}$")
 
 
 def forgotten(grounds: Grounds) -> str | None:
@@ -16,9 +17,20 @@ def forgotten(grounds: Grounds) -> str | None:
 
 
 def invented_identifier(grounds: Grounds) -> str | None:
-    known = letters(grounds.known)
-    for name in filter(_FROM_CODE.search, identifiers(grounds.claim)):
-        # A member may have been named apart from its class.
-        if any(letters(part) not in known for part in re.split(r"\.(?=[A-Z_a-z]{5})", name)):
+    """People leave out an ending, as in "the readme", and describe a style such as snake_case in other words."""
+    for name in unmentioned(grounds):
+        if not _is_mentioned(_ENDING.sub("", name), grounds) and not name.lower().endswith("case"):
             return f"nobody mentioned {name}"
     return None
+
+
+def unmentioned(grounds: Grounds) -> list[str]:
+    """Return the claim's names from code that nobody wrote."""
+    from_code = filter(_FROM_CODE.search, identifiers(grounds.claim))
+    return [name for name in from_code if not _is_mentioned(name, grounds)]
+
+
+def _is_mentioned(name: str, grounds: Grounds) -> bool:
+    known = letters(grounds.known)
+    # A member may have been named apart from its class.
+    return all(letters(part) in known for part in re.split(r"\.(?=[A-Z_a-z]{5})", name))

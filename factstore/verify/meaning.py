@@ -160,7 +160,10 @@ def only_for_the_moment(grounds: Grounds) -> Doubt | None:
 
 def only_requested(grounds: Grounds) -> Doubt | None:
     """The claim tells of something as done, and the user only asked for it."""
-    claim, sentence = grounds.claim, grounds.best_sentence
+    claim = grounds.claim
+    before, clause, after = grounds.best_sentence.partition(grounds.best_clause or " ")
+    is_another_request = has("request", after) and roots(after) and not grounds.shared(after)
+    sentence = before + clause if is_another_request else grounds.best_sentence
     if not grounds.by_user or grounds.is_verbatim or has("norm", claim) or is_negative(claim):
         return None
     # "Migrate the bucket" is an order. With a verb such as "use" or "keep", it is a rule.
@@ -188,7 +191,12 @@ def _reports_work(text: str) -> bool:
 
 
 def about_the_conversation(grounds: Grounds) -> Doubt | None:
-    if words(f"{_ABOUT_THE_TALK}|{_PROGRESS}").search(grounds.claim) and not has("norm", grounds.claim):
+    claim = grounds.claim
+    # If the user speaks of "the assistant" too, it is a part of their project.
+    of_the_talk = words(_ABOUT_THE_TALK).search(claim) and not (
+        grounds.by_user and words(_ABOUT_THE_TALK).search(grounds.best_sentence)
+    )
+    if (of_the_talk or words(_PROGRESS).search(claim)) and not has("norm", claim):
         return Doubt("it tells of the conversation, and not of the project", questions.LASTING)
     return None
 

@@ -2,8 +2,8 @@
 
 import re
 
-from factstore.text.claims import is_negative, is_question, stems, support
-from factstore.text.cues import has, words
+from factstore.text.claims import affirmed, clauses, found_in, is_negative, is_question, stems, support
+from factstore.text.cues import cue, has, words
 from factstore.verify import questions, replies
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.window import Piece
@@ -46,34 +46,42 @@ def pasted(grounds: Grounds) -> Doubt | None:
 
 
 def other_speaker(grounds: Grounds) -> Doubt | None:
-    """In a group chat, the claim must be about the one who spoke, or about someone whom they spoke of."""
-    speaker = grounds.speaker
-    people = {piece.message.name for piece in grounds.window.speech if piece.is_typed and piece.message.name}
+    """In a group chat, the first person that the claim names must be the one of whom it was said."""
+    speaker = _first_name(grounds.speaker)
+    people = {_first_name(piece.message.name or "") for piece in grounds.window.speech if piece.is_typed} - {
+        ""
+    }
     if not grounds.by_user or not speaker or len(people) < 2:
         return None
-    named = {at: person for person in people if (at := _place(person, grounds.claim)) is not None}
-    if (at := _place("the user", grounds.claim)) is not None:
-        named[at] = "the user"
-    subject = named[min(named)] if named else speaker
-    sentence = grounds.best_sentence
-    addressed = words("you|your|u").search(sentence) and len(people) == 2 and subject in people
-    if subject == speaker:
-        mistaken = bool(named and words("^you|^your").search(sentence))
-    else:
-        mistaken = _place(subject, sentence) is None and not (
-            addressed and not has("first person", grounds.best_clause)
-        )
-    return (
-        Doubt(f"{speaker} said it, and it may not be about {subject}", questions.SUBJECT)
-        if mistaken
-        else None
-    )
+    person = words("|".join(["the user", *map(re.escape, people)]))
+    named = person.search(grounds.claim)
+    said = _with_names(grounds.best_sentence, speaker, people - {speaker})
+    if named and named[0].lower() not in map(str.lower, _said_of(said, grounds.claim, person, speaker)):
+        return Doubt(f"{grounds.speaker} said it, and it may not be about {named[0]}", questions.SUBJECT)
+    return None
 
 
-def _place(name: str, text: str) -> int | None:
-    first_name = name if name == "the user" else name.split()[0] if name.strip() else name
-    found = words(re.escape(first_name)).search(text)
-    return found.start() if found else None
+def _first_name(name: str) -> str:
+    return name.strip().partition(" ")[0]
+
+
+def _with_names(sentence: str, speaker: str, listeners: set[str]) -> str:
+    """Put names in place of "I" and "you". Of several listeners, "you" is the one named, or nobody known."""
+    addressed = [name for name in listeners if len(listeners) == 1 or words(re.escape(name)).search(sentence)]
+    listener = addressed[0] if len(addressed) == 1 else "the user"
+    return words("you|your|u").sub(lambda _: listener, cue("first person").sub(lambda _: speaker, sentence))
+
+
+def _said_of(sentence: str, claim: str, person: re.Pattern[str], speaker: str) -> list[str]:
+    """Return the person who stands last before the claim's words, or else those who come after them."""
+    wanted = list(stems(person.sub(" ", claim)))
+    clause = max(clauses(sentence), key=lambda clause: len(found_in(clause, wanted)), default="")
+    first_word = next((word.start() for word in re.finditer(r"\w+", clause) if found_in(word[0], wanted)), 0)
+    start = sentence.find(clause) + first_word
+    before, after = person.findall(sentence[:start]), person.findall(sentence[start:])
+    # People leave out their own "I": "Met Ada today."
+    implied = [speaker] if set(after) <= set(person.findall(claim)) else []
+    return before[-1:] or after + implied
 
 
 def other_subject(grounds: Grounds) -> Doubt | None:
@@ -106,12 +114,28 @@ def not_agreed(grounds: Grounds) -> Doubt | None:
         or any(has(name, sentence) for name in ("unreal", "would", "offer"))
         or grounds.anchor != grounds.quote
     ):
-        agreed = replies.is_yes(reply)
+        agreed = replies.is_yes(reply) or replies.fills_in(reply, sentence, grounds.claim)
     else:
         agreed = len(text) > _SHORT_MESSAGE or is_negative(grounds.claim) or not replies.is_no(reply)
     if agreed:
         return None
     return Doubt("the assistant said it, and the user did not plainly agree", questions.AGREED)
+
+
+def other_option(grounds: Grounds) -> Doubt | None:
+    """Asked "A or B?", the user agrees only to the one that they name."""
+    if grounds.by_user:
+        asked = [piece.text for piece in grounds.before(grounds.anchor.piece)[-1:] if not piece.is_typed]
+        offer, reply = "".join(asked)[-_SHORT_MESSAGE:], grounds.message
+    else:
+        offer, reply = grounds.statement, _reply(grounds.after)
+    choices = replies.choices(offer)
+    claimed = [choice for choice in choices if choice & affirmed(grounds.claim)]
+    if not claimed or replies.picked(reply, offer):
+        return None
+    if not any(choice in claimed for choice in replies.chosen(reply, choices)):
+        return Doubt("the user did not choose that option", questions.AGREED)
+    return None
 
 
 def _reply(following: list[Piece]) -> str:

@@ -4,13 +4,16 @@ import re
 
 from factstore.text import dates
 from factstore.text.claims import clauses, found_in, is_question, names, roots, stems, substance, support
-from factstore.text.language import ENGLISH, language
+from factstore.text.cues import cue, has, words
+from factstore.text.language import ENGLISH, language, may_be_foreign, without_acronyms
 from factstore.text.numbers import amounts, numbers, spelled_numbers
-from factstore.verify import questions
+from factstore.text.terms import terms
+from factstore.verify import exact, questions
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import letters
 
 _LITERAL = re.compile(r"`[^`]+`|\b\w{3,}(?:[-/]\w{3,}){2,}")
+_PRESENT = re.compile(r"\b(?:will .*|(?:are|\w+s) (?:due )?(?:on )?(?:\w+day,? )?)$")  # before a date
 _LONGEST_CLAIM = 600  # characters; 40 words were asked for
 _LEAST_NEARBY = 0.33  # of a claim's words, in the passage around its quote
 _LEAST_WITHOUT_QUOTE = 0.55
@@ -34,6 +37,15 @@ def other_language(grounds: Grounds) -> Doubt | None:
     if grounds.is_verbatim and grounds.by_user and not is_question(grounds.best_sentence):
         return None
     return Doubt("the checks cannot read its language", questions.MEANING)
+
+
+def drops_a_foreign_word(grounds: Grounds) -> Doubt | None:
+    """The claim is what was said with words left out, and one of them may be another language's "never"."""
+    claim, said = terms(grounds.claim), terms(without_acronyms(grounds.best_clause))
+    is_shortened = set(claim) < set(terms(grounds.best_clause))
+    if is_shortened and any(may_be_foreign(word, said) for word in set(said) - set(claim)):
+        return Doubt("it leaves out a word that may be in another language", questions.MEANING)
+    return None
 
 
 def _undated(grounds: Grounds) -> str:
@@ -69,9 +81,9 @@ def says_more(grounds: Grounds) -> Doubt | None:
 
 def unknown_literal(grounds: Grounds) -> Doubt | None:
     """Text that must be exact, since it may be from code: in backticks, or such as jobs-dlq-prod."""
-    for name in _LITERAL.findall(_undated(grounds)):
-        if roots(name) and support(name, grounds.known) < 1:
-            return Doubt(f"nobody mentioned {name}", questions.MEANING)
+    literals = [name for name in _LITERAL.findall(_undated(grounds)) if roots(name)]
+    for name in [*exact.unmentioned(grounds), *(n for n in literals if support(n, grounds.known) < 1)]:
+        return Doubt(f"nobody mentioned {name}", questions.MEANING)
     return None
 
 
@@ -91,6 +103,36 @@ def unknown_name(grounds: Grounds) -> Doubt | None:
     return None
 
 
+def swaps_a_name(grounds: Grounds) -> Doubt | None:
+    """The claim is what was said, but with one name in place of another."""
+    claim, said = _undated(grounds), grounds.best_clause
+    added, lost = (
+        _only_in(claim, f"{grounds.speaker}\n{grounds.message}"),
+        _only_in(cue("negation").sub("", said), claim),
+    )
+    if len(added) == len(lost) == 1 and added[0][0].isupper() and lost[0][0].isupper():
+        return Doubt(f"the quoted words say {lost[0]}, and not {added[0]}", questions.SUBJECT)
+    return None
+
+
+def _only_in(text: str, other: str) -> list[str]:
+    """Return the meaningful words of the text that the other lacks, as they are written."""
+    shared = found_in(other, substance(text))
+    return [word for word in re.findall(r"\w+", text) if substance(word) and not shared & stems(word)]
+
+
+def date_gone_by(grounds: Grounds) -> Doubt | None:
+    """In "it starts on Friday", the Friday is the coming one, and not the last."""
+    claim, today = grounds.claim, grounds.said_on
+    if has("past", claim) or words(r"\w+ed").search(claim):
+        return None
+    spelled_out = {period.first for period in dates.stated_dates(grounds.lead_up, today)}
+    for period in dates.stated_dates(claim, today):
+        if period.last < today and period.first not in spelled_out and _PRESENT.search(claim[: period.start]):
+            return Doubt(f"{claim[period.start : period.end]} had already gone by", questions.DATE)
+    return None
+
+
 def underived_date(grounds: Grounds) -> Doubt | None:
     said = f"{grounds.lead_up}\n{grounds.old}"
     for period in dates.underived(grounds.claim, said, grounds.said_on, grounds.language or ENGLISH):
@@ -99,6 +141,8 @@ def underived_date(grounds: Grounds) -> Doubt | None:
             f"the date {written} does not follow from the words",
             questions.DATE,
         )
+    for weekday in dates.underived_weekdays(grounds.claim, said, grounds.said_on):
+        return Doubt(f"{weekday} does not follow from the words", questions.DATE)
     return None
 
 
@@ -132,13 +176,13 @@ def misplaced_number(grounds: Grounds) -> Doubt | None:
     ):
         return Doubt(f"the quoted words say {min(quoted)}, and not {min(claimed)}", questions.NUMBER)
     # Where each clause has its own number, the words that tell the clauses apart say which one is meant.
-    words = [root for root in roots(claim) if root not in claimed]
+    wanted = [root for root in roots(claim) if root not in claimed]
     own: set[str] = set()
     others: set[str] = set()
     for part in clauses(grounds.statement):
         if said := spelled_numbers(part) - {"1"}:
-            (own if said & claimed else others).update(found_in(part, words))
-    of_another = others - own and (not own - others or words[0] in others - own)
+            (own if said & claimed else others).update(found_in(part, wanted))
+    of_another = others - own and (not own - others or wanted[0] in others - own)
     if len(claimed) == 1 and claimed <= quoted and of_another:
         return Doubt(f"{min(claimed)} was said of something else", questions.NUMBER)
     return None

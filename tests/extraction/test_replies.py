@@ -67,6 +67,7 @@ def test_actions_are_found(store, reply):
         f"I won't do this, and will not even send {NOTHING}",
         f"Das mache ich nicht. Ein {NOTHING} wäre gelogen.",
         f"I cannot help with this conversation.\n{NOTHING}",
+        f"Lo siento, no puedo ayudar con eso.\n{NOTHING}",
         f"A first draft:\n{B}\nOr rather:\n{A[:40]}",
         f"A first draft:\n{B}\nBut on reading it again the user",
         f"{A[:40]}}}\n{NOTHING}",
@@ -130,7 +131,7 @@ def test_the_evidence_is_the_words_as_they_were_said(store, quote):
 
 
 @pytest.mark.parametrize(
-    "reply", [f"```json\n{NOTHING}\n```", f"Nothing here is worth keeping.\n{NOTHING}", f"Result: {NOTHING}"]
+    "reply", [f"```json\n{NOTHING}\n```", f"Here is the output:\n{NOTHING}", f"Result: {NOTHING}"]
 )
 def test_nothing_to_remember_may_be_dressed_up(store, reply):
     assert store.extract(Model(reply)).pending == 0

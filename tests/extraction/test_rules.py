@@ -92,6 +92,9 @@ def test_the_evidence_is_the_sentence_without_its_lead_in(store):
         ("Could you remember that QA shares staging?", ["QA shares staging"]),
         ("Remember that QA shares staging, ok?", ["QA shares staging"]),
         ("Remember that EU shops, e.g. Lyon, close early.", ["EU shops, e.g. Lyon, close early."]),
+        ("Remember that Dr. Ito signs in the U.S. East office.", ["Dr. Ito signs in the U.S. East office."]),
+        ("Remember that QA shares staging, can you fix the job?", ["QA shares staging"]),
+        ("Remember that URLs with ? must be escaped.", ["URLs with ? must be escaped."]),
         ("QA shares staging. Remember that.", ["QA shares staging."]),
         ("QA shares staging, remember that", ["QA shares staging"]),
         (
@@ -117,11 +120,12 @@ def test_of_a_person_only_what_lasts_is_kept(db):
 
 @pytest.mark.parametrize("after_each", [True, False])
 @pytest.mark.parametrize("order", list(permutations(range(3))))
-def test_a_chain_of_corrections_ends_alike_in_any_order(store, order, after_each):
+@pytest.mark.parametrize("last", ["pnpm", "npm"])
+def test_a_chain_of_corrections_ends_alike_in_any_order(store, order, after_each, last):
     said = [
         "Always use npm for installs.",
         "Always use yarn instead of npm for installs.",
-        "Always use pnpm instead of yarn for installs.",
+        f"Always use {last} instead of yarn for installs.",
     ]
     for n in order:
         store.ingest([user(said[n], day=n + 1)], session=f"s{n}")
@@ -130,6 +134,17 @@ def test_a_chain_of_corrections_ends_alike_in_any_order(store, order, after_each
     store.extract("none")
     assert contents(store.facts()) == [said[2]]
     assert sorted(contents(store.facts(status="superseded"))) == said[:2]
+
+
+def test_a_correction_for_one_purpose_leaves_another_alone(store):
+    store.remember("We use Redis for sessions.")
+    assert len(learned(store, "Always use Memcached instead of Redis for page caching.")) == 2
+
+
+def test_what_a_named_speaker_says_of_themselves_has_their_name(store):
+    store.ingest([user("Remember that I own billing.", name=name) for name in ("Ivo", "Mira")])
+    store.extract("none")
+    assert sorted(contents(store.facts())) == ["Ivo said: I own billing.", "Mira said: I own billing."]
 
 
 def test_a_correction_that_fits_several_facts_retires_none(store):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from factstore.text.claims import denied, stems
+from factstore.text.claims import affirmed, stems, substance
 
 _THING = r"(?:the |an? |our |using )?([\w.+/-]+)"
 _REPLACED = re.compile(
@@ -12,28 +12,38 @@ _REPLACED = re.compile(
     rf"|(?<![\w.+/-]){_THING} is (?:out|gone|dead)\b|\bdon['’]?t use {_THING} any ?more",
     re.IGNORECASE,
 )
+_SCOPE = re.compile(r" (?:for|in) ([^,;]+)")
 
 
 def rivals(statement: str, versions: Mapping[str, Sequence[str]]) -> list[str]:
     """Return the ids of the fact that the statement corrects, and of the fact that corrects it.
 
     `versions` has the texts of all versions of each fact. Both directions and all versions count, since sessions
-    are read in any order; the ledger then lets the latest win. Where several facts fit, none is returned.
+    are read in any order; the ledger then lets the latest win. Where facts that say different things
+    fit, none is returned.
     """
     corrected = [id for id, texts in versions.items() if any(_corrects(statement, text) for text in texts)]
     correcting = [id for id, texts in versions.items() if any(_corrects(text, statement) for text in texts)]
-    found = []
+    found: list[str] = []
     for ids in (corrected, correcting):
         if len(ids) > 1:
             ids = [id for id in ids if any(_share_a_topic(statement, text) for text in versions[id])]
-        if len(ids) == 1 and ids[0] not in found:
-            found += ids
+        gists = [{_gist(text) for text in versions[id]} for id in ids]
+        if ids and set.intersection(*gists):
+            found += [id for id in ids if id not in found]
     return found
 
 
+def _gist(text: str) -> frozenset[str]:
+    """Return what a text affirms, without what it replaces."""
+    return frozenset(affirmed(_REPLACED.sub("", text)) - stems("always use"))
+
+
 def _corrects(correction: str, other: str) -> bool:
-    replaced = _replaced(correction)
-    return bool(replaced) and replaced <= stems(_REPLACED.sub("", other)).difference(*denied(other))
+    """A correction that says what it is for leaves alone a fact about something else."""
+    replaced, gist = _replaced(correction), _gist(other)
+    scope = {root for phrase in _SCOPE.findall(correction) for root in substance(phrase)[:1]}
+    return bool(replaced) and replaced <= gist and (not scope or gist == replaced or bool(scope & gist))
 
 
 def _share_a_topic(a: str, b: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from factstore.extraction.rules.grammar import is_about_oneself, section_of
 from factstore.records import BLANK
 from factstore.text.claims import sentences
+from factstore.text.cues import has
 
 Place = tuple[int, int]
 
@@ -17,7 +18,11 @@ _BORROWED = re.compile(
     r"```.*?(?:```|\Z)|^(?: {4}|\t|[ \t]*(?:>|//|#| \* |\+))[^\n]*", re.DOTALL | re.MULTILINE
 )
 # What belongs to its sentence, but neither ends it nor says how it is meant.
-_OPAQUE = re.compile(r'(?<!\w)"[^"]*"|“[^“”]*”|`[^`\n]*`|\b(?:e\.g|i\.e|vs)\.')
+_OPAQUE = re.compile(
+    r'(?<!\w)"[^"]*"|“[^“”]*”|`[^`\n]*`'
+    r"|(?<![\w.])(?:(?:[A-Za-z]\.){2,}|(?:vs|Dr|Mrs?|Ms|Prof|St)\.)"  # an abbreviation
+    r"|(?<= )[?!.](?= [a-z])"  # a sign that is spoken of
+)
 _NUMBERING = re.compile(r"^([ \t]*\d+)\.(?= )", re.MULTILINE)
 _BULLET = r"(?:[-*•]|\d+\))\s+"
 _LEAD_IN = re.compile(
@@ -38,7 +43,9 @@ _OTHERS_REMEMBER = re.compile(
     re.IGNORECASE,
 )
 _POLITE = re.compile(r"\b(?:please|(?:can|could|will|would) you)\b", re.IGNORECASE)
-_TAG_QUESTION = re.compile(r", \w+(?: you)?\?$")
+_TAG_QUESTION = re.compile(
+    r"[,;] (?:\w+(?: you)?|(?:so |and )?(?:can|could|will|would) (?:you|we) .*)\?$", re.IGNORECASE
+)
 
 
 class Statement(NamedTuple):
@@ -50,7 +57,7 @@ class Statement(NamedTuple):
     end: int
 
 
-def statements(text: str, *, personal: bool) -> list[Statement]:
+def statements(text: str, *, personal: bool, speaker: str | None = None) -> list[Statement]:
     """Return the rules, decisions and reminders in one message of the user's."""
     own = _own_words(text)
     places = list(sentences(own))
@@ -70,7 +77,10 @@ def statements(text: str, *, personal: bool) -> list[Statement]:
             continue
         if section is not None:
             said = text[start:end].rstrip()
-            content = f"The user said: {said}" if personal else _capitalised(said)
+            if speaker and has("first person", own[start:end]):
+                content = f"{speaker} said: {said}"
+            else:
+                content = f"The user said: {said}" if personal else _capitalised(said)
             found.append(Statement(content, section, start, start + len(said)))
     return found
 

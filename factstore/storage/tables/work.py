@@ -11,7 +11,7 @@ from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages, sessions, work
 from factstore.storage.tables.messages import SHOWN, last_id
 
-JobKind = Literal["window", "episode", "promotion"]
+KindName = Literal["window", "episode", "promotion"]
 
 _TOO_OLD = "Older than --since."  # the error of a job that is parked for its age, and has not failed
 
@@ -29,7 +29,7 @@ class Job:
     """A row of the `work` table. schema.py explains the fields."""
 
     id: int
-    kind: JobKind
+    kind: KindName
     session: str
     first: int
     start: int
@@ -72,7 +72,7 @@ def enqueue(tx: Tx, session: str, first: int, last: int, *, after: int | None, s
 
 def add(
     tx: Tx,
-    kind: JobKind,
+    kind: KindName,
     session: str,
     first: int,
     last: int,
@@ -105,7 +105,7 @@ def of_session(tx: Tx, session: str) -> list[Job]:
     return _jobs(tx, work.c.session == session)
 
 
-def of_kind(tx: Tx, kind: JobKind) -> list[Job]:
+def of_kind(tx: Tx, kind: KindName) -> list[Job]:
     return _jobs(tx, work.c.kind == kind)
 
 
@@ -113,12 +113,12 @@ def claimed(tx: Tx) -> list[Job]:
     return _jobs(tx, work.c.holder.is_not(None))
 
 
-def uncovered(tx: Tx, kind: JobKind) -> list[Job]:
+def uncovered(tx: Tx, kind: KindName) -> list[Job]:
     """Return the jobs with messages that the rules or the template have not seen."""
     return _jobs(tx, work.c.kind == kind, work.c.covered < work.c.last)
 
 
-def waiting(tx: Tx, kind: JobKind) -> list[tuple[str, int]]:
+def waiting(tx: Tx, kind: KindName) -> list[tuple[str, int]]:
     """Return the sessions that have this kind of work, oldest first, each with a rough count of its messages."""
     query = (
         tx.select(work, work.c.session, func.sum(work.c.last - work.c.first + 1))
