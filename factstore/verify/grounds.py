@@ -5,7 +5,6 @@ from datetime import date
 from functools import cached_property
 
 from factstore.text.claims import clauses, found_in, roots, sentences, support
-from factstore.text.cues import cue
 from factstore.text.language import language
 from factstore.verify import replies
 from factstore.verify.questions import Question
@@ -43,7 +42,7 @@ class Grounds:
         if not reply.is_typed or not asked or asked[0].is_typed:
             return self.quote
         said = self.quote.text
-        is_reply = replies.is_yes(said) or cue("yes").match(said) or replies.picked(said, asked[0].text)
+        is_reply = replies.is_yes(said) or replies.is_yes_but(said) or replies.picked(said, asked[0].text)
         found = find_support(self.claim, asked) if is_reply or self.is_short else None
         if found and support(self.claim, found.text) > support(self.claim, reply.text):
             return found

@@ -40,6 +40,12 @@ def is_yes(reply: str) -> bool:
     return False
 
 
+def is_yes_but(reply: str) -> bool:
+    """Whether it is a yes and a reservation, with no statement of its own: "yes, but not yet"."""
+    holds_back = has("but", reply) and is_negative(reply)
+    return bool(cue("yes").match(reply)) and holds_back and len(reply.split()) <= _LONGEST_YES
+
+
 def fills_in(reply: str, question: str, claim: str) -> bool:
     """Whether the reply is the bare answer to an open question, and the claim has it: "Which port?" "8080"."""
     is_open = is_question(question) and words("which|what|who|where|when|how|or").search(question)
