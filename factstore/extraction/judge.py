@@ -19,7 +19,7 @@ from factstore.verify.questions import MEANING, Item, Question
 Answer = Literal["supports", "refutes", "unsure"]
 
 _LETTER = re.compile(r'\W*(?:answer\W+)?([AB])(?:[.:)*"]|\s*$|\n)', re.IGNORECASE)
-_CERTAIN = 10.0  # the score of an answer that comes with no probability
+_CERTAIN = 15.0  # the score of an answer that comes with no probability
 _LEAST_GAP = 1.0  # between the scores of a question's two control items, for the judge to be believed
 # Where a score stands between those of the control items, from 0 for the refuted to 1 for the supported.
 _REFUTES_BELOW, _SUPPORTS_FROM, _RETIRES_FROM = 0.2, 0.5, 0.7

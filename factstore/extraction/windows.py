@@ -7,11 +7,12 @@ from factstore.apply.applier import Checked, check_all
 from factstore.apply.held import hold_if_many_retire
 from factstore.extraction import form
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
+from factstore.extraction.hints import MOST_TOKENS, hints
 from factstore.extraction.judge import Judge
 from factstore.extraction.judging import screen
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
 from factstore.jobs import claims, prompts
-from factstore.jobs.call import Call
+from factstore.jobs.call import Call, joined
 from factstore.jobs.job import Changed, JobKind, do_next_job
 from factstore.jobs.labels import labelled, with_ids
 from factstore.jobs.run import RunContext
@@ -55,7 +56,7 @@ class _Windows(JobKind[Window, _Proposed]):
             self.chain, for_lines, fixed=[*_data(self._empty), self._for_form[len(for_lines) :]]
         )
         # The other third is for the stored facts and the earlier talk.
-        self._room = max(self._call.room * 2 // 3, _LEAST_ROOM)
+        self._room = max((self._call.room - MOST_TOKENS) * 2 // 3, _LEAST_ROOM)
 
     def pick(self, tx: Tx) -> tuple[Job, Window] | None:
         while job := self._next_in_order(tx):
@@ -82,7 +83,10 @@ class _Windows(JobKind[Window, _Proposed]):
         )
         try:
             reply, _ = self._call.ask(
-                _data(window), read_actions, first_try=job.tries == 0, form=Form(shape, self._for_form)
+                _data(window),
+                read_actions,
+                first_try=job.tries == 0,
+                form=Form(shape, self._for_form, joined([*_data(window), hints(window)])),
             )
         except Unusable as error:  # its invalid lines are still recorded
             reply = error.parsed

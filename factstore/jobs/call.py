@@ -24,7 +24,7 @@ class Call:
         self._chain, self._instructions = chain, instructions
         context = chain.context_tokens()
         self.reply_tokens = min(context // _REPLY_SHARE, _LONGEST_REPLY)
-        self.room = context - self.reply_tokens - size(as_chat(instructions, _joined(fixed))) - CHAT_TEMPLATE
+        self.room = context - self.reply_tokens - size(as_chat(instructions, joined(fixed))) - CHAT_TEMPLATE
 
     def ask(
         self,
@@ -50,9 +50,9 @@ class Call:
             ModelError: No model gave a usable reply.
             Stopped: The run was cancelled, or has reached a limit.
         """
-        asked = Asked(self._instructions, _joined(data), self.reply_tokens, form, wants_odds)
+        asked = Asked(self._instructions, joined(data), self.reply_tokens, form, wants_odds)
         return self._chain.ask(asked, lambda reply: (read(reply), reply.model), first_try=first_try)
 
 
-def _joined(data: Iterable[str]) -> str:
+def joined(data: Iterable[str]) -> str:
     return "\n\n".join(filter(None, data))

@@ -66,6 +66,7 @@ class Form:
 
     schema: dict[str, Any]
     instructions: str  # in place of those that ask for JSON lines
+    data: str = ""  # in place of the request's data, if given
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,9 @@ class Asked:
 
     @property
     def messages(self) -> Chat:
-        return as_chat(self.form.instructions if self.form else self.instructions, self.data)
+        if self.form:
+            return as_chat(self.form.instructions, self.form.data or self.data)
+        return as_chat(self.instructions, self.data)
 
 
 def as_chat(instructions: str, data: str) -> Chat:
@@ -101,7 +103,8 @@ class Chain:
 
         Raises the first error that blames the request, or else the last error.
         """
-        asked = replace(asked, data=self._redact(asked.data))
+        form = asked.form and replace(asked.form, data=self._redact(asked.form.data))
+        asked = replace(asked, data=self._redact(asked.data), form=form)
         failure, until = ModelError("No model is left to ask."), time.monotonic() + self.longest_wait
         for model in self.live:
             if time.monotonic() >= until:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
 from factstore.records import Evidence, Verdict
-from factstore.verify import exact, meaning, speakers, stored, wording
+from factstore.verify import exact, lasting, meaning, speakers, stored, wording
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import find_support, locate
 from factstore.verify.window import Window
@@ -27,7 +27,7 @@ _ASSERTED: list[Doubter] = [
     speakers.taken_back,
     meaning.only_asked,
     meaning.only_supposed,
-    meaning.only_for_the_moment,
+    lasting.only_for_the_moment,
 ]
 _SAME_SENSE: list[Doubter] = [
     meaning.drops_a_negation,
@@ -52,9 +52,11 @@ _NEW_TEXT: list[Doubter] = [
     wording.unknown_name,
     wording.swaps_a_name,
     *_SAME_SENSE,
-    meaning.about_the_conversation,
-    meaning.only_announced,
-    meaning.only_requested,
+    lasting.about_the_conversation,
+    lasting.only_announced,
+    lasting.only_progress,
+    lasting.only_a_task,
+    lasting.only_requested,
 ]
 _DOUBTS: dict[type, list[Doubter]] = {
     Observe: _NEW_TEXT,
@@ -64,7 +66,12 @@ _DOUBTS: dict[type, list[Doubter]] = {
 }
 _REPLACING: list[Doubter] = [stored.other_topic, stored.only_added]
 # What a person wants or is doing is a fact about them.
-_NOT_FOR_PEOPLE = (meaning.about_the_conversation, meaning.only_requested)
+_NOT_FOR_PEOPLE = (
+    lasting.about_the_conversation,
+    lasting.only_requested,
+    lasting.only_progress,
+    lasting.only_a_task,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,11 +9,9 @@ from factstore.text.claims import (
     is_question,
     opposed,
     roots,
-    sentences,
     share,
     stem,
     stems,
-    substance,
     support,
 )
 from factstore.text.cues import cue, has, words
@@ -27,10 +25,6 @@ _SHORT_STATEMENT = 40  # characters; a negation may be in the message that it an
 _EXCEPTION = "only|unless|except|otherwise|until|till"  # "only X" and "not unless X" say the same
 _LINKS = "by|with|to|from|for|in|of"
 _SUBORDINATE = "that|when|since|because|given"
-_DONE = r"^(?:i(?:['’]ve| have)? )?(?!noted)\w\w+ed|done|now(?![.,])"
-_ABOUT_THE_TALK = r"^(?:the )?(?:assistant|(?:user|developer) (?:\w+ed|sa(?:id|ys)|is|will))"
-_PROGRESS = r"^i \w+ed|(?:tests?|builds?|checks?) (?:\w+ )?(?:passed|failed|succeeded)|\d+ tests"
-_ABOUT_TO = r"^(?:\w+,? )?(?:let me|i['’]ll|i will|i['’]m going to)"
 
 
 def drops_a_negation(grounds: Grounds) -> Doubt | None:
@@ -53,7 +47,8 @@ def drops_a_ban(grounds: Grounds) -> Doubt | None:
     """A word such as "forbidden" may stand anywhere in its sentence, and name what it bans only as "it"."""
     claim, said = grounds.claim, grounds.best_sentence
     restricts = is_negative(claim) or words(_EXCEPTION).search(claim)
-    if has("ban", said) and not restricts and support(claim, said) > _CLOSE:
+    threatened = words("otherwise|unless|if").search(said)  # then the ban is only what would follow
+    if has("ban", said) and not (restricts or threatened) and support(claim, said) > _CLOSE:
         return Doubt("the quoted words rule something out", questions.NEGATION)
     return None
 
@@ -146,62 +141,3 @@ def _past_verbs(text: str) -> set[str]:
     if words("is|are|am|be|been|gets?|has|have").search(text):
         return set()
     return {stem(word) for word in keywords(text) if word.endswith("ed")}
-
-
-def only_for_the_moment(grounds: Grounds) -> Doubt | None:
-    sentence, claim = grounds.best_sentence, grounds.claim
-    lasting = has("general", grounds.statement) or has("norm", sentence)
-    if not lasting and (
-        has("passing", sentence) or (has("habit", claim) and not has("general", grounds.lead_up))
-    ):
-        return Doubt("it was said of one occasion", questions.LASTING)
-    return None
-
-
-def only_requested(grounds: Grounds) -> Doubt | None:
-    """The claim tells of something as done, and the user only asked for it."""
-    claim = grounds.claim
-    before, clause, after = grounds.best_sentence.partition(grounds.best_clause or " ")
-    is_another_request = has("request", after) and roots(after) and not grounds.shared(after)
-    sentence = before + clause if is_another_request else grounds.best_sentence
-    if not grounds.by_user or grounds.is_verbatim or has("norm", claim) or is_negative(claim):
-        return None
-    # "Migrate the bucket" is an order. With a verb such as "use" or "keep", it is a rule.
-    order = words(r"^(?:\w+, |now |also )?(\w+)(?<!s)(?<!ed)(?<!ing) (?:the|our|it|this)").search(sentence)
-    verb = substance(order[1]) if order else []
-    ordered = (
-        verb
-        and roots(claim)[:1] != verb
-        and (verb[0] in roots(claim) or words("was|were|been|now").search(claim))
-    )
-    if (
-        not (ordered or has("request", sentence))
-        or has("general", grounds.statement)
-        or has("norm", cue("request").sub("", sentence))
-    ):
-        return None
-    if any(_reports_work(piece.text) for piece in grounds.after if not piece.is_typed):
-        return None
-    return Doubt("the user asked for it, and nobody said that it was done", questions.DONE)
-
-
-def _reports_work(text: str) -> bool:
-    told = (text[start:end] for start, end in sentences(text))
-    return any(words(_DONE).search(sentence) and not is_negative(sentence) for sentence in told)
-
-
-def about_the_conversation(grounds: Grounds) -> Doubt | None:
-    claim = grounds.claim
-    # If the user speaks of "the assistant" too, it is a part of their project.
-    of_the_talk = words(_ABOUT_THE_TALK).search(claim) and not (
-        grounds.by_user and words(_ABOUT_THE_TALK).search(grounds.best_sentence)
-    )
-    if (of_the_talk or words(_PROGRESS).search(claim)) and not has("norm", claim):
-        return Doubt("it tells of the conversation, and not of the project", questions.LASTING)
-    return None
-
-
-def only_announced(grounds: Grounds) -> Doubt | None:
-    if grounds.anchor.piece.message.kind == "prose" and words(_ABOUT_TO).search(grounds.best_sentence):
-        return Doubt("the assistant only said what it was about to do", questions.LASTING)
-    return None

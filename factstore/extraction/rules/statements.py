@@ -59,7 +59,7 @@ class Statement(NamedTuple):
 
 def statements(text: str, *, personal: bool, speaker: str | None = None) -> list[Statement]:
     """Return the rules, decisions and reminders in one message of the user's."""
-    own = _own_words(text)
+    own = own_words(text)
     places = list(sentences(own))
     reminders = dict(reminder for n in range(len(places)) for reminder in _reminders(own, places, n))
     found = []
@@ -85,7 +85,7 @@ def statements(text: str, *, personal: bool, speaker: str | None = None) -> list
     return found
 
 
-def _own_words(text: str) -> str:
+def own_words(text: str) -> str:
     """Return the text with what the user only quotes blotted out. Every character keeps its place."""
     text = _BORROWED.sub(lambda found: "\n" * len(found[0]), text)
     text = _NUMBERING.sub(r"\1)", text)  # its full stop would end a sentence
