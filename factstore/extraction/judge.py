@@ -22,7 +22,7 @@ _LETTER = re.compile(r'\W*(?:answer\W+)?([AB])(?:[.:)*"]|\s*$|\n)', re.IGNORECAS
 _CERTAIN = 15.0  # the score of an answer that comes with no probability
 _LEAST_GAP = 1.0  # between the scores of a question's two control items, for the judge to be believed
 # Where a score stands between those of the control items, from 0 for the refuted to 1 for the supported.
-_REFUTES_BELOW, _SUPPORTS_FROM, _RETIRES_FROM = 0.2, 0.5, 0.7
+_SUPPORTS_FROM, _RETIRES_FROM = 0.25, 0.7
 
 
 def request(question: Question, item: Item) -> list[str]:
@@ -73,9 +73,10 @@ class Judge:
         if (score := self._try(question, item)) is None:
             return "unsure"
         place = (score - scale[0]) / (scale[1] - scale[0])
-        if place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
+        # The answer itself must agree, since the control items show a leaning only roughly.
+        if score > 0 and place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
             return "supports"
-        return "refutes" if place < _REFUTES_BELOW else "unsure"
+        return "refutes" if score < 0 and place < _SUPPORTS_FROM else "unsure"
 
     def _scale(self, question: Question) -> list[float]:
         """Return the scores of the refuted and the supported control item, or nothing if it fails them."""

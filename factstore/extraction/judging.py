@@ -29,6 +29,10 @@ def _verdict(judge: Judge, action: Action, ruling: Ruling, window: Window) -> tu
     return "supports", None
 
 
+def _refusal(question: Question) -> str:
+    return f'to "{question.text}" the judge answered "{question.refutes}"'
+
+
 def screen(context: RunContext, judge: Judge, checked: Checked, window: Window) -> Checked:
     """Reject what passed the checks and the judge refutes. If it cannot be asked, hold that for a later run."""
 
@@ -45,7 +49,7 @@ def screen(context: RunContext, judge: Judge, checked: Checked, window: Window) 
         else:
             if answer != "refutes" or question is None:
                 return ruling
-            reason = f"the judge says: {question.refutes}"
+            reason = _refusal(question)
             return Ruling(
                 "held" if question is REPLACES else "rejected",
                 reason,
@@ -83,9 +87,7 @@ def settle_held(context: RunContext, judge: Judge) -> None:
                     [(Observe(action.content, action.section), Ruling("applied", evidence=ruling.evidence))]
                 )
             if answer == "refutes" and question:
-                proposals.change(
-                    tx, proposal.id, verdict="rejected", reason=f"the judge says: {question.refutes}"
-                )
+                proposals.change(tx, proposal.id, verdict="rejected", reason=_refusal(question))
                 applier.count("rejected")
 
 

@@ -1,6 +1,7 @@
 """The narrow questions that settle doubts, each with two control items whose answers are known.
 
 A small model says yes to almost anything, so no question is one of yes or no. It chooses between two readings.
+Keep them short: a 2B model told good notes from bad by "Correct" and "Wrong", and not by two whole sentences.
 """
 
 from dataclasses import dataclass
@@ -25,9 +26,9 @@ class Question:
 
 
 MEANING = Question(
-    "Does the conversation say what the note says?",
-    "It says the same, maybe in other words or another language.",
-    "It says something else, or the note adds something that nobody said.",
+    "Going by the conversation, is the note correct?",
+    "Correct.",
+    "Wrong.",
     Item(
         "[user] if a refund is over 500 a second person has to ok it",
         "Refunds above 500 need a second approval.",
@@ -63,9 +64,9 @@ DATE = Question(
     Item("[user, Monday 2024-07-08] we went live two days ago", "The site went live on 2024-07-01."),
 )
 STATED = Question(
-    "Does the user say that it is so, or only ask, suppose or wish it?",
-    "The user says that it is so.",
-    "The user only asks, supposes or wishes it.",
+    "Is the user telling or asking?",
+    "Telling that it is so.",
+    "Only asking or wishing.",
     Item("[user] you do know that all our exports are gzipped?", "Exports are gzipped."),
     Item("[user] would it help if our exports were gzipped?", "Exports are gzipped."),
 )
@@ -119,16 +120,16 @@ AGREED = Question(
     Item("[assistant] We could squash on merge.\n[user] i like my history", "Merges are squashed."),
 )
 ENDED = Question(
-    "After this conversation, does the note still hold?",
-    "It has ended, and is no longer true.",
-    "It still holds, or the conversation does not say.",
+    "Is the note still correct after this conversation?",
+    "It is outdated.",
+    "It is still correct.",
     Item("[user] the night build is history, we build on push", "A build runs every night."),
     Item("[user] fixed the night build, it was a typo", "A build runs every night."),
 )
 REPLACES = Question(
-    "Can both notes be true at the same time?",
-    "They give different answers to the same question, so the newer replaces the older.",
-    "Both can be true: they are about different things, or one adds to the other.",
+    "Does the newer note change the older one, or is it about something else?",
+    "It changes it.",
+    "Something else, or an addition.",
     Item("", "Test files are named with the suffix _spec.", "Test files are named with the suffix _test."),
     Item("", "Test files are named with the suffix _spec.", "Mock files are named with the suffix _fake."),
 )

@@ -58,7 +58,7 @@ def test_a_fact_about_moved_code_is_flagged_and_then_superseded(store):
     assert store.review.list() == []
 
 
-QUESTION = "Does the user say that it is so, or only ask, suppose or wish it?"
+QUESTION = "Is the user telling or asking?"
 
 
 @pytest.fixture
