@@ -16,7 +16,7 @@ from unittest.mock import patch
 from click.testing import CliRunner
 
 from factstore.cli import main
-from factstore.extraction.judge import request
+from factstore.extraction.judging.judge import request
 from factstore.project.places import shipped
 from factstore.storage.schema import REVISION
 from factstore.testing import ScriptedModel

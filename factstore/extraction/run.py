@@ -15,11 +15,10 @@ from factstore.agents import AGENTS
 from factstore.clock import EARLIEST
 from factstore.config import Settings
 from factstore.extraction.applying_rules import learn_by_rules
-from factstore.extraction.comparing import compare_new_facts, comparing_waits
 from factstore.extraction.dry_run import Listener, as_estimate
 from factstore.extraction.episodes import narrate, narrate_by_template
-from factstore.extraction.judge import Judge
-from factstore.extraction.judging import settle_held
+from factstore.extraction.judging.judge import Judge
+from factstore.extraction.judging.stage import choose_judge, judging_waits, take_turn
 from factstore.extraction.promotion import promote, promotion_waits
 from factstore.extraction.pruning import prune_to_ceilings, pruning_waits
 from factstore.extraction.windows import learn
@@ -29,13 +28,13 @@ from factstore.ingest.retention import expire
 from factstore.jobs import pace
 from factstore.jobs.paid_day import PaidDay
 from factstore.jobs.run import RunContext
-from factstore.models.base import ModelError, Stopped
+from factstore.models.base import Stopped
 from factstore.models.specs import Spec, is_named, listed
 from factstore.records import Planned, Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import scratch
-from factstore.storage.tables import bookmarks, messages, proposals, sessions, work
+from factstore.storage.tables import bookmarks, messages, sessions, work
 from factstore.text.normalise import counted, shorten
 from factstore.transcripts import message_list
 from factstore.vectors.index import VectorIndex
@@ -159,18 +158,18 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
             context.progress = _progress_reporter(tx, options.progress)
             waiting = _waiting_sessions(tx)
             curating = promotion_waits(context, tx) or pruning_waits(context, tx)
-            judging = "none" not in options.judges and (proposals.any_held(tx) or comparing_waits(tx))
+            judging = judging_waits(tx, options.judges)
         if waiting or curating or judging:
             context.chain = context.chain_of(options.models)
             context.episode_chain = (
                 context.chain_of(options.episode_models) if options.episode_models else context.chain
             )
-        judge = _choose_judge(context, options) if waiting or judging else None
+        judge = choose_judge(context, options.judges) if waiting or judging else None
         with _timed(context, options):
             most_windows = _WINDOWS_A_TURN if options.turn else inf
             _ask_models(context, list(options.turn) or waiting, most_windows, judge)
         with context.stoppable():
-            _ask_the_judge(context, options, judge)
+            take_turn(context, options.judges, judge)
             _promote_and_prune(context)
         if context.meter.cancel.is_set():
             context.stopped = context.stopped or Stopped("Cancelled.")
@@ -242,23 +241,6 @@ def _ask_models(context: RunContext, waiting: list[str], most_windows: float, ju
         except BaseException:
             context.meter.cancel.set()
             raise
-
-
-def _choose_judge(context: RunContext, options: ExtractOptions) -> Judge | None:
-    models = context.chain_of(options.judges).models if options.judges else context.chain.live
-    return Judge(context, models[0], is_named=any(map(is_named, options.judges))) if models else None
-
-
-def _ask_the_judge(context: RunContext, options: ExtractOptions, judge: Judge | None) -> None:
-    """This comes after all windows, since a local server would have to read its long instructions anew each time."""
-    if judge and not options.judges and judge.model not in context.chain.live:  # a fallback has taken over
-        judge = _choose_judge(context, options)
-    if judge and not context.stopped:
-        try:
-            settle_held(context, judge)
-            compare_new_facts(context, judge)
-        except ModelError as error:
-            judge.report(error)
 
 
 def _promote_and_prune(context: RunContext) -> None:

@@ -8,8 +8,8 @@ from factstore.apply.held import hold_if_many_retire
 from factstore.extraction import form
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
 from factstore.extraction.hints import MOST_TOKENS, hints
-from factstore.extraction.judge import Judge
-from factstore.extraction.judging import screen
+from factstore.extraction.judging.judge import Judge
+from factstore.extraction.judging.proposals import screen
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
 from factstore.jobs import claims, prompts
 from factstore.jobs.call import Call, joined

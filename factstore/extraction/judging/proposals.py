@@ -6,7 +6,7 @@ from factstore.actions import Action, Connect, Observe, Supersede
 from factstore.apply import held
 from factstore.apply.applier import Checked, action_of
 from factstore.errors import BadInputError
-from factstore.extraction.judge import Answer, Judge
+from factstore.extraction.judging.judge import Answer, Judge
 from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError, Stopped
 from factstore.records import Evidence, Proposal

@@ -3,7 +3,7 @@
 The model that read the window may not have been shown the old rule, or may have overlooked it.
 """
 
-from factstore.extraction.judge import Judge
+from factstore.extraction.judging.judge import Judge
 from factstore.jobs.run import RunContext
 from factstore.recall.facts import rank
 from factstore.records import RULES, Event, Fact
