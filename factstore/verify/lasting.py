@@ -2,6 +2,7 @@
 
 from factstore.text.claims import is_negative, roots, sentences, substance
 from factstore.text.cues import cue, has, words
+from factstore.text.dates import stated_dates
 from factstore.verify import questions
 from factstore.verify.grounds import Doubt, Grounds
 
@@ -75,13 +76,13 @@ def only_announced(grounds: Grounds) -> Doubt | None:
 
 
 def only_progress(grounds: Grounds) -> Doubt | None:
-    """The claim says that something was done, and nothing of how things are or why."""
+    """The claim says that something was done, and nothing of how things are, why or since when."""
     claim = grounds.claim
     if not words(_EVENT).search(claim) or words("is|are").search(claim) or has("norm", claim):
         return None
     own_work = not grounds.by_user and words(_DONE).search(grounds.best_sentence)
     explains = has("change", claim) or words("because|since|so|over|rather|after").search(claim)
-    if own_work or not (explains or grounds.is_verbatim):
+    if own_work or not (explains or grounds.is_verbatim or stated_dates(claim, grounds.said_on)):
         return Doubt("it only reports what was done", questions.LASTING)
     return None
 

@@ -73,3 +73,10 @@ def test_the_schemas_form_becomes_the_same_actions(store):
 def test_an_empty_form_settles_the_window_and_a_malformed_one_does_not(store, reply, pending):
     store.ingest([user("Hello.")])
     assert store.extract(Model(json.dumps(reply))).pending == pending
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_model_in_the_schema_is_pointed_to_what_sounds_lasting(store):
+    store.ingest([user("Fix the footer. Public links must always be signed. Does the header always wrap?")])
+    request = store.extract("ollama:m", dry_run=True).planned[0].messages[-1]["content"]
+    assert request.endswith("its own item:\n- Public links must always be signed.")

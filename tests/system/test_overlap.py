@@ -39,7 +39,7 @@ from helpers import Model, note_services
 store = FactStore(sys.argv[1])
 model = Model(lambda prompt: time.sleep(0.05) or note_services(prompt))
 print(flush=True), input()
-print(store.extract(model, context_tokens=2500).model_calls)
+print(store.extract(model, context_tokens=2500, judge="none").model_calls)
 """
 
 
@@ -67,7 +67,7 @@ def test_two_extractions_at_once_pay_for_no_window_twice(store, db):
         calls = list(pool.map(lambda racer: int(racer.communicate("\n")[0]), racers))
     calm = store.scoped("calm")
     fill(calm)
-    assert sum(calls) == calm.extract(Model(note_services), context_tokens=2500).model_calls
+    assert sum(calls) == calm.extract(Model(note_services), context_tokens=2500, judge="none").model_calls
     assert min(calls) > 0
     assert sorted(contents(store.facts())) == sorted(contents(calm.facts()))
 

@@ -83,4 +83,4 @@ def test_the_extractor_is_shown_facts_by_meaning(db):
             store.remember(f"Widget {n} has a long and unrelated description that takes up room")
         store.ingest([user("Shred the bills")])
         store.extract(model := Model())
-    assert fact.id in model.prompts[0]
+    assert fact.content in model.prompts[0]

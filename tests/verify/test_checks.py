@@ -371,3 +371,20 @@ def test_in_a_group_a_fact_is_about_the_one_who_spoke(store, content, verdict):
 def test_a_date_must_follow_from_the_words(store, when, said, content, verdict):
     (proposal,) = learn(store, [user(said, timestamp=when)], observe(content, said)).proposals
     assert proposal.verdict == verdict, proposal
+
+
+@pytest.mark.parametrize(
+    ("talk", "content", "quote"),
+    [
+        (
+            "U: add a footer | A: Added the footer to the page.",
+            "A footer was added to the page.",
+            "Added the footer",
+        ),
+        ("U: add a search box to the header", "The header should have a search box.", "add a search box"),
+    ],
+)
+def test_the_work_in_hand_is_held(store, talk, content, quote):
+    (proposal,) = say(store, talk, observe(content, quote)).proposals
+    assert proposal.verdict == "held"
+    assert "next month" in proposal.question
