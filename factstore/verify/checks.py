@@ -54,9 +54,9 @@ _NEW_TEXT: list[Doubter] = [
     *_SAME_SENSE,
     lasting.about_the_conversation,
     lasting.only_announced,
+    lasting.only_requested,
     lasting.only_progress,
     lasting.only_a_task,
-    lasting.only_requested,
 ]
 _DOUBTS: dict[type, list[Doubter]] = {
     Observe: _NEW_TEXT,
