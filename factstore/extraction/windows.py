@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from factstore.apply.applier import Checked, check_all
 from factstore.apply.held import hold_if_many_retire
+from factstore.config import Settings
 from factstore.extraction import form
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
 from factstore.extraction.hints import MOST_TOKENS, hints
@@ -47,10 +48,7 @@ class _Windows(JobKind[Window, _Proposed]):
         self._judge = judge
         settings = context.settings
         self._empty = Window(session, [], [], [], settings.personal)
-        profile = "_person" if settings.personal else ""
-        task = prompts.instructions(f"extract{profile}", sections="; ".join(settings.sections))
-        for_lines = task + prompts.instructions("lines")
-        self._for_form = task + prompts.instructions(f"form{profile}", section=settings.sections[0])
+        for_lines, self._for_form = _instructions(settings)
         # Room is left for the longer of the two instructions.
         self._call = Call(
             self.chain, for_lines, fixed=[*_data(self._empty), self._for_form[len(for_lines) :]]
@@ -149,6 +147,18 @@ def _halve(tx: Tx, job: Job, window: Window) -> None:
     """Split the job in two. Both halves keep its tries and its error."""
     if (middle := window.middle()) and (failed := work.get(tx, job.id)):
         work.split(tx, failed, *middle)
+
+
+def _instructions(settings: Settings) -> tuple[str, str]:
+    """Return those for a model that answers in JSON lines, and those for one that is held to the schema."""
+    profile, first = "_person" if settings.personal else "", settings.sections[0]
+    task = prompts.instructions(f"extract{profile}", sections="; ".join(settings.sections))
+    in_examples = {
+        "section": first,
+        "for_rules": settings.find_section("Constraints") or first,
+        "for_pitfalls": settings.find_section("Known Issues") or first,
+    }
+    return task + prompts.instructions("lines"), task + prompts.instructions(f"form{profile}", **in_examples)
 
 
 def _data(window: Window) -> list[str]:
