@@ -175,7 +175,8 @@ def test_ollama_host(monkeypatch, given, url):
 
 
 def test_the_real_server_refuses_a_prompt_that_does_not_fit(real_ollama):
-    request = Request([user("word " * 3000)], 10, time.monotonic() + 300, threading.Event())
+    # Too long for any context that another test may have loaded the model with.
+    request = Request([user("word " * 9000)], 10, time.monotonic() + 300, threading.Event())
     with pytest.raises(ModelError) as raised:
         Ollama("ollama:smol360", Settings(context_tokens=2000)).complete(request)
     assert raised.value.fault == "too-long"
