@@ -32,6 +32,7 @@ class Scanned:
     objects: list[dict[str, Any]] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
     cut_off: bool = False
+    is_form: bool = False
     between: list[str] = field(default_factory=lambda: [""])  # the text before, between and after the objects
 
     @property
@@ -46,6 +47,7 @@ class Parsed:
     invalid: list[tuple[str, str]]  # a line, and what is wrong with it
     failure: str | None  # why the window is not done after this reply
     cut_off: bool
+    is_form: bool  # it is the schema's document, and not JSON lines
 
 
 class Unusable(ModelError):
@@ -72,6 +74,7 @@ def scan(reply: Reply) -> Scanned:
             found.between[-1] += "\n{"
         else:
             found.objects += _unwrapped(value)
+            found.is_form |= form.is_form(value)
             found.cut_off = _left_open(text[: landmark.start()], text[at:])
             found.between.append("")
     found.between[-1] += text[at:]
@@ -164,7 +167,7 @@ def read_actions(reply: Reply) -> Parsed:
     elif not actions and not said_none:
         said = shorten(storable(reply.text), 100)
         failure = f"The reply of {reply.model} " + (f"holds no action: {said!r}" if said else "was empty.")
-    parsed = Parsed(reply.model, list(dict.fromkeys(actions)), invalid, failure, found.cut_off)
+    parsed = Parsed(reply.model, list(dict.fromkeys(actions)), invalid, failure, found.cut_off, found.is_form)
     if failure and not actions:
         raise Unusable(parsed)
     return parsed

@@ -10,7 +10,7 @@ from factstore.extraction import form
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
 from factstore.extraction.hints import MOST_TOKENS, hints
 from factstore.extraction.judging.judge import Judge
-from factstore.extraction.judging.proposals import screen
+from factstore.extraction.judging.proposals import hold_unmarked, screen
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
 from factstore.jobs import claims, prompts
 from factstore.jobs.call import Call, joined
@@ -79,18 +79,21 @@ class _Windows(JobKind[Window, _Proposed]):
         shape = form.schema(
             self.context.settings.sections, [*labelled(window.facts)], personal=window.personal
         )
+        likeliest = hints(window)
         try:
             reply, _ = self._call.ask(
                 _data(window),
                 read_actions,
                 first_try=job.tries == 0,
-                form=Form(shape, self._for_form, joined([*_data(window), hints(window)])),
+                form=Form(shape, self._for_form, joined([*_data(window), likeliest])),
             )
         except Unusable as error:  # its invalid lines are still recorded
             reply = error.parsed
         checked = hold_if_many_retire(check_all(with_ids(reply.actions, window.facts), window))
         if self._judge and self._judge.is_named:
             checked = screen(self.context, self._judge, checked, window)
+        if self._judge and reply.is_form and not window.personal:
+            checked = hold_unmarked(checked, likeliest)
         return _Proposed(reply, checked)
 
     def apply(self, tx: Tx, job: Job, window: Window, proposed: _Proposed) -> Changed:

@@ -4,7 +4,7 @@ from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supe
 from factstore.records import Evidence
 from factstore.text.escaping import for_model
 from factstore.verify.checks import Ruling
-from factstore.verify.questions import AGREED, AUTHOR, DATE, ENDED, MEANING, REPLACES, Item, Question
+from factstore.verify.questions import AGREED, AUTHOR, DATE, ENDED, KIND, MEANING, REPLACES, Item, Question
 from factstore.verify.window import Piece, Window, day_of, speaker_of
 
 RETIRING = (ENDED, REPLACES)
@@ -26,12 +26,16 @@ def questions_for(action: Action, ruling: Ruling, window: Window) -> list[tuple[
         asked = [question for question in doubted or [MEANING] if question is not REPLACES][:_MOST_QUESTIONS]
     found = [(question, Item(_passage(ruling.evidence, window, question), note)) for question in asked]
     if isinstance(action, Supersede):
+        # First the two notes alone: a small model answers for any change that the passage tells of.
+        found.append((REPLACES, Item("", note, old)))
         found.append((REPLACES, Item(_passage(ruling.evidence, window, REPLACES), note, old)))
     return found
 
 
 def _passage(evidence: Evidence, window: Window, question: Question) -> str:
     """Return the quote within its message, between the messages before and after it."""
+    if question is KIND:  # it is about the note alone
+        return ""
     speech = window.speech
     at = max(
         (

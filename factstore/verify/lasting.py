@@ -83,7 +83,7 @@ def only_progress(grounds: Grounds) -> Doubt | None:
     own_work = not grounds.by_user and words(_DONE).search(grounds.best_sentence)
     explains = has("change", claim) or words("because|since|so|over|rather|after").search(claim)
     if own_work or not (explains or grounds.is_verbatim or stated_dates(claim, grounds.said_on)):
-        return Doubt("it only reports what was done", questions.LASTING)
+        return Doubt("it only reports what was done", questions.KIND)
     return None
 
 
@@ -97,5 +97,5 @@ def only_a_task(grounds: Grounds) -> Doubt | None:
     )
     wanted = words(_WANTS_A_THING).search(said) and not words("^(?:use|keep|is|are)").search(said)
     if grounds.by_user and wanted and not is_a_rule and words("should|needs?|needed").search(grounds.claim):
-        return Doubt("it makes a rule of one request", questions.LASTING)
+        return Doubt("it makes a rule of one request", questions.KIND)
     return None

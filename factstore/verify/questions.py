@@ -86,6 +86,13 @@ LASTING = Question(
         "[user] just for today, write the release notes in English", "Release notes are written in English."
     ),
 )
+KIND = Question(
+    "What kind of note is it?",
+    "A rule, or how the system works.",
+    "An incident, or a task.",
+    Item("", "The mailer drops attachments above 20 MB."),
+    Item("", "The newsletter arrived without its attachment."),
+)
 DONE = Question(
     "Is it so already, or was it only asked for?",
     "It is so already, or was done in the conversation.",

@@ -129,3 +129,19 @@ def test_facts_that_a_stopped_run_left_uncompared_are_compared_later(store):
     store.extract(Model(observe("The timeout is 300")), max_calls=1, episode_model="none")
     store.extract(named("A"))
     assert contents(store.facts()) == ["The timeout is 300"]
+
+
+def test_a_change_elsewhere_in_the_passage_retires_nothing(store):
+    old, said = (
+        store.remember("Prod is reached through the bastion."),
+        "The status page uses its own certificate.",
+    )
+    by_the_passage = {True: judge("A"), False: judge("B")}
+    reply = action("supersede", id=old.id, content=said, quote=said)
+    say(
+        store,
+        f"U: The bastion moved. {said}",
+        reply,
+        opinion=lambda p: by_the_passage["<conversation>" in p](p),
+    )
+    assert contents(store.facts()) == [old.content, said]

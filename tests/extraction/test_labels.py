@@ -5,7 +5,7 @@ import json
 import pytest
 
 from factstore import FactStore
-from helpers import Model, action, contents, say, user
+from helpers import Model, action, contents, judge, say, user
 
 QUEUE, RETRY = "Mail goes through the outbox queue.", "The outbox retries three times."
 TALK = f"U: {QUEUE} {RETRY}"
@@ -80,3 +80,11 @@ def test_a_model_in_the_schema_is_pointed_to_what_sounds_lasting(store):
     store.ingest([user("Fix the footer. Public links must always be signed. Does the header always wrap?")])
     request = store.extract("ollama:m", dry_run=True).planned[0].messages[-1]["content"]
     assert request.endswith("its own item:\n- Public links must always be signed.")
+
+
+@pytest.mark.parametrize(("opinion", "added"), [(judge("B"), 0), (judge("A"), 1), ("", 1)])
+def test_only_a_refutation_keeps_out_what_the_schema_made_a_model_name(store, opinion, added):
+    said = "The chart shows the wrong totals."
+    report = say(store, f"U: {said}", json.dumps({"facts": [entry(said)], "links": []}), opinion=opinion)
+    assert report.added == added
+    assert report.held == 0

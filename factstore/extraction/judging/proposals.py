@@ -12,13 +12,19 @@ from factstore.models.base import ModelError, Stopped
 from factstore.records import Evidence, Proposal
 from factstore.storage.database import Tx
 from factstore.storage.tables import facts, judges, messages, proposals
+from factstore.text.claims import sentences
+from factstore.text.sameness import sameness
 from factstore.verify import asking
 from factstore.verify.checks import Ruling, check
-from factstore.verify.questions import REPLACES, Question
+from factstore.verify.grounds import Doubt
+from factstore.verify.questions import KIND, REPLACES, Item, Question
+from factstore.verify.quotes import letters
 from factstore.verify.window import Piece, Window
 
 _BEFORE, _AFTER = 3, 4  # messages around a quote, as many as the checks look at
+# These two reasons are no doubt of the checks, so only a judge's refutation keeps the proposal out.
 _WAITS = "it waits for the judge"
+_UNMARKED = "nothing in its words marks it as lasting"
 
 
 def _verdict(judge: Judge, action: Action, ruling: Ruling, window: Window) -> tuple[Answer, Question | None]:
@@ -61,6 +67,39 @@ def screen(context: RunContext, judge: Judge, checked: Checked, window: Window) 
     return [(action, screened(action, ruling)) for action, ruling in checked]
 
 
+def hold_unmarked(checked: Checked, hints: str) -> Checked:
+    """The schema makes a model name at least one statement, so let the judge look at any that was not hinted at."""
+    linked = {end for link, _ in checked if isinstance(link, Connect) for end in (link.source, link.target)}
+
+    def looked_at(action: Action, ruling: Ruling) -> Ruling:
+        passed = ruling.verdict == "applied" or ruling.text_holds
+        if (
+            not (passed and ruling.evidence and isinstance(action, Observe | Supersede))
+            or action.ref in linked
+        ):
+            return ruling
+        quote = ruling.evidence.quote
+        if any(letters(quote[start:end]) in letters(hints) for start, end in sentences(quote)):
+            return ruling
+        return Ruling("held", _UNMARKED, ruling.evidence, (Doubt(_UNMARKED, KIND),))
+
+    return [(action, looked_at(action, ruling)) for action, ruling in checked]
+
+
+def _verdict_on_held(
+    judge: Judge, reason: str, action: Action, ruling: Ruling, window: Window
+) -> tuple[Answer, Question | None]:
+    if reason == _UNMARKED and isinstance(action, Observe | Supersede):
+        if judge.ask(KIND, Item("", action.content)) == "refutes":
+            return "refutes", KIND
+        if ruling.verdict == "applied":
+            return "supports", None
+    answer, question = _verdict(judge, action, ruling, window)
+    if answer == "unsure" and reason == _WAITS and ruling.verdict == "applied":
+        return "supports", None
+    return answer, question
+
+
 def settle_held(context: RunContext, judge: Judge) -> None:
     """Put each held proposal to the judge once. What it does not settle stays for `review`."""
     with context.db.read() as tx:
@@ -68,21 +107,23 @@ def settle_held(context: RunContext, judge: Judge) -> None:
     for proposal in waiting:
         with context.db.read() as tx:
             case = _case_of(tx, proposal, context.settings.personal)
-        answer, question = _verdict(judge, *case) if case else ("unsure", None)
+        answer, question = _verdict_on_held(judge, proposal.reason, *case) if case else ("unsure", None)
         with context.applying(proposal.author, proposal.session) as applier:
             tx = applier.ledger.tx
             judges.save(tx, judge.name, proposal=proposal.id)
-            if (
-                not case or proposals.get(tx, proposal.id) != proposal
-            ):  # it was settled or forgotten meanwhile
+            # It may have been settled or forgotten meanwhile.
+            if not case or proposals.get(tx, proposal.id) != proposal:
                 continue
             action, ruling, _ = case
-            if answer == "supports" or (
-                answer == "unsure" and ruling.verdict == "applied" and proposal.reason == _WAITS
-            ):
+            if answer == "supports":
                 applier.count(applier.release(proposal, f"the judge {judge.name} settled it").counts_as)
                 continue
-            if question is REPLACES and isinstance(action, Supersede):  # its text has passed every question
+            # Its text has passed every question. If it passed the checks too, it was added then.
+            if (
+                question is REPLACES
+                and isinstance(action, Supersede)
+                and not facts.with_key(tx, sameness(action.content))
+            ):
                 applier.apply(
                     [(Observe(action.content, action.section), Ruling("applied", evidence=ruling.evidence))]
                 )
