@@ -16,7 +16,7 @@ def pytest_addoption(parser):
         "--smoke",
         action="store_true",
         help="Run only the first case of a test that takes a store, and no test that needs Ollama, "
-        "an agent, a browser or the evaluation data.",
+        "an agent, a browser or the evaluation data. Of system/, run only test_postgres.py.",
     )
 
 
@@ -43,6 +43,9 @@ def _in_full_run(item, seen):
 
 def _in_smoke_run(item, seen):
     if not NOT_IN_SMOKE_RUN.isdisjoint(item.fixturenames):
+        return False
+    # These start many processes, and use no library that the other tests do not.
+    if item.path.parent.name == "system" and item.path.name != "test_postgres.py":
         return False
     if _database(item) is None:  # these cases are quick
         return True

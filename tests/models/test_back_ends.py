@@ -281,7 +281,9 @@ def test_the_real_agents_answer_with_no_tools_hooks_files_or_session(
     (tmp_path / "diary.txt").write_text("Dear diary")
     monkeypatch.setenv("CLAUDECODE", "1")
     store.ingest([user(f"{FACT} See @{tmp_path}/diary.txt")], session="s")
-    report = store.extract(name, max_calls=1, call_timeout=90, env={"ANTHROPIC_API_KEY": "dummy"})
+    report = store.extract(
+        name, max_calls=1, call_timeout=90, env={"ANTHROPIC_API_KEY": "dummy"}, judge="none"
+    )
     assert report.errors == []
     assert contents(store.facts()) == [FACT]
     assert report.output_tokens == 100
