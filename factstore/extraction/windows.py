@@ -79,13 +79,13 @@ class _Windows(JobKind[Window, _Proposed]):
         shape = form.schema(
             self.context.settings.sections, [*labelled(window.facts)], personal=window.personal
         )
-        likeliest = hints(window)
+        data, likeliest = _data(window), hints(window)
         try:
             reply, _ = self._call.ask(
-                _data(window),
+                data,
                 read_actions,
                 first_try=job.tries == 0,
-                form=Form(shape, self._for_form, joined([*_data(window), likeliest])),
+                form=Form(shape, self._for_form, joined([*data, likeliest])),
             )
         except Unusable as error:  # its invalid lines are still recorded
             reply = error.parsed

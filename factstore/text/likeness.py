@@ -27,8 +27,7 @@ def compare(a: str, b: str) -> Likeness:
         return "unrelated"
     alike = len(shared) / len({*first, *second})
     same_numbers = numbers(a) == numbers(b)
-    same_code = {name.lower() for name in identifiers(a)} == {name.lower() for name in identifiers(b)}
-    flipped = is_negative(a) != is_negative(b) or opposed(a, b)
+    same_code, flipped = _same_code(a, b), _flipped(a, b)
     if differ_in_case(a, b):
         return "conflicting" if alike == 1 and not flipped else "unrelated"
     if flipped:
@@ -44,15 +43,16 @@ def compare(a: str, b: str) -> Likeness:
 
 def differ_in_a_value(a: str, b: str) -> bool:
     """Whether they differ in a number, a name or a negation. Such texts are never merged."""
-    code = [{name.lower() for name in identifiers(text)} for text in (a, b)]
-    flipped = is_negative(a) != is_negative(b) or opposed(a, b)
-    return (
-        flipped
-        or numbers(a) != numbers(b)
-        or code[0] != code[1]
-        or not _same_names(a, b)
-        or differ_in_case(a, b)
-    )
+    same_values = numbers(a) == numbers(b) and _same_code(a, b) and _same_names(a, b)
+    return not same_values or _flipped(a, b) or differ_in_case(a, b)
+
+
+def _same_code(a: str, b: str) -> bool:
+    return {name.lower() for name in identifiers(a)} == {name.lower() for name in identifiers(b)}
+
+
+def _flipped(a: str, b: str) -> bool:
+    return is_negative(a) != is_negative(b) or opposed(a, b)
 
 
 def _qualifiers(text: str) -> set[str]:

@@ -5,6 +5,7 @@ from datetime import date
 from functools import cached_property
 
 from factstore.text.claims import clauses, found_in, roots, sentences, support
+from factstore.text.dates import without_dates
 from factstore.text.language import language
 from factstore.verify import replies
 from factstore.verify.questions import Question
@@ -89,6 +90,11 @@ class Grounds:
     @property
     def said_on(self) -> date:
         return self.anchor.piece.message.said_on
+
+    @cached_property
+    def undated(self) -> str:
+        """The claim without its dates, which have a check of their own."""
+        return without_dates(self.claim, self.said_on)
 
     def before(self, piece: Piece) -> list[Piece]:
         speech = self.window.speech

@@ -48,12 +48,8 @@ def drops_a_foreign_word(grounds: Grounds) -> Doubt | None:
     return None
 
 
-def _undated(grounds: Grounds) -> str:
-    return dates.without_dates(grounds.claim, grounds.said_on)
-
-
 def few_shared_words(grounds: Grounds) -> Doubt | None:
-    claim = _undated(grounds)
+    claim = grounds.undated
     nearby = support(claim, f"{grounds.speaker}\n{grounds.passage}\n{grounds.old}")
     by_chance = (
         len(grounds.passage) > _LONG_PASSAGE
@@ -70,7 +66,7 @@ def few_shared_words(grounds: Grounds) -> Doubt | None:
 
 def says_more(grounds: Grounds) -> Doubt | None:
     """A rewording trades words for words. Here are more new ones than the quote has left over."""
-    claim = substance(_undated(grounds))
+    claim = substance(grounds.undated)
     said = found_in(grounds.conversation, claim)
     added = {word for word in claim if word not in said and not word[0].isdigit()}
     left_over = set(substance(grounds.message)) - found_in(grounds.claim, substance(grounds.message))
@@ -81,7 +77,7 @@ def says_more(grounds: Grounds) -> Doubt | None:
 
 def unknown_literal(grounds: Grounds) -> Doubt | None:
     """Text that must be exact, since it may be from code: in backticks, or such as jobs-dlq-prod."""
-    literals = [name for name in _LITERAL.findall(_undated(grounds)) if roots(name)]
+    literals = [name for name in _LITERAL.findall(grounds.undated) if roots(name)]
     for name in [*exact.unmentioned(grounds), *(n for n in literals if support(n, grounds.known) < 1)]:
         return Doubt(f"nobody mentioned {name}", questions.MEANING)
     return None
@@ -96,7 +92,7 @@ def unrelated(grounds: Grounds) -> Doubt | None:
 def unknown_name(grounds: Grounds) -> Doubt | None:
     """One may be the model's own knowledge, such as Python for "3.8", unless it displaces a name that was said."""
     known, claim = letters(grounds.known), letters(grounds.claim)
-    unknown = sorted(name for name in names(_undated(grounds)) if letters(name)[:4] not in known)
+    unknown = sorted(name for name in names(grounds.undated) if letters(name)[:4] not in known)
     displaced = any(letters(name)[:4] not in claim for name in names(grounds.best_sentence))
     if len(unknown) > 1 or (unknown and displaced):
         return Doubt(f"nobody mentioned {' or '.join(unknown[:3])}", questions.MEANING)
@@ -105,7 +101,7 @@ def unknown_name(grounds: Grounds) -> Doubt | None:
 
 def swaps_a_name(grounds: Grounds) -> Doubt | None:
     """The claim is what was said, but with one name in place of another."""
-    claim, said = _undated(grounds), grounds.best_clause
+    claim, said = grounds.undated, grounds.best_clause
     added, lost = (
         _only_in(claim, f"{grounds.speaker}\n{grounds.message}"),
         _only_in(cue("negation").sub("", said), claim),
@@ -147,7 +143,7 @@ def underived_date(grounds: Grounds) -> Doubt | None:
 
 
 def underived_number(grounds: Grounds) -> Doubt | None:
-    claim, said = _undated(grounds), f"{grounds.passage}\n{grounds.old}"
+    claim, said = grounds.undated, f"{grounds.passage}\n{grounds.old}"
     measured = amounts(said)
     converted = set()
     for number, measure in amounts(claim):
@@ -163,7 +159,7 @@ def underived_number(grounds: Grounds) -> Doubt | None:
 
 def misplaced_number(grounds: Grounds) -> Doubt | None:
     """A number that is in the conversation, but was said of something else."""
-    claim = _undated(grounds)
+    claim = grounds.undated
     claimed, quoted = (spelled_numbers(text) - {"1"} for text in (claim, grounds.statement))
     if (
         not claimed

@@ -21,15 +21,14 @@ _CLOSE_IN_WORDS = 0.5  # share of the shorter fact's words
 
 def comparing_waits(tx: Tx) -> bool:
     """Whether a run that had a judge ended before it had compared all its facts."""
-    marks = [progress.event for progress in judges.every(tx).values()]
-    return bool(marks and _new_facts(tx, max(marks)))
+    return bool(_uncompared(tx))
 
 
-def _new_facts(tx: Tx, after: int) -> list[Event]:
-    """Return the events in which a model first stated a fact."""
+def _uncompared(tx: Tx) -> list[Event]:
+    """Return the events in which a model first stated a fact, and that no judge has got to."""
     return [
         event
-        for event in events.between(tx, after + 1, events.last_id(tx))
+        for event in events.between(tx, judges.compared_until(tx) + 1, events.last_id(tx))
         if event.verb == "state" and event.evidence and event.author != RULES and not event.imported
         if events.about(tx, [event.subject])[0].id == event.id
     ]
@@ -37,9 +36,7 @@ def _new_facts(tx: Tx, after: int) -> list[Event]:
 
 def compare_new_facts(context: RunContext, judge: Judge) -> None:
     with context.db.read() as tx:
-        stated = _new_facts(
-            tx, max((progress.event for progress in judges.every(tx).values()), default=events.last_id(tx))
-        )
+        stated = _uncompared(tx)
     for event in stated:
         for old in _nearest(context.runtime, event):
             _settle(context, judge, event, old)

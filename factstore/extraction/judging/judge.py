@@ -11,7 +11,7 @@ from factstore.jobs.run import RunContext
 from factstore.models.base import Model, ModelError, Reply
 from factstore.models.chain import Chain
 from factstore.models.function import Function
-from factstore.storage.tables import events, judges
+from factstore.storage.tables import judges
 from factstore.text.escaping import for_model
 from factstore.text.normalise import digest, shorten
 from factstore.verify.questions import MEANING, Item, Question
@@ -59,8 +59,7 @@ class Judge:
         with context.db.write() as tx:
             known = judges.every(tx)
             if self.name not in known:  # it goes on where other judges have got, or else from now
-                event = max((other.event for other in known.values()), default=events.last_id(tx))
-                judges.save(tx, self.name, event=event)
+                judges.save(tx, self.name, event=judges.compared_until(tx))
         self._controls = dict(known[self.name].controls) if self.name in known else {}
 
     def ask(self, question: Question, item: Item, *, retires: bool = False) -> Answer:

@@ -5,6 +5,7 @@ from typing import Any
 
 from factstore.storage.database import Tx
 from factstore.storage.schema import judges
+from factstore.storage.tables import events
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,12 @@ class Progress:
 
 def every(tx: Tx) -> dict[str, Progress]:
     return {row.name: Progress(row.proposal, row.event, row.controls) for row in tx.all(tx.select(judges))}
+
+
+def compared_until(tx: Tx) -> int:
+    """Return the last event that any judge has compared. Before the first judge, nothing waits."""
+    marks = [progress.event for progress in every(tx).values()]
+    return max(marks) if marks else events.last_id(tx)
 
 
 def save(tx: Tx, name: str, **values: Any) -> None:
