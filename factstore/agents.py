@@ -63,6 +63,8 @@ class Agent(NamedTuple):
 _CLAUDE = Place("CLAUDE_CONFIG_DIR", "~/.claude")
 _CODEX = Place("CODEX_HOME", "~/.codex")
 _GEMINI = Place("GEMINI_CLI_HOME", "~") / ".gemini"
+_CURSOR = Place("CURSOR_CONFIG_DIR", "~/.cursor")
+_COPILOT = Place("COPILOT_HOME", "~/.copilot")
 CODEX_CONFIG = _CODEX / "config.toml"
 
 AGENTS = {
@@ -110,6 +112,12 @@ AGENTS = {
             separate_args=False,
         ),
         after_install="opencode has no hooks, so add `factstore install cron` to keep its memory current.",
+    ),
+    "cursor": Agent(
+        transcripts=(_CURSOR / "projects",),
+    ),
+    "copilot": Agent(
+        transcripts=(_COPILOT / "session-state",),
     ),
     "aider": Agent(
         transcripts=(Place("AIDER_CHAT_HISTORY_FILE", ".aider.chat.history.md"),), layout="file in project"
