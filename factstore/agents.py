@@ -3,6 +3,7 @@
 To add an agent, add a row. If its transcripts have a new format, add a reader to transcripts/ too.
 """
 
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -37,6 +38,8 @@ class McpSettings(NamedTuple):
     key: str = "mcpServers"
     type: str = ""  # the entry's `type`, if it needs one
     separate_args: bool = True  # else `command` is a list that includes the arguments
+    preferred_suffix: str = ""  # a file that has it instead is used, if there is one
+    project: str = ""  # its variable for the open folder, if it starts a server somewhere else
 
 
 class HookSettings(NamedTuple):
@@ -46,6 +49,16 @@ class HookSettings(NamedTuple):
     prompt_event: str = "UserPromptSubmit"
     turn_end_event: str = "Stop"
     timeout_units_per_second: int = 1
+    start_event: str = "SessionStart"
+    end_event: str = "SessionEnd"
+    flat: bool = False  # the file has a `version`, and an event lists its hooks without groups
+
+
+class RuleFile(NamedTuple):
+    """A file of instructions that an agent reads in every session."""
+
+    file: Place | str  # a string is a path in the project
+    front_matter: str
 
 
 class Agent(NamedTuple):
@@ -55,7 +68,10 @@ class Agent(NamedTuple):
     layout: Literal["folder", "chats folder per project", "file in project", "database"] = "folder"
     suffixes: tuple[str, ...] = (".jsonl",)  # of the transcripts in a folder
     mcp: McpSettings | None = None
+    editor_mcp: McpSettings | None = None  # of an editor that the agent also runs in, if that is installed
     hooks: HookSettings | None = None
+    rule: RuleFile | None = None
+    json_comments: bool = False  # it allows comments in its JSON settings
     after_install: str = ""  # what the user must still do
     session_variables: tuple[str, ...] = ()  # prefixes of the variables that it sets for its child processes
 
@@ -65,6 +81,11 @@ _CODEX = Place("CODEX_HOME", "~/.codex")
 _GEMINI = Place("GEMINI_CLI_HOME", "~") / ".gemini"
 _CURSOR = Place("CURSOR_CONFIG_DIR", "~/.cursor")
 _COPILOT = Place("COPILOT_HOME", "~/.copilot")
+_CURSOR_SETTINGS = Place("HOME", "~") / ".cursor"  # the editor ignores its command line's variable
+_APPS = {
+    "darwin": Place("HOME", "~") / "Library/Application Support",
+    "win32": Place("APPDATA", "~/AppData/Roaming"),
+}.get(sys.platform, Place("XDG_CONFIG_HOME", "~/.config"))
 CODEX_CONFIG = _CODEX / "config.toml"
 
 AGENTS = {
@@ -99,6 +120,7 @@ AGENTS = {
         hooks=HookSettings(
             _GEMINI / "settings.json", "BeforeAgent", "AfterAgent", timeout_units_per_second=1000
         ),
+        json_comments=True,
     ),
     "opencode": Agent(
         transcripts=(
@@ -110,14 +132,34 @@ AGENTS = {
             "mcp",
             type="local",
             separate_args=False,
+            preferred_suffix=".jsonc",
         ),
+        json_comments=True,
         after_install="opencode has no hooks, so add `factstore install cron` to keep its memory current.",
     ),
     "cursor": Agent(
         transcripts=(_CURSOR / "projects",),
+        mcp=McpSettings(_CURSOR_SETTINGS / "mcp.json", type="stdio", project="${workspaceFolder}"),
+        hooks=HookSettings(
+            _CURSOR_SETTINGS / "hooks.json",
+            "beforeSubmitPrompt",
+            "stop",
+            start_event="sessionStart",
+            end_event="sessionEnd",
+            flat=True,
+        ),
+        rule=RuleFile(".cursor/rules/factstore.mdc", "alwaysApply: true"),
+        json_comments=True,
     ),
     "copilot": Agent(
         transcripts=(_COPILOT / "session-state",),
+        mcp=McpSettings(_COPILOT / "mcp-config.json", type="local"),
+        editor_mcp=McpSettings(
+            _APPS / "Code/User/mcp.json", "servers", "stdio", project="${workspaceFolder}"
+        ),
+        hooks=HookSettings(_COPILOT / "hooks/factstore.json", flat=True),
+        rule=RuleFile(_COPILOT / "instructions/factstore.instructions.md", 'applyTo: "**"'),
+        json_comments=True,
     ),
     "aider": Agent(
         transcripts=(Place("AIDER_CHAT_HISTORY_FILE", ".aider.chat.history.md"),), layout="file in project"

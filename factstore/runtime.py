@@ -1,7 +1,9 @@
 """The one value that features are given: a scope of an open store, with its settings and surroundings."""
 
 import os
+import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +13,13 @@ from factstore.config import Settings
 from factstore.environment import Variables, variables
 from factstore.errors import BadInputError
 from factstore.models import embedders
+from factstore.project import earlier_stores
 from factstore.project.files import ProjectFiles
 from factstore.project.locations import PathLike
 from factstore.project.root import Project
+from factstore.storage.backends.base import Backend
 from factstore.storage.database import Database, open_backend
+from factstore.storage.maintenance import moving
 from factstore.storage.tables import profile
 from factstore.text.redaction import Redactor
 from factstore.vectors.index import VectorIndex
@@ -68,7 +73,7 @@ def open_runtime(
     settings = config.load(project.root, **given)
     vectors = VectorIndex(embedders.resolve(embedder or settings.embedder, settings))
     redactor = Redactor(settings.redact)
-    backend = open_backend(settings.store(project), read_only=read_only, wait=settings.lock_timeout)
+    backend = _open(settings, project, read_only=read_only)
     try:
         database = Database(backend, scope, redactor)
         if _is_for_people(database, settings.profile) and not settings.personal:
@@ -77,6 +82,19 @@ def open_runtime(
         backend.close()
         raise
     return Runtime(replace(database, decays=not settings.personal), settings, project, vectors)
+
+
+def _open(settings: Settings, project: Project, *, read_only: bool) -> Backend:
+    if settings.db:
+        return open_backend(settings.store(project), read_only=read_only, wait=settings.lock_timeout)
+    is_new = not os.path.exists(project.store)
+    with nullcontext() if read_only else moving.settled(project):
+        backend = open_backend(project.store, read_only=read_only, wait=settings.lock_timeout)
+    if is_new and not project.git:
+        earlier_stores.keep_out_of_git(project.store)
+    for unused in earlier_stores.unused_nearby(project):
+        warnings.warn(earlier_stores.describe(unused), stacklevel=4)
+    return backend
 
 
 def _is_for_people(db: Database, wanted: str | None) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 from factstore.agent.briefing import context, reminder
+from factstore.agent.events import Event
 from factstore.agent.handoff import handoff
 from factstore.clock import EARLIEST
 from factstore.errors import UnfinishedTranscript
@@ -22,7 +22,6 @@ from factstore.text import wrapper
 from factstore.text.budget import characters, fit
 from factstore.text.escaping import for_context
 
-Payload = dict[str, Any]
 Emit = Callable[[str], None]  # adds text to the agent's context
 
 # Together under Claude Code's 10,000 characters and Codex's 2,500 tokens.
@@ -35,33 +34,33 @@ _LONGEST_EXTRACTION = 1800  # seconds
 _FEW_SESSIONS = 5
 
 
-def session_start(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+def session_start(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Give the briefing and the handoff. It also runs after a compaction, which has dropped all that was given."""
     try:
-        _catch_up(runtime, payload)
+        _catch_up(runtime, event)
     finally:  # a locked store can still be read
         briefing = context(runtime, "", _BRIEFING_TOKENS)
         emit("\n".join(filter(None, [str(briefing), _where_work_left_off(runtime), _stuck_notice(runtime)])))
-    _note_given(runtime, payload, briefing.facts, afresh=True)
+    _note_given(runtime, event, briefing.facts, afresh=True)
     _extract_later(runtime, ending=True)
 
 
-def prompt(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+def prompt(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Give the facts that bear on the prompt and are not in the agent's context yet."""
     with runtime.db.read() as tx:
-        known = given.in_context(tx, _session(payload))
-    found = reminder(runtime, str(payload.get("prompt") or ""), _REMINDER_TOKENS, without=known)
+        known = given.in_context(tx, event.session)
+    found = reminder(runtime, event.prompt, _REMINDER_TOKENS, without=known)
     emit(str(found))
-    _note_given(runtime, payload, found.facts, afresh=False)
+    _note_given(runtime, event, found.facts, afresh=False)
 
 
-def stop(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+def stop(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Store the turn, and start an extraction when one is due."""
-    _ingest(runtime, payload)
-    _extract_later(runtime, ending=payload.get("hook_event_name") == "SessionEnd")
+    _ingest(runtime, event)
+    _extract_later(runtime, ending=event.ends_session)
 
 
-def extract(runtime: Runtime, payload: Payload, emit: Emit) -> None:
+def extract(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Run as the detached process. Go round again for what hooks stored meanwhile, and then end."""
     from factstore.extraction import run
 
@@ -77,31 +76,26 @@ def extract(runtime: Runtime, payload: Payload, emit: Emit) -> None:
 HOOKS = {"session-start": session_start, "prompt": prompt, "stop": stop, "extract": extract}
 
 
-def _session(payload: Payload) -> str:
-    return str(payload.get("session_id") or "unnamed")
-
-
 def _where_work_left_off(runtime: Runtime) -> str:
     text = as_text(replace(handoff(runtime), decisions=[], constraints=[]))
     lines = "\n".join(fit(for_context(text).split("\n"), _HANDOFF_CHARACTERS, "{}\n".format, characters))
     return wrapper.wrap(f"Where work left off:\n{lines}") if lines else ""
 
 
-def _ingest(runtime: Runtime, payload: Payload) -> None:
-    path = payload.get("transcript_path")
-    if isinstance(path, str) and Path(path).expanduser().is_file():  # a new session has none yet
+def _ingest(runtime: Runtime, event: Event) -> None:
+    if event.transcript and event.transcript.is_file():  # a new session has none yet
         from factstore.ingest.intake import ingest
 
         try:
-            ingest(runtime.db, Path(path), None, append=False)
+            ingest(runtime.db, event.transcript, None, append=False)
         except UnfinishedTranscript:
             return  # the next turn's hook reads it
 
 
-def _catch_up(runtime: Runtime, payload: Payload) -> None:
+def _catch_up(runtime: Runtime, event: Event) -> None:
     """Run the built-in rules, so that the briefing has what the user stated outright since the last extraction."""
-    if payload.get("source") in ("compact", "resume"):
-        _ingest(runtime, payload)
+    if event.source in ("compact", "resume"):
+        _ingest(runtime, event)
     with runtime.db.read() as tx:
         unread = work.uncovered(tx, "window")
     if 0 < len(unread) <= _FEW_SESSIONS:
@@ -119,10 +113,10 @@ def _stuck_notice(runtime: Runtime) -> str:
     return f"factstore's extraction has been stuck since {since:%Y-%m-%d}. Tell the user that `factstore status` says why."
 
 
-def _note_given(runtime: Runtime, payload: Payload, facts: list[str], *, afresh: bool) -> None:
+def _note_given(runtime: Runtime, event: Event, facts: list[str], *, afresh: bool) -> None:
     if facts:
         with runtime.db.write() as tx:
-            given.add(tx, _session(payload), facts, afresh=afresh)
+            given.add(tx, event.session, facts, afresh=afresh)
 
 
 def _is_due(tx: Tx, *, ending: bool) -> bool:

@@ -5,10 +5,11 @@ import os
 import sys
 import threading
 from contextlib import ExitStack
-from typing import Any, get_args
+from typing import get_args
 
 import click
 
+from factstore.agent.events import Event, has_own_hook
 from factstore.cli.common import Call, command, say
 from factstore.project.locations import Location
 from factstore.project.places import INSIDE_MODEL
@@ -17,7 +18,6 @@ from factstore.storage.database import exists
 from factstore.storage.maintenance import hook_errors
 from factstore.store import FactStore, runtime_of
 
-_EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
 _HOOK_SECONDS = 8  # under the shortest timeout that `install` writes for a hook that answers
 _LOCK_SECONDS = 1.5
 
@@ -38,21 +38,28 @@ def note(call: Call, kind: NoteKind, text: str) -> None:
 
 @command("mcp", "mcp --read-only")
 @click.option("--read-only", is_flag=True, help="Leave out the tools that write.")
-def mcp(call: Call, read_only: bool) -> None:
+@click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
+def mcp(call: Call, read_only: bool, project: str | None) -> None:
     """Serve the memory as MCP tools, on standard input and output."""
     from factstore.integrations.mcp import serve
     from factstore.integrations.tools import Tools
 
-    location, lock = call.location(), threading.Lock()
+    if project and project.startswith("${"):  # an editor with no open folder leaves its variable as it is
+        project = None
+    call.location(project)  # a bad setting stops the server from starting
+    lock = threading.Lock()
     stores: dict[bool, FactStore] = {}
 
     def store(write: bool) -> FactStore:
         """Open the store once. Until the project has one, an empty one in memory stands in."""
-        real = write or True in stores or exists(location)
+        real = write or True in stores or exists(call.location(project))
         with lock:
             if real not in stores:
                 opened = FactStore(
-                    call.db if real else ":memory:", scope=call.scope, read_only=real and read_only
+                    call.db if real else ":memory:",
+                    scope=call.scope,
+                    project=project,
+                    read_only=real and read_only,
                 )
                 stores[real] = stack.enter_context(opened)
             return stores[real]
@@ -74,7 +81,10 @@ class _NeverFails(click.Command):
 
 @command("hook session-start < payload.json", cls=_NeverFails)
 @click.argument("name", type=click.Choice(["session-start", "prompt", "stop", "extract"]))
-def hook(call: Call, name: str) -> None:
+@click.option(
+    "--agent", type=click.Choice(["cursor", "copilot"]), help="The agent in whose own settings this hook is."
+)
+def hook(call: Call, name: str, agent: str | None) -> None:
     """Run one of an agent's hooks. It reads JSON from standard input, and always exits with 0.
 
     `extract` is the detached process that the others start.
@@ -96,33 +106,28 @@ def hook(call: Call, name: str) -> None:
         if name != "extract":
             watchdog.start()
         location = call.location()  # for an error in the payload
-        payload = json.loads(sys.stdin.buffer.read().strip() or b"{}")
-        if not isinstance(payload, dict):
-            raise ValueError("its input is not a JSON object")
-        folder = os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd")
-        folder = folder if isinstance(folder, str) and os.path.isdir(folder) else None
-        if exists(location := call.location(folder)):
-            _run_hook(call, name, folder, payload)
+        event = Event.of(json.loads(sys.stdin.buffer.read().strip() or b"{}"), agent)
+        if not agent and has_own_hook(event.agent, name):
+            return
+        if exists(location := call.location(event.folder)):
+            _run_hook(call, name, event)
     except Exception as error:  # noqa: BLE001 (the edge: an agent must go on, and `status` shows it)
         report(error)
     finally:
         watchdog.cancel()
 
 
-def _run_hook(call: Call, name: str, folder: str | None, payload: dict[str, Any]) -> None:
+def _run_hook(call: Call, name: str, event: Event) -> None:
     from factstore.agent.hooks import HOOKS
 
     def emit(context: str) -> None:
         if context:
-            event = payload.get("hook_event_name") or _EVENTS[name]
-            click.echo(
-                json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
-            )
+            click.echo(json.dumps(event.answer(name, context)))
 
     embedder = "none" if name in ("session-start", "stop") else None
     lock_timeout = None if name == "extract" else _LOCK_SECONDS
     with FactStore(
-        call.db, scope=call.scope, project=folder, embedder=embedder, lock_timeout=lock_timeout
+        call.db, scope=call.scope, project=event.folder, embedder=embedder, lock_timeout=lock_timeout
     ) as store:
         runtime_of(store).vectors.catches_up = name == "extract"
-        HOOKS[name](runtime_of(store), payload, emit)
+        HOOKS[name](runtime_of(store), event, emit)

@@ -15,6 +15,7 @@ import click
 
 from factstore import config
 from factstore.errors import FactStoreError, NotFoundError
+from factstore.project import earlier_stores
 from factstore.project.locations import Location
 from factstore.project.root import Project
 from factstore.records.json_form import as_json
@@ -29,7 +30,7 @@ PARTLY_DONE = 3
 _GROUPS = {
     "Start here": "extract search recall handoff install use",
     "Read": "context facts get why episodes sessions read edges neighbours sql status",
-    "Write": "remember supersede archive unarchive pin unpin connect note",
+    "Write": "ingest remember supersede archive unarchive pin unpin connect note",
     "Take back and tidy": "review runs undo forget scrub prune scopes",
     "Share": "report export import sync copy instructions",
     "For agents' settings": "hook mcp uninstall",
@@ -101,6 +102,8 @@ class Call:
         """
         location = self.location(project)
         write = write or (embed and _is_writable(location))
+        if create and isinstance(location, Path) and not exists(location):
+            self.mention_unused_stores(project, nearby=False)
         if create or exists(location):
             store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
             click.get_current_context().with_resource(store)
@@ -108,8 +111,17 @@ class Call:
                 _refuse_unknown_scope(store, self.scope)
             return store
         say(f"There is no store at {location} yet. `factstore extract` or `remember` creates it.")
+        self.mention_unused_stores(project, nearby=True)
         store = FactStore(":memory:", scope=self.scope, project=project)
         return click.get_current_context().with_resource(store)
+
+    def mention_unused_stores(self, folder: str | None, *, nearby: bool) -> None:
+        """Search the repository for other stores. Opening its own store mentions only those nearby."""
+        project = Project(folder)
+        if self.location(folder) == project.store:
+            found = earlier_stores.unused_nearby(project) if nearby else []
+            for store in found + earlier_stores.unused_elsewhere(project):
+                say(earlier_stores.describe(store))
 
     def show(self, result: object, *, text: str | None = None, empty: str = "") -> None:
         """Print the result. `text` replaces its text form, and `empty` is said when there is nothing to print."""

@@ -20,17 +20,23 @@ from factstore.store import runtime_of
 
 _INSTALLABLE = [name for name, agent in AGENTS.items() if agent.mcp or agent.hooks]
 dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
+project_folder = click.option(
+    "--project", metavar="DIR", help="The project's folder. Default: the project you are in."
+)
 
 
-def _change_settings(call: Call, agent: str, *, install: bool, dry_run: bool) -> None:
+def _change_settings(call: Call, agent: str, project: str | None, *, install: bool, dry_run: bool) -> None:
     from factstore.integrations.installers import edits
 
-    variables = environment.variables(config.load(Project().root).env)  # [env] may name the agent's folder
-    changed = [edit for edit in edits(agent, variables, install=install) if edit.old != edit.new]
+    root = Project(project).root
+    variables = environment.variables(config.load(root).env)  # [env] may name the agent's folder
+    changed = [edit for edit in edits(agent, variables, root, install=install) if edit.old != edit.new]
     if not dry_run:
         for edit in changed:
             edit.apply()
-    text = "\n".join(edit.diff() if dry_run else f"Updated {edit.path}" for edit in changed)
+    text = "\n".join(
+        edit.diff() if dry_run else f"{'Updated' if edit.new else 'Deleted'} {edit.path}" for edit in changed
+    )
     call.show(list(map(_as_json, changed)), text=text, empty="The settings need no change.")
 
 
@@ -45,11 +51,11 @@ def _as_json(edit: Edit) -> dict[str, str]:
 )
 @click.argument("agent", type=click.Choice([*_INSTALLABLE, "cron"]))
 @dry_run
-@click.option("--project", metavar="DIR", help="The project's folder. Default: the project you are in.")
+@project_folder
 @click.option("--model", multiple=True, metavar="SPEC", help="With cron: the model that extracts facts.")
 @click.option("--since", metavar="DATE", help="With cron: skip sessions from before this date.")
 def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags: Any) -> None:
-    """Add factstore's hooks and MCP server to an agent. For cron, print the crontab line to add."""
+    """Add factstore's hooks, MCP server and rules to an agent. For cron, print the crontab line to add."""
     if agent == "cron":
         line = cron.line(Project(project), db=call.db, scope=call.scope, **flags)
         call.show({"line": line.text}, text=line.text)
@@ -62,7 +68,7 @@ def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags:
         raise click.UsageError(
             "An agent's hooks serve every project, so set the model and the store in your config file."
         )
-    _change_settings(call, agent, install=True, dry_run=dry_run)
+    _change_settings(call, agent, project, install=True, dry_run=dry_run)
     if not dry_run:
         call.open(create=True, project=project)
         say(
@@ -114,9 +120,10 @@ def use(call: Call, models: tuple[str, ...], dry_run: bool) -> None:
 @command("uninstall claude-code")
 @click.argument("agent", type=click.Choice(_INSTALLABLE))
 @dry_run
-def uninstall(call: Call, agent: str, dry_run: bool) -> None:
-    """Remove factstore's hooks and MCP server from an agent. No memory is deleted."""
-    _change_settings(call, agent, install=False, dry_run=dry_run)
+@project_folder
+def uninstall(call: Call, agent: str, dry_run: bool, project: str | None) -> None:
+    """Remove factstore's hooks, MCP server and rules from an agent. No memory is deleted."""
+    _change_settings(call, agent, project, install=False, dry_run=dry_run)
 
 
 @command("instructions", "instructions CLAUDE.md --budget 500 --apply")

@@ -32,6 +32,8 @@ def status(call: Call, project: str | None, verify: bool) -> None:
         raise NotFoundError(f"There is no store at {location} to verify. Check the path.")
     found = replace(call.open(project=project).status(verify=verify), db=str(location))
     call.show(found)
+    if exists(location):
+        call.mention_unused_stores(project, nearby=False)
     if found.faults:
         raise FactStoreError(
             "The store has faults. Restore a backup, or `export` it and `import` that into a new one."

@@ -116,7 +116,7 @@ def _sessions_in_play(runtime: Runtime, options: ExtractOptions, cancel: threadi
             return pending | scratch.sessions_related_to(tx, incoming)
 
 
-def _why_not_discover(runtime: Runtime) -> str | None:
+def why_not_discover(runtime: Runtime) -> str | None:
     """Keep the developer's coding sessions out of the memory of an app's user."""
     if runtime.settings.personal:
         return "This store is about people"
@@ -131,7 +131,7 @@ def _why_not_discover(runtime: Runtime) -> str | None:
 
 
 def _read_in(context: RunContext, options: ExtractOptions) -> None:
-    reason = _why_not_discover(context.runtime) if options.discover else None
+    reason = why_not_discover(context.runtime) if options.discover else None
     intake = Intake(context.db, options.since, context.meter.cancel)
     intake.read_paths(options.paths)
     if reason:

@@ -66,6 +66,21 @@ class Edit:
             ) from error
 
 
+@dataclass(frozen=True, slots=True)
+class Deletion(Edit):
+    """A planned deletion of a file."""
+
+    new: bytes = b""
+
+    def apply(self, mode: int = _OWNER_ONLY) -> None:
+        try:
+            self.path.unlink(missing_ok=True)
+        except OSError as error:
+            raise FactStoreError(
+                f"Cannot delete {self.path}: {error.strerror}. Check its permissions."
+            ) from error
+
+
 def write(file: PathLike, text: str) -> None:
     """Write an export or a report, but never over a database."""
     path = locate(file)

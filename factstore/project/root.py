@@ -1,10 +1,12 @@
 """Finds the project around a folder, its worktrees and its store."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from factstore.errors import BadInputError, FactStoreError
 
+PLAIN_STORE = Path(".factstore/memory.db")  # below a project's root, outside git
 _MARKERS = (".git", ".factstore")
 
 
@@ -38,6 +40,16 @@ def _read_path(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).strip()
 
 
+def _was_made_here(store: Path, git: Path) -> bool:
+    """Tell factstore's own file, which only its owner can read, from one that git checked out."""
+    git_writes_private_files = os.path.exists(git / "index") and _is_private(git / "index")
+    return _is_private(store) and store.resolve() == store and not git_writes_private_files
+
+
+def _is_private(file: Path) -> bool:
+    return not file.stat().st_mode & 0o077
+
+
 class Project:
     """The git worktree around a folder, else the nearest folder with a `.factstore`, else the folder."""
 
@@ -53,11 +65,31 @@ class Project:
         self.root = marked or start.resolve()
         self.is_certain = bool(marked or folder)  # false for a working folder that nothing marks as a project
         self.git = _common_git_folder(self.root)
+        self._start = start.resolve()
         self._owned = {"": False}
 
     @property
+    def usual_store(self) -> Path:
+        return self.git / "factstore" / PLAIN_STORE.name if self.git else self.root / PLAIN_STORE
+
+    @property
     def store(self) -> Path:
-        return (self.git / "factstore" if self.git else self.root / ".factstore") / "memory.db"
+        """The usual store, unless the repository has only one from before `git init`, which is yet to be moved."""
+        if self.git and not os.path.exists(self.usual_store):
+            for store in self.earlier_stores():
+                with suppress(FileNotFoundError):  # it was moved just now
+                    if _was_made_here(store, self.git):
+                        return store
+        return self.usual_store
+
+    def earlier_stores(self) -> list[Path]:
+        """Return a repository's stores outside its git folder, from the root down to the starting folder."""
+        if not self.git:
+            return []
+        main = [self.git.parent] if self.git.name == ".git" else []
+        below = [folder for folder in (self._start, *self._start.parents) if folder.is_relative_to(self.root)]
+        stores = (folder / PLAIN_STORE for folder in dict.fromkeys([*main, *reversed(below)]))
+        return [store for store in stores if os.path.isfile(store)]
 
     def worktrees(self) -> list[Path]:
         roots = [self.root]

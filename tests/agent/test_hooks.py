@@ -2,10 +2,13 @@
 
 import json
 import os
+import shlex
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
+
+import pytest
 
 import samples
 from factstore import FactStore
@@ -150,3 +153,56 @@ def test_the_real_claude_code_gets_the_briefing_and_its_transcript_is_stored(age
             (RULE, 1),
             ("Always wear a helmet on site.", 1),
         ]
+
+
+def outputs(files, event, payload):
+    """Run the event's hooks from each settings file, away from the project. Return what they print."""
+    printed = []
+    for file, name in zip(files, event, strict=False):
+        entry = json.loads((Path.home() / file).read_text())["hooks"][name][0]
+        arguments = shlex.split(entry.get("hooks", [entry])[0]["command"])[4:]
+        with chdir(Path.home()):
+            done = cli(*arguments, input="\ufeff" + json.dumps({"hook_event_name": event[0], **payload}))
+        assert done.stderr == ""
+        printed += [json.loads(line) for line in done.stdout.splitlines()]
+    return printed
+
+
+def test_cursor_is_answered_once_and_in_its_own_form(tmp_path):
+    payload = {"conversation_id": "c1", "cursor_version": "3.20", "cwd": "", "workspace_roots": [os.getcwd()]}
+    both = [".cursor/hooks.json", ".claude/settings.json"]
+    cli("install", "claude-code")
+    cli("remember", RULE)
+    (through_claude,) = outputs(both[1:], ["SessionStart"], payload)
+    assert RULE in through_claude["additional_context"]
+
+    cli("install", "cursor")
+    assert outputs(both, ["sessionStart", "SessionStart"], payload) == [through_claude]
+    prompt = ["beforeSubmitPrompt", "UserPromptSubmit"]
+    assert outputs(both, prompt, payload | {"prompt": RULE}) == []
+    (reminder,) = outputs(both, prompt, payload | {"prompt": RULE, "conversation_id": "c2"})
+    assert RULE in reminder["additional_context"]
+    transcript = write_jsonl(tmp_path / "c1.jsonl", [user("Hello")])
+    assert outputs(both, ["stop", "Stop"], payload | {"transcript_path": str(transcript)}) == []
+    assert len(cli_json("search", "Hello")) == 1
+
+
+@pytest.mark.parametrize(
+    ("named", "read"),
+    [
+        (None, ".copilot/session-state/s1/events.jsonl"),
+        ("~/workspace/GitHub.copilot-chat/transcripts/s1.jsonl", "workspace/chatSessions/s1.jsonl"),
+    ],
+)
+def test_copilot_is_answered_and_its_session_is_found(scratch_home, named, read):
+    payload = {"session_id": "s1", "cwd": os.getcwd(), "transcript_path": named}
+    files = [".copilot/hooks/factstore.json"]
+    cli("install", "copilot")
+    cli("remember", RULE)
+    (briefing,) = outputs(files, ["SessionStart"], payload)
+    assert RULE in briefing["additionalContext"]
+    assert RULE in briefing["hookSpecificOutput"]["additionalContext"]
+    (scratch_home / read).parent.mkdir(parents=True)
+    write_jsonl(scratch_home / read, [user("Hello")])
+    assert outputs(files, ["Stop"], payload) == []
+    assert len(cli_json("search", "Hello")) == 1

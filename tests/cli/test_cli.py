@@ -8,7 +8,7 @@ import pytest
 
 from factstore import FactStore
 from factstore.cli import main
-from helpers import cli, cli_json, jsonl, python, run_sql, user, write_jsonl
+from helpers import claude, cli, cli_json, jsonl, python, run_sql, user, write_jsonl
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,6 +40,26 @@ def test_extract_from_standard_input_says_what_it_learned_and_what_to_do_next():
     assert "ollama serve" in done.stdout
     assert [session["user_messages"] for session in cli_json("sessions")] == [1]
     assert [episode["author"] for episode in cli_json("episodes")] == ["template"]
+
+
+def test_ingest_stores_each_message_once_and_calls_no_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACTSTORE_MODEL", f"command:touch {tmp_path / 'called'}")
+    piped = jsonl([user("Never deploy on Fridays.")])
+    assert "1 new message in 1 session" in cli("ingest", "-", "--session", "s1", input=piped).stdout
+    assert "0 new messages" in cli("ingest", "-", "--session", "s1", input=piped).stdout
+    assert "1 new message" in cli("ingest", "-", "--session", "s1", "--append", input=piped).stdout
+    assert [session["id"] for session in cli_json("sessions")] == ["s1"]
+    assert cli_json("runs") == []
+    assert not (tmp_path / "called").exists()
+
+
+def test_ingest_finds_the_projects_sessions_and_reports_what_it_cannot_read(scratch_home):
+    (folder := scratch_home / ".claude/projects/shop").mkdir(parents=True)
+    good = write_jsonl(folder / "s1.jsonl", [claude(1, "user", "Hello") | {"cwd": os.getcwd()}])
+    assert cli_json("ingest")["messages"] == 1
+    assert cli("ingest", "missing", good).exit_code == 3
+    refused(cli("ingest", "missing"), "No such file")
+    assert cli("ingest", "--session", "s1").exit_code == 2
 
 
 def test_one_bad_file_does_not_stop_the_others(tmp_path):

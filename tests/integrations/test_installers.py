@@ -1,6 +1,7 @@
 """Installing factstore into an agent's settings, and taking it out again."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,14 @@ SETTINGS = {
     "codex": {".codex/config.toml": '# mine\nmodel = "x"  # keep\n\n[mcp_servers.other]\ncommand = "y"\n'},
     "gemini": {".gemini/settings.json": '{\n  "mcpServers": {\n    "other": {}\n  }\n}\n'},
     "opencode": {".config/opencode/opencode.json": '{\r\n    "theme": "x"\r\n}\r\n'},
+    "cursor": {
+        ".cursor/mcp.json": '\ufeff{\n  "mcpServers": {\n    // "old": {},\n  }\n}\n',
+        ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {"stop": [{"command": "mine"}]} // mine\n}\n',
+    },
+    "copilot": {
+        ".copilot/mcp-config.json": '/* mine */ {\n  "mcpServers": {\n    "a": {"url": "//x/*,]"}, // why\n  },\n}\n',
+        ".config/Code/User/mcp.json": '{\n\t"servers": {\n\t\t"a": {} // "why\n\t}\n}\n',
+    },
 }
 
 
@@ -43,7 +52,40 @@ def test_install_keeps_the_rest_and_uninstall_gives_it_back(scratch_home, agent)
     assert files() == before
 
 
-@pytest.mark.parametrize("text", ["{oops", "[]", '{"hooks": 3}'])
+@pytest.mark.parametrize(
+    ("agent", "name"), [("gemini", ".gemini/settings.json"), ("opencode", ".config/opencode/opencode.jsonc")]
+)
+def test_a_comment_in_what_is_removed_is_kept(scratch_home, agent, name):
+    (file := scratch_home / name).parent.mkdir(parents=True)
+    file.write_text("// first\n")
+    cli("install", agent)
+    file.write_text(file.read_text().replace('"factstore": {', '"factstore": { // second'))
+    cli("uninstall", agent)
+    assert re.findall("// (.*)", file.read_text()) == ["first", "second"]
+    assert "factstore" not in file.read_text()
+    assert list(file.parent.iterdir()) == [file]
+
+
+@pytest.mark.parametrize(
+    ("agent", "own_files"),
+    [
+        ("cursor", [".cursor/rules/factstore.mdc"]),
+        ("copilot", ["~/.copilot/instructions/factstore.instructions.md", "~/.copilot/hooks/factstore.json"]),
+    ],
+)
+def test_uninstall_deletes_its_own_files_but_no_rule_that_was_changed(agent, own_files):
+    files = [Path(name).expanduser() for name in own_files]
+    cli("install", agent)
+    assert all("factstore" in file.read_text() for file in files)
+    cli("uninstall", agent)
+    assert not any(file.exists() for file in files)
+    files[0].write_text("Mine")
+    cli("install", agent)
+    cli("uninstall", agent)
+    assert files[0].read_text() == "Mine"
+
+
+@pytest.mark.parametrize("text", ["{oops", "[]", '{"hooks": 3}', "{,}", "// Claude Code allows none\n{}"])
 def test_a_file_that_cannot_be_parsed_changes_nothing(scratch_home, text):
     (scratch_home / ".claude").mkdir()
     (scratch_home / ".claude/settings.json").write_text(text)
