@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -88,7 +87,7 @@ def _open(settings: Settings, project: Project, *, read_only: bool) -> Backend:
     if settings.db:
         return open_backend(settings.store(project), read_only=read_only, wait=settings.lock_timeout)
     is_new = not os.path.exists(project.store)
-    with nullcontext() if read_only else moving.settled(project):
+    with moving.settled(project, read_only=read_only):
         backend = open_backend(project.store, read_only=read_only, wait=settings.lock_timeout)
     if is_new and not project.git:
         earlier_stores.keep_out_of_git(project.store)

@@ -13,7 +13,7 @@ _SQLITE_FILES = ("-wal", "-shm", "-journal")
 
 
 @contextmanager
-def settled(project: Project) -> Iterator[None]:
+def settled(project: Project, *, read_only: bool) -> Iterator[None]:
     """Move the project's store if that is due. Open it within, so that no other process moves it meanwhile."""
     target = project.usual_store
     if not project.git or os.path.exists(target) or os.name != "posix":
@@ -24,7 +24,7 @@ def settled(project: Project) -> Iterator[None]:
     lock = os.open(project.git, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if (source := project.store) != target:
+        if not read_only and (source := project.store) != target:
             _move_unless_open(source, target)
         yield
     finally:
