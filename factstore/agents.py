@@ -87,6 +87,7 @@ _APPS = {
     "win32": Place("APPDATA", "~/AppData/Roaming"),
 }.get(sys.platform, Place("XDG_CONFIG_HOME", "~/.config"))
 CODEX_CONFIG = _CODEX / "config.toml"
+COPILOT_SESSIONS = _COPILOT / "session-state"
 
 AGENTS = {
     "claude-code": Agent(

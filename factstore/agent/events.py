@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from factstore.agents import AGENTS
+from factstore.agents import AGENTS, COPILOT_SESSIONS
 from factstore.project.edits import read
 from factstore.text import jsonc
 
@@ -80,7 +80,7 @@ def has_own_hook(agent: str | None, hook: str) -> bool:
 
 def _copilot_transcript(named: Path | None, session: str) -> Path:
     if named is None:  # the command line names it only at the end of a turn
-        return AGENTS["copilot"].transcripts[0].path(os.environ) / session / "events.jsonl"
+        return COPILOT_SESSIONS.path(os.environ) / session / "events.jsonl"
     if named.parent.parent.name.lower() == _VS_CODE_FOLDER:
         # That is a second record of the chat which `extract` finds. Reading both would store it twice.
         return named.parent.parent.parent / "chatSessions" / named.name
