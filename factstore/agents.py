@@ -64,9 +64,9 @@ class RuleFile(NamedTuple):
 class Agent(NamedTuple):
     """One agent. `factstore install` offers those that have `mcp`."""
 
-    transcripts: tuple[Place, ...]
-    layout: Literal["folder", "chats folder per project", "file in project", "database"] = "folder"
-    suffixes: tuple[str, ...] = (".jsonl",)  # of the transcripts in a folder
+    transcripts: tuple[Place, ...]  # folders, files or databases. A `*` stands for any name
+    layout: Literal["folder", "file in project"] = "folder"
+    suffixes: tuple[str, ...] = (".jsonl",)  # of the transcripts in a folder; none if it has only a database
     mcp: McpSettings | None = None
     editor_mcp: McpSettings | None = None  # of an editor that the agent also runs in, if that is installed
     hooks: HookSettings | None = None
@@ -82,10 +82,21 @@ _GEMINI = Place("GEMINI_CLI_HOME", "~") / ".gemini"
 _CURSOR = Place("CURSOR_CONFIG_DIR", "~/.cursor")
 _COPILOT = Place("COPILOT_HOME", "~/.copilot")
 _CURSOR_SETTINGS = Place("HOME", "~") / ".cursor"  # the editor ignores its command line's variable
+_DATA = Place("XDG_DATA_HOME", "~/.local/share")
+_CLINE = Place("CLINE_DATA_DIR", Place("CLINE_DIR", "~/.cline") / "data")
 _APPS = {
     "darwin": Place("HOME", "~") / "Library/Application Support",
     "win32": Place("APPDATA", "~/AppData/Roaming"),
 }.get(sys.platform, Place("XDG_CONFIG_HOME", "~/.config"))
+_VS_CODES = (
+    *(_APPS / name / "User" for name in ("Code", "Code - Insiders", "VSCodium")),
+    Place("VSCODE_AGENT_FOLDER", "~/.vscode-server") / "data/User",
+)
+_CLINE_TASKS = tuple(
+    editor / "globalStorage" / extension / "tasks/*/api_conversation_history.json"
+    for editor in (*_VS_CODES, _APPS / "Cursor/User", _APPS / "Windsurf/User")
+    for extension in ("saoudrizwan.claude-dev", "rooveterinaryinc.roo-cline", "kilocode.kilo-code")
+)
 CODEX_CONFIG = _CODEX / "config.toml"
 COPILOT_SESSIONS = _COPILOT / "session-state"
 
@@ -103,6 +114,7 @@ AGENTS = {
     ),
     "codex": Agent(
         transcripts=(_CODEX / "sessions", _CODEX / "archived_sessions"),
+        suffixes=(".jsonl", ".jsonl.zst"),
         mcp=McpSettings(CODEX_CONFIG, "mcp_servers"),
         hooks=HookSettings(_CODEX / "hooks.json"),
         after_install="Codex runs a hook only once you have trusted it: review them with /hooks.",
@@ -114,8 +126,7 @@ AGENTS = {
         ),
     ),
     "gemini": Agent(
-        transcripts=(_GEMINI / "tmp",),
-        layout="chats folder per project",
+        transcripts=(_GEMINI / "tmp/*/chats",),
         suffixes=(".json", ".jsonl"),
         mcp=McpSettings(_GEMINI / "settings.json"),
         hooks=HookSettings(
@@ -124,10 +135,8 @@ AGENTS = {
         json_comments=True,
     ),
     "opencode": Agent(
-        transcripts=(
-            Place("XDG_DATA_HOME", "~/.local/share") / "opencode" / Place("OPENCODE_DB", "opencode.db"),
-        ),
-        layout="database",
+        transcripts=(_DATA / "opencode" / Place("OPENCODE_DB", "opencode*.db"),),
+        suffixes=(),
         mcp=McpSettings(
             Place("XDG_CONFIG_HOME", "~/.config") / "opencode/opencode.json",
             "mcp",
@@ -139,7 +148,12 @@ AGENTS = {
         after_install="opencode has no hooks, so add `factstore install cron` to keep its memory current.",
     ),
     "cursor": Agent(
-        transcripts=(_CURSOR / "projects",),
+        transcripts=(
+            _CURSOR / "projects/*/agent-transcripts",
+            _APPS / "Cursor/User/globalStorage/state.vscdb",
+            _APPS / "Cursor/User/workspaceStorage/*/state.vscdb",
+        ),
+        suffixes=(".jsonl", ".txt"),
         mcp=McpSettings(_CURSOR_SETTINGS / "mcp.json", type="stdio", project="${workspaceFolder}"),
         hooks=HookSettings(
             _CURSOR_SETTINGS / "hooks.json",
@@ -153,7 +167,12 @@ AGENTS = {
         json_comments=True,
     ),
     "copilot": Agent(
-        transcripts=(_COPILOT / "session-state",),
+        transcripts=(
+            _COPILOT / "session-state/*/events.jsonl",
+            _COPILOT / "session-state/*.jsonl",
+            *(editor / "workspaceStorage/*/chatSessions" for editor in _VS_CODES),
+        ),
+        suffixes=(".json", ".jsonl"),
         mcp=McpSettings(_COPILOT / "mcp-config.json", type="local"),
         editor_mcp=McpSettings(
             _APPS / "Code/User/mcp.json", "servers", "stdio", project="${workspaceFolder}"
@@ -161,6 +180,15 @@ AGENTS = {
         hooks=HookSettings(_COPILOT / "hooks/factstore.json", flat=True),
         rule=RuleFile(_COPILOT / "instructions/factstore.instructions.md", 'applyTo: "**"'),
         json_comments=True,
+    ),
+    "cline": Agent(  # with Roo and Kilo, which began as copies of it
+        transcripts=(
+            *_CLINE_TASKS,
+            _CLINE / "tasks/*/api_conversation_history.json",
+            Place("CLINE_SESSION_DATA_DIR", _CLINE / "sessions") / "*/*.messages.json",
+            _DATA / "kilo/kilo.db",
+        ),
+        suffixes=(".json",),
     ),
     "aider": Agent(
         transcripts=(Place("AIDER_CHAT_HISTORY_FILE", ".aider.chat.history.md"),), layout="file in project"

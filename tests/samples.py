@@ -1,12 +1,16 @@
 """One small conversation in every format: prompts, replies, an edit, a failed command and injected text."""
 
 import json
+import sqlite3
+from contextlib import closing
 
+from factstore.transcripts import zstd
 from helpers import claude, jsonl, tool_result, tool_use
 
 CWD = "/code/shop"
 PATCH = "*** Begin Patch\n*** Update File: cart.py\n@@\n-a\n+b\n*** End Patch"
 ASK, DONE, YES = "Fix the cart, it’s broken", "The cart is fixed", "yes"
+INJECTED = "INJECTED"  # stands wherever a format has text that nobody typed
 SPEECH = [("prompt", ASK), ("prose", DONE), ("prompt", YES), ("prose", "Next?"), ("prompt", YES)]
 
 
@@ -16,7 +20,7 @@ def at(second):
 
 def claude_code(session="s1", cwd=CWD):
     turns = [
-        ("user", f"<system-reminder>INJECTED</system-reminder>{ASK}"),
+        ("user", f"<system-reminder>{INJECTED}</system-reminder>{ASK}"),
         ("assistant", tool_use("a", "Edit", file_path="cart.py")),
         ("user", tool_result("a", "edited")),
         ("assistant", tool_use("b", "Bash", command="pytest")),
@@ -31,9 +35,9 @@ def responses_items():
         return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
 
     return [
-        message("developer", "INJECTED"),
+        message("developer", INJECTED),
         message("user", ASK),
-        {"type": "reasoning", "summary": [{"text": "INJECTED"}]},
+        {"type": "reasoning", "summary": [{"text": INJECTED}]},
         {"type": "custom_tool_call", "call_id": "a", "name": "apply_patch", "input": PATCH},
         {"type": "custom_tool_call_output", "call_id": "a", "output": "Success."},
         {"type": "function_call", "call_id": "b", "name": "shell", "arguments": '{"command": ["pytest"]}'},
@@ -64,7 +68,7 @@ def codex(session="s1", cwd=CWD):
 
 
 def old_codex(cwd=CWD):
-    context = f"<environment_context><cwd>{cwd}</cwd>INJECTED</environment_context>"
+    context = f"<environment_context><cwd>{cwd}</cwd>{INJECTED}</environment_context>"
     opening = [{"id": "s1", "timestamp": at(0)}, {"record_type": "state"}]
     return jsonl([*opening, {"type": "message", "role": "user", "content": context}, *responses_items()])
 
@@ -75,7 +79,7 @@ def pi(session="s1", cwd=CWD):
         {"type": "toolCall", "id": "b", "name": "bash", "arguments": {"command": "pytest"}},
     ]
     messages = [
-        {"role": "user", "content": f'<skill name="x">INJECTED</skill>\n{ASK}'},
+        {"role": "user", "content": f'<skill name="x">{INJECTED}</skill>\n{ASK}'},
         {"role": "assistant", "content": calls},
         {"role": "toolResult", "toolCallId": "a", "content": "edited"},
         {"role": "toolResult", "toolCallId": "b", "content": "1 failed", "isError": True},
@@ -102,7 +106,7 @@ def gemini_messages():
         },
     ]
     messages = [
-        {"type": "user", "content": [{"text": f"{ASK}<hook_context>INJECTED</hook_context>"}]},
+        {"type": "user", "content": [{"text": f"{ASK}<hook_context>{INJECTED}</hook_context>"}]},
         {"type": "gemini", "content": "", "toolCalls": calls},
         *({"type": "user" if kind == "prompt" else "gemini", "content": text} for kind, text in SPEECH[1:]),
     ]
@@ -139,7 +143,7 @@ def opencode_messages():
         }
 
     turns = [
-        ("user", [{"type": "text", "text": ASK}, {"type": "text", "text": "INJECTED", "synthetic": True}]),
+        ("user", [{"type": "text", "text": ASK}, {"type": "text", "text": INJECTED, "synthetic": True}]),
         (
             "assistant",
             [tool("edit", "completed", filePath="cart.py"), tool("bash", "error", command="pytest")],
@@ -161,7 +165,7 @@ def opencode():
 
 def aider():
     return (
-        f"\n# aider chat started at 2026-03-01 10:00:00\n\n> INJECTED  \n\n#### /add cart.py  \n\n#### /ask {ASK}  \n\n"
+        f"\n# aider chat started at 2026-03-01 10:00:00\n\n> {INJECTED}  \n\n#### /add cart.py  \n\n#### /ask {ASK}  \n\n"
         f"#### {ASK}  \n\n{DONE}\n\n> Applied edit to cart.py  \n\n#### yes  \n\nNext?\n\n#### yes  \n"
     )
 
@@ -175,8 +179,8 @@ def chatgpt():
         f"n{n + 1}": node(f"n{n}", "user" if k == "prompt" else "assistant", t)
         for n, (k, t) in enumerate(SPEECH)
     }
-    nodes["n0"] = node(None, "user", "INJECTED", metadata={"is_visually_hidden_from_conversation": True})
-    nodes["regenerated"] = node("n1", "assistant", "INJECTED")
+    nodes["n0"] = node(None, "user", INJECTED, metadata={"is_visually_hidden_from_conversation": True})
+    nodes["regenerated"] = node("n1", "assistant", INJECTED)
     return json.dumps([{"id": "c1", "create_time": 1772359200.5, "mapping": nodes, "current_node": "n5"}])
 
 
@@ -191,14 +195,14 @@ def openai_chat():
     ]
     return jsonl(
         [
-            {"role": "system", "content": "INJECTED"},
+            {"role": "system", "content": INJECTED},
             {
                 "role": "User",
-                "content": [{"type": "text", "text": ASK}, {"type": "image_url", "image_url": "INJECTED"}],
+                "content": [{"type": "text", "text": ASK}, {"type": "image_url", "image_url": INJECTED}],
             },
             {"role": "assistant", "content": None, "tool_calls": calls},
             {"role": "tool", "tool_call_id": "a", "content": "edited"},
-            {"role": "user", "content": "<returncode>1</returncode>INJECTED"},
+            {"role": "user", "content": f"<returncode>1</returncode>{INJECTED}"},
             *_rest(),
         ]
     )
@@ -215,7 +219,7 @@ def langchain():
     ]
     return json.dumps(
         [
-            {"type": "system", "content": "INJECTED"},
+            {"type": "system", "content": INJECTED},
             {"lc": 1, "type": "constructor", "id": ["langchain", "HumanMessage"], "kwargs": {"content": ASK}},
             {"type": "ai", "data": {"content": "", "tool_calls": calls}},
             {"type": "tool", "tool_call_id": "a", "content": "edited"},
@@ -227,12 +231,12 @@ def langchain():
 
 def pydantic_ai():
     parts = [
-        {"part_kind": "system-prompt", "content": "INJECTED"},
+        {"part_kind": "system-prompt", "content": INJECTED},
         {"part_kind": "user-prompt", "content": ASK, "timestamp": at(1)},
         {"part_kind": "tool-call", "tool_call_id": "a", "tool_name": "edit", "args": '{"path": "cart.py"}'},
         {"part_kind": "tool-return", "tool_call_id": "a", "content": {"edited": True}},
         {"part_kind": "tool-call", "tool_call_id": "b", "tool_name": "sh", "args": {"cmd": "pytest"}},
-        {"part_kind": "retry-prompt", "tool_call_id": "b", "content": "INJECTED"},
+        {"part_kind": "retry-prompt", "tool_call_id": "b", "content": INJECTED},
         *(
             {"part_kind": "user-prompt" if kind == "prompt" else "text", "content": text}
             for kind, text in SPEECH[1:]
@@ -246,10 +250,209 @@ def responses():
 
 
 def plain_text():
-    return "System: INJECTED\n" + "".join(
+    return f"System: {INJECTED}\n" + "".join(
         f"{'User' if k == 'prompt' else 'Assistant'}: {t}\n\n" for k, t in SPEECH
     )
 
 
-LOGS = [claude_code, codex, old_codex, pi, gemini_log, aider, openai_chat]
-ALL = [*LOGS, gemini_json, opencode, chatgpt, anthropic, langchain, pydantic_ai, responses, plain_text]
+def copilot_cli(session="s1", cwd=CWD):
+    def tool(id, name, output, **arguments):
+        yield "tool.execution_start", {"toolCallId": id, "toolName": name, "arguments": arguments}
+        yield "tool.execution_complete", {"toolCallId": id, "success": True, "result": {"content": output}}
+
+    events = [
+        ("session.start", {"sessionId": session, "context": {"cwd": cwd}}),
+        ("system.message", {"content": INJECTED}),
+        ("user.message", {"content": ASK, "transformedContent": f"{ASK}\n{INJECTED}"}),
+        ("user.message", {"content": INJECTED, "source": "skill-cart"}),
+        ("user.message", {"content": INJECTED, "parentToolCallId": "c"}),
+        *tool("a", "edit", "edited", path="cart.py"),
+        *tool("b", "bash", "1 failed\n<exited with exit code 1>", command="pytest"),
+        *((f"{message['role']}.message", {"content": message["content"]}) for message in _rest()),
+    ]
+    return jsonl({"type": t, "data": d, "id": f"e{n}", "timestamp": at(n)} for n, (t, d) in enumerate(events))
+
+
+def _vscode_requests():
+    def tool(id, name, **more):
+        return {"kind": "toolInvocationSerialized", "toolCallId": id, "toolId": name, **more}
+
+    terminal = {"commandLine": {"original": "pytest"}, "terminalCommandState": {"exitCode": 1}}
+    work = [
+        {"kind": "thinking", "value": "Hmm"},
+        tool("a", "copilot_replaceString", invocationMessage="Editing"),
+        {"kind": "textEditGroup", "uri": {"path": "cart.py"}},
+        tool("b", "run_in_terminal", toolSpecificData=terminal),
+        {"value": DONE[:4]},
+        {"value": DONE[4:]},
+    ]
+    turns = [(ASK, work), (YES, [{"value": "Next?"}]), (YES, [])]
+    attached = {"variables": [{"kind": "paste", "code": INJECTED}]}
+    return [
+        {
+            "requestId": f"r{n}",
+            "timestamp": at(n),
+            "message": {"text": text},
+            "variableData": attached,
+            "response": parts,
+        }
+        for n, (text, parts) in enumerate(turns)
+    ]
+
+
+def vscode_export():
+    return json.dumps({"responderUsername": "GitHub Copilot", "requests": _vscode_requests()}, indent=1)
+
+
+def vscode_log(session="s1"):
+    edits = [{"kind": 0, "v": {"sessionId": session, "requests": []}}]
+    for n, request in enumerate(_vscode_requests()):
+        edits.append({"kind": 2, "k": ["requests"], "v": [{**request, "response": [{"kind": "thinking"}]}]})
+        edits.append({"kind": 2, "k": ["requests", n, "response"], "v": request["response"], "i": 0})
+    return jsonl([*edits, {"kind": 1, "k": ["customTitle"], "v": "Cart"}, {"kind": 3, "k": ["customTitle"]}])
+
+
+def _in_cursor(text):
+    return f"<rules>{INJECTED}</rules>\n<user_query>\n{text}\n</user_query>"
+
+
+def cursor():
+    time = "<timestamp>Sunday, Mar 1, 2026, 1:00 PM (UTC+3)</timestamp>\n"
+    calls = [*tool_use("", "StrReplace", path="cart.py"), *tool_use("", "Shell", command="pytest")]
+    turns = [("user", time + _in_cursor(ASK)), ("assistant", calls)]
+    turns += [("user", _in_cursor(t)) if kind == "prompt" else ("assistant", t) for kind, t in SPEECH[1:]]
+    return jsonl([*({"role": role, "message": {"content": c}} for role, c in turns), {"type": "turn_ended"}])
+
+
+def cursor_text():
+    work = f"[Tool call] Write\n  path: cart.py\n[Tool call] Shell\n  command: pytest\n[Tool result] Shell\n{INJECTED}"
+    first, *rest = (
+        f"user:\n{_in_cursor(t)}" if kind == "prompt" else f"assistant:\n{t}" for kind, t in SPEECH
+    )
+    return "\n\n".join([first, f"assistant:\n[Thinking] Hmm\n{work}", *rest]) + "\n"
+
+
+def database(script, rows):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(script)
+        for table, *values in rows:
+            values = [json.dumps(value) if isinstance(value, dict) else value for value in values]
+            db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
+        db.commit()
+        return db.serialize()
+
+
+def cursor_database(session="s1", cwd=CWD, repeats=1):
+    edit = {"name": "edit_file", "rawArgs": '{"target_file": "cart.py"}', "status": "completed"}
+    test = {"name": "run_terminal_cmd", "params": '{"command": "pytest"}', "status": "error"}
+    bubbles = [
+        {
+            "type": 1,
+            "text": ASK,
+            "context": {"selections": [{"text": INJECTED}]},
+            "workspaceProjectDir": cwd,
+        },
+        *({"type": 2, "toolFormerData": tool} for tool in (edit, test)),
+        *({"type": 1 if kind == "prompt" else 2, "text": text} for kind, text in SPEECH[1:]),
+    ] * repeats
+    chat = {"createdAt": at(0), "fullConversationHeadersOnly": [{"bubbleId": n} for n in range(len(bubbles))]}
+    rows = [
+        (f"composerData:{session}", chat),
+        ("composerData:deleted", None),
+        (f"bubbleId:{session}:undone", {"type": 1, "text": INJECTED}),
+        *reversed([(f"bubbleId:{session}:{n}", bubble) for n, bubble in enumerate(bubbles)]),
+    ]
+    table = "CREATE TABLE cursorDiskKV (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)"
+    return database(table, [("cursorDiskKV", *row) for row in rows])
+
+
+def opencode_2(session="ses_2", cwd=CWD, repeats=1):
+    def tool(name, status, **arguments):
+        return {"type": "tool", "name": name, "state": {"status": status, "input": arguments}}
+
+    messages = [
+        ("user", {"text": ASK}),
+        ("synthetic", {"text": INJECTED}),
+        ("model-switched", {}),
+        (
+            "assistant",
+            {"content": [tool("edit", "completed", path="cart.py"), tool("bash", "error", command="pytest")]},
+        ),
+        *(
+            ("user", {"text": t})
+            if kind == "prompt"
+            else ("assistant", {"content": [{"type": "text", "text": t}]})
+            for kind, t in SPEECH[1:]
+        ),
+    ] * repeats
+    tables = """
+        CREATE TABLE session (id);
+        CREATE TABLE session_v2 (id, parent_id, directory, time_updated);
+        CREATE TABLE session_message (id, session_id, type, seq, time_updated, data);
+    """
+    rows = [
+        ("session_message", n, session, type_, n, 1, {**data, "time": {"created": 1772360000000 + n}})
+        for n, (type_, data) in enumerate(messages)
+    ]
+    return database(tables, [("session_v2", session, None, cwd, 1), *rows])
+
+
+def cline(cwd=CWD):
+    def said(*texts):
+        details = f"<environment_details>\n{INJECTED}\n# Current Working Directory ({cwd}) Files\n</environment_details>"
+        return {"role": "user", "content": [{"type": "text", "text": text} for text in (*texts, details)]}
+
+    def did(text):
+        return {"role": "assistant", "content": text}
+
+    return json.dumps(
+        [
+            said(
+                f"<task>\n{ASK}\n</task>\n\n<file_content path='a'>\n<task>{INJECTED}</task>\n</file_content>"
+            ),
+            did("<thinking>Hmm</thinking><write_to_file><path>cart.py</path></write_to_file>"),
+            said("[write_to_file for 'cart.py'] Result:", f"Saved.\n<feedback>\n{INJECTED}\n</feedback>"),
+            did("<execute_command>\n<command>pytest</command>\n</execute_command>"),
+            said("[execute_command for 'pytest'] Result:", "Command failed with exit code 1."),
+            did(f"<attempt_completion><result>{DONE}</result></attempt_completion>"),
+            said(f"[TASK RESUMPTION] {INJECTED}", f"<user_message>\n{YES}\n</user_message>"),
+            did("Next?"),
+            said(f"[ERROR] You did not use a tool in your previous response! {INJECTED}"),
+            said(f"<user_message>\n{YES}\n</user_message>"),
+        ]
+    )
+
+
+def new_cline(session="s1"):
+    messages = json.loads(anthropic())
+    messages[0]["content"] = f'<mode_notice>{INJECTED}</mode_notice><user_input mode="act">{ASK}</user_input>'
+    messages = [{**message, "ts": 1772359200000 + n} for n, message in enumerate(messages)]
+    return json.dumps({"sessionId": session, "agent": "lead", "messages": messages})
+
+
+def claude_ai():
+    messages = [
+        {
+            "uuid": f"m{n}",
+            "parent_message_uuid": f"m{n - 1}",
+            "sender": "human" if kind == "prompt" else "assistant",
+            "created_at": at(n),
+            "content": [{"type": "thinking", "thinking": "Hmm"}, {"type": "text", "text": text}],
+            "attachments": [{"extracted_content": INJECTED}],
+        }
+        for n, (kind, text) in enumerate(SPEECH)
+    ]
+    edited = {**messages[2], "uuid": "edited", "content": [{"type": "text", "text": INJECTED}]}
+    return json.dumps([{"uuid": "c1", "chat_messages": [edited, *reversed(messages)]}])
+
+
+def zipped_codex(session="s1", cwd=CWD):
+    return zstd.compress(codex(session, cwd).encode())
+
+
+LOGS = [claude_code, codex, old_codex, pi, gemini_log, aider, openai_chat, copilot_cli, vscode_log, cursor]
+TEXTS = [
+    *(*LOGS, gemini_json, opencode, chatgpt, anthropic, langchain, pydantic_ai, responses, plain_text),
+    *(vscode_export, cursor_text, cline, new_cline, claude_ai),
+]
+ALL = [*TEXTS, cursor_database, opencode_2, zipped_codex]

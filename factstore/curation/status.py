@@ -61,6 +61,7 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
             compactions=compactions.latest(tx),
             hook_error=hook_errors.latest(db.backend.location),
             transcripts=transcripts,
+            unknown_records=dict(files.unknown_records(tx).most_common()),
             models=models,
             faults=faults,
             choices=offered,

@@ -1,6 +1,5 @@
 """Finds a project's transcripts in the agents' own folders, and reads them from the remembered `--since` on."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +14,7 @@ from factstore.storage.tables.files import Seen
 from factstore.text.normalise import digest, storable
 from factstore.text.times import BEGINNING
 from factstore.transcripts import discovery
-from factstore.transcripts.discovery import Found
+from factstore.transcripts.discovery import Found, slug
 
 
 def read_project(intake: Intake, project: Project, variables: Variables) -> None:
@@ -86,16 +85,12 @@ def _working_folder(intake: Intake, found: Found, roots: list[Path]) -> str | No
         if isinstance(error.__cause__, OSError):
             ours = not _is_of_another_project(Path(found.path), roots)
         else:
-            ours = any(_slug(Path(found.path).parent.name) == _slug(str(root)) for root in roots)
+            ours = any(slug(Path(found.path).parent.name) == slug(str(root)) for root in roots)
         (intake.errors if ours else intake.notes).append(str(error))
         return "" if isinstance(error, UnknownFormat) else None
 
 
 def _is_of_another_project(path: Path, roots: list[Path]) -> bool:
     """Claude Code and pi name a folder after the path where its sessions ran, such as -home-ann-shop."""
-    named = [_slug(folder.name) for folder in (path, path.parent) if folder.name.startswith("-")]
-    return bool(named) and not any(name.startswith(_slug(str(root))) for name in named for root in roots)
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", text).strip("-")
+    named = [slug(folder.name) for folder in (path, path.parent) if folder.name.startswith("-")]
+    return bool(named) and not any(name.startswith(slug(str(root))) for name in named for root in roots)

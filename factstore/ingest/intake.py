@@ -17,7 +17,7 @@ from factstore.storage.tables import files
 from factstore.storage.tables.files import Seen
 from factstore.text.normalise import counted, digest
 from factstore.text.times import BEGINNING
-from factstore.transcripts import discovery
+from factstore.transcripts import databases, discovery
 from factstore.transcripts.discovery import Found
 
 _STILL_WRITING = 600  # seconds after its last change in which a file that breaks off is no error
@@ -92,7 +92,7 @@ class Intake:
         if path.is_dir():
             os.scandir(path).close()  # raises if the folder itself cannot be read
             self.read_all(discovery.files_in(path.absolute(), skipped), seen)
-        elif path.is_file() and str(path) != "-" and path.suffix != ".db":
+        elif path.is_file() and str(path) != "-" and path.suffix not in databases.SUFFIXES:
             for found in discovery.stat(str(path.absolute()), skipped):
                 self._read_if_changed(found, seen.get(digest(found.name)))
         else:  # a pipe, or a database whose WAL hides its changes: always read
@@ -108,7 +108,7 @@ class Intake:
             return
         if (self.since and found.modified < self.since.timestamp()) or (self.cancel and self.cancel.is_set()):
             return
-        read = read_file(self.db, Path(found.path), part=found.part, since=self.since)
+        read = read_file(self.db, Path(found.path), part=found.part, since=self.since, cwd=seen and seen.cwd)
         self._add(replace(read, errors=read.errors[reported:]))
         seen_now = Seen(found.stamp, seen and seen.cwd, read_from, len(read.errors))
         with self.db.write() as tx:

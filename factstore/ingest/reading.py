@@ -12,15 +12,19 @@ from typing import Any
 from factstore import transcripts
 from factstore.ingest.alignment import Alignment
 from factstore.ingest.fingerprints import fingerprint, outline
+from factstore.ingest.replacing import void_messages
 from factstore.ingest.unnamed import find_session
 from factstore.ingest.writer import BATCH_ENTRIES, Writer
 from factstore.records import Ingested
 from factstore.storage.database import Database
 from factstore.storage.tables import files, lists
 from factstore.text import wrapper
-from factstore.text.normalise import digest, session_name
+from factstore.text.normalise import digest, session_name, shorten
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
+from factstore.transcripts.source import UNDECODABLE
+
+_MOST_UNKNOWN_TYPES = 100  # kept for one file
 
 
 def read_file(
@@ -31,10 +35,16 @@ def read_file(
     append: bool = False,
     part: str = "",
     since: datetime | None = None,
+    cwd: str | None = None,
 ) -> Ingested:
-    """Store a transcript, or a file that holds a list. `part` names one session of a file that has several."""
+    """Store a transcript, or a file that holds a list.
+
+    `part` names one session of a file that has several. `cwd` is for a transcript that does not give its own.
+    """
     session = None if session is None else session_name(session)
     with transcripts.opened(path, part) as (reader, source):
+        if (former := transcripts.former_reader(reader, source)) and _was_read_by(former, db, path, session):
+            reader = former  # or all of it would seem new
         entries = _with_content(reader.read(source))
         opening = list(islice(entries, 1))
         entries = chain(opening, entries)
@@ -42,11 +52,45 @@ def read_file(
         if opening and opening[0].key is None:
             file = f"{path.absolute()}#{part}" if str(path) != "-" and path.is_file() else None
             listed = outline(entries) if file else list(entries)
-            whole = _read_again(path, part, listed) if listed[0].mark else listed
+            whole = _read_again(reader, path, part, listed) if listed[0].mark else listed
             _store_list(db, writer, listed, whole, session, append=append, file=file)
         else:
-            writer.write(_with_session_and_time(entries, session))
+            writer.write(_with_defaults(entries, session, cwd))
+        _note_unknown(db, f"{path.absolute()}#{part}", reader.AGENT, source.unknown)
         return Ingested(writer.added, list(writer.sessions), source.errors, dict(source.unknown))
+
+
+def _was_read_by(reader: transcripts.Reader, db: Database, path: Path, session: str | None) -> bool:
+    """Whether the store has this file as the list of messages that `reader` makes of it."""
+    if str(path) == "-" or not path.is_file():  # it cannot be read twice
+        return False
+    with transcripts.opened(path) as (_, source):
+        entries = [entry for entry in outline(_with_content(reader.read(source))) if entry.kind != "injected"]
+    if not entries or not (session := session or find_session(db, entries)):
+        return False
+    with db.read() as tx:
+        return fingerprint(entries[0]) in lists.history(tx, session).counts
+
+
+def _note_unknown(db: Database, file: str, agent: str, unknown: Counter[str]) -> None:
+    """Keep for `status` which of a file's records the reader did not know."""
+    key, counts = digest("unknown", file), Counter[str]()
+    for type_, count in unknown.most_common(_MOST_UNKNOWN_TYPES):
+        counts[f"{agent}: {shorten(db.redact(type_), 40) or 'untyped'}"] += count
+    with db.read() as tx:
+        changed = counts != files.unknown_records(tx, key)
+    if changed:
+        with db.write() as tx:
+            files.note_unknown_records(tx, key, counts)
+
+
+def take_back(db: Database, messages: Iterable[Any], session: str) -> None:
+    """Void the latest stored copy of each of these messages of a list."""
+    session = session_name(session)
+    with db.write() as tx:
+        latest = {message.mark: message.id for message in lists.history(tx, session).stored}
+        marks = map(fingerprint, _with_content(message_list.read_objects(messages)))
+        void_messages(tx, session, [latest[mark] for mark in marks if mark in latest])
 
 
 def read_list(db: Database, messages: Iterable[Any], session: str | None, *, append: bool) -> Ingested:
@@ -127,9 +171,9 @@ def _counted(entries: Iterable[Entry], changes: Counter[str]) -> Iterator[Entry]
         yield entry
 
 
-def _read_again(path: Path, part: str, outlined: list[Entry]) -> Iterator[Entry]:
+def _read_again(reader: transcripts.Reader, path: Path, part: str, outlined: list[Entry]) -> Iterator[Entry]:
     """Give an outline its text back. What has changed in the file meanwhile waits for the next reading."""
-    with transcripts.opened(path, part) as (reader, source):
+    with transcripts.opened(path, part) as (_, source):
         for expected, entry in zip(outlined, _with_content(reader.read(source)), strict=False):
             if fingerprint(entry) != fingerprint(expected):
                 return
@@ -137,26 +181,40 @@ def _read_again(path: Path, part: str, outlined: list[Entry]) -> Iterator[Entry]
 
 
 def _with_content(entries: Iterable[Entry]) -> Iterator[Entry]:
-    return (entry for entry in _unwrapped(entries) if entry.text.strip() or entry.kind in ("call", "result"))
+    """Leave out what is empty, and what did not decode, which the source has reported."""
+    for entry in _unwrapped(entries):
+        is_empty = not (
+            entry.text.strip() or entry.attached or entry.void or entry.kind in ("call", "result")
+        )
+        if not is_empty and UNDECODABLE not in entry.text and UNDECODABLE not in entry.attached:
+            yield entry
 
 
-def _with_session_and_time(entries: Iterable[Entry], session: str | None) -> Iterator[Entry]:
+def _with_defaults(entries: Iterable[Entry], session: str | None, cwd: str | None) -> Iterator[Entry]:
     """Give a record of an agent's file that lacks its session or time those of the record before."""
     current, time = "unnamed", None
     for entry in entries:
         current, time = session or entry.session or current, entry.said_at or time
-        same = (entry.session, entry.said_at) == (current, time)
-        yield entry if same else entry._replace(session=current, said_at=time)
+        same = (entry.session, entry.said_at) == (current, time) and (entry.cwd or not cwd)
+        yield entry if same else entry._replace(session=current, said_at=time, cwd=entry.cwd or cwd)
 
 
 def _unwrapped(entries: Iterable[Entry]) -> Iterator[Entry]:
     """Take out of a prompt what factstore itself put there. Keep only the ids of the facts that it gave."""
     for entry in entries:
+        if wrapper.TAG in entry.attached:
+            entry = entry._replace(attached=wrapper.unwrap(entry.attached)[0])
         if wrapper.TAG in entry.text:
             text, ids = wrapper.unwrap(entry.text)
             note = f"Remembered facts: {' '.join(ids)}" if ids else ""
             yield entry._replace(
-                kind="injected", text=note, key=entry.key and f"{entry.key}+", files=(), failed=False
+                kind="injected",
+                text=note,
+                key=entry.key and f"{entry.key}+",
+                files=(),
+                failed=False,
+                attached="",
+                void=False,
             )
             entry = entry._replace(text=text)
         yield entry

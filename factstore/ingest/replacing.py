@@ -1,4 +1,4 @@
-"""Takes back what a message taught, when its text is edited or extended."""
+"""Takes back what a message taught, when its text is edited, extended or taken back."""
 
 from collections.abc import Callable, Collection
 
@@ -13,6 +13,14 @@ def replace_messages(tx: Tx, session: str, ids: Collection[int]) -> None:
     """Set the messages aside, and undo what they taught. A fact with other evidence stays."""
     messages.mark_replaced(tx, ids)
     _take_back(tx, session, lambda evidence: evidence.message in ids)
+
+
+def void_messages(tx: Tx, session: str, ids: Collection[int]) -> None:
+    """Keep the messages searchable but no longer as speech, and undo what they taught."""
+    for id in ids:
+        messages.rewrite(tx, id, kind="injected")
+    if ids:
+        _take_back(tx, session, lambda evidence: evidence.message in ids)
 
 
 def reopen_last_sentence(tx: Tx, session: str, id: int, longer: str) -> None:
@@ -49,4 +57,6 @@ def _take_back(tx: Tx, session: str, is_outdated: Callable[[Evidence], bool]) ->
     for proposal in proposals.of_session(tx, session):
         evidence = proposals.evidence_of(tx, proposal) if proposal.verdict == "held" else None
         if evidence and is_outdated(evidence):
-            proposals.change(tx, proposal.id, verdict="rejected", reason="its message was edited")
+            proposals.change(
+                tx, proposal.id, verdict="rejected", reason="its message was edited or taken back"
+            )

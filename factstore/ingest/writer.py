@@ -7,10 +7,11 @@ from itertools import groupby
 from typing import Any
 
 from factstore.clock import local_offset
-from factstore.ingest.replacing import reopen_last_sentence, replace_messages
-from factstore.records import SPEECH
+from factstore.ingest.replacing import reopen_last_sentence, replace_messages, void_messages
+from factstore.records import SPEECH, Kind
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import messages, sessions, work
+from factstore.text import typed
 from factstore.text.normalise import LONGEST_NAME, storable
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
@@ -19,6 +20,7 @@ from factstore.transcripts.entry import Entry
 BATCH_ENTRIES = 2000
 _BATCH_CHARACTERS = 4_000_000
 _LONGEST_COMMAND = 1000  # characters
+_UNTYPED = "~untyped"  # ends the key of the untyped part of a message
 
 Row = dict[str, Any]
 
@@ -40,12 +42,20 @@ class Writer:
             with self._db.read() as tx:
                 known = messages.known(tx, batch.keys())
             rows = [
-                self._row(e)
-                for key, e in batch.items()
-                if key not in known or known[key].can_grow_to(len(e.text))
+                row
+                for key, entry in batch.items()
+                if (known[key].can_grow_to(len(entry.text)) if key in known else entry.text or not entry.void)
+                for row in self._rows(entry)
             ]
-            if rows:
+            voided: dict[str, set[int]] = {}
+            for key, old in known.items():
+                # A fork cannot take back what its parent still holds.
+                if batch[key].void and old.kind in SPEECH and old.session == _session_of(batch[key]):
+                    voided.setdefault(old.session, set()).add(old.id)
+            if rows or voided:
                 with self._db.write() as tx:
+                    for session, ids in voided.items():
+                        void_messages(tx, session, ids)
                     self._store(tx, rows, batch)
 
     def _store(self, tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> None:
@@ -63,7 +73,7 @@ class Writer:
         unseen = _without_echoes(tx, [row for row in rows if row["key"] not in known], batch)
         for session, group in groupby(unseen, lambda row: row["session"]):
             new = list(group)
-            cwd = next((storable(cwd) for row in new if (cwd := batch[row["key"]].cwd)), None)
+            cwd = next((storable(cwd) for row in new if (cwd := _entry_of(row, batch).cwd)), None)
             times = [row["said_at"] for row in new]
             sessions.extend(tx, session, times, agent=self._agent, cwd=cwd, from_file=self._from_file)
             before, ids = messages.add(tx, new)
@@ -71,17 +81,31 @@ class Writer:
             self.added += len(new)
             self.sessions[session] = None
 
-    def _row(self, entry: Entry) -> Row:
-        text, name = self._db.redact(entry.text), entry.name and self._redact_name(entry.name)
+    def _rows(self, entry: Entry) -> Iterator[Row]:
+        """Yield the entry's row, after one for any text in it that its speaker did not type.
+
+        Keys and fingerprints are made before this, so that telling more text apart makes no message seem new.
+        """
+        text, untyped = self._db.redact(entry.text), ""
+        if entry.kind in ("prompt", "answer") and not entry.void:
+            text, untyped = typed.split(text)
+        if entry.attached.strip():
+            untyped = f"{self._db.redact(entry.attached)}\n{untyped}".strip()
+        if untyped:
+            yield self._row(entry._replace(key=f"{entry.key}{_UNTYPED}"), "injected", untyped)
+        yield self._row(entry, "injected" if entry.void else entry.kind, text)
+
+    def _row(self, entry: Entry, kind: Kind, text: str) -> Row:
+        name = entry.name and self._redact_name(entry.name)
         said_at, stamped_at, offset = self._when(entry.said_at)
         day = messages.indexed_date(said_at, stamped_at, offset)
         return {
             "scope": self._db.scope,
-            "terms": messages.index_terms(self._db.scope, text, entry.kind, name, day),
-            "session": storable(entry.session or "")[:LONGEST_NAME],
+            "terms": messages.index_terms(self._db.scope, text, kind, name, day),
+            "session": _session_of(entry),
             "key": entry.key,
             "message_id": entry.message_id and storable(entry.message_id),
-            "kind": entry.kind,
+            "kind": kind,
             "subagent": entry.subagent,
             "name": name,
             "said_at": said_at,
@@ -110,6 +134,14 @@ class Writer:
         return said_at, ahead, int(offset.total_seconds() / 60) if offset else 0
 
 
+def _session_of(entry: Entry) -> str:
+    return storable(entry.session or "")[:LONGEST_NAME]
+
+
+def _entry_of(row: Row, batch: dict[str, Entry]) -> Entry:
+    return batch[row["key"].removesuffix(_UNTYPED)]
+
+
 def _without_echoes(tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> list[Row]:
     """Leave out the rows that only repeat, under a new key, a message that their session has."""
     if not any(entry.echo for entry in batch.values()):
@@ -117,7 +149,7 @@ def _without_echoes(tx: Tx, rows: list[Row], batch: dict[str, Entry]) -> list[Ro
     kept, said = [], set()
     for row in rows:
         words = row["session"], row["kind"], row["text"]
-        if not (batch[row["key"]].echo and (words in said or messages.has_text(tx, *words))):
+        if not (_entry_of(row, batch).echo and (words in said or messages.has_text(tx, *words))):
             kept.append(row)
             said.add(words)
     return kept
@@ -135,9 +167,11 @@ def _batches(entries: Iterable[Entry]) -> Iterator[dict[str, Entry]]:
         key = entry.key or ""
         if key not in batch:
             batch[key] = entry
+        elif entry.void and not entry.text:
+            batch[key] = batch[key]._replace(void=True)
         elif len(batch[key].text) < len(entry.text):
             batch[key] = batch[key]._replace(text=entry.text)
-        size += len(entry.text)
+        size += len(entry.text) + len(entry.attached)
         if len(batch) >= BATCH_ENTRIES or size >= _BATCH_CHARACTERS:
             yield batch
             batch, size = {}, 0

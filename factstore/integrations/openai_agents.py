@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from factstore.errors import needs_extra
-from factstore.ingest.reading import read_list
+from factstore.ingest.reading import read_list, take_back
 from factstore.integrations.tools import Tools
 from factstore.storage.tables import items as stored
 from factstore.store import FactStore, runtime_of
@@ -102,16 +102,18 @@ class AgentSession:
         await asyncio.to_thread(write)
 
     async def pop_item(self) -> Any:
-        """Remove the latest item.
+        """Remove the latest item, and take back what was learned only from it.
 
         Returns:
             The item, or None if there is none.
         """
 
         def pop() -> Any:
-            with runtime_of(self._store).db.write() as tx:
+            db = runtime_of(self._store).db
+            with db.write() as tx:
                 for item in stored.listed(tx, self._space, last=1):
                     stored.remove(tx, self._space, item.key)
+                    take_back(replace(db, within=tx), filter(is_message, [item.value]), self.session_id)
                     return item.value
             return None
 

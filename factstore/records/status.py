@@ -64,6 +64,7 @@ class StoreStatus(Shown):
     compactions: list[Compaction]  # the last ten
     hook_error: str | None  # the latest error of an agent's hook
     transcripts: dict[str, int]  # how many this project has, by agent
+    unknown_records: dict[str, int]  # records in transcripts that were passed over, by agent and type
     models: dict[str, str]  # for each model, "reachable" or why it is not
     faults: list[str] | None  # damage that `verify` found in any scope; None if not checked
     choices: list[ModelChoice]  # the models that this machine could use, if work waits and none is reachable
@@ -80,6 +81,7 @@ def _trouble(trouble: Trouble) -> str:
 @as_text.register
 def _status(status: StoreStatus) -> str:
     transcripts = ", ".join(f"{agent} {count}" for agent, count in status.transcripts.items())
+    unknown = [f"{type_} ({count:,})" for type_, count in status.unknown_records.items()]
     errors = status.last_run.errors if status.last_run else []
     return lines(
         f"Store      {status.db} (scope {status.scope})",
@@ -95,6 +97,9 @@ def _status(status: StoreStatus) -> str:
         status.daily_cap and f"           {status.daily_cap}",
         *(f"           {as_text(trouble)}" for trouble in status.troubles[:_MOST_ERRORS]),
         transcripts and f"Found      transcripts: {transcripts}",
+        unknown
+        and f"Unknown    {counted(sum(status.unknown_records.values()), 'record')} passed over, "
+        f"which a newer factstore may read: {', '.join(unknown[:_MOST_ERRORS])}",
         *(f"Model      {name}: {state}" for name, state in status.models.items()),
         status.compactions and f"Compacted  {_savings(status.compactions)}",
         status.hook_error and f"Hook error {status.hook_error}",

@@ -318,6 +318,7 @@ files = _keyed(
     Column("cwd", Text),
     Column("read_from", Text),
     _required("bad_lines", Integer),  # how many have been reported
+    Column("unknown", JSON(none_as_null=True)),  # how many records of each type its reader did not know
 )
 
 # One row for each scope. tables/bookmarks.py explains the columns.

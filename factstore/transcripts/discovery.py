@@ -2,18 +2,21 @@
 
 import hashlib
 import os
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 from factstore import transcripts
 from factstore.agents import AGENTS
 from factstore.environment import Variables
-from factstore.transcripts import gemini, opencode
+from factstore.transcripts import databases
+from factstore.transcripts.readers import cursor, gemini
 
-_SUFFIXES = (".jsonl", ".json", ".md", ".txt", ".zip")
-_DEEPEST_SUBFOLDER = 4  # levels to search for the folder of an old Gemini session, which records only a hash
+_SUFFIXES = (".jsonl", ".json", ".md", ".txt", ".zip", ".jsonl.zst")
+_DEEPEST_SUBFOLDER = 4  # levels to search for the folder of a session that has only its hash or its slug
 
 
 class Found(NamedTuple):
@@ -70,38 +73,68 @@ def files_in(
 def candidates(roots: Sequence[Path], variables: Variables, unreadable: list[OSError]) -> Iterator[Found]:
     """Yield the transcripts of every project in the agents' own folders, and those kept inside `roots`."""
     for name, agent in AGENTS.items():
-        for path in (place.path(variables) for place in agent.transcripts):
-            match agent.layout:
-                case "folder":
-                    yield from files_in(path, unreadable, agent.suffixes, name)
-                case "chats folder per project":
-                    for project in _names_in(path, unreadable):
-                        yield from files_in(path / project / "chats", unreadable, agent.suffixes, name)
-                case "file in project":
-                    for root in roots:
-                        for found in stat(str(root / path), unreadable, name):
-                            yield found._replace(cwd=str((root / path).parent))
-                case "database":
-                    yield from _sessions_in(path, unreadable, name)
+        in_files: set[str] = set()
+        for pattern in (place.path(variables) for place in agent.transcripts):
+            if agent.layout == "file in project":
+                for root in roots:
+                    for found in stat(str(root / pattern), unreadable, name):
+                        yield found._replace(cwd=str((root / pattern).parent))
+                continue
+            for found in _found_at(pattern, unreadable, agent.suffixes, name):
+                if not found.part:
+                    in_files.add(found.path.rpartition(os.sep)[2].partition(".")[0])
+                if not (found.part and found.part in in_files):  # Cursor keeps a chat in both
+                    yield found
     for root in roots:
         _names_in(root, unreadable)  # report an unreadable root, whose subfolders' sessions would be missed
+
+
+def _found_at(
+    pattern: Path, unreadable: list[OSError], suffixes: tuple[str, ...], agent: str
+) -> Iterator[Found]:
+    for path in _matching(pattern, unreadable):
+        if not suffixes or path.name.endswith(databases.SUFFIXES):
+            yield from _sessions_in(path, unreadable, agent)
+        elif path.name.endswith(suffixes):
+            yield from stat(str(path), unreadable, agent)
+        else:
+            yield from files_in(path, unreadable, suffixes, agent)
+
+
+def _matching(pattern: Path, unreadable: list[OSError]) -> list[Path]:
+    """Expand each `*`. Unlike `glob`, this reports a folder that cannot be read."""
+    if "*" not in str(pattern):
+        return [pattern]
+    folders = _matching(pattern.parent, unreadable)
+    if "*" not in pattern.name:
+        return [folder / pattern.name for folder in folders]
+    return [f / name for f in folders for name in _names_in(f, unreadable) if fnmatchcase(name, pattern.name)]
 
 
 def _sessions_in(database: Path, unreadable: list[OSError], agent: str) -> Iterator[Found]:
     if not any(stat(str(database), unreadable)):
         return
     try:
-        for id, cwd, changed in opencode.list_sessions(database):
-            yield Found(str(database), str(changed), changed / 1000, agent, id, cwd)
+        for id, cwd, stamp, changed in databases.list_sessions(database):
+            yield Found(str(database), stamp, changed, agent, id, cwd)
     except sqlite3.Error as error:
-        unreadable.append(OSError(0, f"{error}. Pass `opencode export` files instead", str(database)))
+        unreadable.append(OSError(0, f"{error}. Export its sessions, and name those files", str(database)))
+
+
+def slug(path: str) -> str:
+    """Return a path as agents write it in the name of a folder."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", path).strip("-")
 
 
 def folder_of(found: Found, roots: list[Path]) -> str | None:
-    """Return where a session ran, as the transcript says. The name of its own folder is ambiguous."""
+    """Return where a session ran, as the transcript says. The name of its own folder is a last resort."""
     if found.cwd:
         return found.cwd
-    with transcripts.opened(Path(found.path)) as (reader, source):
+    if found.agent == cursor.AGENT and not found.part:
+        named = slug(Path(found.path.rpartition("agent-transcripts")[0]).name).lower()
+        near = [root for root in roots if named.startswith(slug(str(root)).lower())]
+        return next((path for path in _subfolders(near) if slug(path).lower() == named), None)
+    with transcripts.opened(Path(found.path), found.part) as (reader, source):
         if reader is not gemini:
             return next((entry.cwd for entry in reader.read(source) if entry.cwd), None)
         wanted = source.head[0].get("projectHash")

@@ -14,7 +14,12 @@ Record = dict[str, Any]
 
 # The argument that says most about a tool call, whatever the agent.
 _SUBJECTS = ("command", "cmd", "file_path", "filePath", "notebook_path", "pattern", "path", "url", "query")
-_EDIT_TOOLS = ("write", "edit", "multiedit", "notebookedit", "write_file", "edit_file", "replace")
+_EDIT_TOOLS = (
+    *("write", "edit", "multiedit", "notebookedit", "write_file", "edit_file", "replace", "create", "editor"),
+    *("strreplace", "search_replace", "edit_file_v2", "write_to_file", "replace_in_file", "apply_diff"),
+    *("insert_content", "search_and_replace"),
+)
+_EDITED_PATHS = ("file_path", "filePath", "notebook_path", "path", "target_file", "relativeWorkspacePath")
 KEY_CHARACTERS = 200  # of a message's text that go into its key; another number would change every key
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
@@ -39,6 +44,8 @@ class Entry(NamedTuple):
     replaces: tuple[int, ...] = ()  # the stored messages that this one is an edit of
     mark: str | None = None  # its fingerprint, set when its text was dropped to save memory
     echo: bool = False  # may repeat, under a new key, a message that its session already has
+    attached: str = ""  # text that came with it, which is searchable and never evidence
+    void: bool = False  # it was taken back, or a script said it. Without text, this voids the stored message
 
 
 class Keys:
@@ -51,6 +58,19 @@ class Keys:
         mark = digest(place, entry.kind, entry.text[:KEY_CHARACTERS])
         self._seen[mark] += 1
         return f"{mark}{self._seen[mark]}"
+
+
+class TurnKeys:
+    """Make keys for a session that has no ids, from its prompts so far. Sessions share keys only as forks do."""
+
+    def __init__(self, opening: str = "") -> None:
+        self._turn, self._keys = opening, Keys()
+
+    def __call__(self, entry: Entry) -> str:
+        if entry.kind == "prompt":
+            began = entry.said_at and int(entry.said_at.timestamp() // 60)
+            self._turn = digest(self._turn or began, entry.text)
+        return self._keys(self._turn, entry)
 
 
 def as_record(value: Any) -> Record:
@@ -144,6 +164,10 @@ class Call(NamedTuple):
     def entry(self) -> Entry:
         return Entry("call", self.text, name=self.name)
 
+    def unanswered(self) -> Entry:
+        """Return the entry for a format that records no results, where an edit is taken to have worked."""
+        return self.entry()._replace(files=self._edits())
+
     def result(self, text: str, *, failed: object = False, files: Iterable[str] = ()) -> Entry:
         command = self.arguments and (self.arguments.get("command") or self.arguments.get("cmd"))
         command = " ".join(map(plain, command)) if isinstance(command, list) else as_string(command)
@@ -155,7 +179,7 @@ class Call(NamedTuple):
     def _edits(self) -> tuple[str, ...]:
         arguments = self.arguments or {}
         if self.name.lower() in _EDIT_TOOLS:
-            paths = (arguments.get(name) for name in ("file_path", "filePath", "notebook_path", "path"))
+            paths = (arguments.get(name) for name in _EDITED_PATHS)
             return tuple(filter(None, map(as_string, paths)))[:1]
         text = self.text
         patches = "apply_patch" in self.name or text.find("apply_patch", 0, 300) >= 0

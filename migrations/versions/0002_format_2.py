@@ -48,6 +48,7 @@ def upgrade() -> None:
     _split_the_state_table()
     _infer_the_person_profile()
     _track_schemaless_models()
+    _read_transcripts_again()
     if op.get_bind().dialect.name == "postgresql":
         _grant_rights_on_new_tables()
 
@@ -62,6 +63,12 @@ def _track_message_lists() -> None:
         Column("last_call", TEXT, nullable=False),
         Column("overlapped", Boolean),
     )
+
+
+def _read_transcripts_again() -> None:
+    """Release 1 did not notice unknown records, rewound prompts or scripted runs."""
+    op.add_column("files", Column("unknown", JSON(none_as_null=True)))
+    op.execute("UPDATE files SET read_from = NULL WHERE read_from = ''")
 
 
 def _track_schemaless_models() -> None:

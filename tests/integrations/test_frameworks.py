@@ -139,6 +139,15 @@ def test_the_langgraph_store_answers_like_langgraphs_own(store):
     alike()
 
 
+def test_a_popped_item_teaches_nothing(store):
+    session = AgentSession(store, "s")
+    asyncio.run(session.add_items([user("Never delete an invoice."), user("Always deploy on Fridays.")]))
+    store.extract("none")
+    asyncio.run(session.pop_item())
+    store.extract("none")
+    assert [fact.content.rstrip(".") for fact in store.facts()] == ["Never delete an invoice"]
+
+
 def test_the_agent_session_answers_like_the_sdks_own(store):
     item = st.sampled_from([user("password=hunter42"), assistant("é"), {"type": "novel", "n": [1, None]}])
     call = st.tuples(st.just("add_items"), st.lists(item, max_size=3)) | st.tuples(

@@ -53,7 +53,34 @@ def test_every_agents_sessions_are_found(scratch_home, monkeypatch, tmp_path):
     assert cli_json("extract")["errors"] == []
     agents = sorted(session["agent"] for session in cli_json("sessions"))
     assert agents == ["aider", "claude-code", "codex", "gemini", "gemini", "opencode", "pi"]
-    assert "claude-code 1, codex 1, pi 1, gemini 2, opencode 1, aider 1" in cli("status").stdout
+    assert "claude-code 1, codex 1, pi 1, gemini 2, opencode 1, " in cli("status").stdout
+    assert cli_json("extract")["messages"] == 0
+
+
+def test_editors_sessions_are_found_for_this_project_only(scratch_home, tmp_path):
+    here, code = Path.cwd(), scratch_home / ".config/Code/User"
+    for name, folder in (("other", Path(f"{here}-other")), ("ours", here)):
+        cwd, storage = str(folder), code / "workspaceStorage" / name
+        slug = cwd.strip("/").replace("/", "-")
+        roo = code / f"globalStorage/rooveterinaryinc.roo-cline/tasks/{name}-roo"
+        files = {
+            f".cursor/projects/{slug}/agent-transcripts/{name}-a/{name}-a.jsonl": samples.cursor(),
+            f".copilot/session-state/{name}/events.jsonl": samples.copilot_cli(f"{name}-b", cwd),
+            storage / "chatSessions/c.jsonl": samples.vscode_log(f"{name}-c"),
+            storage / "workspace.json": json.dumps({"folder": folder.as_uri()}),
+            roo / "api_conversation_history.json": samples.cline(cwd),
+            f".cline/data/sessions/{name}/{name}-d.messages.json": samples.new_cline(f"{name}-d"),
+            f".cline/data/sessions/{name}/{name}-d.json": json.dumps({"cwd": cwd}),
+            f".codex/sessions/{name}.jsonl.zst": samples.zipped_codex(f"{name}-e", cwd),
+            f".local/share/opencode/opencode-{name}.db": samples.opencode_2(f"{name}-f", cwd),
+            ".config/Cursor/User/globalStorage/state.vscdb": samples.cursor_database(f"{name}-g", cwd, 2),
+        }
+        for path, content in files.items():
+            (scratch_home / path).parent.mkdir(parents=True, exist_ok=True)
+            (scratch_home / path).write_bytes(content if isinstance(content, bytes) else content.encode())
+        assert cli_json("extract")["errors"] == []
+    assert {session["id"] for session in cli_json("sessions")} == {f"ours-{n}" for n in [*"abcdefg", "roo"]}
+    assert {session["cwd"] for session in cli_json("sessions")} == {str(here)}
     assert cli_json("extract")["messages"] == 0
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import samples
 from factstore import FactStoreError
+from factstore.records.text_form import as_text
 from factstore.transcripts import source
 from helpers import Model, claude, jsonl, stored_messages, user
 from samples import ASK, DONE, SPEECH
@@ -20,6 +21,7 @@ SAVED_AS = {
     "bom-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "blank-lines": lambda text: f"\n\n{text}\n\n".encode(),
+    "coloured": lambda text: "".join(f"\x1b[32m{line}\x1b[0m\n" for line in text.splitlines()).encode(),
 }
 
 
@@ -39,26 +41,29 @@ def read(store, tmp_path):
 
 @pytest.mark.parametrize("sample", samples.ALL)
 def test_every_format_however_it_is_saved(store, db, read, sample):
-    for name, save in SAVED_AS.items():
-        assert read(save(sample()), store.scoped(name)).errors == []
+    for name, save in SAVED_AS.items() if sample in samples.TEXTS else [("clean", bytes)]:
+        ingested = read(save(sample()), store.scoped(name))
+        assert ingested.errors == []
+        assert ingested.unknown_records == {}
         assert speech(db, name) == SPEECH
     store, model = store.scoped("clean"), Model()
+    assert read(sample(), store).messages == 0
     store.extract(model)
     assert "INJECTED" not in model.prompts[0]
     (session,) = store.sessions()
-    has_tools = sample not in (samples.chatgpt, samples.plain_text)
+    has_tools = sample not in (samples.chatgpt, samples.plain_text, samples.claude_ai)
     assert session.files_changed == ["cart.py"] * has_tools
     if has_tools and sample is not samples.aider:
         assert session.tool_calls == 2
         assert ("tool call failed" in model.prompts[0]) == (
-            sample not in (samples.openai_chat, samples.responses)
+            sample not in (samples.openai_chat, samples.responses, samples.cursor, samples.cursor_text)
         )
 
 
 @pytest.mark.parametrize("sample", samples.LOGS)
 def test_cut_grown_reread_and_forked_files_end_like_one_clean_read(store, db, read, sample):
     whole = sample().encode()
-    forks = sample in (samples.claude_code, samples.codex, samples.pi)
+    forks = sample in (samples.claude_code, samples.codex, samples.pi, samples.copilot_cli)
     read(whole)
 
     @given(st.lists(st.tuples(st.floats(0, 1), st.booleans()), max_size=5))
@@ -111,9 +116,26 @@ def test_a_chatgpt_export_is_read_from_its_zip(store, db, tmp_path):
 
 
 def test_odd_characters_cost_no_message(db, read):
-    line = '{"role": "USER", "content": "a\u2028b \\u0000c\\ud800 BAD", "timestamp": "soon"}\n'
-    assert read(line.encode().replace(b"BAD", b"\xff")).errors == []
-    assert speech(db) == [("prompt", "a\u2028b c\ufffd \ufffd")]
+    line = '{"role": "USER", "content": "a\u2028b \\u0000c\\ud800", "timestamp": "soon"}\n'
+    assert read(line).errors == []
+    assert speech(db) == [("prompt", "a\u2028b c\ufffd")]
+
+
+@pytest.mark.parametrize("sample", [samples.plain_text, samples.aider, samples.cursor, samples.claude_ai])
+def test_bytes_that_do_not_decode_are_reported_and_not_guessed(db, read, sample):
+    text = sample().replace("\\u2019", "’")
+    assert "not valid UTF-8" in read(text.encode("cp1252")).errors[0]
+    assert speech(db) == SPEECH[1:]
+
+
+def test_unknown_records_are_counted_once_and_shown_in_status(store, tmp_path):
+    odd = [("response_item", {"type": "message", "role": "critic", "content": "No"}), ("hologram", {})]
+    path = tmp_path / "rollout.jsonl"
+    for times in (1, 2):
+        path.write_text(samples.codex() + jsonl({"type": t, "payload": p} for t, p in odd) * times)
+        store.ingest(path)
+    assert store.status().unknown_records == {"codex: role critic": 2, "codex: hologram": 2}
+    assert "4 records passed over" in as_text(store.status())
 
 
 @pytest.mark.parametrize(

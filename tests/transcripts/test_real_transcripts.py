@@ -27,3 +27,18 @@ def test_counts_and_phrases(data, tmp_path):
         phrases = [("prose", wanted["assistant_only_phrase"]), ("result", wanted["tool_result_only_phrase"])]
         for kind, phrase in phrases + [("prompt", phrase) for phrase in wanted["human_phrases"]]:
             assert not phrase or kind in {k for k, text in texts if phrase.lower() in text}, (name, phrase)
+
+
+def test_counts_of_copilot_and_claude_ai(data, store):
+    """Prompts and tool calls, as counted in the raw JSON."""
+    expected = {
+        "copilot-cli/hook-recovered.jsonl": (1, 68),
+        "copilot-cli/one-turn.jsonl": (1, 0),
+        "copilot-vscode/in-progress.json": (1, 2),
+        "copilot-vscode/mcp-chat.json": (1, 3),
+        "claude-ai/artifacts.json": (10, 0),
+    }
+    for name, counts in expected.items():
+        scope = store.scoped(name)
+        assert scope.ingest(data / "more-transcripts" / name).unknown_records == {}
+        assert [(session.user_messages, session.tool_calls) for session in scope.sessions()] == [counts]

@@ -18,7 +18,11 @@ _OUTPUT = 4000  # characters of a command's output, where it was piped or has fa
 
 def _recent_sessions(tx: Tx) -> list[str]:
     query = tx.select(sessions, sessions.c.id, sessions.c.ended_at).order_by(sessions.c.ended_at.desc())
-    rows = tx.all(query.limit(_RECENT_SESSIONS))
+    c = messages.c
+    by_a_person = tx.select(messages, c.id).where(
+        c.session == sessions.c.id, ~c.subagent, c.kind != "injected"
+    )
+    rows = tx.all(query.where(by_a_person.exists()).limit(_RECENT_SESSIONS))
     return [row.id for row in rows if rows[0].ended_at - row.ended_at <= _RECENT]
 
 

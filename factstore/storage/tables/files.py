@@ -1,5 +1,6 @@
 """The transcript files that have been looked at."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from factstore.storage.database import Tx
@@ -25,3 +26,18 @@ def stamp_of(tx: Tx, key: str) -> str | None:
 
 def put(tx: Tx, key: str, seen: Seen) -> None:
     tx.upsert(files, {"key": key}, **seen._asdict())
+
+
+def unknown_records(tx: Tx, key: str | None = None) -> Counter[str]:
+    """Count the records that no reader knew, by type: those of one file, or of all."""
+    query = tx.select(files, files.c.unknown).where(
+        files.c.key == key if key else files.c.unknown.is_not(None)
+    )
+    total: Counter[str] = Counter()
+    for (counts,) in tx.all(query):
+        total.update(counts)
+    return total
+
+
+def note_unknown_records(tx: Tx, key: str, counts: Counter[str]) -> None:
+    tx.upsert(files, {"key": key}, stamp="", bad_lines=0, unknown=dict(counts) or None)

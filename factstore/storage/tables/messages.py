@@ -1,6 +1,7 @@
 """Reads and writes the `messages` table, and keeps its full-text index and vectors in step."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
@@ -11,15 +12,19 @@ from factstore.records.messages import local_date
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 from factstore.storage.tables import fulltext, vectors
+from factstore.text import typed
 
 _TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever shown as one line
 _IDS_IN_A_QUERY = 500
 _MONTHS = "January February March April May June July August September October November December".split()
 _IS_SPEECH = messages.c.kind.in_(SPEECH)
+# A prompt in which nothing was typed keeps its place in a list, and is no turn.
+NOT_BLANK = (messages.c.kind != "prompt") | messages.c.erased | (messages.c.text != "")
 SHOWN = (
     ~messages.c.subagent
     & ~messages.c.erased
     & ~messages.c.replaced
+    & NOT_BLANK
     & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
 )
 
@@ -39,6 +44,7 @@ class Known(NamedTuple):
     size: int
     session: str
     sealed: bool
+    kind: str
 
     def can_grow_to(self, size: int) -> bool:
         return not self.sealed and self.size < size
@@ -60,6 +66,14 @@ def as_message(row: Row[Any]) -> Message:
     )
 
 
+def _as_talk(row: Row[Any]) -> Message:
+    """Release 1, which noted no offset, stored pasted text as part of the prompt. Hide that from a model."""
+    message = as_message(row)
+    if message.role == "user" and message.utc_offset is None:
+        return replace(message, text=typed.masked(message.text))
+    return message
+
+
 def _talk(tx: Tx, session: str) -> Select[Any]:
     """Select a session as a model is shown it: all speech, the start of tool calls, and failures."""
     text = case((_IS_SPEECH, messages.c.text), else_=func.substr(messages.c.text, 1, _TOOL_CHARACTERS))
@@ -69,7 +83,7 @@ def _talk(tx: Tx, session: str) -> Select[Any]:
 
 def talk(tx: Tx, session: str, first: int, last: int, limit: int | None = None) -> list[Message]:
     query = _talk(tx, session).where(messages.c.id.between(first, last))
-    return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+    return [_as_talk(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
 
 
 def speech_before(
@@ -77,12 +91,12 @@ def speech_before(
 ) -> list[Message]:
     """Return the speech whose id, or position in the session, is below `bound`. The nearest comes first."""
     query = _talk(tx, session).where(messages.c[by] < bound, _IS_SPEECH)
-    return [as_message(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
+    return [_as_talk(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
 
 
 def speech_after(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
     query = _talk(tx, session).where(messages.c.id > id, _IS_SPEECH)
-    return [as_message(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+    return [_as_talk(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
 
 
 def text_of(tx: Tx, id: int) -> str:
@@ -115,9 +129,7 @@ def last_id(tx: Tx, session: str | None = None) -> int:
 
 
 def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
-    query = tx.select(
-        messages, messages.c.key, messages.c.id, messages.c.size, messages.c.session, messages.c.sealed
-    )
+    query = tx.select(messages, messages.c.key, *messages.c[Known._fields])
     return {key: Known(*rest) for key, *rest in tx.all(query.where(messages.c.key.in_(keys)))}
 
 

@@ -8,13 +8,14 @@ from sqlalchemy import func
 from factstore.records import Results, Session
 from factstore.storage.database import Tx
 from factstore.storage.schema import messages, sessions
+from factstore.storage.tables.messages import NOT_BLANK
 
 
 def listed(tx: Tx, id: str | None = None) -> Results[Session]:
     """Return the sessions, newest first, or only the one with this id."""
     chosen = [messages.c.session == id] if id else []
     kinds = tx.select(messages, messages.c.session, messages.c.kind, func.count()).where(*chosen)
-    kinds = kinds.where(~messages.c.replaced)
+    kinds = kinds.where(~messages.c.replaced, NOT_BLANK)
     counts = Counter({(s, k): n for s, k, n in tx.all(kinds.group_by(messages.c.session, messages.c.kind))})
     changed = defaultdict(set)
     edits = tx.select(messages, messages.c.session, messages.c.files).where(messages.c.files.is_not(None))

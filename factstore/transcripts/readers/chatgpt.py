@@ -37,6 +37,8 @@ def read(source: Source) -> Iterator[Entry]:
         time = as_time(conversation.get("create_time"))
         for id, message in _kept_branch(conversation):
             time = as_time(message.get("create_time")) or time
+            if message and (role := role_of(as_record(message.get("author")))) not in (*_KINDS, "system"):
+                source.unknown[f"role {role}"] += 1
             if entry := _entry(message):
                 yield entry._replace(
                     key=digest(id, entry.text[:KEY_CHARACTERS]), session=session, said_at=time, message_id=id
@@ -68,11 +70,14 @@ def _entry(message: Record) -> Entry | None:
     return Entry(kind, text, name=as_string(author.get("name")) or None)
 
 
-def zipped_conversations(name: str, stream: IO[bytes]) -> Iterator[Record]:
+def zipped_conversations(name: str, stream: IO[bytes], errors: list[str]) -> Iterator[Record]:
+    """Yield the conversations of a zipped export. Claude.ai gives its file the same name."""
     with zipfile.ZipFile(stream) as export:
         for member in export.namelist():
             if re.fullmatch(r"(.*/)?conversations(-\d+)?\.json", member):
                 if export.getinfo(member).file_size > LARGEST_DOCUMENT:
                     raise TranscriptError(f"{name}, {member} has over {LARGEST_DOCUMENT:,} bytes. Split it.")
                 with export.open(member) as file:
-                    yield from TextSource(f"{name}, {member}", file).records()
+                    source = TextSource(f"{name}, {member}", file)
+                    yield from source.records()
+                    errors += source.errors

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 
+from click import unstyle
+
 from factstore.text.normalise import digest
 from factstore.transcripts.entry import Entry
 from factstore.transcripts.source import Source
@@ -51,6 +53,7 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
     """
     trimmed = "  \n" not in source.start and source.start.count("\n") > 4
     for _, line in source.lines():
+        line = unstyle(line)
         if not line.endswith("\n") and not (line.endswith("  ") or trimmed):
             return
         line = line.rstrip("\n")

@@ -1,11 +1,13 @@
 """Codex CLI's rollout files, with and without the `payload` envelope."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from factstore.records import Kind
+from factstore.records import SPEECH, Kind
+from factstore.transcripts.branch import Branch
 from factstore.transcripts.entry import (
     Call,
     Entry,
@@ -42,6 +44,23 @@ _SPEECH: dict[str, Kind] = {
     "AgentMessage": "prose",
 }
 _KNOWN = ("session_meta", "turn_context", "response_item", "event_msg", "compacted", "world_state")
+_ITEMS_WITHOUT_TEXT = (
+    *(
+        "reasoning",
+        "ghost_snapshot",
+        "compaction",
+        "agent_message",
+        "web_search_call",
+        "image_generation_call",
+    ),
+    *("tool_search_call", "tool_search_output"),
+)
+# Events that repeat an item, or tell how the work goes. In lower case and without underscores.
+_PROGRESS = (
+    *("token", "task", "turn", "thread", "agentreasoning", "reasoning", "exec", "commandexecution", "plan"),
+    *("patchapply", "filechange", "mcp", "dynamictool", "websearch", "image", "viewimage", "context", "undo"),
+    *("collab", "subagent", "enteredreview", "exitedreview", "guardian", "error", "warning", "hook"),
+)
 
 
 def recognises(source: Source) -> bool:
@@ -57,7 +76,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
-    thread = _Thread()
+    thread, branch = _Thread(source.unknown), Branch()
     for record in source.records():
         type_, enveloped = role_of(record, "type"), "payload" in record
         item = as_record(record["payload"]) if enveloped else record
@@ -68,14 +87,17 @@ def read(source: Source) -> Iterator[Entry]:
             thread.header = thread.header or item  # a later header is the parent session's
         elif type_ == "turn_context" or item.get("type") == "task_started":
             thread.turn = as_string(item.get("turn_id")) or thread.turn
+        elif item.get("type") == "thread_rolled_back":
+            yield from branch.back_by(turns if isinstance(turns := item.get("num_turns"), int) else 0)
         elif type_ == "event_msg":
-            yield from thread.event(as_record(item.get("item")) or item)
+            yield from branch.add(thread.event(as_record(item.get("item")) or item))
         elif type_ == "response_item" or not enveloped:
-            yield from thread.item(item)
+            yield from branch.add(thread.item(item))
 
 
 class _Thread:
-    def __init__(self) -> None:
+    def __init__(self, unknown: Counter[str]) -> None:
+        self._unknown = unknown
         self.header: Record = {}
         self.turn = ""
         self.time: datetime | None = None
@@ -99,6 +121,8 @@ class _Thread:
                 self._patched[id] = files
             elif files:
                 yield self._with_metadata(Call("apply_patch").result("\n".join(files), files=files))
+        elif not type_.lower().replace("_", "").startswith(_PROGRESS):
+            self._unknown[type_] += 1
 
     def item(self, item: Record) -> Iterator[Entry]:
         type_, id = as_string(item.get("type")), as_string(item.get("call_id"))
@@ -113,8 +137,12 @@ class _Thread:
         elif type_.removesuffix("_output") in _CALLS:
             results = _results(self._calls.pop(id, Call()), item.get("output"), self._patched.pop(id, []))
             yield from map(self._with_metadata, results)
+        elif type_ not in _ITEMS_WITHOUT_TEXT:
+            self._unknown[type_] += 1
 
     def _input(self, item: Record) -> Iterator[Entry]:
+        if role_of(item) not in ("user", "developer", "system"):
+            self._unknown[f"role {role_of(item)}"] += 1
         typed = []
         blocks: list[Any] = as_records(item.get("content")) or [item.get("content")]
         for text in (text_of(block).strip() for block in blocks):
@@ -128,15 +156,15 @@ class _Thread:
 
     def _said(self, kind: Kind, text: str, channel: str) -> Iterator[Entry]:
         """Yield a message. Codex logs it in up to three types of record (channels), and the copies share a key."""
-        text = (text.rpartition(_REQUEST)[2] if kind == "prompt" else text).strip()
-        if not text:
+        context, _, text = text.rpartition(_REQUEST) if kind == "prompt" else ("", "", text)
+        if not (text := text.strip()):
             return
         last, channels = self._last.get(kind, (None, set()))
         if last and channel not in channels and (text in last.text or last.text in text):
             channels.add(channel)
             yield last._replace(text=text)
         else:
-            entry = self._with_metadata(Entry(kind, text))
+            entry = self._with_metadata(Entry(kind, text, attached=context))
             self._last[kind] = entry, {channel}
             yield entry
 
@@ -149,6 +177,7 @@ class _Thread:
             began, forked = as_time(int(turn_uuid[1] + turn_uuid[2], 16)), as_time(header.get("timestamp"))
             time = began if began and forked and began < forked else time
         subagent = "subagent" in as_record(header.get("source"))
+        scripted = header.get("source") == "exec" or header.get("originator") == "codex_exec"
         return entry._replace(
             kind="injected" if subagent and entry.kind == "prompt" else entry.kind,
             key=self._key(self.turn if turn_uuid else (parent or header.get("id"), self.turn), entry),
@@ -156,7 +185,8 @@ class _Thread:
             said_at=time,
             cwd=as_string(header.get("cwd")) or self._cwd or None,
             branch=as_string(as_record(header.get("git")).get("branch")) or None,
-            subagent=subagent,
+            subagent=subagent or scripted,
+            void=scripted and entry.kind in SPEECH,
         )
 
 

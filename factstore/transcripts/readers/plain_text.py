@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from click import unstyle
+
 from factstore.transcripts.entry import Entry
 from factstore.transcripts.message_list import KINDS
 from factstore.transcripts.source import Source
@@ -21,7 +23,10 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Entry]:
     role, lines, fenced = "system", [""], False
+    coloured = False  # else the codes are part of what was said
     for number, line in source.lines():
+        coloured = coloured or bool(not _LABEL.match(line) and _LABEL.match(unstyle(line)))
+        line = unstyle(line) if coloured else line
         label = _LABEL.match(line.lstrip() if number == 1 else line)
         if label and label[1].lower() in KINDS and not fenced:
             yield Entry(KINDS[role], "".join(lines).strip())

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from factstore.records import Kind
+from factstore.records import SPEECH, Kind
 from factstore.text.markup import cut_elements
 from factstore.text.normalise import digest
+from factstore.transcripts.branch import Branch
 from factstore.transcripts.entry import (
     KEY_CHARACTERS,
     Call,
@@ -41,20 +42,31 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Entry]:
     calls: dict[str, Call] = {}
-    queue = _Queue()
+    queue, branch = _Queue(), Branch()
+    first_prompt, first_was_answered = "", False
     for record in source.records():
-        type_ = role_of(record, "type")
+        type_, id, parent = role_of(record, "type"), as_string(record.get("uuid")), record.get("parentUuid")
+        entries: list[Entry] = []
         if type_ == "queue-operation":
             queue.follow(record)
         elif type_ == "attachment":
-            yield from _with_metadata(record, _attachment(as_record(record.get("attachment")), queue))
+            entries += _with_metadata(record, _attachment(as_record(record.get("attachment")), queue))
         elif type_ in ("user", "assistant"):
-            yield from queue.release()
-            yield from _with_metadata(
+            yield from branch.add(queue.release())
+            entries += _with_metadata(
                 record, _user(record, calls) if type_ == "user" else _assistant(record, calls)
             )
         elif type_ not in (*_BOOKKEEPING, "system", "progress"):
             source.unknown[type_] += 1
+        first_was_answered = first_was_answered or parent == first_prompt != ""
+        if type_ == "user" and not branch.has(id) and any(e.kind == "prompt" and e.text for e in entries):
+            # After a rewind, the next prompt has the parent of the one that was taken back. The first has none.
+            if parent:
+                yield from branch.back_to_after(as_string(parent))
+            else:
+                yield from branch.back_to_before(first_prompt) if first_was_answered else ()
+                first_prompt, first_was_answered = id, False
+        yield from branch.add(entries, id)
     if not queue.attachments_follow:
         yield from queue.release()
 
@@ -62,6 +74,8 @@ def read(source: Source) -> Iterator[Entry]:
 def _with_metadata(record: Record, entries: Iterator[Entry]) -> Iterator[Entry]:
     uuid = as_string(as_record(record.get("forkedFrom")).get("messageUuid") or record.get("uuid"))
     branch = as_string(record.get("gitBranch"))
+    by_person = as_record(record.get("origin")).get("kind") == "human"
+    scripted = as_string(record.get("entrypoint")).startswith("sdk-") and not by_person
     for n, entry in enumerate(entries):
         yield Entry(  # built field by field, since `_replace` is several times slower
             entry.kind,
@@ -76,7 +90,8 @@ def _with_metadata(record: Record, entries: Iterator[Entry]) -> Iterator[Entry]:
             failed=entry.failed,
             files=entry.files,
             command=entry.command,
-            subagent=bool(record.get("isSidechain")),
+            subagent=scripted or bool(record.get("isSidechain")),
+            void=scripted and entry.kind in SPEECH,
         )
 
 
@@ -145,6 +160,7 @@ def _user(record: Record, calls: dict[str, Call]) -> Iterator[Entry]:
 
 
 def _typed(text: str) -> Iterator[Entry]:
+    # Keys are made from what this leaves. Any other untyped text is for text/typed.py to find.
     text, injected = cut_elements(text, "system-reminder", "ide_opened_file", "ide_selection")
     yield Entry("injected", injected)
     if text.startswith(_INJECTED_PREFIXES):

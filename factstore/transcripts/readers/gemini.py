@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from factstore.text.markup import cut_elements
 from factstore.text.normalise import digest
+from factstore.transcripts.branch import Branch
 from factstore.transcripts.entry import (
     Call,
     Entry,
@@ -32,11 +33,15 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Entry]:
     session, subagent, compressed_at, is_snapshot = "", False, None, False
+    branch = Branch()
     for record in source.records():
+        yield from branch.back_to_before(as_string(record.get("$rewindTo")))
         session = session or as_string(record.get("sessionId"))
         subagent = subagent or record.get("kind") == "subagent"
         restated = as_records(as_record(record.get("$set")).get("messages"))
         single = [record] if "type" in record else []
+        if not (single or record.keys() & {"sessionId", "$set", "$rewindTo"}):
+            source.unknown[next(iter(record), "")] += 1
         for message in restated or as_records(record.get("messages")) or single:
             type_, id, time = role_of(message, "type"), message.get("id"), as_time(message.get("timestamp"))
             if type_ not in ("user", "gemini", "info", "warning", "error"):
@@ -47,8 +52,8 @@ def read(source: Source) -> Iterator[Entry]:
             is_snapshot = text_of(message.get("content")).lstrip().startswith("<state_snapshot>")
             compressed_at = time if is_snapshot else compressed_at
             copied = bool(time and compressed_at and abs(time - compressed_at) <= _RERECORDED_WITHIN)
-            for slot, entry in _entries(type_, message):
-                yield entry._replace(
+            entries = [
+                entry._replace(
                     kind="injected" if injected and slot == "said" else entry.kind,
                     key=digest(session, id or (in_utc(time), entry.text), slot),
                     session=session,
@@ -57,6 +62,9 @@ def read(source: Source) -> Iterator[Entry]:
                     subagent=subagent,
                     echo=bool(restated) or copied,
                 )
+                for slot, entry in _entries(type_, message)
+            ]
+            yield from branch.add(entries, as_string(id))
 
 
 def _entries(type_: str, message: Record) -> Iterator[tuple[str, Entry]]:

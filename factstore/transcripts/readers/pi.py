@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from factstore.text.markup import cut_elements
+from factstore.transcripts.branch import Branch
 from factstore.transcripts.entry import (
     Call,
     Entry,
@@ -35,20 +36,26 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Entry]:
     session = cwd = ""
     calls: dict[str, Call] = {}
-    key = Keys()
+    key, branch = Keys(), Branch()
     for record in source.records():
         type_, message = role_of(record, "type"), as_record(record.get("message"))
+        entries: list[Entry] = []
+        if parent := as_string(record.get("parentId")):  # an earlier one than the last, if the user went back
+            yield from branch.back_to_after(parent)
         if type_ == "session":
             session, cwd = as_string(record.get("id")), as_string(record.get("cwd"))
         elif type_ == "message" or type_ in _SUMMARIES:
             time = as_time(record.get("timestamp")) or as_time(message.get("timestamp"))
             summary = Entry("injected", text_of(record.get("summary") or record.get("content")))
-            for entry in _entries(message, calls) if message else [summary]:
-                yield entry._replace(
+            entries += (
+                entry._replace(
                     key=key(in_utc(time) or session, entry), session=session, said_at=time, cwd=cwd
                 )
+                for entry in (_entries(message, calls) if message else [summary])
+            )
         elif type_ not in _BOOKKEEPING:
             source.unknown[type_] += 1
+        yield from branch.add(entries, as_string(record.get("id")))
 
 
 def _entries(message: Record, calls: dict[str, Call]) -> Iterator[Entry]:
