@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from itertools import zip_longest
 
 from factstore.transcripts import zstd
 from helpers import claude, jsonl, tool_result, tool_use
@@ -286,7 +287,8 @@ def _vscode_requests():
         {"value": DONE[:4]},
         {"value": DONE[4:]},
     ]
-    turns = [(ASK, work), (YES, [{"value": "Next?"}]), (YES, [])]
+    said = [text for _, text in SPEECH[2:]]
+    turns = [(ASK, work), *zip_longest(said[::2], [[{"value": text}] for text in said[1::2]], fillvalue=[])]
     attached = {"variables": [{"kind": "paste", "code": INJECTED}]}
     return [
         {
@@ -342,7 +344,7 @@ def database(script, rows):
         return db.serialize()
 
 
-def cursor_database(session="s1", cwd=CWD, repeats=1):
+def cursor_database(session="s1", cwd=CWD, began="2026-03-01T10:00:00Z"):
     edit = {"name": "edit_file", "rawArgs": '{"target_file": "cart.py"}', "status": "completed"}
     test = {"name": "run_terminal_cmd", "params": '{"command": "pytest"}', "status": "error"}
     bubbles = [
@@ -354,8 +356,8 @@ def cursor_database(session="s1", cwd=CWD, repeats=1):
         },
         *({"type": 2, "toolFormerData": tool} for tool in (edit, test)),
         *({"type": 1 if kind == "prompt" else 2, "text": text} for kind, text in SPEECH[1:]),
-    ] * repeats
-    chat = {"createdAt": at(0), "fullConversationHeadersOnly": [{"bubbleId": n} for n in range(len(bubbles))]}
+    ]
+    chat = {"createdAt": began, "fullConversationHeadersOnly": [{"bubbleId": n} for n in range(len(bubbles))]}
     rows = [
         (f"composerData:{session}", chat),
         ("composerData:deleted", None),
@@ -366,7 +368,7 @@ def cursor_database(session="s1", cwd=CWD, repeats=1):
     return database(table, [("cursorDiskKV", *row) for row in rows])
 
 
-def opencode_2(session="ses_2", cwd=CWD, repeats=1):
+def opencode_2(session="ses_2", cwd=CWD):
     def tool(name, status, **arguments):
         return {"type": "tool", "name": name, "state": {"status": status, "input": arguments}}
 
@@ -384,7 +386,7 @@ def opencode_2(session="ses_2", cwd=CWD, repeats=1):
             else ("assistant", {"content": [{"type": "text", "text": t}]})
             for kind, t in SPEECH[1:]
         ),
-    ] * repeats
+    ]
     tables = """
         CREATE TABLE session (id);
         CREATE TABLE session_v2 (id, parent_id, directory, time_updated);
@@ -415,10 +417,13 @@ def cline(cwd=CWD):
             did("<execute_command>\n<command>pytest</command>\n</execute_command>"),
             said("[execute_command for 'pytest'] Result:", "Command failed with exit code 1."),
             did(f"<attempt_completion><result>{DONE}</result></attempt_completion>"),
-            said(f"[TASK RESUMPTION] {INJECTED}", f"<user_message>\n{YES}\n</user_message>"),
-            did("Next?"),
             said(f"[ERROR] You did not use a tool in your previous response! {INJECTED}"),
-            said(f"<user_message>\n{YES}\n</user_message>"),
+            *(
+                said(f"[TASK RESUMPTION] {INJECTED}", f"<user_message>\n{text}\n</user_message>")
+                if kind == "prompt"
+                else did(text)
+                for kind, text in SPEECH[2:]
+            ),
         ]
     )
 

@@ -73,7 +73,9 @@ def test_editors_sessions_are_found_for_this_project_only(scratch_home, tmp_path
             f".cline/data/sessions/{name}/{name}-d.json": json.dumps({"cwd": cwd}),
             f".codex/sessions/{name}.jsonl.zst": samples.zipped_codex(f"{name}-e", cwd),
             f".local/share/opencode/opencode-{name}.db": samples.opencode_2(f"{name}-f", cwd),
-            ".config/Cursor/User/globalStorage/state.vscdb": samples.cursor_database(f"{name}-g", cwd, 2),
+            ".config/Cursor/User/globalStorage/state.vscdb": samples.cursor_database(
+                f"{name}-g", cwd, "2026-03-02"
+            ),
         }
         for path, content in files.items():
             (scratch_home / path).parent.mkdir(parents=True, exist_ok=True)

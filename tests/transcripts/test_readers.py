@@ -108,6 +108,12 @@ def test_a_subagents_prompt_is_not_the_user_speaking(store, read):
     assert store.extract(Model()).model_calls == 0
 
 
+def test_a_chat_in_cursors_database_and_in_its_transcript_is_said_once(db, read):
+    read(samples.cursor_database())
+    read(samples.cursor())
+    assert speech(db) == SPEECH
+
+
 def test_a_chatgpt_export_is_read_from_its_zip(store, db, tmp_path):
     with zipfile.ZipFile(tmp_path / "export.zip", "w", zipfile.ZIP_DEFLATED) as export:
         export.writestr("conversations-000.json", samples.chatgpt())
