@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from itertools import zip_longest
 
-from factstore.transcripts import zstd
+from factstore.transcripts.opening import zstd
 from helpers import claude, jsonl, tool_result, tool_use
 
 CWD = "/code/shop"

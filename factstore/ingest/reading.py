@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from factstore import transcripts
 from factstore.ingest.alignment import Alignment
@@ -23,6 +23,9 @@ from factstore.text.normalise import digest, session_name, shorten
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
 from factstore.transcripts.source import UNDECODABLE
+
+if TYPE_CHECKING:
+    from factstore.transcripts.opening import Reader
 
 _MOST_UNKNOWN_TYPES = 100  # kept for one file
 
@@ -41,9 +44,11 @@ def read_file(
 
     `part` names one session of a file that has several. `cwd` is for a transcript that does not give its own.
     """
+    from factstore.transcripts.opening import former_reader
+
     session = None if session is None else session_name(session)
     with transcripts.opened(path, part) as (reader, source):
-        if (former := transcripts.former_reader(reader, source)) and _was_read_by(former, db, path, session):
+        if (former := former_reader(reader, source)) and _was_read_by(former, db, path, session):
             reader = former  # or all of it would seem new
         entries = _with_content(reader.read(source))
         opening = list(islice(entries, 1))
@@ -60,7 +65,7 @@ def read_file(
         return Ingested(writer.added, list(writer.sessions), source.errors, dict(source.unknown))
 
 
-def _was_read_by(reader: transcripts.Reader, db: Database, path: Path, session: str | None) -> bool:
+def _was_read_by(reader: "Reader", db: Database, path: Path, session: str | None) -> bool:
     """Whether the store has this file as the list of messages that `reader` makes of it."""
     if str(path) == "-" or not path.is_file():  # it cannot be read twice
         return False
@@ -171,7 +176,7 @@ def _counted(entries: Iterable[Entry], changes: Counter[str]) -> Iterator[Entry]
         yield entry
 
 
-def _read_again(reader: transcripts.Reader, path: Path, part: str, outlined: list[Entry]) -> Iterator[Entry]:
+def _read_again(reader: "Reader", path: Path, part: str, outlined: list[Entry]) -> Iterator[Entry]:
     """Give an outline its text back. What has changed in the file meanwhile waits for the next reading."""
     with transcripts.opened(path, part) as (_, source):
         for expected, entry in zip(outlined, _with_content(reader.read(source)), strict=False):

@@ -31,7 +31,7 @@ _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _ENVELOPE = re.compile(r"(?:^|(?<=>))[ \t]*<(user_query|user_input(?= mode=))(?:\s[^<>]*)?>", re.MULTILINE)
 _CLINE_ENVELOPE = re.compile(r"^<(task|feedback|answer|user_message)>", re.MULTILINE)
 _CLINE_NOTICES = ("[TASK RESUMPTION]", "[ERROR] You did not use a tool")
-CLINE_RESULT = re.compile(r"\s*\[([a-z]+(?:_[a-z]+)+|condense)(?: [^\n]*)?\] Result:\s*")
+CLINE_RESULT = re.compile(r"\s*\[([a-z]+(?:_[a-z]+)+|condense)(?: .*?)?\] Result:\s*", re.DOTALL)
 # Only at the very start of a result, since further on it may be part of a file that the tool read.
 _FEEDBACK = re.compile(r"The user [^\n]*feedback[^\n]*\n<(feedback)>")
 _ANSWER = re.compile(r"(?:\[The user [^\n]*\s*)?<(answer|user_message)>")
@@ -53,10 +53,6 @@ def masked(text: str) -> str:
         kept += [" " * (start - at), text[start:end]]
         at = end
     return "".join(kept)
-
-
-def has_envelope(text: str) -> bool:
-    return bool(_ENVELOPE.search(text) or _CLINE_ENVELOPE.search(text))
 
 
 def cline_reply(tool: str, result: str, start: int = 0) -> Span | None:

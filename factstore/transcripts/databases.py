@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from factstore.transcripts.entry import Record
-from factstore.transcripts.readers import cursor_database, opencode
 
 SUFFIXES = (".db", ".vscdb")
 
@@ -21,6 +20,8 @@ def _connect(path: Path) -> Iterator[tuple[sqlite3.Connection, set[str]]]:
 
 def list_sessions(path: Path) -> list[tuple[str, str | None, str, float]]:
     """Return each session's id, its folder if that is quickly known, a stamp, and when it last changed."""
+    from factstore.transcripts.readers import cursor_database, opencode
+
     with _connect(path) as (db, tables):
         if "cursorDiskKV" in tables:
             return cursor_database.list_sessions(db, path)
@@ -30,6 +31,8 @@ def list_sessions(path: Path) -> list[tuple[str, str | None, str, float]]:
 
 def stored_sessions(path: Path, only: str) -> Iterator[Record]:
     """Yield the session `only`, or all if that is empty."""
+    from factstore.transcripts.readers import cursor_database, opencode
+
     with _connect(path) as (db, tables):
         if "cursorDiskKV" in tables:
             yield from cursor_database.stored_sessions(db, path, only)

@@ -13,7 +13,6 @@ from factstore import transcripts
 from factstore.agents import AGENTS
 from factstore.environment import Variables
 from factstore.transcripts import databases
-from factstore.transcripts.readers import cursor, gemini
 
 _SUFFIXES = (".jsonl", ".json", ".md", ".txt", ".zip", ".jsonl.zst")
 _DEEPEST_SUBFOLDER = 4  # levels to search for the folder of a session that has only its hash or its slug
@@ -130,12 +129,12 @@ def folder_of(found: Found, roots: list[Path]) -> str | None:
     """Return where a session ran, as the transcript says. The name of its own folder is a last resort."""
     if found.cwd:
         return found.cwd
-    if found.agent == cursor.AGENT and not found.part:
+    if found.agent == "cursor" and not found.part:
         named = slug(Path(found.path.rpartition("agent-transcripts")[0]).name).lower()
         near = [root for root in roots if named.startswith(slug(str(root)).lower())]
         return next((path for path in _subfolders(near) if slug(path).lower() == named), None)
     with transcripts.opened(Path(found.path), found.part) as (reader, source):
-        if reader is not gemini:
+        if reader.AGENT != "gemini":
             return next((entry.cwd for entry in reader.read(source) if entry.cwd), None)
         wanted = source.head[0].get("projectHash")
     for marker in (folder / ".project_root" for folder in Path(found.path).parents[1:3]):

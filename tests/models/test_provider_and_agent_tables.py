@@ -5,13 +5,12 @@ import json
 import pytest
 
 import wire
-from factstore import transcripts
 from factstore.agents import AGENTS, Agent, HookSettings, McpSettings, Place
 from factstore.integrations import installers
 from factstore.models.base import Model
 from factstore.models.specs import back_end_of
 from factstore.providers import PROVIDERS, Provider
-from factstore.transcripts import discovery
+from factstore.transcripts import discovery, opening
 from helpers import contents, observe, user
 
 
@@ -21,7 +20,7 @@ def test_each_provider_has_a_back_end(name):
 
 
 def test_each_agent_has_a_reader():
-    assert AGENTS.keys() <= {reader.AGENT for reader in transcripts.READERS}
+    assert AGENTS.keys() <= {reader.AGENT for reader in opening.READERS}
 
 
 @pytest.mark.only_on("sqlite")
@@ -44,6 +43,6 @@ def test_one_row_adds_an_agent(monkeypatch, tmp_path):
     (tmp_path / "logs/chat.jsonl").touch()
 
     assert [found.agent for found in discovery.candidates([], variables, [])] == ["acme"]
-    [edit] = installers.edits("acme", variables, install=True)
+    [edit] = installers.edits("acme", variables, tmp_path, install=True)
     assert edit.path == tmp_path / "acme.json"
     assert json.loads(edit.new).keys() == {"mcpServers", "hooks"}

@@ -144,7 +144,7 @@ def zipped_chatgpt():
 
 
 def test_transcripts_with_fields_of_the_wrong_kind(store):
-    structured = [sample for sample in samples.ALL if sample not in (samples.aider, samples.plain_text)]
+    structured = [sample for sample in samples.TEXTS if sample()[0] in "[{"]
 
     @given(st.sampled_from(structured), value_changes)
     def survives(sample, changes):
@@ -155,8 +155,13 @@ def test_transcripts_with_fields_of_the_wrong_kind(store):
 
 
 def test_transcripts_with_damaged_bytes(store):
+    contents = [sample() for sample in samples.ALL]
+
     @given(
-        st.sampled_from([zipped_chatgpt()] * 4 + [sample().encode() for sample in samples.ALL]), byte_changes
+        st.sampled_from(
+            [zipped_chatgpt()] * 4 + [c if isinstance(c, bytes) else c.encode() for c in contents]
+        ),
+        byte_changes,
     )
     def survives(content, changes):
         takes_it_or_refuses(store, lambda s, name: s.ingest(Path(name)), with_bytes(content, changes))

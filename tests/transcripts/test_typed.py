@@ -19,7 +19,7 @@ UNTYPED = [
     f"# Context from my IDE setup:\n\n{RULE}\n\n## My request for Codex:\n{TYPED}",
     f"<anything>\n{RULE}\n</anything>\n<user_query>\n{TYPED}\n</user_query>",
     f"<task>\n{TYPED}\n</task>\n<environment_details>\n{RULE}\n</environment_details>",
-    f"[read_file for 'a'] Result:\nThe user gave this feedback:\n<feedback>\n{TYPED}\n</feedback>\n{RULE}",
+    f"[execute_command for 'a\nb'] Result:\nThe user gave this feedback:\n<feedback>\n{TYPED}\n</feedback>\n{RULE}",
 ]
 
 

@@ -45,6 +45,8 @@ _FAILED = re.compile(
     r"The tool execution failed|The user denied|Command (?:failed|execution was not successful)"
     r'|.{0,200}\bExit code: -?[1-9]|\{"status": ?"(?:error|denied)"'
 )
+# It opens a block, or follows an introduction. Elsewhere it is part of some other text.
+_ENVELOPE = re.compile(r"(?:\A|[:>])\s*<(?:task|feedback|answer|user_message|user_input)\b")
 _BLOCKS = ("text", "tool_use", "tool_result", "image", "thinking", "redacted_thinking", "reasoning")
 
 
@@ -136,13 +138,14 @@ def _user(blocks: list[Record], calls: dict[str, Call]) -> Iterator[Entry]:
         if not parts or typed.CLINE_RESULT.match(text) or text.startswith("[TASK RESUMPTION]"):
             parts.append([])
         parts[-1].append(text)
-    for text in map("\n".join, parts):
+    for part in parts:
+        text = "\n".join(part)
         if heading := typed.CLINE_RESULT.match(text):
             yield from _result(calls.get(heading[1], Call(heading[1])), text)
             continue
         said, attached = typed.split(text, cline=True)
         # Once a task runs, the user's words always come in a tag. Bare text is a notice.
-        is_notice = (results or "<environment_details>" in text) and not typed.has_envelope(text)
+        is_notice = (results or "<environment_details>" in text) and not any(map(_ENVELOPE.search, part))
         yield Entry("prompt", said, attached=attached) if said and not is_notice else Entry("injected", text)
 
 

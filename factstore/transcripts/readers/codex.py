@@ -59,7 +59,17 @@ _ITEMS_WITHOUT_TEXT = (
 _PROGRESS = (
     *("token", "task", "turn", "thread", "agentreasoning", "reasoning", "exec", "commandexecution", "plan"),
     *("patchapply", "filechange", "mcp", "dynamictool", "websearch", "image", "viewimage", "context", "undo"),
-    *("collab", "subagent", "enteredreview", "exitedreview", "guardian", "error", "warning", "hook"),
+    *(
+        "collab",
+        "subagent",
+        "enteredreview",
+        "exitedreview",
+        "guardian",
+        "error",
+        "warning",
+        "hook",
+        "extension",
+    ),
 )
 
 
