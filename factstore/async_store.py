@@ -13,7 +13,7 @@ from typing import Any, Concatenate, ParamSpec, Required, Self, TypedDict, TypeV
 from factstore.config import RunSettings, StoreSettings
 from factstore.models.embedders import Embed
 from factstore.project.locations import PathLike
-from factstore.records import Compacted, Report
+from factstore.records import Answer, Compacted, Report
 from factstore.store import FactStore
 from factstore.store.learning import TaskState
 
@@ -34,6 +34,11 @@ class _ExtractOptions(RunSettings, total=False):
     judge: Models
     cancel: threading.Event | None
     progress: Callable[[int, int], object] | None
+
+
+class _AskOptions(TypedDict, total=False):
+    budget: int
+    cancel: threading.Event | None
 
 
 class _CompactOptions(TypedDict, total=False):
@@ -128,6 +133,10 @@ class AsyncFactStore:
         Cancelling the task ends the call in flight, and keeps what was committed.
         """
         return await self._with_models(FactStore.extract, model=model, **options)
+
+    async def ask(self, question: str, model: Models = None, **options: Unpack[_AskOptions]) -> Answer:
+        """Answer a question from memory, as `FactStore.ask` does. A model may be an async function."""
+        return await self._with_models(FactStore.ask, question=question, model=model, **options)
 
     async def compact(
         self, messages: Iterable[Any], model: Models = None, **options: Unpack[_CompactOptions]

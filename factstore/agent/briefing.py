@@ -1,33 +1,35 @@
 """Chooses the remembered text that goes into a prompt, a hook's reminder or an instruction file."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from factstore.project.files import ProjectFiles
-from factstore.recall import messages as said
+from factstore.recall import passages
 from factstore.recall.facts import rank
-from factstore.recall.packing import Part, assemble
+from factstore.recall.packing import CHARACTERS_PER_TOKEN, Part, assemble, sure_to_show
+from factstore.recall.passages import Passage
 from factstore.recall.query import Query
-from factstore.records import Briefing, Fact
+from factstore.records import TEMPLATE, Briefing, Fact
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import episodes, facts, lookup, messages
-from factstore.storage.tables.lookup import Where
+from factstore.storage.tables import episodes, events, facts
+from factstore.storage.tables.episodes import Story
 from factstore.text.budget import fit
-from factstore.text.claims import roots, sentences, share
+from factstore.text.claims import roots, share, stem, stems
 from factstore.text.cues import FRAMING
 from factstore.text.escaping import for_context, markdown
-from factstore.text.normalise import one_line, shorten
+from factstore.text.normalise import session_name, shorten
 from factstore.text.redaction import Redactor
+from factstore.text.terms import terms
 
 _MOST_RELEVANT = 30
 _LEAST_SCORE = 0.25  # of a fact, against the best match
-_WELL_COVERED = 0.6  # the share of a query's words that the facts must have, or passages are added
-_BEST_SESSIONS = 3
-_HEAD_START = 1.4  # by how many passages each of those sessions leads the next
+_WELL_COVERED = 0.6  # the share of a query's words that the facts must have, to get most of the budget
 _CLOSE = 0.4  # the cosine from which a fact is close enough to a prompt
+_RELATED = 0.3  # the same for a query, where somebody did ask
+_LOOKED_AT = 5  # of the best facts or passages, to see whether any is relevant
+_REPEATED = 0.7  # the share of a passage that a shown fact must quote, to stand for it
+_RECENT = 3  # episodes in the project's briefing
 _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
-_PASSAGE = 450  # characters of one message
 
 
 def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor) -> str:
@@ -40,103 +42,123 @@ def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor) -> str:
     return for_context(f"- {content} [{'; '.join([fact.id, *marks])}]")
 
 
-def context(runtime: Runtime, text: str, budget: int) -> Briefing:
-    """Return the facts, passages and episodes for a query, or without one the project's briefing."""
-    files, sections = runtime.project_files(), runtime.settings.sections
-    query, most = Query.of(text), min(max(budget, 0) // 8, 2000) + 1  # no more lines than that can fit
-    relevant = [
-        fact for fact in rank(runtime, text, min(most, _MOST_RELEVANT)) if (fact.score or 0) >= _LEAST_SCORE
-    ]
-    shown: set[str] = set()
+class _FactParts:
+    """Makes parts of facts. Each fact goes into the first part that is given it."""
 
-    def part(heading: str, share: float, chosen: Iterable[Fact]) -> Part:
-        fresh = [fact for fact in chosen if fact.id not in shown]
-        shown.update(fact.id for fact in fresh)
-        # Redacting takes time, so keep only as many as could fill the budget twice.
-        short = (fact for fact in fresh if len(fact.content) < budget * 4)
-        fresh = fit(short, budget * 8, lambda fact: fact.content, len)
-        return Part(
-            heading,
-            share,
-            [fact_line(fact, files, runtime.db.redact) for fact in fresh],
-            [fact.id for fact in fresh],
-        )
+    def __init__(self, runtime: Runtime, budget: int) -> None:
+        self._files, self._redact = runtime.project_files(), runtime.db.redact
+        self._room = budget * CHARACTERS_PER_TOKEN
+        self._used: set[str] = set()
+        self.most = min(max(budget, 0) // 8, 2000) + 1  # no more lines than that can fit
 
+    def __call__(self, heading: str, share: float, chosen: Iterable[Fact]) -> Part:
+        fresh = {fact.id: fact for fact in chosen if fact.id not in self._used}
+        self._used.update(fresh)
+        # Redacting takes time, so keep only as many as could fill the budget.
+        short = (fact for fact in fresh.values() if len(fact.content) < self._room)
+        kept = fit(short, self._room * 2, lambda fact: fact.content, len)
+        lines = [fact_line(fact, self._files, self._redact) for fact in kept]
+        return Part(heading, share, lines, [fact.id for fact in kept])
+
+
+def context(runtime: Runtime, text: str, budget: int, exclude_session: str | None = None) -> Briefing:
+    """Return the facts, passages and episode for a query, or without one the project's briefing."""
+    query, exclude_session = Query.of(text), exclude_session and session_name(exclude_session)
+    if not query.words:
+        return _overview(runtime, budget, exclude_session)
+    part, room = _FactParts(runtime, budget), budget * CHARACTERS_PER_TOKEN
+    relevant = _relevant_facts(runtime, query, min(part.most, _MOST_RELEVANT))
+    is_covered = share(stems(query.text), stems(" ".join(f.content for f in relevant[:3]))) >= _WELL_COVERED
+    facts_suffice = is_covered and sum(len(fact.content) for fact in relevant) > room // 2
+    found = [] if facts_suffice else _relevant_passages(runtime, query, room, exclude_session)
     with runtime.db.read() as tx:
-        parts = [part("Pinned:", 0.35, facts.pinned(tx))]
-        if not query.words:
-            names = dict.fromkeys(
-                [*sorted(sections, key=lambda name: name != "Constraints"), *facts.sections(tx)]
-            )
-            filled = {name: found for name in names if (found := facts.strongest(tx, name, most))}
-            parts += [
-                part(f"{for_context(name)}:", 0.8 / len(filled), found) for name, found in filled.items()
-            ]
-            return assemble([*parts, _episodes(tx, 0.2, 3)], budget, facts.count(tx, "active"))
-        wanted = set(roots(query.text))
-        few_facts = (
-            share(wanted, wanted.intersection(roots(" ".join(fact.content for fact in relevant[:3]))))
-            < _WELL_COVERED
-        )
-        parts.append(part("Facts that bear on this:", 0.15 if few_facts else 0.55, relevant))
-        standing = [
-            part("Constraints:", 0.1 if few_facts else 0.25, facts.strongest(tx, "Constraints", most)),
-            _episodes(tx, 0.07 if few_facts else 0.15, 2),
+        pinned = facts.pinned(tx)
+        relevant = [*relevant[:1], *_replacements(tx, found[:_LOOKED_AT]), *relevant[1:]]
+        parts = [
+            part("Pinned:", 0.35, pinned),
+            part("Facts that bear on this:", 0.55 if is_covered else 0.15, relevant),
+            part("Constraints:", 0.25 if is_covered else 0.1, facts.strongest(tx, "Constraints", part.most)),
         ]
-        available = len({fact.id for fact in [*relevant, *facts.pinned(tx)] if fact.section != "Constraints"})
+        available = len({fact.id for fact in [*relevant, *pinned] if fact.section != "Constraints"})
         available += facts.count(tx, "active", "Constraints")
-    passages = [_passages(runtime, query)] if few_facts else []
-    return assemble([*parts, *passages, *standing], budget, available)
-
-
-def _episodes(tx: Tx, share: float, count: int) -> Part:
-    lines = [
-        for_context(
-            f"- {ended.date()} {shorten(tx.redact.mask(title), 80)}"
-            + (f": {shorten(tx.redact.mask(story), 500)}" if share > 0.1 else "")
-        )
-        for ended, title, story in episodes.latest(tx, count)
-    ]
-    return Part("Recent sessions:", share, lines)
-
-
-def _passages(runtime: Runtime, query: Query) -> Part:
-    """Quote the best sessions: where each matched, and how it ended, since that is where things get settled."""
-    ranked = said.scores(runtime, query, Where(spoken=True), 20)
-    matches = defaultdict(list)
-    for row, score in ranked:
-        matches[row.session].append((row, score))
-    weight = {
-        name: sum(score * 0.6**n for n, (_, score) in enumerate(found)) for name, found in matches.items()
-    }
-    wanted, chosen = set(roots(query.text)), []
-    with runtime.db.read() as tx:
-        for place, name in enumerate(sorted(weight, key=lambda name: -weight[name])[:_BEST_SESSIONS]):
-            ending = messages.speech_before(tx, name, matches[name][0][0].position + 40, 3, by="position")
-            best = [message for row, _ in matches[name][:2] for message in lookup.by_id(tx, row.id)]
-            in_turn = {m.id: m for m in [*ending[:2], best[0], *ending[2:], *best[1:]]}.values()
-            chosen += [(turn + place * _HEAD_START, message) for turn, message in enumerate(in_turn)]
-    chosen.sort(key=lambda pair: pair[0])
-    # By its text, so that each is there once.
-    excerpts = {
-        _excerpt(runtime.db.redact.mask(message.text[:20_000]), wanted): message for _, message in chosen
-    }
-    lines = [for_context(f"- {m.said_on} {m.role}: {excerpt}") for excerpt, m in excerpts.items()]
-    return Part(
-        "Said earlier, oldest first (facts above overrule it):",
-        0.68,
-        lines,
-        keys=[(m.said_at, m.id) for m in excerpts.values()],
+        # A template only repeats the messages.
+        stories = episodes.of_session(tx, found[0].message.session) if found else []
+        story = [_story_line(tx, each, 200) for each in stories if each.author != TEMPLATE]
+    shown = sure_to_show(parts, budget) if found else set()
+    fresh = [passage for passage in found if not _is_repeated(passage, shown)]
+    quoted = Part(
+        "Said earlier, oldest first (later words and the facts above overrule it):",
+        1,
+        [for_context(f"- {passage.message.said_on} {passage.line}") for passage in fresh],
+        keys=[(passage.message.said_at, passage.message.id) for passage in fresh],
     )
+    return assemble([*parts, quoted, Part("That session:", 1, story)], budget, available)
 
 
-def _excerpt(text: str, wanted: set[str]) -> str:
-    """Return a short message whole, or the stretch of a long one that has most of the query's words."""
-    if len(text) <= _PASSAGE:
-        return one_line(text)
-    starts = [start for start, _ in sentences(text) if start < len(text) - _PASSAGE // 2]
-    start = max(starts, key=lambda at: len(wanted.intersection(roots(text[at : at + _PASSAGE]))), default=0)
-    return ("…" if start else "") + shorten(text[start:], _PASSAGE)
+def _overview(runtime: Runtime, budget: int, exclude_session: str | None) -> Briefing:
+    part = _FactParts(runtime, budget)
+    with runtime.db.read() as tx:
+        in_order = sorted(runtime.settings.sections, key=lambda name: name != "Constraints")
+        names = dict.fromkeys([*in_order, *facts.sections(tx)])
+        filled = {name: found for name in names if (found := facts.strongest(tx, name, part.most))}
+        recent = [story for story in episodes.latest(tx, _RECENT + 1) if story.session != exclude_session]
+        parts = [
+            part("Pinned:", 0.35, facts.pinned(tx)),
+            *(part(f"{for_context(name)}:", 0.8 / len(filled), found) for name, found in filled.items()),
+            Part("Recent sessions:", 0.2, [_story_line(tx, story, 500) for story in recent[:_RECENT]]),
+        ]
+        return assemble(parts, budget, facts.count(tx, "active"))
+
+
+def _relevant_facts(runtime: Runtime, query: Query, limit: int) -> list[Fact]:
+    found = [fact for fact in rank(runtime, query.text, limit) if (fact.score or 0) >= _LEAST_SCORE]
+    best = found[:_LOOKED_AT]
+    is_indirect = any(fact.via for fact in best)  # so it was not its own text that matched
+    return found if is_indirect or _any_is_relevant(runtime, query, [f.content for f in best]) else []
+
+
+def _relevant_passages(
+    runtime: Runtime, query: Query, room: int, exclude_session: str | None
+) -> list[Passage]:
+    found = passages.find(runtime, query, room, exclude_session=exclude_session)
+    texts = [f"{p.message.name or ''} {p.text} {p.message.said_on:%B %Y}" for p in found[: 2 * _LOOKED_AT]]
+    return found if _any_is_relevant(runtime, query, texts) else []
+
+
+def _any_is_relevant(runtime: Runtime, query: Query, texts: Sequence[str]) -> bool:
+    """Scores cannot tell, since they are relative to the best match, however poor that is."""
+    wanted = set(map(stem, query.words))
+    wanted = wanted - _VAGUE or wanted
+    if any(wanted.intersection(map(stem, terms(text))) for text in texts):
+        return True
+    return any(cosine >= _RELATED for cosine in _cosines(runtime, query.text, texts))
+
+
+def _cosines(runtime: Runtime, text: str, others: Sequence[str]) -> list[float]:
+    redacted = [runtime.db.redact(text), *map(runtime.db.redact.mask, others)]
+    vectors = runtime.vectors.embed(redacted) if others else None
+    return [0.0] * len(others) if vectors is None else list(vectors[1:] @ vectors[0])
+
+
+def _replacements(tx: Tx, found: Sequence[Passage]) -> list[Fact]:
+    """Return the facts that have taken the place of what the passages say."""
+    current = facts.Current(tx)
+    now = (current(facts.get(tx, each.fact)) for passage in found for each in passage.retired)
+    return [fact for fact in now if fact.status == "active"]
+
+
+def _is_repeated(passage: Passage, shown: set[str]) -> bool:
+    quotes = {each.quote for each in passage.taught if each.fact in shown}
+    return sum(map(len, quotes)) >= _REPEATED * len(passage.message.text)
+
+
+def _story_line(tx: Tx, story: Story, width: int) -> str:
+    mark = " (partly out of date)" if passages.retired(events.taught_by_session(tx, story.session)) else ""
+    title, narrative = (
+        shorten(tx.redact.mask(story.title), 80),
+        shorten(tx.redact.mask(story.narrative), width),
+    )
+    return for_context(f"- {story.ended_at.date()}{mark} {title}: {narrative}")
 
 
 def reminder(runtime: Runtime, text: str, budget: int, *, without: Sequence[str]) -> Briefing:
@@ -144,10 +166,7 @@ def reminder(runtime: Runtime, text: str, budget: int, *, without: Sequence[str]
     files = runtime.project_files()
     hits = [fact for fact in rank(runtime, text, 8) if fact.id not in without]
     wanted = set(roots(text[:5000]))
-    vectors = (
-        runtime.vectors.embed([runtime.db.redact(text), *(fact.content for fact in hits)]) if hits else None
-    )
-    close = [0.0] * len(hits) if vectors is None else (vectors[1:] @ vectors[0]).tolist()
+    close = _cosines(runtime, text, [fact.content for fact in hits])
     needed = 1 if len(wanted) <= 6 else 2 if len(wanted) <= 40 else 3
     chosen = [
         fact

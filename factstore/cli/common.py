@@ -28,7 +28,7 @@ PARTLY_DONE = 3
 
 
 _GROUPS = {
-    "Start here": "extract search recall handoff install use",
+    "Start here": "extract search recall ask handoff install use",
     "Read": "context facts get why episodes sessions read edges neighbours sql status",
     "Write": "ingest remember supersede archive unarchive pin unpin connect note",
     "Take back and tidy": "review runs undo forget scrub prune scopes",

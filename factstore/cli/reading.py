@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from factstore.cli.common import Call, command, say
+from factstore.cli.common import PARTLY_DONE, Call, command, say
+from factstore.cli.extract import MODEL_HELP
 from factstore.cli.facts import section, status
 
 limit = click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
@@ -67,12 +68,27 @@ def read(call: Call, **arguments: Any) -> None:
 @click.option(
     "--budget", type=click.IntRange(0), default=1000, show_default=True, help="In tokens of 4 characters."
 )
+@click.option("--exclude-session", metavar="ID", help="Quote nothing from this session.")
 def context(call: Call, **arguments: Any) -> None:
     """Print what is remembered about a task, for a prompt. With no query, print the project's briefing."""
     call.show(
         call.open(embed=True).context(**arguments),
         empty="Nothing relevant is remembered, or the budget is too small for it.",
     )
+
+
+@command('ask "why did we drop Redis?"', 'ask "who owns billing?" --model ollama:qwen3:8b')
+@click.argument("question")
+@click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
+@click.option(
+    "--budget", type=int, default=2500, show_default=True, help="Tokens of facts and messages in a request."
+)
+def ask(call: Call, **arguments: Any) -> None:
+    """Answer a question from memory, with sources."""
+    answer = call.open(embed=True).ask(**arguments)
+    call.show(answer)
+    if answer.errors:
+        raise click.exceptions.Exit(PARTLY_DONE)
 
 
 @command('sql "SELECT section, count(*) FROM facts GROUP BY 1"')

@@ -17,7 +17,7 @@ from factstore.text.escaping import printable
 from factstore.text.ids import new_id
 from factstore.text.normalise import shorten
 
-READERS = ("recall", "context", "why", "search", "read", "sql", "handoff", "status")
+READERS = ("recall", "context", "ask", "why", "search", "read", "sql", "handoff", "status")
 WRITERS = ("remember", "supersede", "archive", "connect", "note")
 
 _LONGEST = 12_000  # characters of a result
@@ -89,6 +89,14 @@ class Tools:
             str(self._store(False).context(query, min(budget, _LONGEST // 4)))
             or "Nothing relevant is remembered, or the budget is too small for it."
         )
+
+    def ask(self, question: str) -> str:
+        """Get a short answer from memory, with its sources. Use it for a question that one search does not settle."""
+        store = self._store(False)
+        answer = store.ask(question)
+        if not runtime_of(store).working_tree:  # they can name the host's servers and commands
+            answer = replace(answer, errors=[], notes=[])
+        return _bounded(answer)
 
     def why(self, id: str) -> str:
         """Show who said a fact, when and in what words. Use it when you doubt one."""

@@ -53,7 +53,7 @@ class RunContext:
         self._counts: Counter[str] = Counter()
         self._counting = threading.Lock()
 
-    def chain_of(self, specs: Sequence[Spec]) -> Chain:
+    def chain_of(self, specs: Sequence[Spec], *, read_only: bool = False) -> Chain:
         """Return the models that can be set up. A missing one is an error only if the user named it."""
         with self.db.read() as tx:
             used_before = bookmarks.get(tx).model
@@ -67,7 +67,7 @@ class RunContext:
                     self.errors.append(str(error))
                 else:
                     self.notes.append(f"No model was found. {error}")
-        return Chain(models, self.settings, self.meter, SchemalessModels(self.db))
+        return Chain(models, self.settings, self.meter, None if read_only else SchemalessModels(self.db))
 
     def count(self, counts: Mapping[str, int]) -> None:
         """Add committed changes to the report. Any thread may call it."""

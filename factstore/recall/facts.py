@@ -75,6 +75,7 @@ def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact],
     """Read the best scored facts in batches, until at least `limit` pass the filter or none is left."""
     ranked = sorted(scores, key=lambda number: (-scores[number], -number))
     hits: dict[str, Fact] = {}
+    current = facts.Current(tx)
     batch = min(limit + _SPARE, _BATCH)
     while ranked and len(hits) < limit:
         for fact in facts.scored(
@@ -82,7 +83,7 @@ def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact],
         ):
             if fact.superseded_by and not wanted(fact):  # return its current version instead
                 score = round((fact.score or 0) * _INDIRECT_WEIGHT, SCORE_DIGITS)
-                fact = replace(facts.current(tx, fact), score=score, via=f"its earlier version {fact.id}")
+                fact = replace(current(fact), score=score, via=f"its earlier version {fact.id}")
             if wanted(fact) and (fact.id not in hits or (fact.score or 0) > (hits[fact.id].score or 0)):
                 hits[fact.id] = fact
         ranked, batch = ranked[batch:], _BATCH

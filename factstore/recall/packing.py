@@ -1,14 +1,14 @@
 """Shares a budget of tokens among the parts of a briefing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from factstore.records import Briefing
 from factstore.text import wrapper
 from factstore.text.budget import characters, fit
 from factstore.text.normalise import counted
 
-_CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 _FOOTER = 40  # characters kept free for the line that counts the facts left out
 
 
@@ -40,17 +40,38 @@ class Part:
         return "\n".join([self.heading, *(self.lines[n] for n in order)])
 
 
-def assemble(parts: Sequence[Part], budget: int, available: int) -> Briefing:
-    """Give each part its share of the budget, then what is left. `available` is how many facts could be shown."""
-    room = budget * _CHARACTERS_PER_TOKEN - characters(wrapper.wrap("")) - _FOOTER
-    whole = room
+def _room(budget: int) -> int:
+    return budget * CHARACTERS_PER_TOKEN - characters(wrapper.wrap("")) - _FOOTER
+
+
+def _take_shares(parts: Sequence[Part], whole: int) -> int:
+    """Give each part its share, as far as there is room. Return the room that is left."""
+    room = whole
     for part in parts:
         room -= part.take(min(room, int(whole * part.share)))
+    return room
+
+
+def _ids(parts: Sequence[Part]) -> list[str]:
+    return [part.ids[n] for part in parts if part.ids for n in part.taken]
+
+
+def sure_to_show(parts: Sequence[Part], budget: int) -> set[str]:
+    """Return the ids of the facts that `assemble` will show, whatever parts follow these."""
+    trial = [replace(part, taken=[]) for part in parts]
+    _take_shares(trial, _room(budget))
+    return set(_ids(trial))
+
+
+def assemble(parts: Sequence[Part], budget: int, available: int) -> Briefing:
+    """Give each part its share of the budget, then what is left. `available` is how many facts could be shown."""
+    whole = _room(budget)
+    room = _take_shares(parts, whole)
     for part in parts:
         room -= part.take(room // 2)  # only half, so that later parts get some too
     for part in parts:
         room -= part.take(room)
-    ids = [part.ids[n] for part in parts if part.ids for n in part.taken]
+    ids = _ids(parts)
     left_out = available - len(ids)
     lines = [str(part) for part in parts if part.taken]
     if left_out > 0:

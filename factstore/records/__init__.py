@@ -10,6 +10,7 @@ from factstore.records.agents import (
     Note,
     NoteKind,
 )
+from factstore.records.answers import Answer, Citation
 from factstore.records.curation import Forgotten, Scrubbed, ToReview, Undone
 from factstore.records.exchange import Copied, Imported, Synced
 from factstore.records.facts import (
@@ -45,8 +46,9 @@ from factstore.records.shown import Results, public_fields
 from factstore.records.status import ModelChoice, StoreStatus, Table, Trouble
 
 __all__ = [
-    "BLANK", "GLOBAL_STORE", "LISTED", "PROMOTED_FROM", "ROLES", "RULES", "SPEECH", "TEMPLATE", "Briefing",
-    "Change", "Command", "Compacted", "Compaction", "Copied", "Edge", "Episode", "Event", "Evidence", "Fact",
+    "BLANK", "GLOBAL_STORE", "LISTED", "PROMOTED_FROM", "ROLES", "RULES", "SPEECH", "TEMPLATE", "Answer",
+    "Briefing", "Change", "Citation",
+    "Command", "Compacted", "Compaction", "Copied", "Edge", "Episode", "Event", "Evidence", "Fact",
     "Failure", "Forgotten", "Handoff", "Hit", "Imported", "Ingested", "Kind", "Message", "ModelChoice",
     "Note", "NoteKind", "Page", "Planned", "Proposal", "Report", "Results", "Role", "Run", "RunDiff", "Scrubbed",
     "Session", "Status", "StatusFilter", "StoreStatus", "Synced", "Table", "ToReview", "Trouble", "Undone",

@@ -12,7 +12,7 @@ from factstore.jobs.claims import is_extracting
 from factstore.models import specs
 from factstore.models.specs import Spec
 from factstore.project.locations import PathLike
-from factstore.records import Compacted, Ingested, Report
+from factstore.records import Answer, Compacted, Ingested, Report
 from factstore.store.base import HasRuntime
 from factstore.text.times import parse_since
 
@@ -163,6 +163,33 @@ class Learning(HasRuntime):
         from factstore.agent.compaction.compact import offload
 
         return offload(self._runtime, messages, session)
+
+    def ask(
+        self,
+        question: str,
+        model: Models = None,
+        *,
+        budget: int = 2500,
+        cancel: threading.Event | None = None,
+    ) -> Answer:
+        """Answer a question from memory, with a source for each claim. It stores nothing.
+
+        Args:
+            question: Plain text.
+            model: Reads what was found, and may search twice more. As for `extract`.
+            budget: The most tokens of facts and messages in one request, at 4 characters each.
+            cancel: Set it from another thread to end the model's call.
+
+        Returns:
+            The `text` and its `citations`. If there is no model, or it fails, they are the best evidence.
+
+        Raises:
+            BadInputError: The question is empty or too long, or the budget is too small.
+        """
+        from factstore.agent.asking.ask import ask
+
+        models = specs.listed(model or self._runtime.settings.model)
+        return ask(self._runtime, question, models, budget, cancel)
 
     def compact(
         self,

@@ -215,17 +215,20 @@ class Reading(HasRuntime):
         """
         return message_search.read(self._runtime, id, page)
 
-    def context(self, query: str | None = None, budget: int = 1000) -> Briefing:
+    def context(
+        self, query: str | None = None, budget: int = 1000, *, exclude_session: str | None = None
+    ) -> Briefing:
         """Gather what is remembered about a task, for a prompt.
 
         Args:
             query: The task. Without one, you get the project's briefing.
             budget: The most tokens to use, at 4 characters each.
+            exclude_session: Quote nothing from this session, such as the one that is in the prompt already.
 
         Returns:
             A briefing, whose `str()` goes into the prompt. It is empty if there is nothing to say.
         """
-        return briefing.context(self._runtime, query or "", budget)
+        return briefing.context(self._runtime, query or "", budget, exclude_session)
 
     def handoff(self) -> Handoff:
         """Sum up where work left off, from the messages, the notes and git.

@@ -58,6 +58,7 @@ def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
             assert (await call("archive", id=b["id"]))["status"] == "archived"
             assert (await call("recall", query="invoice"))[0]["id"] == a["id"]
             assert RULE in await call("context")
+            assert (await call("ask", question="invoice"))["citations"][0]["id"] == a["id"]
             assert "port" in await call("read", id=(await call("search", query="service", limit=99))[0]["id"])
             if isinstance(db, Path):
                 assert (await call("sql", query="SELECT text FROM messages"))["cut_short"]

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
 
 from factstore.records import BLANK, TEMPLATE, Episode, Results
 from factstore.storage.database import Tx
@@ -12,6 +15,23 @@ from factstore.text.ids import as_id
 from factstore.text.normalise import digest
 
 _ITS_SESSION = (sessions.c.scope == episodes.c.scope) & (sessions.c.id == episodes.c.session)
+_STORIES = (
+    select(*episodes.c["session", "title", "narrative", "author"], sessions.c.ended_at)
+    .join(sessions, _ITS_SESSION)
+    .where(episodes.c.scope == bindparam("scope"))
+)
+_LATEST = _STORIES.order_by(sessions.c.ended_at.desc(), sessions.c.id).limit(bindparam("most"))
+_OF_SESSION = _STORIES.where(episodes.c.session == bindparam("session"))
+
+
+class Story(NamedTuple):
+    """An episode without its facts, which take time to find."""
+
+    session: str
+    title: str
+    narrative: str
+    author: str
+    ended_at: datetime
 
 
 def listed(tx: Tx) -> Results[Episode]:
@@ -65,12 +85,12 @@ def written_by(tx: Tx, run: str) -> list[str]:
     ]
 
 
-def latest(tx: Tx, count: int) -> list[tuple[datetime, str, str]]:
-    """Return the end time, title and narrative of the latest episodes."""
-    query = tx.select(episodes, sessions.c.ended_at, episodes.c.title, episodes.c.narrative).join(
-        sessions, _ITS_SESSION
-    )
-    return tx.all(query.order_by(sessions.c.ended_at.desc(), sessions.c.id).limit(count))
+def latest(tx: Tx, count: int) -> list[Story]:
+    return [Story(*row) for row in tx.fetch(_LATEST, most=count)]
+
+
+def of_session(tx: Tx, session: str) -> list[Story]:
+    return [Story(*row) for row in tx.fetch(_OF_SESSION, session=session)]
 
 
 def decline(tx: Tx, session: str) -> None:

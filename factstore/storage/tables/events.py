@@ -1,13 +1,14 @@
 """The ledger's events, and their evidence."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row, bindparam, func, select
 
-from factstore.records import Event, Evidence, Verb
+from factstore.records import LISTED, Event, Evidence, Status, Verb
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import events, evidence, facts
 
@@ -25,6 +26,27 @@ _FAMILY = select(_VERSION.c.id).where(
 _LAST_SAID = select(func.max(events.c.said_at)).where(
     events.c.scope == bindparam("scope"), events.c.subject.in_(_FAMILY), events.c.undone_by.is_(None)
 )
+_TAUGHT = (
+    select(facts.c.id, facts.c.status, facts.c.superseded_by, evidence.c.quote, evidence.c.message)
+    .select_from(evidence)
+    .join(events, _WITH_EVIDENCE)
+    .join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
+    .where(evidence.c.scope == bindparam("scope"), events.c.verb == "state", events.c.undone_by.is_(None))
+)
+_TAUGHT_BY_MESSAGES = _TAUGHT.where(evidence.c.message.in_(bindparam("ids", expanding=True)))
+_TAUGHT_BY_SESSION = _TAUGHT.where(
+    events.c.scope == bindparam("scope"), events.c.session == bindparam("session")
+)
+
+
+class Taught(NamedTuple):
+    """A fact that came from a message, and what has become of it."""
+
+    fact: str
+    status: Status
+    superseded_by: str | None
+    quote: str
+    message: int
 
 
 def _event(row: Row[Any]) -> Event:
@@ -49,6 +71,18 @@ def about(tx: Tx, subjects: Collection[str]) -> list[Event]:
 
 def of_session(tx: Tx, session: str) -> list[Event]:
     return _where(tx, events.c.session == session)
+
+
+def taught_by_messages(tx: Tx, ids: Sequence[int]) -> dict[int, list[Taught]]:
+    found = defaultdict(list)
+    for row in tx.fetch(_TAUGHT_BY_MESSAGES, ids=ids):
+        if row.status in LISTED:
+            found[row.message].append(Taught(*row))
+    return found
+
+
+def taught_by_session(tx: Tx, session: str) -> list[Taught]:
+    return [Taught(*row) for row in tx.fetch(_TAUGHT_BY_SESSION, session=session) if row.status in LISTED]
 
 
 def of_verb(tx: Tx, verb: Verb) -> list[Event]:

@@ -99,9 +99,25 @@ def listed(tx: Tx, statuses: Collection[str], section: str | None = None) -> Res
 
 def current(tx: Tx, fact: Fact) -> Fact:
     """Return the version that has taken this fact's place, or the fact itself."""
-    while fact.superseded_by:
-        fact = get(tx, fact.superseded_by, hidden=True)
-    return fact
+    return Current(tx)(fact)
+
+
+class Current:
+    """`current`, for many facts in one transaction. It reads and walks a chain of versions only once."""
+
+    def __init__(self, tx: Tx) -> None:
+        self._tx = tx
+        self._read: dict[str, Fact] = {}  # by id: the fact, or once its chain was walked, the end of that
+
+    def __call__(self, fact: Fact) -> Fact:
+        passed = []
+        while later := fact.superseded_by:
+            if later not in self._read:
+                self._read |= {version.id: version for version in family(self._tx, later)}
+            passed.append(later)
+            fact = self._read[later]
+        self._read |= dict.fromkeys(passed, fact)
+        return fact
 
 
 def count(tx: Tx, status: Status, section: str | None = None) -> int:

@@ -23,6 +23,7 @@ class Where:
     until: datetime | None = None
     dropped: bool = False
     spoken: bool = False
+    not_session: str | None = None
 
     def __post_init__(self) -> None:
         if self.role not in (None, *ROLES.values()):
@@ -35,6 +36,8 @@ class Where:
             found.append(c.kind.in_([kind for kind, role in ROLES.items() if role == self.role]))
         if self.session:
             found.append(c.session == session_name(self.session))
+        if self.not_session:
+            found.append(c.session != session_name(self.not_session))
         if self.since:
             found.append(c.said_at >= self.since)
         if self.until:

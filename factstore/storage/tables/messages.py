@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select, case, func
+from sqlalchemy import Row, Select, bindparam, case, func, select
 
 from factstore.records import ROLES, SPEECH, Message
 from factstore.records.messages import local_date
@@ -27,6 +27,13 @@ SHOWN = (
     & NOT_BLANK
     & (_IS_SPEECH | (messages.c.kind == "call") | messages.c.failed)
 )
+_SPEECH = select(*(column for column in messages.c if column.name != "files")).where(
+    messages.c.scope == bindparam("scope"), SHOWN, _IS_SPEECH
+)
+_BY_IDS = _SPEECH.where(messages.c.id.in_(bindparam("ids", expanding=True)))
+_NEAREST = _SPEECH.where(messages.c.session == bindparam("session")).limit(bindparam("most"))
+_BEFORE = _NEAREST.where(messages.c.id < bindparam("id")).order_by(messages.c.id.desc())
+_AFTER = _NEAREST.where(messages.c.id > bindparam("id")).order_by(messages.c.id)
 
 
 class Replaced(NamedTuple):
@@ -86,17 +93,17 @@ def talk(tx: Tx, session: str, first: int, last: int, limit: int | None = None) 
     return [_as_talk(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
 
 
-def speech_before(
-    tx: Tx, session: str, bound: int, limit: int, *, by: Literal["id", "position"] = "id"
-) -> list[Message]:
-    """Return the speech whose id, or position in the session, is below `bound`. The nearest comes first."""
-    query = _talk(tx, session).where(messages.c[by] < bound, _IS_SPEECH)
-    return [_as_talk(row) for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
+def speech_before(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
+    """Return the speech that came before a message. The nearest comes first."""
+    return [_as_talk(row) for row in tx.fetch(_BEFORE, session=session, id=id, most=limit)]
 
 
 def speech_after(tx: Tx, session: str, id: int, limit: int) -> list[Message]:
-    query = _talk(tx, session).where(messages.c.id > id, _IS_SPEECH)
-    return [_as_talk(row) for row in tx.all(query.order_by(messages.c.id).limit(limit))]
+    return [_as_talk(row) for row in tx.fetch(_AFTER, session=session, id=id, most=limit)]
+
+
+def speech_by_id(tx: Tx, ids: Sequence[int]) -> dict[int, Message]:
+    return {row.id: _as_talk(row) for row in tx.fetch(_BY_IDS, ids=ids)}
 
 
 def text_of(tx: Tx, id: int) -> str:
