@@ -80,6 +80,8 @@ with tempfile.TemporaryDirectory() as scratch:
                 counts[verdict := grade(store, question, answer)] += 1
                 searches += len(answer.searches)
                 if args.v:
-                    print(verdict, question["text"], question["answer"], answer.text, sep=" | ", file=sys.stderr)
+                    print(
+                        verdict, question["text"], question["answer"], answer.text, sep=" | ", file=sys.stderr
+                    )
 accuracy = round(100 * counts["right"] / counts.total(), 1)
 print(json.dumps({"accuracy": accuracy, "questions": counts.total(), **counts, "searches": searches}))

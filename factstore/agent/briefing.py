@@ -1,6 +1,7 @@
 """Chooses the remembered text that goes into a prompt, a hook's reminder or an instruction file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from factstore.project.files import ProjectFiles
 from factstore.recall import passages
@@ -14,7 +15,7 @@ from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, facts
 from factstore.storage.tables.episodes import Story
 from factstore.text.budget import fit
-from factstore.text.claims import roots, share, stem, stems
+from factstore.text.claims import roots, sentences, share, stem, stems
 from factstore.text.cues import FRAMING
 from factstore.text.escaping import for_context, markdown
 from factstore.text.normalise import session_name, shorten
@@ -27,7 +28,7 @@ _WELL_COVERED = 0.6  # the share of a query's words that the facts must have, to
 _CLOSE = 0.4  # the cosine from which a fact is close enough to a prompt
 _RELATED = 0.3  # the same for a query, where somebody did ask
 _LOOKED_AT = 5  # of the best facts or passages, to see whether any is relevant
-_REPEATED = 0.7  # the share of a passage that a shown fact must quote, to stand for it
+_REPEATED = 0.75  # the share of a sentence's words that its facts must have, to stand for it
 _RECENT = 3  # episodes in the project's briefing
 _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
 
@@ -72,25 +73,26 @@ def context(runtime: Runtime, text: str, budget: int, exclude_session: str | Non
     facts_suffice = is_covered and sum(len(fact.content) for fact in relevant) > room // 2
     found = [] if facts_suffice else _relevant_passages(runtime, query, room, exclude_session)
     with runtime.db.read() as tx:
-        pinned = facts.pinned(tx)
+        pinned, constraints = facts.pinned(tx), facts.strongest(tx, "Constraints", part.most)
         relevant = [*relevant[:1], *_replacements(tx, found[:_LOOKED_AT]), *relevant[1:]]
         parts = [
             part("Pinned:", 0.35, pinned),
             part("Facts that bear on this:", 0.55 if is_covered else 0.15, relevant),
-            part("Constraints:", 0.25 if is_covered else 0.1, facts.strongest(tx, "Constraints", part.most)),
+            part("Constraints:", 0.25 if is_covered else 0.1, constraints),
         ]
         available = len({fact.id for fact in [*relevant, *pinned] if fact.section != "Constraints"})
         available += facts.count(tx, "active", "Constraints")
         # A template only repeats the messages.
         stories = episodes.of_session(tx, found[0].message.session) if found else []
         story = [_story_line(tx, each, 200) for each in stories if each.author != TEMPLATE]
-    shown = sure_to_show(parts, budget) if found else set()
-    fresh = [passage for passage in found if not _is_repeated(passage, shown)]
+    if found and (ids := sure_to_show(parts, budget)):
+        shown = {fact.id: fact.content for fact in [*pinned, *relevant, *constraints] if fact.id in ids}
+        found = [rest for passage in found if (rest := _without_repeats(passage, shown)).text]
     quoted = Part(
         "Said earlier, oldest first (later words and the facts above overrule it):",
         1,
-        [for_context(f"- {passage.message.said_on} {passage.line}") for passage in fresh],
-        keys=[(passage.message.said_at, passage.message.id) for passage in fresh],
+        [for_context(f"- {passage.message.said_on} {passage.line}") for passage in found],
+        keys=[(passage.message.said_at, passage.message.id) for passage in found],
     )
     return assemble([*parts, quoted, Part("That session:", 1, story)], budget, available)
 
@@ -147,9 +149,19 @@ def _replacements(tx: Tx, found: Sequence[Passage]) -> list[Fact]:
     return [fact for fact in now if fact.status == "active"]
 
 
-def _is_repeated(passage: Passage, shown: set[str]) -> bool:
-    quotes = {each.quote for each in passage.taught if each.fact in shown}
-    return sum(map(len, quotes)) >= _REPEATED * len(passage.message.text)
+def _without_repeats(passage: Passage, shown: Mapping[str, str]) -> Passage:
+    """Take out the sentences that a shown fact has word for word, or that one was made from."""
+    copies = {content.rstrip(".") for content in shown.values()}
+    # Only its own facts may differ in wording: another that is nearly the same may be what it amends.
+    learned = stems(" ".join(shown.get(each.fact, "") for each in passage.taught))
+    said = [passage.text[start:end] for start, end in sentences(passage.text)]
+    kept = [
+        "…" if text.rstrip(".") in copies or (learned and share(stems(text), learned) >= _REPEATED) else text
+        for text in said
+    ]
+    if kept == said:
+        return passage
+    return replace(passage, text=" ".join(kept) if set(kept) != {"…"} else "")
 
 
 def _story_line(tx: Tx, story: Story, width: int) -> str:

@@ -28,8 +28,8 @@ PARTLY_DONE = 3
 
 
 _GROUPS = {
-    "Start here": "extract search recall ask handoff install use",
-    "Read": "context facts get why episodes sessions read edges neighbours sql status",
+    "Start here": "extract search recall handoff install use",
+    "Read": "ask context facts get why episodes sessions read edges neighbours sql status",
     "Write": "ingest remember supersede archive unarchive pin unpin connect note",
     "Take back and tidy": "review runs undo forget scrub prune scopes",
     "Share": "report export import sync copy instructions",

@@ -24,11 +24,15 @@ class Reader:
         def label(words):
             return found[1] if (found := re.search(rf"^([FM]\d+) .*{words}", data, re.M)) else words
 
-        return json.dumps({"claims": [{"text": text, "sources": [*map(label, cited)]} for text, *cited in reply]})
+        return json.dumps(
+            {"claims": [{"text": text, "sources": [*map(label, cited)]} for text, *cited in reply]}
+        )
 
 
 def fill(store):
-    store.ingest([user("Redis lost our jobs twice", 2, name="Ada", id="m1"), assistant("Dropping it", 2)], "s")
+    store.ingest(
+        [user("Redis lost our jobs twice", 2, name="Ada", id="m1"), assistant("Dropping it", 2)], "s"
+    )
     store.ingest([user("Grace owns the pager", 9)], "t")
     return store.remember("Postgres has replaced Redis")
 
@@ -51,7 +55,9 @@ def test_a_claim_without_a_source_is_no_answer(store, claims):
     answer = store.ask(WHY, Reader(claims))
     assert not answer.answered
     assert answer.citations == []
-    assert answer.text == ("The model's answer had no sources in memory." if claims else "Memory does not know.")
+    assert answer.text == (
+        "The model's answer had no sources in memory." if claims else "Memory does not know."
+    )
 
 
 def test_the_model_may_search_again_twice(store):

@@ -27,7 +27,7 @@ _LAST_SAID = select(func.max(events.c.said_at)).where(
     events.c.scope == bindparam("scope"), events.c.subject.in_(_FAMILY), events.c.undone_by.is_(None)
 )
 _TAUGHT = (
-    select(facts.c.id, facts.c.status, facts.c.superseded_by, evidence.c.quote, evidence.c.message)
+    select(facts.c.id, facts.c.status, facts.c.superseded_by, evidence.c.message)
     .select_from(evidence)
     .join(events, _WITH_EVIDENCE)
     .join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
@@ -45,7 +45,6 @@ class Taught(NamedTuple):
     fact: str
     status: Status
     superseded_by: str | None
-    quote: str
     message: int
 
 
