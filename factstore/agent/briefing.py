@@ -29,6 +29,7 @@ _CLOSE = 0.4  # the cosine from which a fact is close enough to a prompt
 _RELATED = 0.3  # the same for a query, where somebody did ask
 _LOOKED_AT = 5  # of the best facts or passages, to see whether any is relevant
 _REPEATED = 0.75  # the share of a sentence's words that its facts must have, to stand for it
+_SPARE = 1000  # characters of facts beyond the budget, so that short ones can fill a gap
 _RECENT = 3  # episodes in the project's briefing
 _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
 
@@ -57,7 +58,7 @@ class _FactParts:
         self._used.update(fresh)
         # Redacting takes time, so keep only as many as could fill the budget.
         short = (fact for fact in fresh.values() if len(fact.content) < self._room)
-        kept = fit(short, self._room * 2, lambda fact: fact.content, len)
+        kept = fit(short, self._room + _SPARE, lambda fact: fact.content, len)
         lines = [fact_line(fact, self._files, self._redact) for fact in kept]
         return Part(heading, share, lines, [fact.id for fact in kept])
 

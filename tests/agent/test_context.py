@@ -44,6 +44,13 @@ def test_the_words_of_a_retired_fact_are_marked(store, query, replacement):
     assert ("Bergen" in text) == bool(replacement)
 
 
+def test_a_query_for_an_early_version_gives_the_last_one_once(store):
+    fact = store.remember("Zebra limit 0")
+    for n in range(1, 6):
+        fact = store.supersede(fact.id, f"{'Zebra' if n < 5 else 'Okapi'} limit {n}")
+    assert store.context("zebra").facts == [fact.id]
+
+
 def test_a_decision_is_shown_whole_with_its_amendment(store):
     asides = [assistant(f"Step {n} is done. " + "Nothing else has changed. " * 30, 1) for n in range(8)]
     settled = "Settled. " + " ".join(f"Size {n} gets {n * 7} pixels of padding all round." for n in range(15))
