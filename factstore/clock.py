@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 Clock = Callable[[], datetime]
 
 EARLIEST = datetime.min.replace(tzinfo=UTC)
+LATEST = datetime.max.replace(tzinfo=UTC)
 TICK = timedelta(microseconds=1)
 _clock = threading.Lock()
 _latest = EARLIEST
@@ -30,4 +31,4 @@ def local_offset(time: datetime) -> timedelta:
 
 def just_after(time: datetime) -> datetime:
     """Return the next microsecond, or the same time at the very end of the calendar."""
-    return min(time, datetime.max.replace(tzinfo=UTC) - TICK) + TICK
+    return min(time, LATEST - TICK) + TICK

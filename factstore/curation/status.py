@@ -35,6 +35,7 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
     db = runtime.db
     transcripts = _transcripts(runtime) if probe and not runtime.settings.personal else {}
     models = _models(runtime) if probe else {}
+    embedder = runtime.vectors.check() if probe else None
     faults = _faults(db) if verify else None
     reachable = next((name for name, state in models.items() if state == "reachable"), None)
     with db.read() as tx:
@@ -66,6 +67,8 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
             faults=faults,
             choices=offered,
             seconds_left=seconds_left(tx, reachable or bookmarks.get(tx).model),
+            embedder=embedder and db.redact(embedder),
+            unembedded=runtime.vectors.count_missing(tx),
             daily_cap=_daily_cap(tx, runtime.settings) if waits else None,
         )
 

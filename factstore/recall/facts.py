@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
+from heapq import nlargest
 
+from factstore.clock import EARLIEST, LATEST
 from factstore.config import Settings
 from factstore.ledger import reading
 from factstore.project.places import global_store
-from factstore.recall.query import POOL_GROWTH, SCORE_DIGITS, Query, Scorer
-from factstore.records import GLOBAL_STORE, Fact, Results
+from factstore.recall import times
+from factstore.recall.query import MOST_COUNTED, POOL_GROWTH, SCORE_DIGITS, Paging, Query, Scorer, Scores
+from factstore.recall.weights import WEIGHTS
+from factstore.records import GLOBAL_STORE, Fact, Results, SearchMode
 from factstore.runtime import Runtime
 from factstore.storage.database import Database, Tx, exists, open_backend
-from factstore.storage.tables import facts, fulltext
+from factstore.storage.tables import events, facts, fulltext
 
-_WORD_WEIGHT = 0.2  # the rest is meaning: facts are short, and questions use other words
-_INDIRECT_WEIGHT = 0.9  # for a fact found through an earlier version, or in the global store
 _LONGEST_PHRASE = 4  # terms; a longer query is not looked for word for word
 _POOL = 100  # candidates to start with
 _CONFIDENCE_DIGITS = 3  # a smaller difference breaks no tie
@@ -25,7 +27,7 @@ _SPARE = 2  # read beyond the limit at first, in case the filter drops some
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """Which facts are wanted. Call it with a fact to test the fact."""
+    """Which facts are wanted."""
 
     statuses: Sequence[str] = ("active",)
     section: str | None = None
@@ -43,37 +45,79 @@ class Filter:
     ) -> "Filter":
         return cls(facts.statuses(status), settings.section(section) if section else None, since, until)
 
-    def __call__(self, fact: Fact) -> bool:
-        in_time = (self.since or fact.said_at) <= fact.said_at <= (self.until or fact.said_at)
-        return fact.status in self.statuses and self.section in (None, fact.section) and in_time
+    def test(self, tx: Tx) -> Callable[[Fact], bool]:
+        """Return the test for a fact of this store. A fact is in time if any of its evidence is."""
+        span = self.since or EARLIEST, self.until or LATEST
+        in_time = set(events.stated_within(tx, [span]).values()) if self.since or self.until else None
+        return lambda fact: (
+            fact.status in self.statuses
+            and self.section in (None, fact.section)
+            and (in_time is None or fact.id in in_time)
+        )
 
 
-def rank(
-    runtime: Runtime,
-    text: str,
-    limit: int,
-    wanted: Callable[[Fact], bool] = Filter(),
-    meanings: Sequence[str] = (),
+def rank(runtime: Runtime, text: str, limit: int, meanings: Sequence[str] = ()) -> Results[Fact]:
+    """Return the active facts that are most like a text. Any `meanings` replace it in the search by meaning."""
+    scorer = Scorer(runtime, "facts", Query.of(text, _LONGEST_PHRASE), meanings)
+    with scorer.read() as tx:
+        return Results(_enough(tx, lambda pool: scorer.scores(tx, pool), limit, Filter().test(tx)))
+
+
+def find(
+    runtime: Runtime, text: str, paging: Paging, wanted: Filter = Filter(), mode: SearchMode = "both"
 ) -> Results[Fact]:
-    """Return the best facts first. Any `meanings` replace `text` in the search by meaning, each on its own."""
-    scorer, pool = (
-        Scorer(runtime, Query.of(text, longest_phrase=_LONGEST_PHRASE), meanings),
-        max(_POOL, limit),
-    )
+    """Return the facts that answer a query. Unlike `rank`, it heeds dates and ignores a word that all facts have."""
+    query = Query.of(text, _LONGEST_PHRASE, mode)
+    scorer = Scorer(runtime, "facts", query)
+    with scorer.read() as tx:
+        when, test = times.asked(query.text, tx.clock(), lambda words: _time_of(tx, words)), wanted.test(tx)
+
+        def scores(pool: int) -> Scores:
+            if when is None:
+                return scorer.scores(tx, pool, strict=True)
+            return _favour(tx, scorer.scores(tx, pool * times.POOL_GROWTH, strict=True), when)
+
+        total = len(_enough(tx, scores, MOST_COUNTED, test)) if paging.total else None
+        return paging.of(_enough(tx, scores, paging.end, test), total, scorer.note)
+
+
+def _time_of(tx: Tx, words: list[str]) -> datetime | None:
+    found = facts.scored(tx, dict.fromkeys(fulltext.with_all(tx, "facts", words), 0))
+    return next((fact.said_at for fact in found if fact.status != "undone"), None)
+
+
+def _favour(tx: Tx, scores: Scores, when: times.When) -> Scores:
+    """Put the facts that were said then, or speak of then, ahead of the others."""
+    then, own = set(events.stated_within(tx, when.spans)), dict(scores.own)
+    if when.is_all_that_is_asked:
+        own |= {number: max(own.get(number, 0), WEIGHTS.only_then) for number in then}
+    for number in nlargest(times.MOST_READ, own.keys() - then, key=lambda number: (own[number], number)):
+        if any(when.is_spoken_of(f.content, f.said_at.date()) for f in facts.scored(tx, {number: 0})):
+            then.add(number)
+    own = {number: score * (WEIGHTS.then if number in then else 1) for number, score in own.items()}
+    best = max([1, *own.values()])
+    return scores._replace(own={number: score / best for number, score in own.items()})
+
+
+def _enough(
+    tx: Tx, scores: Callable[[int], Scores], limit: int, wanted: Callable[[Fact], bool]
+) -> list[Fact]:
+    """Return the best facts that pass the filter. The pool of candidates grows until there are enough."""
+    pool = max(_POOL, limit)
     while limit > 0:
-        scores, more = scorer.scores("facts", pool, _WORD_WEIGHT)
-        with runtime.db.read() as tx:
-            hits = _best(tx, scores, limit, wanted)
+        own, exact, more = scores(pool)
+        hits = _best(tx, own | {number: own[number] + WEIGHTS.exact for number in exact}, limit, wanted)
         if len(hits) >= limit or not more:
             hits.sort(key=lambda hit: (-(hit.score or 0), -round(hit.confidence, _CONFIDENCE_DIGITS)))
-            return Results(hits[:limit])
+            return hits[:limit]
         pool *= POOL_GROWTH
-    return Results()
+    return []
 
 
 def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact], bool]) -> list[Fact]:
     """Read the best scored facts in batches, until at least `limit` pass the filter or none is left."""
-    ranked = sorted(scores, key=lambda number: (-scores[number], -number))
+    newest_first = sorted(scores, reverse=True)
+    ranked = sorted(newest_first, key=scores.__getitem__, reverse=True)
     hits: dict[str, Fact] = {}
     current = facts.Current(tx)
     batch = min(limit + _SPARE, _BATCH)
@@ -82,7 +126,7 @@ def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact],
             tx, {number: round(scores[number], SCORE_DIGITS) for number in ranked[:batch]}
         ):
             if fact.superseded_by and not wanted(fact):  # return its current version instead
-                score = round((fact.score or 0) * _INDIRECT_WEIGHT, SCORE_DIGITS)
+                score = round((fact.score or 0) * WEIGHTS.indirect, SCORE_DIGITS)
                 fact = replace(current(fact), score=score, via=f"its earlier version {fact.id}")
             if wanted(fact) and (fact.id not in hits or (fact.score or 0) > (hits[fact.id].score or 0)):
                 hits[fact.id] = fact
@@ -93,34 +137,45 @@ def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact],
 def by_words(tx: Tx, text: str, limit: int) -> list[Fact]:
     """Rank facts by words alone. This is for use during a write, which must not wait for an embedder."""
     words = Query.of(text).words
-    return _best(tx, fulltext.best(tx, "facts", words, _POOL) if words else {}, limit, Filter())[:limit]
+    return _best(tx, fulltext.best(tx, "facts", words, _POOL) if words else {}, limit, Filter().test(tx))[
+        :limit
+    ]
 
 
-def _with_global(
-    runtime: Runtime, text: str, limit: int, wanted: Filter, hits: Results[Fact]
-) -> Results[Fact]:
-    """Add the global store's hits. Each store's best scores alike, so the project's own are put ahead."""
+def _in_global_store(runtime: Runtime, search: Callable[[Runtime], Results[Fact]]) -> Results[Fact]:
     if runtime.db.backend.is_global or not exists(global_store()):
-        return hits
+        return Results()
     with closing(open_backend(global_store())) as backend:
         db = Database(backend, "default", runtime.db.redact)
-        found = rank(
-            replace(runtime, db=db, vectors=runtime.vectors.for_another_store()), text, limit, wanted
-        )
-    marked = [replace(fact, via=GLOBAL_STORE, score=(fact.score or 0) * _INDIRECT_WEIGHT) for fact in found]
-    return Results(sorted([*hits, *marked], key=lambda hit: -(hit.score or 0))[:limit])
+        return search(replace(runtime, db=db, vectors=runtime.vectors.for_another_store()))
 
 
 def recall(
-    runtime: Runtime, text: str, limit: int, wanted: Filter, *, connected: bool, include_global: bool
+    runtime: Runtime,
+    text: str,
+    paging: Paging,
+    wanted: Filter,
+    mode: SearchMode,
+    *,
+    connected: bool,
+    include_global: bool,
 ) -> Results[Fact]:
-    hits = rank(runtime, text, limit, wanted)
+    def search(within: Runtime) -> Results[Fact]:
+        return find(within, text, Paging(paging.end, total=paging.total), wanted, mode)
+
+    found = search(runtime)
+    hits, total = list(found), found.total
     if include_global:
-        hits = _with_global(runtime, text, limit, wanted, hits)
+        # Each store's best scores alike, so the project's own are put ahead.
+        shared = _in_global_store(runtime, search)
+        hits += [replace(f, via=GLOBAL_STORE, score=(f.score or 0) * WEIGHTS.indirect) for f in shared]
+        hits.sort(key=lambda hit: -(hit.score or 0))
+        total = None if total is None else total + (shared.total or 0)
+    page = paging.of(hits, total, found.note)
     if connected:
         with runtime.db.read() as tx:
-            hits = reading.with_neighbours(tx, hits, limit)
-    return hits
+            page[:] = reading.with_neighbours(tx, page[:], paging.limit)
+    return page
 
 
 def listed(runtime: Runtime, wanted: Filter, as_of: datetime | None) -> Results[Fact]:
@@ -128,4 +183,4 @@ def listed(runtime: Runtime, wanted: Filter, as_of: datetime | None) -> Results[
     with runtime.db.read() as tx:
         if as_of is None:
             return facts.listed(tx, wanted.statuses, wanted.section)
-        return Results(filter(wanted, reading.as_of(tx, as_of)))
+        return Results(filter(wanted.test(tx), reading.as_of(tx, as_of)))

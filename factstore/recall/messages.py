@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from factstore.errors import BadInputError, NotFoundError
-from factstore.recall.query import EXACT_BONUS, POOL_GROWTH, SCORE_DIGITS, Query, Scorer
-from factstore.records import SPEECH, Episode, Hit, Message, Page, Results
+from factstore.recall.message_ranking import ranked
+from factstore.recall.query import MOST_COUNTED, SCORE_DIGITS, Paging, Query, Scorer
+from factstore.records import Episode, Hit, Message, Page, Results, SearchMode
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, lookup
@@ -16,12 +17,6 @@ from factstore.text import user_patterns
 from factstore.text.claims import roots
 from factstore.text.normalise import shorten, storable
 
-_POOL = 200  # candidates to start with
-_WORD_WEIGHT = 0.6  # the rest is meaning
-_NEIGHBOURS = ((1, 0.3), (2, 0.2))  # a neighbour's distance, and the share of its score that a message gains
-_SPEAKER_WEIGHT = 1.5  # for the speaker whom the query names, or else the user
-_TOOL_WEIGHT = 0.7  # for tool calls, their results and injected text
-_EXACT_LEAD = 3  # added for an exact match after the weights, so that no weight outdoes it
 _RARITY_POWER = 0.5  # a word found in n episodes counts 1 / n to this power
 
 _MOST_LINES = 6  # in an excerpt
@@ -36,43 +31,24 @@ _PAGE = 8000
 
 def scores(runtime: Runtime, query: Query, where: Where, least: int) -> list[tuple[Any, float]]:
     """Return pairs of a message's row (id, session, no text) and score, best first. Tries for `least` of them."""
-    scorer, pool = Scorer(runtime, query), max(_POOL, least)
-    while True:
-        own, more = scorer.scores("messages", pool, _WORD_WEIGHT)
-        with runtime.db.read() as tx:
-            rows = {row.id: row for row in lookup.outlines(tx, list(own), where)}
-        if len(rows) >= least or not more:
-            break
-        pool *= POOL_GROWTH
-    speakers = {
-        row.name
-        for row in rows.values()
-        if row.kind in SPEECH and row.name and row.name.casefold() in query.words
-    }
-    score_at = {(row.session, row.position): own[row.id] for row in rows.values()}
-
-    def score(row: Any) -> float:
-        near = sum(
-            share * score_at.get((row.session, position), 0)
-            for distance, share in _NEIGHBOURS
-            for position in (row.position - distance, row.position + distance)
-        )
-        favoured = row.name in speakers if speakers else row.kind in ("prompt", "answer")
-        weight = _SPEAKER_WEIGHT if favoured else 1 if row.kind in SPEECH else _TOOL_WEIGHT
-        if own[row.id] > EXACT_BONUS:
-            return float(_EXACT_LEAD + (own[row.id] - EXACT_BONUS + near) * weight)
-        return float((own[row.id] + near) * weight)
-
-    return sorted(((row, score(row)) for row in rows.values()), key=lambda pair: (-pair[1], -pair[0].id))
+    scorer = Scorer(runtime, "messages", query)
+    with scorer.read() as tx:
+        return ranked(tx, scorer, query, where, least)
 
 
-def search(runtime: Runtime, text: str, limit: int, where: Where, around: int) -> Results[Hit]:
-    query = Query.of(text)
-    best = scores(runtime, query, where, limit)[: max(0, limit)]
-    wanted = set(roots(query.text))
-    with runtime.db.read() as tx:
-        found = [(message, score) for row, score in best for message in lookup.by_id(tx, row.id)]
-        return Results(_hit(tx, m, score, _matching_lines(m.text, wanted), around) for m, score in found)
+def search(
+    runtime: Runtime, text: str, mode: SearchMode, paging: Paging, where: Where, around: int
+) -> Results[Hit]:
+    query = Query.of(text, mode=mode)
+    scorer, wanted = Scorer(runtime, "messages", query), set(roots(query.text))
+    with scorer.read() as tx:
+        total = len(ranked(tx, scorer, query, where, MOST_COUNTED)) if paging.total else None
+        hits = [
+            _hit(tx, message, score, _matching_lines(message.text, wanted), around)
+            for row, score in ranked(tx, scorer, query, where, paging.end)[paging.offset : paging.end]
+            for message in lookup.by_id(tx, row.id)
+        ]
+    return paging.filled(hits, total, scorer.note)
 
 
 def _matching_lines(text: str, wanted: set[str]) -> list[tuple[int, str]]:
@@ -90,24 +66,31 @@ def _matching_lines(text: str, wanted: set[str]) -> list[tuple[int, str]]:
     return sorted(counts, key=lambda line: -counts[line])
 
 
-def search_regex(runtime: Runtime, pattern: str, limit: int, where: Where, around: int) -> Results[Hit]:
+def search_regex(
+    runtime: Runtime, pattern: str, mode: SearchMode, paging: Paging, where: Where, around: int
+) -> Results[Hit]:
     """Return the messages that match a regular expression, newest first."""
-    deadline, hits = time.monotonic() + user_patterns.SECONDS, Results[Hit]()
+    if mode not in ("words", "both"):
+        raise BadInputError(f"A regular expression cannot be searched by {mode!r}. Leave out the mode.")
+    deadline, hits = time.monotonic() + user_patterns.SECONDS, list[Hit]()
+    count, enough = 0, max(paging.end, MOST_COUNTED) if paging.total else paging.end
     compiled = user_patterns.compile_pattern(pattern, by_line=True)
     try:
         with runtime.db.read() as tx:
             for message in lookup.newest_first(tx, where):
-                if len(hits) >= limit:
+                if count >= enough:
                     break
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError
                 if lines := dict(_lines_at(message.text, compiled.finditer(message.text, timeout=left))):
-                    hits.append(_hit(tx, message, 1, list(lines.items()), around))
+                    if paging.offset <= count < paging.end:
+                        hits.append(_hit(tx, message, 1, list(lines.items()), around))
+                    count += 1
     except TimeoutError as error:
         raise BadInputError(
             f"The search took over {user_patterns.SECONDS} s. Simplify the pattern, or add a filter."
         ) from error
-    return hits
+    return paging.filled(hits, count if paging.total else None)
 
 
 def _lines_at(text: str, matches: Iterator[Any]) -> Iterator[tuple[int, str]]:

@@ -2,11 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from itertools import accumulate
+from typing import NamedTuple, TypeVar, get_args
 
+from factstore.errors import BadInputError, how_to_install
+from factstore.recall.weights import WEIGHTS
+from factstore.records import Results, SearchMode
 from factstore.runtime import Runtime
 from factstore.storage.backends.base import Corpus
-from factstore.storage.tables import fulltext
+from factstore.storage.database import Tx
+from factstore.storage.tables import facts, fulltext
 from factstore.text.identifiers import identifiers
 from factstore.text.normalise import storable
 from factstore.text.terms import keywords, terms
@@ -14,57 +20,137 @@ from factstore.text.terms import keywords, terms
 _MOST_TERMS = 200  # of a long query, the most frequent are kept
 _LONGEST_QUERY = 50_000  # characters; the rest is ignored
 _LONGEST_PHRASE = 12  # terms; a longer query is not looked for word for word
-_MOST_WORDS_FOR_IDENTIFIERS = 16  # in a longer query, an identifier is only one detail among many
+_FEW_WORDS = 16  # in a longer query, an identifier or a rare word is only one detail among many
 _EXACT_POOL = 10  # times as many candidates are taken by exact match as by words
-EXACT_BONUS = 1.0  # added for an exact match; the other scores add up to at most 1
+_RARE_POOL = 2  # times as many rows as the pool must have a rare word, for the others to be passed over
+_WORTH_SKIPPING = 5  # times as many matches as the pool; fewer are all scored
+_FEWEST_FACTS = 3  # among fewer, no word is in "nearly every" fact
 POOL_GROWTH = 10  # the factor by which a pool of candidates grows when too few pass the filter
+MOST_COUNTED = 10_000  # matches, for a total
 SCORE_DIGITS = 4  # decimal places
+
+T = TypeVar("T")
 
 
 class Query(NamedTuple):
     text: str
     words: list[str]
     exact: list[list[str]]  # phrases and identifiers, as terms, that earn the exact-match bonus
+    mode: SearchMode = "both"
 
     @classmethod
-    def of(cls, text: str, longest_phrase: int = _LONGEST_PHRASE) -> "Query":
+    def of(cls, text: str, longest_phrase: int = _LONGEST_PHRASE, mode: SearchMode = "both") -> "Query":
+        if mode not in get_args(SearchMode):
+            raise BadInputError(f"There is no mode {mode!r}. Use words, meaning or both.")
         text = storable(str(text)[:_LONGEST_QUERY]).strip()
-        words = [term for term, _ in Counter(keywords(text) or terms(text)).most_common(_MOST_TERMS)]
-        exact = (
-            [terms(name) for name in identifiers(text)] if len(words) <= _MOST_WORDS_FOR_IDENTIFIERS else []
-        )
-        if 1 < len(whole := terms(text)) <= longest_phrase:
+        whole = terms(text)
+        words = [term for term, _ in Counter(keywords(text) or whole).most_common(_MOST_TERMS)]
+        exact = [terms(name) for name in identifiers(text)] if len(words) <= _FEW_WORDS else []
+        if 1 < len(whole) <= longest_phrase:
             exact.append(whole)
-        return cls(text, words, [run for run in exact if run])
+        return cls(text, words, [run for run in exact if run], mode)
+
+
+class Paging(NamedTuple):
+    """Which of the matches are wanted, and whether all of them are counted."""
+
+    limit: int
+    offset: int = 0
+    total: bool = False
+
+    @property
+    def end(self) -> int:
+        if self.offset < 0:
+            raise BadInputError(f"The offset cannot be {self.offset}. Use 0 or more.")
+        return self.offset + self.limit if self.limit > 0 else 0
+
+    def of(self, found: Sequence[T], total: int | None, note: str | None) -> Results[T]:
+        """Cut the page out of the matches."""
+        return self.filled(found[self.offset : self.end], total, note)
+
+    def filled(self, items: Sequence[T], total: int | None, note: str | None = None) -> Results[T]:
+        page = Results(items)
+        page.total, page.note = total and min(total, MOST_COUNTED), note
+        return page
+
+
+class Scores(NamedTuple):
+    """The candidates, by row number."""
+
+    own: dict[int, float]  # by words and meaning, at most 1
+    exact: set[int]  # those that have an identifier or a phrase of the query
+    more: bool  # a larger pool may find more
 
 
 class Scorer:
-    """Scores rows against one query. It embeds the query once, however often `scores` is called."""
+    """Scores one corpus against one query. It embeds the query once, however often `scores` is called."""
 
-    def __init__(self, runtime: Runtime, query: Query, meanings: Sequence[str] = ()) -> None:
-        self._db, self._index, self._query = runtime.db, runtime.vectors, query
-        self._vectors = (
-            runtime.vectors.embed([runtime.db.redact(text) for text in meanings or [query.text]])
-            if query.words and runtime.vectors.is_on
-            else None
-        )
-
-    def scores(self, corpus: Corpus, pool: int, word_weight: float) -> tuple[dict[int, float], bool]:
-        """Return the best `pool` candidates' scores by row number, and whether a larger pool may find more."""
-        if not self._query.words:
-            return {}, False
-        by_meaning = self._index.nearest(self._db, corpus, self._vectors, pool)
-        with self._db.read() as tx:
-            by_words = fulltext.best(tx, corpus, self._query.words, pool)
-            exact = (
-                fulltext.having(tx, corpus, self._query.exact, pool * _EXACT_POOL)
-                if self._query.exact
-                else []
+    def __init__(self, runtime: Runtime, corpus: Corpus, query: Query, meanings: Sequence[str] = ()) -> None:
+        self._db, self._index, self._corpus, self._query = runtime.db, runtime.vectors, corpus, query
+        if query.mode == "meaning" and not self._index.is_on:
+            raise BadInputError(
+                f"Search by meaning needs an embedder. Search by words, or set one. {how_to_install('semantic')}"
             )
-        word_weight = word_weight if by_meaning else 1
-        mixed = dict.fromkeys(exact, EXACT_BONUS)
-        for scores, weight in ((by_words, word_weight), (by_meaning, 1 - word_weight)):
+        self._vectors, self.note = None, None
+        if query.words and query.mode != "words" and self._index.is_on:
+            self._vectors = self._index.embed_queries([self._db.redact(t) for t in meanings or [query.text]])
+            if self._vectors is None or not self._vectors.any():
+                cause = (
+                    self._index.trouble if self._vectors is None else "it cannot read this query's language"
+                )
+                self._vectors, self.note = (
+                    None,
+                    f"Searched by words alone. The embedder was not used: {cause}",
+                )
+
+    def read(self) -> AbstractContextManager[Tx]:
+        """Begin the transaction for `scores`. Missing vectors are made first."""
+        if self._vectors is None:
+            return self._db.read()
+        return self._index.read(self._db, self._corpus, self._vectors.shape[1])
+
+    def scores(self, tx: Tx, pool: int, *, strict: bool = False) -> Scores:
+        """Score the best `pool` rows. With `strict`, a word that is in nearly every fact matches none."""
+        query, corpus = self._query, self._corpus
+        if not query.words:
+            return Scores({}, set(), False)
+        by_words: dict[int, float] = {}
+        exact: list[int] = []
+        related = WEIGHTS.related
+        if query.mode != "meaning" or self._vectors is None:
+            counts = fulltext.counts(tx, corpus, query.words) if 1 < len(query.words) <= _FEW_WORDS else {}
+            needed = _rarest(counts, pool)
+            if strict and counts and not needed and (needed := _telling(tx, counts)):
+                related = WEIGHTS.related_despite_word
+            by_words = fulltext.best(tx, corpus, query.words, pool, needed)
+            exact = fulltext.having(tx, corpus, query.exact, pool * _EXACT_POOL) if query.exact else []
+        by_meaning = self._index.nearest(tx, corpus, self._vectors, pool, related)
+        words = WEIGHTS.words_in_facts if corpus == "facts" else WEIGHTS.words_in_messages
+        words = 0 if not by_words and query.mode == "meaning" else words if by_meaning else 1
+        own = dict.fromkeys(exact, 0.0)
+        for scores, weight in ((by_words, words), (by_meaning, 1 - words)):
             scale = weight / (max(scores.values(), default=1) or 1)
             for number, score in scores.items():
-                mixed[number] = mixed.get(number, 0) + score * scale
-        return mixed, pool in (len(by_words), len(by_meaning))
+                own[number] = own.get(number, 0) + score * scale
+        return Scores(own, set(exact), pool in (len(by_words), len(by_meaning)))
+
+
+def _rarest(counts: dict[str, int], pool: int) -> list[str]:
+    """Return the rarest words, if they fill the pool amply. Scoring the rows that lack them is most of the work."""
+    if sum(counts.values()) < pool * _WORTH_SKIPPING:
+        return []
+    words = sorted(counts, key=counts.__getitem__)
+    for taken, rows in enumerate(accumulate(counts[word] for word in words[:-1]), 1):
+        if rows >= pool * _RARE_POOL:
+            return words[:taken]
+    return []
+
+
+def _telling(tx: Tx, counts: dict[str, int]) -> list[str]:
+    """Return the words that tell facts apart, if the others are in nearly every fact and are the lesser part."""
+    most = max(counts.values())
+    if most < _FEWEST_FACTS:
+        return []
+    stored, active = facts.count_up_to(tx, int(most / WEIGHTS.nearly_every) + 1)
+    telling = [word for word, count in counts.items() if count < stored * WEIGHTS.nearly_every]
+    return telling if active >= _FEWEST_FACTS and len(counts) / 2 <= len(telling) < len(counts) else []

@@ -42,7 +42,7 @@ from factstore.records.messages import (
     Session,
 )
 from factstore.records.runs import Change, Planned, Proposal, Report, Run, RunDiff, Verdict
-from factstore.records.shown import Results, public_fields
+from factstore.records.shown import Results, SearchMode, public_fields
 from factstore.records.status import ModelChoice, StoreStatus, Table, Trouble
 
 __all__ = [
@@ -51,6 +51,6 @@ __all__ = [
     "Command", "Compacted", "Compaction", "Copied", "Edge", "Episode", "Event", "Evidence", "Fact",
     "Failure", "Forgotten", "Handoff", "Hit", "Imported", "Ingested", "Kind", "Message", "ModelChoice",
     "Note", "NoteKind", "Page", "Planned", "Proposal", "Report", "Results", "Role", "Run", "RunDiff", "Scrubbed",
-    "Session", "Status", "StatusFilter", "StoreStatus", "Synced", "Table", "ToReview", "Trouble", "Undone",
+    "SearchMode", "Session", "Status", "StatusFilter", "StoreStatus", "Synced", "Table", "ToReview", "Trouble", "Undone",
     "Verb", "Verdict", "Why", "public_fields",
 ]  # fmt: skip

@@ -1,12 +1,13 @@
 """What records share: showing themselves, and the list that holds them."""
 
 from dataclasses import fields
-from typing import Any, SupportsIndex, TypeVar, overload
+from typing import Any, Literal, SupportsIndex, TypeVar, overload
 
 from factstore.records.frame_form import records_as_frame
 from factstore.records.text_form import for_a_terminal
 
 PRIVATE = {"private": True}  # marks a field that only factstore uses, and that JSON leaves out
+SearchMode = Literal["words", "meaning", "both"]
 T = TypeVar("T")
 
 
@@ -33,6 +34,9 @@ class Shown:
 
 class Results(Shown, list[T]):
     """A list of records. A slice of it is a `Results` too."""
+
+    total: int | None = None  # of a search that was asked for it: the matches on all pages
+    note: str | None = None  # of a search: why the embedder was not used
 
     __repr__ = Shown.__str__
 

@@ -69,6 +69,8 @@ class StoreStatus(Shown):
     faults: list[str] | None  # damage that `verify` found in any scope; None if not checked
     choices: list[ModelChoice]  # the models that this machine could use, if work waits and none is reachable
     seconds_left: float | None  # for what is pending, at the model's earlier pace; None if it has none
+    embedder: str | None  # "reachable" or why it is not; None if there is none, or it was not tried
+    unembedded: int  # texts that are found only by words: they wait for the embedder, or it refused them
     daily_cap: str | None  # says when the cap on paid models lifts, if it holds work back
 
 
@@ -101,6 +103,9 @@ def _status(status: StoreStatus) -> str:
         and f"Unknown    {counted(sum(status.unknown_records.values()), 'record')} passed over, "
         f"which a newer factstore may read: {', '.join(unknown[:_MOST_ERRORS])}",
         *(f"Model      {name}: {state}" for name, state in status.models.items()),
+        status.embedder and f"Embedder   {status.embedder}",
+        status.unembedded
+        and f"Vectors    {counted(status.unembedded, 'text')} found by words alone: not yet embedded, or refused",
         status.compactions and f"Compacted  {_savings(status.compactions)}",
         status.hook_error and f"Hook error {status.hook_error}",
         f"Last run   {_last_run(status)}",

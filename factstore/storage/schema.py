@@ -351,7 +351,7 @@ judges = _keyed(
 # In the global store: the last event that promotion has read from each project's store.
 promoted_until = _keyed("promoted_until", "store_id", _required("event", BigInteger))
 
-# Every row of the corpus up to `number` has a vector from the model.
+# Every row of the corpus up to `number` has a vector from the model, or was refused by it.
 embedded_until = _numbered(
     "embedded_until",
     "id",

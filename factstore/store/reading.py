@@ -7,6 +7,7 @@ from factstore.ledger import reading
 from factstore.recall import facts as fact_search
 from factstore.recall import messages as message_search
 from factstore.recall.facts import Filter
+from factstore.recall.query import Paging
 from factstore.records import (
     Briefing,
     Edge,
@@ -17,6 +18,7 @@ from factstore.records import (
     Page,
     Results,
     Role,
+    SearchMode,
     Session,
     StatusFilter,
     Table,
@@ -140,6 +142,9 @@ class Reading(HasRuntime):
         until: str | date | None = None,
         connected: bool = False,
         include_global: bool = False,
+        mode: SearchMode = "both",
+        offset: int = 0,
+        total: bool = False,
     ) -> Results[Fact]:
         """Find the facts that are relevant to a query.
 
@@ -152,16 +157,26 @@ class Reading(HasRuntime):
             until: Only those last said on or before this date.
             connected: Add the facts that an edge ties to a hit.
             include_global: Search your global store too.
+            mode: Search by "words", by "meaning", or by "both" where there is an embedder.
+            offset: How many of the best matches to skip.
+            total: Count the matches, up to 10,000, and give that as the result's `total`.
 
         Returns:
             The facts, best match first. One that was not found directly says how in `via`.
+            If the embedder could not be used, the result's `note` says why.
 
         Raises:
-            BadInputError: There is no such section or status, or a date cannot be read.
+            BadInputError: There is no such section, status or mode, or a date cannot be read.
         """
         wanted = Filter.of(self._runtime.settings, status, section, *parse_range(since, until))
         return fact_search.recall(
-            self._runtime, query, limit, wanted, connected=connected, include_global=include_global
+            self._runtime,
+            query,
+            Paging(limit, offset, total),
+            wanted,
+            mode,
+            connected=connected,
+            include_global=include_global,
         )
 
     def search(
@@ -176,6 +191,9 @@ class Reading(HasRuntime):
         until: str | date | None = None,
         dropped: bool = False,
         around: int = 0,
+        mode: SearchMode = "both",
+        offset: int = 0,
+        total: bool = False,
     ) -> Results[Hit]:
         """Search the stored messages, tool output included.
 
@@ -189,16 +207,20 @@ class Reading(HasRuntime):
             until: Only those said on or before this date.
             dropped: Only those that compaction took out of a live conversation.
             around: How many messages before and after each hit to include.
+            mode: Search by "words", by "meaning", or by "both" where there is an embedder.
+            offset: How many of the best matches to skip.
+            total: Count the matches, up to 10,000, and give that as the result's `total`.
 
         Returns:
             The messages, best match first, or with `regex` newest first.
+            If the embedder could not be used, the result's `note` says why.
 
         Raises:
-            BadInputError: There is no such role, a date cannot be read, or the pattern is invalid or too slow.
+            BadInputError: There is no such role or mode, a date cannot be read, or the pattern is invalid or too slow.
         """
         where = Where(role, session, *parse_range(since, until), dropped)
         find = message_search.search_regex if regex else message_search.search
-        return find(self._runtime, query, limit, where, around)
+        return find(self._runtime, query, mode, Paging(limit, offset, total), where, around)
 
     def read(self, id: int | str, page: int = 1) -> Page:
         """Read a long message, page by page.

@@ -1,9 +1,9 @@
 """Search by meaning. An embedder that fails costs a warning, and never the write or the search."""
 
 import threading
-import time
-import warnings
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,16 +12,15 @@ from factstore.storage.backends.base import Corpus
 from factstore.storage.backends.postgres_vectors import PgVectors
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import vectors
-from factstore.text.normalise import digest, shorten
+from factstore.vectors.embedding import Embedding
 
 if TYPE_CHECKING:
     from factstore.vectors.matrix import Matrix, Vectors
 
 _BATCH = 64  # texts
-_REST = 30  # seconds that an embedder is left alone after it has failed
+_NOT_DOWNLOADED = "its model has not been downloaded yet, which the next `recall` or `extract` tries"
 _MOST_CACHED = 512  # corpora, of all scopes
 _MOST_RESCANNED = 1000  # rows that need no vector, and are scanned again to save a write
-_PROBE = "Which embedder is this? Its vector for these words tells."
 
 
 @dataclass(slots=True)
@@ -29,65 +28,73 @@ class _Cached:
     matrix: "Matrix"
     checked: int = -1  # the last row known to have a vector
     lock: threading.Lock = field(default_factory=threading.Lock)
+    catching_up: threading.Lock = field(default_factory=threading.Lock)
 
 
 class VectorIndex:
     """Embeds a store's texts and finds the nearest ones. All scopes share one index."""
 
     def __init__(self, embedder: Embedder | None) -> None:
-        self.catches_up = True  # a hook turns this off, since it has no time to embed a backlog
-        self._embedder = embedder
-        self._model = ""  # the embedder's name and width, known once it has answered
-        self._failed_at: float | None = None
+        self.catches_up = True  # a hook turns this off, since it has no time for a backlog or a download
+        self._embedding = embedder and Embedding(embedder)
         self._cache: OrderedDict[tuple[str, Corpus], _Cached] = OrderedDict()
         self._lock = threading.Lock()
 
     @property
     def is_on(self) -> bool:
-        return self._embedder is not None
+        return self._embedding is not None
 
     @property
-    def _is_resting(self) -> bool:
-        return self._failed_at is not None and time.monotonic() < self._failed_at + _REST
+    def trouble(self) -> str:
+        """Why `embed` gave nothing."""
+        return (self._embedding and self._embedding.trouble) or _NOT_DOWNLOADED
+
+    @property
+    def _model(self) -> str:
+        return self._embedding.model if self._embedding else ""
 
     def for_another_store(self) -> "VectorIndex":
-        return VectorIndex(self._embedder)
+        other = VectorIndex(None)
+        other.catches_up, other._embedding = self.catches_up, self._embedding
+        return other
+
+    def _usable(self) -> Embedding | None:
+        embedding = self._embedding
+        return embedding if embedding and (self.catches_up or embedding.embedder.is_ready()) else None
 
     def embed(self, texts: list[str]) -> "Vectors | None":
         """Return a vector for each text, or None if there is no embedder or it has failed."""
-        if not self._embedder or self._is_resting:
-            return None
-        from factstore.vectors.matrix import unit
+        return embedding.vectors(texts) if (embedding := self._usable()) else None
 
-        name, embed = self._embedder
-        try:
-            if not self._model and name is None:
-                # A callable has no name, so it is known by the largest dimensions of one fixed text's vector.
-                probe = unit(embed([_PROBE]), 1)[0]
-                mark = digest(getattr(embed, "__qualname__", ""), *probe.argsort(kind="stable")[-5:])
-                self._model = f"python:{mark[:8]}/{len(probe)}"
-            found = unit(embed([text[: vectors.EMBEDDED_CHARACTERS] for text in texts]), len(texts))
-            self._model = self._model or f"{name}/{found.shape[1]}"
-            if not self._model.endswith(f"/{found.shape[1]}"):
-                raise ValueError("its vectors have changed their length")
-        except Exception as error:  # noqa: BLE001 (a user's callable, a server or a download; reported here)
-            self._failed_at = time.monotonic()
-            warnings.warn(
-                f"The embedder failed, so search goes by words alone: {shorten(str(error), 200)}",
-                stacklevel=2,
-            )
+    def embed_queries(self, texts: list[str]) -> "Vectors | None":
+        """Like `embed`, for what is searched for. A query that the embedder cannot read gets zeros."""
+        return embedding.vectors(texts, are_queries=True) if (embedding := self._usable()) else None
+
+    def check(self) -> str | None:
+        """Return "reachable" or why not, or None if there is no embedder. It downloads nothing."""
+        if not self._embedding:
             return None
-        return found
+        return (
+            "reachable" if self._embedding.embedder.is_ready() and self._embedding.probe() else self.trouble
+        )
+
+    def count_missing(self, tx: Tx) -> int:
+        """Count the texts that have no vector, because they wait for one or were refused."""
+        if not self._embedding:
+            return 0
+        model = self._model or vectors.latest_model(tx)
+        return vectors.count_missing(tx, "facts", model) + vectors.count_missing(tx, "messages", model)
 
     def keep(self, tx: Tx, number: int, vector: "Vectors") -> None:
         """Store a new fact's vector, which was made before the transaction began."""
-        vectors.add(tx, "facts", self._model, [(number, vector.tobytes())])
+        if vector.any():
+            vectors.add(tx, "facts", self._model, [(number, vector.tobytes())])
 
     def catch_up(self, db: Database, *corpora: Corpus) -> None:
         """Embed every row that has no vector from this embedder."""
-        if not db.backend.may_write or not self._embedder or not self.catches_up:
+        if not db.backend.may_write or not self._embedding or not self.catches_up:
             return
-        if self._model or self.embed([_PROBE]) is not None:
+        if self._model or self._embedding.probe():
             for corpus in corpora or ("facts", "messages"):
                 while self._embed_batch(db, corpus):
                     pass
@@ -104,39 +111,52 @@ class VectorIndex:
         with db.write() as tx:
             # Look again: another writer may have embedded or forgotten some of them.
             missing = vectors.missing(tx, corpus, self._model, mark, _BATCH + 1)
-            ready = [
-                (number, made[number, text].tobytes()) for number, text in missing if (number, text) in made
-            ]
-            vectors.add(tx, corpus, self._model, ready)
+            ready = [(number, made[number, text]) for number, text in missing if (number, text) in made]
+            # A refused text gets no vector, and the mark moves past it.
+            vectors.add(
+                tx, corpus, self._model, [(n, vector.tobytes()) for n, vector in ready if vector.any()]
+            )
             left = [number for number, text in missing if (number, text) not in made]
             vectors.set_done_until(tx, corpus, self._model, left[0] - 1 if left else last)
         return bool(left)
 
+    @contextmanager
+    def read(self, db: Database, corpus: Corpus, width: int) -> Iterator[Tx]:
+        """Begin a transaction for `nearest`. Missing vectors are made first."""
+        cached = self._cached(db.scope, corpus, width)
+        with db.read() as tx:
+            last_row = self._load(tx, corpus, cached)
+            if cached.checked == last_row:
+                yield tx
+                return
+        with cached.catching_up:
+            self.catch_up(db, corpus)
+        with db.read() as tx:
+            self._load(tx, corpus, cached)
+            cached.checked = -1 if self._embedding and self._embedding.is_resting else last_row
+            yield tx
+
     def nearest(
-        self, db: Database, corpus: Corpus, queries: "Vectors | None", count: int
+        self, tx: Tx, corpus: Corpus, queries: "Vectors | None", count: int, least: float
     ) -> dict[int, float]:
-        """Return the scores of the rows nearest to any query, by row number. Missing vectors are made first."""
+        """Return the scores of the rows nearest to any query, by row number. `least` is the lowest cosine."""
         if queries is None:
             return {}
         from factstore.vectors import ranking
 
-        cached = self._cached(db.scope, corpus, queries.shape[1])
+        if tx.backend.has_pgvector:
+            return ranking.nearest(PgVectors(tx.driver, tx.scope, corpus, self._model), queries, count, least)
+        cached = self._cached(tx.scope, corpus, queries.shape[1])
+        if not cached.matrix.loaded:  # other scopes may have pushed it out of the cache since `read`
+            self._load(tx, corpus, cached)
         with cached.lock:
-            last_row = self._load(db, corpus, cached)
-            if cached.checked != last_row:
-                self.catch_up(db, corpus)
-                self._load(db, corpus, cached)
-                cached.checked = -1 if self._is_resting else last_row
-            if not db.backend.has_pgvector:
-                return ranking.nearest(cached.matrix, queries, count)
-        with db.read() as tx:
-            return ranking.nearest(PgVectors(tx.driver, tx.scope, corpus, self._model), queries, count)
+            return ranking.nearest(cached.matrix, queries, count, least)
 
-    def _load(self, db: Database, corpus: Corpus, cached: _Cached) -> int:
+    def _load(self, tx: Tx, corpus: Corpus, cached: _Cached) -> int:
         """Add new vectors to the cached matrix. Return the number of the corpus's last row."""
-        with db.read() as tx:
-            last_row, last_vector = vectors.newest(tx, corpus)
-            if last_vector > cached.matrix.loaded and not db.backend.has_pgvector:
+        last_row, last_vector = vectors.newest(tx, corpus)
+        with cached.lock:
+            if last_vector > cached.matrix.loaded and not tx.backend.has_pgvector:
                 if rows := vectors.since(tx, corpus, self._model, cached.matrix.loaded):
                     cached.matrix.add(rows)
                     # If each new row came with its vector, as from `remember`, none can be missing.

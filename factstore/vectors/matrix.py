@@ -12,7 +12,7 @@ _TINY = 1e-6  # stands in for a length of zero in a division
 
 
 def unit(raw: Any, count: int) -> Vectors:
-    """Check an embedder's answer for `count` texts, and scale each vector to length 1."""
+    """Check an embedder's answer for `count` texts, and scale each vector to length 1. Zeros stay zeros."""
     vectors = np.asarray(raw, dtype=np.float32)
     if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
         raise ValueError("it must return one vector of finite numbers for each text")

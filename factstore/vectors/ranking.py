@@ -7,7 +7,6 @@ import numpy as np
 
 from factstore.vectors.matrix import Vectors
 
-_UNRELATED = 0.17  # cosine; unrelated texts stay under it with the local model
 _SHRINK = 20  # zero vectors added to the mean, since the mean of a few vectors is mostly themselves
 _LOWEST_SCORE = 1e-3  # a related text still counts as found when centring takes its cosine below zero
 
@@ -25,10 +24,11 @@ class Arithmetic(Protocol):
         """
 
 
-def nearest(rows: Arithmetic, queries: Vectors, count: int) -> dict[int, float]:
+def nearest(rows: Arithmetic, queries: Vectors, count: int, least: float) -> dict[int, float]:
     """Return the scores of the `count` rows nearest to any query, best first. The newer row wins a tie.
 
     A score is the cosine about the corpus's mean, which takes away what all of its texts share.
+    A row whose plain cosine is under `least` is unrelated.
     """
     size, total = rows.total()
     if not size or count < 1:
@@ -37,7 +37,7 @@ def nearest(rows: Arithmetic, queries: Vectors, count: int) -> dict[int, float]:
     found = [
         (cosine, number)
         for query in queries
-        for number, cosine in rows.closest(query, centre, _UNRELATED, count).items()
+        for number, cosine in rows.closest(query, centre, least, count).items()
     ]
     best: dict[int, float] = {}
     for cosine, number in sorted(found, reverse=True):

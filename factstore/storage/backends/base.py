@@ -40,8 +40,15 @@ class TextIndex(ABC):
         """Remove rows. They must come with the terms that they were added with."""
 
     @abstractmethod
-    def best(self, words: Sequence[str], limit: int) -> dict[int, float]:
-        """Return the BM25 scores of the best rows that have any of the words. Higher is better."""
+    def best(self, words: Sequence[str], limit: int, needed: Sequence[str]) -> dict[int, float]:
+        """Return the BM25 scores of the best rows that have any of the words. Higher is better.
+
+        If some of the words are `needed`, only the rows that have one of those are scored.
+        """
+
+    @abstractmethod
+    def counts(self, words: Sequence[str]) -> list[int]:
+        """Return how many rows have each word."""
 
     @abstractmethod
     def having(self, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:

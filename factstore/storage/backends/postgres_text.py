@@ -28,7 +28,12 @@ SELECT number, sum(
     * cardinality(array_positions(%(stems)s::text[], lexeme))
     ORDER BY lexeme
 ) AS score
-FROM found, scope GROUP BY number ORDER BY score DESC, number DESC LIMIT %(limit)s
+FROM found, scope GROUP BY number HAVING bool_or(lexeme = ANY(%(needed)s::text[]))
+ORDER BY score DESC, number DESC LIMIT %(limit)s
+"""
+_COUNTS = """
+SELECT (SELECT count(DISTINCT number) FROM {table} WHERE scope = %s AND terms @@ query::tsquery)
+FROM unnest(%s::text[]) WITH ORDINALITY AS words (query, place) ORDER BY place
 """
 
 
@@ -62,13 +67,19 @@ class GinIndex(TextIndex):
         statement = f"DELETE FROM {self.table} WHERE number = ANY(%s::bigint[])"
         self.driver.execute(statement, [[number for number, _ in rows]])
 
-    def best(self, words: Sequence[str], limit: int) -> dict[int, float]:
-        (wanted,) = stems.in_order([" ".join(words)])
-        asked = {"stems": wanted, "query": _any_of([stem] for stem in wanted)}
+    def best(self, words: Sequence[str], limit: int, needed: Sequence[str]) -> dict[int, float]:
+        wanted, some = stems.in_order([" ".join(words), " ".join(needed or words)])
+        asked = {"stems": wanted, "needed": some, "query": _any_of([stem] for stem in wanted)}
         found = self.driver.execute(
             _BEST.format(table=self.table), {"scope": self.scope, "limit": limit, **asked}
         )
         return dict(found.fetchall())
+
+    def counts(self, words: Sequence[str]) -> list[int]:
+        queries = [_any_of([word]) for word in stems.in_order(words)]
+        return [
+            row[0] for row in self.driver.execute(_COUNTS.format(table=self.table), [self.scope, queries])
+        ]
 
     def having(self, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
         # `+ 0`, or the planner would walk all scopes' rows in order of number.

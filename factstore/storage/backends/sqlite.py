@@ -25,10 +25,18 @@ class _Fts5(TextIndex):
         statement = f"INSERT INTO {self.table}({self.table}, rowid, terms) VALUES ('delete', ?, ?)"
         self.driver.executemany(statement, rows)
 
-    def best(self, words: Sequence[str], limit: int) -> dict[int, float]:
-        statement = f"""SELECT rowid, -bm25({self.table}) AS score FROM {self.table}
-            WHERE {self.table} MATCH ? ORDER BY score DESC, rowid DESC LIMIT ?"""
-        return dict(self.driver.execute(statement, [_any_of([word] for word in words), limit]))
+    def best(self, words: Sequence[str], limit: int, needed: Sequence[str]) -> dict[int, float]:
+        matching = f"FROM {self.table} WHERE {self.table} MATCH ?"
+        # `+`, or SQLite would run the whole search again for each row.
+        among = f"AND +rowid IN (SELECT rowid {matching})" if needed else ""
+        statement = f"""SELECT rowid, -bm25({self.table}) AS score {matching} {among}
+            ORDER BY score DESC, rowid DESC LIMIT ?"""
+        queries = [_any_of([word] for word in some) for some in (words, needed) if some]
+        return dict(self.driver.execute(statement, [*queries, limit]))
+
+    def counts(self, words: Sequence[str]) -> list[int]:
+        statement = f"SELECT count(*) FROM {self.table} WHERE {self.table} MATCH ?"
+        return [self.driver.execute(statement, [_any_of([[word]])]).fetchone()[0] for word in words]
 
     def having(self, phrases: Sequence[Sequence[str]], limit: int) -> list[int]:
         statement = f"SELECT rowid FROM {self.table} WHERE {self.table} MATCH ? ORDER BY rowid DESC LIMIT ?"

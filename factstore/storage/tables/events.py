@@ -6,7 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy import Row, bindparam, func, or_, select
 
 from factstore.records import LISTED, Event, Evidence, Status, Verb
 from factstore.storage.database import Condition, Tx
@@ -107,6 +107,14 @@ def first_said(tx: Tx) -> list[tuple[str, datetime]]:
     query = query.join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
     stated = (events.c.verb == "state") & events.c.undone_by.is_(None) & (facts.c.status == "active")
     return tx.all(query.where(stated).group_by(facts.c.id, facts.c.section))
+
+
+def stated_within(tx: Tx, spans: Collection[tuple[datetime, datetime]]) -> dict[int, str]:
+    """Return the ids of the facts that were said within any of the spans, by their numbers."""
+    query = tx.select(events, facts.c.number, facts.c.id)
+    query = query.join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
+    within = or_(*(events.c.said_at.between(*span) for span in spans))
+    return dict(tx.all(query.where(events.c.verb == "state", events.c.undone_by.is_(None), within)))
 
 
 def last_said_of_family(tx: Tx, fact: str) -> datetime | None:

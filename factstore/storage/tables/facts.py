@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, bindparam, literal, select, type_coerce
+from sqlalchemy import BigInteger, bindparam, func, literal, select, type_coerce
 
 from factstore.clock import EARLIEST, TICK
 from factstore.errors import BadInputError, NotFoundError
@@ -35,6 +35,16 @@ _IN_SCOPE = select(*_COLUMNS).where(facts.c.scope == bindparam("scope"))
 _BY_ID = _IN_SCOPE.where(facts.c.id == bindparam("id"))
 _BY_KEY = _IN_SCOPE.where(facts.c.key == bindparam("key"))
 _BY_NUMBER = _IN_SCOPE.where(facts.c.number.in_(bindparam("numbers", expanding=True)))
+_COUNT_UP_TO = select(
+    *(
+        select(func.count())
+        .select_from(
+            _IN_SCOPE.with_only_columns(facts.c.scope).where(which).limit(bindparam("most")).subquery()
+        )
+        .scalar_subquery()
+        for which in (facts.c.status != "forgotten", facts.c.status == "active")
+    )
+)
 
 
 def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
@@ -123,6 +133,12 @@ class Current:
 def count(tx: Tx, status: Status, section: str | None = None) -> int:
     in_section = [facts.c.section == section] if section else []
     return tx.count(facts, facts.c.status == status, *in_section)
+
+
+def count_up_to(tx: Tx, most: int) -> tuple[int, int]:
+    """Return how many facts have text, and how many are active. Counting stops at `most`."""
+    ((stored, active),) = tx.fetch(_COUNT_UP_TO, most=most)
+    return stored, active
 
 
 def pinned(tx: Tx) -> list[Fact]:

@@ -1,9 +1,11 @@
 """Messages as `search` and `read` find them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
+
+from sqlalchemy import case, func, or_
 
 from factstore.errors import BadInputError
 from factstore.records import ROLES, SPEECH, Message
@@ -13,6 +15,11 @@ from factstore.storage.tables.messages import as_message
 from factstore.text.normalise import session_name
 
 _PAGE = 500  # rows
+_OPENING = 1000  # characters
+_OUTLINE = (
+    *messages.c["id", "session", "position", "kind", "name", "size", "said_at", "utc_offset"],
+    case((messages.c.kind.in_(SPEECH), func.substr(messages.c.text, 1, _OPENING)), else_="").label("opening"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +57,17 @@ class Where:
 
 
 def outlines(tx: Tx, ids: Sequence[int], where: Where) -> Iterator[Any]:
-    """Yield those of the messages that match `where`, without their text."""
-    query = tx.select(messages, *messages.c["id", "session", "position", "kind", "name"]).where(
-        *where.conditions()
-    )
+    """Yield those of the messages that match `where`, with no text but the `opening` of speech."""
+    query = tx.select(messages, *_OUTLINE).where(*where.conditions())
     for at in range(0, len(ids), _PAGE):
         yield from tx.all(query.where(messages.c.id.in_(ids[at : at + _PAGE])))
+
+
+def said_within(tx: Tx, spans: Sequence[tuple[datetime, datetime]], where: Where, limit: int) -> list[int]:
+    """Return the ids of the newest speech within any of the spans."""
+    within = or_(*(messages.c.said_at.between(*span) for span in spans))
+    query = tx.select(messages, messages.c.id).where(*replace(where, spoken=True).conditions(), within)
+    return [row.id for row in tx.all(query.order_by(messages.c.id.desc()).limit(limit))]
 
 
 def by_id(tx: Tx, id: int) -> list[Message]:

@@ -1,8 +1,9 @@
 """Vectors of facts and of speech. Each records its model, so that two models' vectors are never compared."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
-from sqlalchemy import bindparam, exists, func, select
+from sqlalchemy import Select, bindparam, exists, func, select
 
 from factstore.records import SPEECH
 from factstore.storage.backends.base import Corpus
@@ -42,8 +43,7 @@ def since(tx: Tx, corpus: Corpus, model: str, after: int) -> list[tuple[int, int
     return tx.fetch(_SINCE, corpus=corpus, model=model, after=after)
 
 
-def missing(tx: Tx, corpus: Corpus, model: str, after: int, limit: int) -> list[tuple[int, str]]:
-    """Return the number and text of the first rows after `after` that lack a vector from the model."""
+def _lacking(tx: Tx, corpus: Corpus) -> Select[Any]:
     number = _NUMBERS[corpus]
     if corpus == "facts":
         query = tx.select(facts, number, facts.c.content).where(facts.c.content != "")
@@ -52,10 +52,24 @@ def missing(tx: Tx, corpus: Corpus, model: str, after: int, limit: int) -> list[
         query = query.where(
             messages.c.kind.in_(SPEECH), ~messages.c.subagent, ~messages.c.replaced, messages.c.text != ""
         )
-    embedded = exists().where(_OURS, vectors.c.number == number)
-    return tx.fetch(
-        query.where(number > after, ~embedded).order_by(number).limit(limit), corpus=corpus, model=model
-    )
+    return query.where(~exists().where(_OURS, vectors.c.number == number))
+
+
+def missing(tx: Tx, corpus: Corpus, model: str, after: int, limit: int) -> list[tuple[int, str]]:
+    """Return the number and text of the first rows after `after` that lack a vector from the model."""
+    number = _NUMBERS[corpus]
+    query = _lacking(tx, corpus).where(number > after).order_by(number).limit(limit)
+    return tx.fetch(query, corpus=corpus, model=model)
+
+
+def count_missing(tx: Tx, corpus: Corpus, model: str) -> int:
+    query = _lacking(tx, corpus).with_only_columns(func.count())
+    return int(tx.fetch(query, corpus=corpus, model=model)[0][0])
+
+
+def latest_model(tx: Tx) -> str:
+    row = tx.first(tx.select(vectors, vectors.c.model).order_by(vectors.c.id.desc()).limit(1))
+    return row.model if row else ""
 
 
 def add(tx: Tx, corpus: Corpus, model: str, rows: Iterable[tuple[int, bytes]]) -> None:
@@ -64,7 +78,7 @@ def add(tx: Tx, corpus: Corpus, model: str, rows: Iterable[tuple[int, bytes]]) -
 
 
 def done_until(tx: Tx, corpus: Corpus, model: str) -> int:
-    """Return the number up to which every row of the corpus has a vector from the model."""
+    """Return the number up to which every row of the corpus has a vector from the model, or was refused by it."""
     chosen = (embedded_until.c.corpus == corpus) & (embedded_until.c.model == model)
     row = tx.first(tx.select(embedded_until).where(chosen))
     return row.number if row else 0
