@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from factstore.project.files import ProjectFiles
 from factstore.recall import passages
-from factstore.recall.facts import rank
+from factstore.recall.facts import find, rank
 from factstore.recall.packing import CHARACTERS_PER_TOKEN, Part, assemble, sure_to_show
 from factstore.recall.passages import Passage
-from factstore.recall.query import Query
+from factstore.recall.query import Paging, Query
 from factstore.records import TEMPLATE, Briefing, Fact
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
@@ -114,7 +114,7 @@ def _overview(runtime: Runtime, budget: int, exclude_session: str | None) -> Bri
 
 
 def _relevant_facts(runtime: Runtime, query: Query, limit: int) -> list[Fact]:
-    found = [fact for fact in rank(runtime, query.text, limit) if (fact.score or 0) >= _LEAST_SCORE]
+    found = [fact for fact in find(runtime, query.text, Paging(limit)) if (fact.score or 0) >= _LEAST_SCORE]
     best = found[:_LOOKED_AT]
     is_indirect = any(fact.via for fact in best)  # so it was not its own text that matched
     return found if is_indirect or _any_is_relevant(runtime, query, [f.content for f in best]) else []
@@ -138,9 +138,9 @@ def _any_is_relevant(runtime: Runtime, query: Query, texts: Sequence[str]) -> bo
 
 
 def _cosines(runtime: Runtime, text: str, others: Sequence[str]) -> list[float]:
-    redacted = [runtime.db.redact(text), *map(runtime.db.redact.mask, others)]
-    vectors = runtime.vectors.embed(redacted) if others else None
-    return [0.0] * len(others) if vectors is None else list(vectors[1:] @ vectors[0])
+    query = runtime.vectors.embed_queries([runtime.db.redact(text)]) if others else None
+    vectors = None if query is None else runtime.vectors.embed(list(map(runtime.db.redact.mask, others)))
+    return [0.0] * len(others) if query is None or vectors is None else list(vectors @ query[0])
 
 
 def _replacements(tx: Tx, found: Sequence[Passage]) -> list[Fact]:

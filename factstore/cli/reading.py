@@ -1,16 +1,30 @@
 """Commands that find things."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from factstore.cli.common import PARTLY_DONE, Call, command, say
 from factstore.cli.extract import MODEL_HELP
 from factstore.cli.facts import section, status
+from factstore.records import Results, SearchMode
+from factstore.records.json_form import with_total
+from factstore.text.normalise import counted
 
 limit = click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
 since = click.option("--since", metavar="DATE", help="Such as 2026-03-01, or 30d.")
 until = click.option("--until", metavar="DATE")
+mode = click.option("--mode", type=click.Choice(get_args(SearchMode)), default="both", show_default=True)
+offset = click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many of the best matches.")
+total = click.option("--total", is_flag=True, help="Count the matches too, up to 10,000.")
+
+
+def _show_matches(call: Call, found: Results[Any], empty: str) -> None:
+    call.show(with_total(found) if call.json and found.total is not None else found, empty=empty)
+    if found.total and not call.json:
+        say(f"{len(found):,} of {counted(found.total, 'match', 'matches')}.")
+    if found.note:
+        say(found.note)
 
 
 @command(
@@ -24,15 +38,19 @@ until = click.option("--until", metavar="DATE")
 @until
 @click.option("--connected", is_flag=True, help="Add the facts that are connected to the hits.")
 @click.option("--include-global", is_flag=True, help="Search your global store too.")
+@mode
+@offset
+@total
 def recall(call: Call, **arguments: Any) -> None:
     """Find the facts that are relevant to a query, best first."""
     store = call.open(embed=True)
     found = store.recall(**arguments)
-    if not found and not call.json and (passages := store.search(arguments["query"], limit=3)):
+    is_unmatched = not (found or call.json or arguments["offset"])
+    if is_unmatched and (passages := store.search(arguments["query"], limit=3, mode=arguments["mode"])):
         say("No fact matches, but these passages do:")
-        call.show(passages)
+        _show_matches(call, passages, "")
     else:
-        call.show(found, empty="No fact matches.")
+        _show_matches(call, found, "No fact matches.")
 
 
 @command('search "credit note" --role user --around 1', "search 'E[0-9]{4}' --regex")
@@ -50,9 +68,12 @@ def recall(call: Call, **arguments: Any) -> None:
     default=0,
     help="How many messages to show before and after each hit.",
 )
+@mode
+@offset
+@total
 def search(call: Call, **arguments: Any) -> None:
     """Search the conversations."""
-    call.show(call.open(embed=True).search(**arguments), empty="No message matches.")
+    _show_matches(call, call.open(embed=True).search(**arguments), "No message matches.")
 
 
 @command("read 412 --page 2")

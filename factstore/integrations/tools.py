@@ -7,8 +7,8 @@ from typing import Any
 
 from factstore.apply import direct
 from factstore.errors import BadInputError, FactStoreError
-from factstore.records import NoteKind, Role, Table
-from factstore.records.json_form import as_json
+from factstore.records import NoteKind, Results, Role, SearchMode, Table
+from factstore.records.json_form import as_json, with_total
 from factstore.records.text_form import as_text
 from factstore.runtime import Runtime
 from factstore.store import FactStore, runtime_of
@@ -21,6 +21,7 @@ READERS = ("recall", "context", "ask", "why", "search", "read", "sql", "handoff"
 WRITERS = ("remember", "supersede", "archive", "connect", "note")
 
 _LONGEST = 12_000  # characters of a result
+_BESIDE_ITEMS = 500  # characters, for a total and a note
 
 
 def _bounded(result: object) -> str:
@@ -29,6 +30,16 @@ def _bounded(result: object) -> str:
         result = fit(result, _LONGEST, as_json, characters) or result[:1]
     text = as_json(result)
     return text if len(text) <= _LONGEST + 100 else printable(as_text(result))[:_LONGEST] + "\n[cut short]"
+
+
+def _matches(found: Results[Any], store: FactStore) -> str:
+    """Return a search's result as an array, or as an object if it has a total or a note."""
+    if found.total is None and not found.note:
+        return _bounded(found)
+    if found.note and not runtime_of(store).working_tree:  # its cause can name the host's servers
+        found.note = found.note.partition(":")[0] + "."
+    found[:] = fit(found, _LONGEST - _BESIDE_ITEMS, as_json, characters) or found[:1]
+    return _bounded(with_total(found))
 
 
 def failing_as(exception: Callable[[str], Exception], function: Callable[..., str]) -> Callable[..., str]:
@@ -79,9 +90,22 @@ class Tools:
             )
         return replace(runtime_of(store), author="agent")
 
-    def recall(self, query: str, limit: int = 10, section: str | None = None) -> str:
-        """Find remembered facts. Use it before you decide something that may have been decided already."""
-        return _bounded(self._store(False).recall(query, min(limit, 50), section=section))
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        section: str | None = None,
+        mode: SearchMode = "both",
+        offset: int = 0,
+        total: bool = False,
+    ) -> str:
+        """Find remembered facts. Use it before you decide something that may have been decided already. `total` counts all matches."""
+        return _matches(
+            self._store(False).recall(
+                query, min(limit, 50), section=section, mode=mode, offset=offset, total=total
+            ),
+            self._store(False),
+        )
 
     def context(self, query: str = "", budget: int = 1000) -> str:
         """Get what is remembered about a task, in `budget` tokens. Use it when you start one. No query gives a briefing."""
@@ -111,12 +135,24 @@ class Tools:
         role: Role | None = None,
         session: str | None = None,
         dropped: bool = False,
+        mode: SearchMode = "both",
+        offset: int = 0,
+        total: bool = False,
     ) -> str:
         """Search past conversations and tool output. Use it for details that are not facts; `dropped` keeps to what has left your context."""
         hits = self._store(False).search(
-            query, min(limit, 30), regex=regex, role=role, session=session, dropped=dropped
+            query,
+            min(limit, 30),
+            regex=regex,
+            role=role,
+            session=session,
+            dropped=dropped,
+            mode=mode,
+            offset=offset,
+            total=total,
         )
-        return _bounded([replace(hit, text=hit.excerpt, excerpt="") for hit in hits])
+        hits[:] = [replace(hit, text=hit.excerpt, excerpt="") for hit in hits]
+        return _matches(hits, self._store(False))
 
     def read(self, id: int | str, page: int = 1) -> str:
         """Read a long message or tool result whole. Use it with the id of a search hit or of a pointer."""

@@ -75,7 +75,7 @@ def find(
         def scores(pool: int) -> Scores:
             if when is None:
                 return scorer.scores(tx, pool, strict=True)
-            return _favour(tx, scorer.scores(tx, pool * times.POOL_GROWTH, strict=True), when)
+            return _in_time(tx, scorer, pool * times.POOL_GROWTH, when)
 
         total = len(_enough(tx, scores, MOST_COUNTED, test)) if paging.total else None
         return paging.of(_enough(tx, scores, paging.end, test), total, scorer.note)
@@ -86,17 +86,19 @@ def _time_of(tx: Tx, words: list[str]) -> datetime | None:
     return next((fact.said_at for fact in found if fact.status != "undone"), None)
 
 
-def _favour(tx: Tx, scores: Scores, when: times.When) -> Scores:
-    """Put the facts that were said then, or speak of then, ahead of the others."""
-    then, own = set(events.stated_within(tx, when.spans)), dict(scores.own)
-    if when.is_all_that_is_asked:
-        own |= {number: max(own.get(number, 0), WEIGHTS.only_then) for number in then}
-    for number in nlargest(times.MOST_READ, own.keys() - then, key=lambda number: (own[number], number)):
+def _in_time(tx: Tx, scorer: Scorer, pool: int, when: times.When) -> Scores:
+    """Put the facts that were said then, or speak of then, ahead. A date's words match only those."""
+    whole = scorer.scores(tx, pool, strict=True)
+    own = scorer.scores(tx, pool, strict=True, only=when.other_words).own if when.other_words else whole.own
+    then = set(events.stated_within(tx, when.spans))
+    for number in nlargest(times.MOST_READ, whole.own.keys() - then, key=lambda n: (whole.own[n], n)):
         if any(when.is_spoken_of(f.content, f.said_at.date()) for f in facts.scored(tx, {number: 0})):
             then.add(number)
-    own = {number: score * (WEIGHTS.then if number in then else 1) for number, score in own.items()}
+    least = WEIGHTS.only_then if when.is_all_that_is_asked else 0
+    best_of = {n: max(least, own.get(n, 0), whole.own.get(n, 0)) for n in then}
+    own = own | {number: score * WEIGHTS.then for number, score in best_of.items() if score}
     best = max([1, *own.values()])
-    return scores._replace(own={number: score / best for number, score in own.items()})
+    return whole._replace(own=dict.fromkeys(whole.exact, 0.0) | {n: score / best for n, score in own.items()})
 
 
 def _enough(

@@ -109,9 +109,12 @@ class Scorer:
             return self._db.read()
         return self._index.read(self._db, self._corpus, self._vectors.shape[1])
 
-    def scores(self, tx: Tx, pool: int, *, strict: bool = False) -> Scores:
-        """Score the best `pool` rows. With `strict`, a word that is in nearly every fact matches none."""
-        query, corpus = self._query, self._corpus
+    def scores(self, tx: Tx, pool: int, *, strict: bool = False, only: list[str] | None = None) -> Scores:
+        """Score the best `pool` rows, by all of the query's words or `only` some.
+
+        With `strict`, a word that is in nearly every fact matches none.
+        """
+        query, corpus = self._query._replace(words=only or self._query.words), self._corpus
         if not query.words:
             return Scores({}, set(), False)
         by_words: dict[int, float] = {}

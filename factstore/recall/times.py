@@ -45,7 +45,12 @@ class When:
     """The times that a query can mean. Days are those of this machine's time zone."""
 
     spans: list[tuple[datetime, datetime]]  # the first and the last moment of each
-    is_all_that_is_asked: bool = False  # as in "what happened last week?"
+    other_words: list[str] | None = None  # of the query, beside its dates; None if it names an event instead
+
+    @property
+    def is_all_that_is_asked(self) -> bool:
+        """As in "what happened last week?"."""
+        return self.other_words is not None and len(self.other_words) <= 1
 
     def factor(self, said_at: datetime) -> float:
         """Return what it is worth to have been said at that moment."""
@@ -97,7 +102,7 @@ def _same_day_in(ago: Period, today: date) -> date:
 
 
 def _when(days: list[_Days], rest: str) -> When:
-    return When([_moments(each) for each in dict.fromkeys(days)], len(keywords(rest)) <= 1)
+    return When([_moments(each) for each in dict.fromkeys(days)], list(dict.fromkeys(keywords(rest))))
 
 
 def _moments(days: _Days) -> tuple[datetime, datetime]:

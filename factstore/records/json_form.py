@@ -5,7 +5,7 @@ from dataclasses import is_dataclass
 from datetime import datetime
 from typing import Any
 
-from factstore.records.shown import public_fields
+from factstore.records.shown import Results, public_fields
 from factstore.text.escaping import for_json
 
 
@@ -13,6 +13,11 @@ def _plain(value: Any) -> Any:
     if is_dataclass(value):
         return {name: getattr(value, name) for name in public_fields(value)}
     return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+def with_total(results: Results[Any]) -> dict[str, Any]:
+    """Return a search's result with its total and its note, for which an array has no place."""
+    return {"items": results, "total": results.total, "note": results.note}
 
 
 def as_json(value: object, *, escaped: bool = False) -> str:

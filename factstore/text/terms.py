@@ -11,6 +11,18 @@ _WORD = re.compile(
 _RUNS = re.compile(f"([{_UNSPACED}]+)")
 _PARTS = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# Arabic's vowel marks and its stretching stroke, and Hebrew's vowel points. Most writers leave them out.
+_VOWEL_MARKS = re.compile(
+    "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]"
+)
+# Latin letters that Unicode does not take apart into a plain letter and an accent.
+_PLAIN = str.maketrans(
+    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+# A Korean word of one syllable, with its particles. A longer word is found by its pairs of characters.
+_SHORT_KOREAN = re.compile(
+    "[\uac00-\ud7af](?:에서|에게|으로|부터|까지|처럼|보다|[은는이가을를에의도로와과만]){1,2}"
+)
 _LONGEST_WORD = 80  # longer runs are encoded data
 
 STOP_WORDS = frozenset(
@@ -28,9 +40,17 @@ def _expand(word: str) -> list[str]:
     for n, run in enumerate(_RUNS.split(word) if not word.isascii() else [word]):
         if n % 2:
             found += [a + b for a, b in pairwise(run)] or [run]
+            if _SHORT_KOREAN.fullmatch(run):
+                found.append(run[0])
         elif len(run) <= _LONGEST_WORD:
-            run = run if run.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", run))
+            is_plain = run.isascii()
+            run = (
+                run
+                if is_plain
+                else _VOWEL_MARKS.sub("", _ACCENTS.sub("", unicodedata.normalize("NFKD", run)))
+            )
             parts = [p.casefold() for p in _PARTS.split(run.replace("++", "pp").replace("#", "sharp")) if p]
+            parts = parts if is_plain else [part.translate(_PLAIN) for part in parts]
             found += ["".join(parts), *parts] if len(parts) > 1 else parts
     return found
 
@@ -59,7 +79,7 @@ _GAPS = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_+#" el
 
 def prefixed(text: str, prefix: str) -> str:
     """Return the terms as one string, each after a space and the prefix."""
-    text = text if text.isascii() else _MARKS.sub(" ", text)
+    text = text if text.isascii() else _VOWEL_MARKS.sub("", _MARKS.sub(" ", text))
     pieces = text.encode("utf-8", "replace").translate(_GAPS).decode().split()
     return "".join(map(_known.__getitem__, pieces)).replace(" ", " " + prefix)
 

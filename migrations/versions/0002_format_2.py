@@ -1,8 +1,10 @@
 """Format 2. Times are microseconds since 1970, in UTC."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from typing import Any
 
 from alembic import op
@@ -27,7 +29,11 @@ from factstore.clock import now
 from factstore.ledger.fold import fold
 from factstore.ledger.stamps import said_by_then
 from factstore.records import Event
+from factstore.storage.backends.base import Corpus
+from factstore.storage.backends.postgres_text import GinIndex
+from factstore.storage.backends.sqlite import Fts5
 from factstore.storage.schema import Time
+from factstore.storage.tables import facts, messages
 from factstore.text.normalise import digest
 from factstore.text.sameness import sameness
 
@@ -36,6 +42,8 @@ down_revision = "0001"
 
 SERIAL = BigInteger().with_variant(Integer, "sqlite")
 TEXT = Text().with_variant(Text(collation="C"), "postgresql")
+# Every letter whose terms have changed is in these blocks: Latin beyond ASCII, Hebrew, Arabic and Hangul.
+NEW_TERMS = re.compile("[\u00c6-\u024f\u0591-\u06ff\u1d00-\u1eff\uac00-\ud7af\ufb1d-\ufefc]")
 
 
 def upgrade() -> None:
@@ -49,6 +57,7 @@ def upgrade() -> None:
     _infer_the_person_profile()
     _track_schemaless_models()
     _read_transcripts_again()
+    _index_other_scripts_again()
     if op.get_bind().dialect.name == "postgresql":
         _grant_rights_on_new_tables()
 
@@ -69,6 +78,46 @@ def _read_transcripts_again() -> None:
     """Release 1 did not notice unknown records, rewound prompts or scripted runs."""
     op.add_column("files", Column("unknown", JSON(none_as_null=True)))
     op.execute("UPDATE files SET read_from = NULL WHERE read_from = ''")
+
+
+def _index_other_scripts_again() -> None:
+    """Index a table anew if any of its terms have changed. FTS5 can drop a single row only by its old terms."""
+    connection = op.get_bind()
+    of_messages = "scope text kind name utc_offset erased replaced".split()
+    times = column("said_at", Time), column("stamped_at", Time)
+    corpora: dict[Corpus, Any] = {
+        "facts": (
+            sql.table("facts", column("number", BigInteger), *map(column, ["scope", "content"])),
+            facts.indexed,
+        ),
+        "messages": (
+            sql.table("messages", column("id", BigInteger), *map(column, of_messages), *times),
+            messages.indexed,
+        ),
+    }
+    for corpus, (table, indexed) in corpora.items():
+        texts = (value for page in _pages(table) for row in page for value in row if isinstance(value, str))
+        if not any(NEW_TERMS.search(value) for value in texts if not value.isascii()):
+            continue
+        is_sqlite, name = connection.dialect.name == "sqlite", f"{corpus}_text"
+        op.execute(
+            f"INSERT INTO {name}({name}) VALUES ('delete-all')" if is_sqlite else f"DELETE FROM {name}"
+        )
+        for page in _pages(table):
+            for scope, rows in groupby(page, lambda row: row.scope):
+                (Fts5 if is_sqlite else GinIndex)(connection, corpus, scope).add(indexed(rows))
+
+
+def _pages(table: Any) -> Iterator[Sequence[Any]]:
+    """Yield a table's rows in the order of its first column, a few at a time."""
+    last = 0
+    while (
+        page := op.get_bind()
+        .execute(select(table).where(table.c[0] > last).order_by(table.c[0]).limit(500))
+        .all()
+    ):
+        yield page
+        last = page[-1][0]
 
 
 def _track_schemaless_models() -> None:

@@ -172,6 +172,11 @@ def test_neighbours_count_however_others_wrote_between(store):
         ("dry-run AND", "Use --dry-run first"),
         ("retry_limit", "retryLimit is 3"),
         ("cafe", "The café build is slow"),
+        ("lodz", "The depot is in Łódź"),
+        ("tromso", "TROMSØ has the mirror"),
+        ("محمد", "كتب مُحَمَّد التقرير"),
+        ("약", "약은 아침에 먹는다"),
+        ("약을", "약은 아침에 먹는다"),
     ],
 )
 def test_recall(store, query, content):

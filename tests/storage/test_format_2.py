@@ -127,6 +127,21 @@ def test_what_format_1_held_is_found_again(db):
 
 
 @pytest.mark.only_on("sqlite")
+def test_texts_whose_terms_have_changed_are_indexed_again(db):
+    create_format_1(db)
+    run_sql(db, "INSERT INTO sessions VALUES ('default', 's', 'list', NULL, false, 0, 0)")
+    for n, text in enumerate(("The depot is in Łódź", "Herons nest")):
+        run_sql(
+            db,
+            f"""INSERT INTO messages (scope, session, position, key, kind, subagent, said_at, failed, size, dropped,
+            sealed, erased, text)
+            VALUES ('default', 's', {n}, 'k{n}', 'prompt', false, 0, false, 9, false, false, false, '{text}')""",
+        )
+    with FactStore(db) as store:
+        assert [hit.text for hit in store.search("lodz")] == ["The depot is in Łódź"]
+        assert store.status(probe=False, verify=True).faults == []
+
+
 def test_facts_that_one_fact_replaced_no_longer_conflict(db):
     shutil.copy(Path(__file__).parents[1] / "formats/1/store.db", db)
     timeouts = "content LIKE 'The request timeout%'"

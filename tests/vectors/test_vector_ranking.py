@@ -48,15 +48,15 @@ def test_rows_are_ranked_by_their_best_cosine_about_the_mean(stored, query_count
     assert len(expected) < len(rows)  # some are unrelated
     assert min(expected.values()) == 1e-3  # and some are at the floor
     for count in (1, 10, len(expected) - 1, 10**30):
-        found = nearest(arithmetic, queries, count)
+        found = nearest(arithmetic, queries, count, 0.17)
         assert list(found) == list(expected)[:count]
         assert list(found.values()) == pytest.approx(list(expected.values())[:count], abs=1e-5)
 
 
 def test_the_newest_rows_win_a_tie(stored):
     rows = np.eye(WIDTH, dtype="f")[[0] * 30 + [1]]
-    assert list(nearest(stored(rows), rows[:1], 3)) == [30, 29, 28]
+    assert list(nearest(stored(rows), rows[:1], 3, 0.17)) == [30, 29, 28]
 
 
 def test_an_empty_corpus_has_no_nearest_rows(stored):
-    assert nearest(stored([]), np.eye(WIDTH, dtype="f")[:1], 3) == {}
+    assert nearest(stored([]), np.eye(WIDTH, dtype="f")[:1], 3, 0.17) == {}

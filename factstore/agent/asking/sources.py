@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from factstore.jobs import prompts
 from factstore.recall import passages
-from factstore.recall.facts import rank
-from factstore.recall.query import Query
+from factstore.recall.facts import find
+from factstore.recall.query import Paging, Query
 from factstore.records import Citation, Fact
 from factstore.runtime import Runtime
 from factstore.text.budget import characters, fit
@@ -27,7 +27,7 @@ class Source(NamedTuple):
 
 def search(runtime: Runtime, text: str, room: int) -> list[Source]:
     """Return facts and messages in turn, best first, for about `room` characters."""
-    facts = (_of_fact(runtime, fact) for fact in rank(runtime, text, _MOST_FACTS))
+    facts = (_of_fact(runtime, fact) for fact in find(runtime, text, Paging(_MOST_FACTS)))
     said = map(_of_passage, passages.find(runtime, Query.of(text), room))
     return in_turn([fit(facts, room // _FACTS_SHARE, lambda source: source.line, characters), said])
 

@@ -17,7 +17,7 @@ from factstore.storage.schema import REVISION, VERSION_TABLE
 from factstore.text.normalise import shorten
 
 
-class _Fts5(TextIndex):
+class Fts5(TextIndex):
     def add(self, rows: Indexed) -> None:
         self.driver.executemany(f"INSERT INTO {self.table}(rowid, terms) VALUES (?, ?)", rows)
 
@@ -62,7 +62,7 @@ def _any_of(phrases: Iterable[Sequence[str]]) -> str:
 
 
 class SQLite(Backend):
-    index, driver_error = _Fts5, sqlite3.Error
+    index, driver_error = Fts5, sqlite3.Error
 
     def _explain(self, error: BaseException) -> FactStoreError:
         cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
