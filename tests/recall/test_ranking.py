@@ -27,7 +27,6 @@ def fairs():
         say(store, "The fair is held in Oslo", "2024-03-10T12:00Z")
         say(store, "The fair of 4 July 2024 is held in Kyiv", "2024-05-10T12:00Z")
         say(store, "The fair is held in Rome", "2024-09-10T12:00Z")
-        say(store, "The fair is held in Bern", NOW - timedelta(7))
         say(store, "The fair is held in Pisa", "2024-11-10T12:00Z")
         for filler in "abcdefgh":
             store.remember(f"Shelf {filler} is empty")
@@ -35,24 +34,32 @@ def fairs():
         yield store
 
 
-@pytest.mark.parametrize(
-    ("time", "city"),
-    [
-        ("in March", "Oslo"),
-        ("in January 2024", "Lima"),
-        ("on 2024-09-10", "Rome"),
-        ("between February and April 2024", "Oslo"),
-        ("before February 2024", "Lima"),
-        ("before the flood", "Lima"),
-        ("last week", "Bern"),
-        ("in the past two months", "Bern"),
-        ("in July 2024", "Kyiv"),
-    ],
-)
-def test_a_time_in_a_query_favours_what_was_said_then_or_speaks_of_then(fairs, time, city):
+def best_fair(store, time):
+    """Return the town of the best fact about a fair, and that of the best message."""
     query = f"Where was the fair held {time}?"
-    assert city in next(fact.content for fact in fairs.recall(query) if "fair" in fact.content)
-    assert city in next(hit.text for hit in fairs.search(query) if "fair" in hit.text)
+    found = contents(store.recall(query)), [hit.text for hit in store.search(query)]
+    return tuple(next(text.split()[-1] for text in texts if "fair" in text) for texts in found)
+
+
+def test_a_time_in_a_query_favours_what_was_said_then_or_speaks_of_then(fairs):
+    towns = {
+        "in March": "Oslo",
+        "in January 2024": "Lima",
+        "on 2024-09-10": "Rome",
+        "between February and April 2024": "Oslo",
+        "before February 2024": "Lima",
+        "before the flood": "Lima",
+        "in July 2024": "Kyiv",
+    }
+    for time, town in towns.items():
+        assert best_fair(fairs, time) == (town, town), time
+
+
+def test_a_time_in_a_query_may_count_from_today(fairs):
+    say(fairs, "The fair is held in Bern", NOW.astimezone() - timedelta(7))
+    say(fairs, "The fair is held in Riga", "2024-12-10T12:00Z")
+    assert best_fair(fairs, "last week") == ("Bern", "Bern")
+    assert best_fair(fairs, "in the past two months") == ("Bern", "Bern")
 
 
 def test_a_query_that_is_only_a_time_finds_what_was_said_then(store):
