@@ -20,7 +20,7 @@ class ScriptedModel:
     Args:
         *replies: The answers to all requests but episodes and the judge's. Default: nothing to remember.
         episode: The answer to every request for an episode.
-        opinion: The answer, "A" or "B", to every question that is put to it as a judge.
+        opinion: The answer, "Yes" or "No", to every question that is put to it as a judge.
 
     Attributes:
         prompts: The data of each request that took one of `replies`.

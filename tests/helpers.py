@@ -271,9 +271,9 @@ def judge(answer, **by_question):
 
     def opinion(prompt):
         name, question = next((name, q) for name, q in known.items() if q.text in prompt)
-        for letter, item in (("A", question.supported), ("B", question.refuted)):
+        for word, item in (("Yes", question.supported), ("No", question.refuted)):
             if prompt == "\n\n".join(filter(None, request(question, item))):
-                return letter
+                return word
         return by_question.get(name, answer)
 
     return opinion

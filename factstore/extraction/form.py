@@ -11,8 +11,6 @@ _LASTING = ("rule", "decision", "design", "pitfall")
 _PASSING = ("task", "progress", "chat")
 _OF_A_PERSON = ("profile", "preference", "plan")
 _MOST_LINKED = 8  # new facts that a link can name
-# Left the choice, a small model often closes the list at once. It can still call its one item a task.
-_AT_LEAST_ONE = {"minItems": 1}
 _TEXT = {"type": "string"}
 
 
@@ -28,16 +26,18 @@ def _list_of(**keys: Any) -> dict[str, Any]:
     return {"type": "array", "items": _object(**keys)}
 
 
-def schema(sections: Sequence[str], labels: Sequence[str], *, personal: bool) -> dict[str, Any]:
+def schema(sections: Sequence[str], labels: Sequence[str], fewest: int, *, personal: bool) -> dict[str, Any]:
     """The order of the keys matters: a model that has copied the quote first keeps to it."""
     kinds = _one_of([*(_OF_A_PERSON if personal else _LASTING), *_PASSING])
     fact = {"quote": _TEXT, "kind": kinds, "content": _TEXT, "section": _one_of(sections)}
     ends = _one_of([*labels, *(f"N{n}" for n in range(1, _MOST_LINKED + 1))])
     links = {} if personal else {"links": _list_of(source=ends, relation=_TEXT, target=ends)}
+    # Left the choice, a small model closes the list early. It can still call an item a task.
+    at_least = {"minItems": max(fewest, 1)}
     if not labels:
-        return _object(facts=_list_of(**fact) | _AT_LEAST_ONE, **links)
+        return _object(facts=_list_of(**fact) | at_least, **links)
     return _object(
-        facts=_list_of(**fact, replaces=_one_of([_NOTHING, *labels])) | _AT_LEAST_ONE,
+        facts=_list_of(**fact, replaces=_one_of([_NOTHING, *labels])) | at_least,
         stored=_list_of(quote=_TEXT, id=_one_of(labels), now=_one_of(["holds", "ended"])),
         **links,
     )

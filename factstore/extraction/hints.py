@@ -1,49 +1,93 @@
 """Points a model to the sentences that sound lasting. A small one finds one or two facts, and overlooks the rest."""
 
+import re
 from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
 
 from factstore.extraction.rules.statements import own_words, statements
-from factstore.text.claims import is_question, sentences, stems
-from factstore.text.cues import has, words
+from factstore.text.claims import is_negative, is_question, sentences, stems
+from factstore.text.cues import has
 from factstore.text.escaping import for_model
+from factstore.text.identifiers import identifiers
+from factstore.text.language import ENGLISH, language
+from factstore.verify.replies import is_yes
 from factstore.verify.window import Piece, Window
 
 MOST_TOKENS = 300
-_MOST_OF_THE_USER, _MOST_OF_THE_ASSISTANT = 3, 1  # sentences
+_MOST_HINTS = 4
 _LONGEST_HINT = 240  # characters
-_FEWEST_WORDS = 3
-_BY_THE_RULES = 2  # the weight of a sentence that the built-in rules would keep; each other sign weighs 1
+_FEWEST_WORDS, _MANY_WORDS = 3, 8
+_SHORT_MESSAGE = 3  # sentences
+# Each sign that a sentence will last weighs 1. These weigh otherwise.
+_STATED_OUTRIGHT, _WITH_A_LITERAL, _OF_THE_ASSISTANT, _BESIDE_A_HINT = 2, 2, 0.5, 0.25
+_QUOTED = re.compile(r"""(?<!\w)(['"`])\S+\1""")
 
 
-def hints(window: Window) -> str:
-    """Return a paragraph that repeats the likeliest sentences, or nothing if there are none."""
-    typed = [piece for piece in window.pieces if piece.is_typed]
-    prose = [piece for piece in window.pieces if piece.message.kind == "prose" and not window.personal]
-    weights = {text: weight for piece in typed for text, weight in _rules(piece, window.personal) if weight}
-    causes = [
-        text
-        for piece in prose
-        for _, text in _sentences(piece)
-        if words("because|so|cause[ds]?").search(text)
-    ]
-    best = sorted(weights, key=lambda text: -weights[text])[:_MOST_OF_THE_USER]
-    lines = [f"- {for_model(text)}" for text in [*best, *causes[-_MOST_OF_THE_ASSISTANT:]]]
+class Hint(NamedTuple):
+    text: str
+    weight: float
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its words leave little doubt that it will last."""
+        return self.weight >= _STATED_OUTRIGHT
+
+
+def likeliest(window: Window) -> list[Hint]:
+    """Return the sentences that are most likely to state a fact, in the order in which they were said."""
+    speech = [piece for piece in window.pieces if piece.spoken]
+    found: list[Hint] = []
+    for piece, answer in zip_longest(speech, speech[1:]):
+        if piece.is_typed:
+            found += _with_neighbours(list(_rules(piece, window.personal)))
+        elif piece.message.kind == "prose" and not window.personal:
+            found += _findings(piece, agreed=bool(answer and answer.is_typed and is_yes(answer.text)))
+    # Among equals, the longer sentence has more to say.
+    best = sorted(found, key=lambda each: (each.weight, len(stems(each.text))))[-_MOST_HINTS:]
+    return list(dict.fromkeys(each for each in found if each in best and each.weight > 0))
+
+
+def paragraph(hints: list[Hint]) -> str:
+    lines = [f"- {for_model(hint.text)}" for hint in hints]
     return "\n".join(["Do not overlook these words. Give each its own item:", *lines]) if lines else ""
 
 
 def _sentences(piece: Piece) -> Iterator[tuple[range, str]]:
-    """Yield the speaker's own short statements, and where they stand."""
+    """Yield the speaker's own short sentences, and where they stand."""
     for start, end in sentences(own_words(piece.text)):
         text = piece.text[start:end]
-        if len(text) <= _LONGEST_HINT and len(stems(text)) >= _FEWEST_WORDS and not is_question(text):
+        if len(text) <= _LONGEST_HINT and len(stems(text)) >= _FEWEST_WORDS:
             yield range(start, end), text
 
 
-def _rules(piece: Piece, personal: bool) -> Iterator[tuple[str, int]]:
-    """Yield each sentence with a weight for how much it sounds like a rule, or like a fact about the person."""
+def _rules(piece: Piece, personal: bool) -> Iterator[Hint]:
+    """Weigh how much each sentence sounds like a rule, or like a fact about the person."""
     kept = [found.start for found in statements(piece.text, personal=personal)]
+    is_unreadable = language(piece.text) != ENGLISH
     for place, text in _sentences(piece):
-        signs = sum(has(name, text) for name in ("general", "norm", "change"))
-        if has("first person", text):
+        signs = sum(has(name, text) for name in ("general", "norm", "change")) + is_unreadable
+        signs += is_negative(text) and bool(signs or identifiers(text))
+        signs += _WITH_A_LITERAL * bool(_QUOTED.search(text))
+        signs -= has("passing", text) + has("unreal", text)
+        if has("first person", text) and not has("second person", text):
             signs += 1 if personal else -1
-        yield text, max(0, signs) + (_BY_THE_RULES if any(at in place for at in kept) else 0)
+        if not is_question(text):
+            yield Hint(text, max(0, signs) + _STATED_OUTRIGHT * any(at in place for at in kept))
+
+
+def _with_neighbours(message: list[Hint]) -> list[Hint]:
+    """A rule often takes two sentences: "The week starts on Monday. That holds everywhere", for one."""
+    if len(message) > _SHORT_MESSAGE or not any(each.weight for each in message):
+        return message
+    return [Hint(text, weight or _BESIDE_A_HINT) for text, weight in message]
+
+
+def _findings(piece: Piece, *, agreed: bool) -> Iterator[Hint]:
+    """Weigh how much each sentence of the assistant's explains, or proposes what the user then `agreed` to."""
+    for _, text in _sentences(piece):
+        if is_question(text) or has("offer", text) or has("would", text):
+            yield Hint(text, _OF_THE_ASSISTANT * agreed)
+        elif not has("first person", text):
+            signs = has("cause", text) + has("norm", text) + (len(stems(text)) >= _MANY_WORDS)
+            yield Hint(text, _OF_THE_ASSISTANT * signs)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from factstore.apply.applier import Checked, check_all
 from factstore.apply.held import hold_if_many_retire
 from factstore.config import Settings
-from factstore.extraction import form
+from factstore.extraction import form, hints
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
-from factstore.extraction.hints import MOST_TOKENS, hints
 from factstore.extraction.judging.judge import Judge
-from factstore.extraction.judging.proposals import hold_unmarked, screen
+from factstore.extraction.judging.proposals import screen
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
+from factstore.extraction.small_models import hold_unmarked, in_the_users_words
 from factstore.jobs import claims, prompts
 from factstore.jobs.call import Call, joined
 from factstore.jobs.job import Changed, JobKind, do_next_job
@@ -54,7 +54,7 @@ class _Windows(JobKind[Window, _Proposed]):
             self.chain, for_lines, fixed=[*_data(self._empty), self._for_form[len(for_lines) :]]
         )
         # The other third is for the stored facts and the earlier talk.
-        self._room = max((self._call.room - MOST_TOKENS) * 2 // 3, _LEAST_ROOM)
+        self._room = max((self._call.room - hints.MOST_TOKENS) * 2 // 3, _LEAST_ROOM)
 
     def pick(self, tx: Tx) -> tuple[Job, Window] | None:
         while job := self._next_in_order(tx):
@@ -76,20 +76,22 @@ class _Windows(JobKind[Window, _Proposed]):
 
     def ask(self, job: Job, window: Window) -> _Proposed:
         window = replace(window, facts=facts_to_show(self.context.runtime, window, self._room // 3))
-        shape = form.schema(
-            self.context.settings.sections, [*labelled(window.facts)], personal=window.personal
-        )
-        data, likeliest = _data(window), hints(window)
+        data, likeliest = _data(window), hints.likeliest(window)
+        sections, labels = self.context.settings.sections, [*labelled(window.facts)]
+        shape = form.schema(sections, labels, len(likeliest), personal=window.personal)
         try:
             reply, _ = self._call.ask(
                 data,
                 read_actions,
                 first_try=job.tries == 0,
-                form=Form(shape, self._for_form, joined([*data, likeliest])),
+                form=Form(shape, self._for_form, joined([*data, hints.paragraph(likeliest)])),
             )
         except Unusable as error:  # its invalid lines are still recorded
             reply = error.parsed
-        checked = hold_if_many_retire(check_all(with_ids(reply.actions, window.facts), window))
+        checked = check_all(with_ids(reply.actions, window.facts), window)
+        if reply.is_form and not window.personal:
+            checked = in_the_users_words(checked, likeliest, window)
+        checked = hold_if_many_retire(checked)
         if self._judge and self._judge.is_named:
             checked = screen(self.context, self._judge, checked, window)
         if self._judge and reply.is_form and not window.personal:

@@ -44,10 +44,22 @@ class Anthropic(Hosted):
             "messages": messages,
         }
         if request.schema:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+            body["output_config"] = {
+                "format": {"type": "json_schema", "schema": _with_one_item_at_least(request.schema)}
+            }
         message = self.endpoint.call(_Message, "/v1/messages", body, request)
         tokens = anthropic_tokens(message.usage)
         if message.stop_reason == "schema_enforcement_failed":
             return Reply("", self.name, False, None, *tokens, missed_schema=True)
         text = "".join(block.text for block in message.content if block.type == "text")
         return self.reply(text, message.stop_reason, tokens)
+
+
+def _with_one_item_at_least(schema: Any) -> Any:
+    """Anthropic refuses a `minItems` above 1."""
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: min(value, 1) if key == "minItems" else _with_one_item_at_least(value)
+        for key, value in schema.items()
+    }

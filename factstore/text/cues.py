@@ -40,11 +40,14 @@ _TABLE = {
         go (?:ahead|for it|with)|do (?:it|that|so)|make it so|works for me""",
     "but": r"but|however|though|instead|rather|later",
     "first person": r"i|i['’]?m|i['’]?ve|me|my|mine",
+    "second person": r"you|your",
+    "cause": r"because|so|cause[ds]?",
 }
 
 OPPOSITES = [
     ("on|enabled?|enables", "off|disabled?|disables"),
     ("before", "after"),
+    ("(?:start|begin)s?(?: \\w+){0,5} with|prefix\\w*", "ends?(?: \\w+){0,5} with|suffix\\w*"),
     ("min|minimum|at least", "max|maximum|at most"),
     ("only", "except"),
     ("true", "false"),

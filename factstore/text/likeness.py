@@ -1,15 +1,15 @@
 """How two facts stand to each other, as far as their words can tell."""
 
 import re
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Literal
 
-from factstore.text.claims import is_negative, names, opposed, roots
+from factstore.text.claims import is_negative, names, opposed, roots, stem
 from factstore.text.cues import FILLER, cue, words
 from factstore.text.identifiers import identifiers
 from factstore.text.numbers import numbers
 from factstore.text.sameness import differ_in_case
-from factstore.text.terms import terms
+from factstore.text.terms import STOP_WORDS, terms
 
 Likeness = Literal["same", "similar", "conflicting", "unrelated"]
 
@@ -45,6 +45,27 @@ def differ_in_a_value(a: str, b: str) -> bool:
     """Whether they differ in a number, a name or a negation. Such texts are never merged."""
     same_values = numbers(a) == numbers(b) and _same_code(a, b) and _same_names(a, b)
     return not same_values or _flipped(a, b) or differ_in_case(a, b)
+
+
+def may_be_two_things(a: str, b: str) -> bool:
+    """Whether they have one shape, but narrow a word down in two ways, as in "staging API" and "production API"."""
+    first, second = _narrowed(a), _narrowed(b)
+    shared = set(roots(a)) & set(roots(b))
+    if len(shared) * 2 < max(len(set(roots(text))) for text in (a, b)):
+        return False
+    return opposed(a, b) or any(
+        not first[word] & second[word] and not first[word] | second[word] <= shared
+        for word in first.keys() & second.keys()
+    )
+
+
+def _narrowed(text: str) -> dict[str, set[str]]:
+    """Return the words that stand directly before each word, but for numbers and words that any text may have."""
+    found: dict[str, set[str]] = {}
+    for before, word in pairwise(terms(cue("general").sub("the", text))):
+        if before.isalpha() and not {before, word} & STOP_WORDS and stem(before) not in _FILLER:
+            found.setdefault(stem(word), set()).add(stem(before))
+    return found
 
 
 def _same_code(a: str, b: str) -> bool:

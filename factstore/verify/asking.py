@@ -3,11 +3,24 @@
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
 from factstore.records import Evidence
 from factstore.text.escaping import for_model
+from factstore.text.likeness import may_be_two_things
 from factstore.verify.checks import Ruling
-from factstore.verify.questions import AGREED, AUTHOR, DATE, ENDED, KIND, MEANING, REPLACES, Item, Question
+from factstore.verify.questions import (
+    AGREED,
+    AUTHOR,
+    DATE,
+    ENDED,
+    KIND,
+    MEANING,
+    REPLACES,
+    SAME_THING,
+    Item,
+    Question,
+)
 from factstore.verify.window import Piece, Window, day_of, speaker_of
 
-RETIRING = (ENDED, REPLACES)
+REPLACING = (SAME_THING, REPLACES)
+RETIRING = (ENDED, *REPLACING)
 _MOST_QUESTIONS = 3  # about a proposal's text
 _AROUND = 300  # characters on each side of a quote, and of each neighbouring message
 
@@ -27,9 +40,14 @@ def questions_for(action: Action, ruling: Ruling, window: Window) -> list[tuple[
     found = [(question, Item(_passage(ruling.evidence, window, question), note)) for question in asked]
     if isinstance(action, Supersede):
         # First the two notes alone: a small model answers for any change that the passage tells of.
-        found.append((REPLACES, Item("", note, old)))
+        found += [(question, Item("", note, old)) for question in on_replacing(note, old)]
         found.append((REPLACES, Item(_passage(ruling.evidence, window, REPLACES), note, old)))
     return found
+
+
+def on_replacing(new: str, old: str) -> list[Question]:
+    """A small model takes any two facts of one shape for a change, so it must first tell their subjects apart."""
+    return [SAME_THING, REPLACES] if may_be_two_things(new, old) else [REPLACES]
 
 
 def _passage(evidence: Evidence, window: Window, question: Question) -> str:

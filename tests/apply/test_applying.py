@@ -23,7 +23,7 @@ def test_no_model_retires_a_pinned_fact(store):
         store,
         "U: Monday deploys are gone. Deploys are on Fridays now.",
         "\n".join(lines),
-        opinion=judge("A"),
+        opinion=judge("Yes"),
     )
     assert store.get(fact.id).status == "active"
 

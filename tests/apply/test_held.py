@@ -94,7 +94,7 @@ def test_a_few_facts_are_retired_at_once(store):
 
 def test_a_window_that_would_retire_many_facts_is_held_whole(store):
     facts = remember_services(store, 6)
-    report = ending(store, facts, opinion=judge("A"))
+    report = ending(store, facts, opinion=judge("Yes"))
     assert store.facts() == facts
     assert report.held == 6
     assert all("retire many facts" in item.reason for item in store.review.list())
@@ -102,7 +102,7 @@ def test_a_window_that_would_retire_many_facts_is_held_whole(store):
 
 def test_no_judge_releases_many_doubted_archives(store):
     facts = remember_services(store, 6)
-    say(store, "U: Are the services gone?", archiving(facts, "Are the services gone?"), opinion=judge("A"))
+    say(store, "U: Are the services gone?", archiving(facts, "Are the services gone?"), opinion=judge("Yes"))
     assert store.facts() == facts
 
 

@@ -13,7 +13,7 @@ def named(answer, **by_question):
 
 
 @pytest.mark.parametrize(
-    ("answer", "added", "held", "rejected"), [("A", 1, 0, 1), ("B", 0, 0, 2), ("Hm.", 0, 1, 1)]
+    ("answer", "added", "held", "rejected"), [("Yes", 1, 0, 1), ("No", 0, 0, 2), ("Hm.", 0, 1, 1)]
 )
 def test_the_model_settles_its_own_doubts(store, answer, added, held, rejected):
     report = say(store, ASKED[0], ASKED[1] + "\n" + observe("Nobody said this"), opinion=judge(answer))
@@ -24,7 +24,7 @@ def test_the_model_settles_its_own_doubts(store, answer, added, held, rejected):
     assert report.pending == 0
 
 
-@pytest.mark.parametrize("always", ["A", "B", "Yes", ""])
+@pytest.mark.parametrize("always", ["Yes", "No", "A", ""])
 def test_a_judge_that_fails_the_control_items_is_not_believed(store, always):
     report = say(store, *ASKED, opinion=always)
     assert report.held == 1
@@ -33,14 +33,14 @@ def test_a_judge_that_fails_the_control_items_is_not_believed(store, always):
 
 
 def test_it_is_asked_the_doubts_own_question(store):
-    assert say(store, *ASKED, opinion=judge("B", STATED="A")).added == 1
+    assert say(store, *ASKED, opinion=judge("No", STATED="Yes")).added == 1
 
 
 def test_the_model_is_not_asked_about_what_passed(store):
     assert say(store, f"U: {SAID}", observe(SAID), opinion=AssertionError("asked")).model_calls == 2
 
 
-@pytest.mark.parametrize(("answer", "facts"), [("A", [SAID]), ("B", []), ("Hm.", [SAID])])
+@pytest.mark.parametrize(("answer", "facts"), [("Yes", [SAID]), ("No", []), ("Hm.", [SAID])])
 def test_a_named_judge_sees_what_passed_too(store, answer, facts):
     store.ingest([user(SAID)])
     store.extract(Model(observe(SAID)), judge=named(answer))
@@ -53,7 +53,7 @@ def test_what_waits_for_a_judge_is_picked_up_by_a_later_run(store):
     assert report.held == 1
     assert report.pending == 0
     assert "judge" in report.errors[0]
-    store.extract("none", judge=named("A"))
+    store.extract("none", judge=named("Yes"))
     assert contents(store.facts()) == [SAID]
 
 
@@ -64,16 +64,16 @@ def test_with_no_judge_nobody_is_asked_and_each_judge_is_asked_once(store):
     assert store.extract("none", judge=named("Hm.")).model_calls == 0
 
     def another(messages):
-        return judge("A")(messages[-1]["content"])
+        return judge("Yes")(messages[-1]["content"])
 
     assert store.extract("none", judge=another).added == 1
 
 
 def test_a_limit_that_is_reached_while_judging_loses_no_reply(store):
     store.ingest([user(SAID)])
-    report = store.extract(Model(observe(SAID)), judge=named("A"), max_calls=1, episode_model="none")
+    report = store.extract(Model(observe(SAID)), judge=named("Yes"), max_calls=1, episode_model="none")
     assert report.held == 1
-    assert store.extract("none", judge=named("A")).added == 1
+    assert store.extract("none", judge=named("Yes")).added == 1
 
 
 def test_a_replacement_that_the_judge_refutes_keeps_both_facts(store):
@@ -82,11 +82,11 @@ def test_a_replacement_that_the_judge_refutes_keeps_both_facts(store):
         "Neue Tests laufen auch mit Vitest, sagt das Team.",
     )
     reply = action("supersede", id=old.id, content="Tests also run with Vitest.", quote=said)
-    say(store, f"U: {said}", reply, opinion=judge("A", REPLACES="B", REPEATS="B"))
+    say(store, f"U: {said}", reply, opinion=judge("Yes", REPLACES="No", REPEATS="No"))
     assert contents(store.facts()) == [old.content, "Tests also run with Vitest."]
 
 
-@pytest.mark.parametrize(("answer", "left"), [("A", ["300"]), ("B", ["30", "300"])])
+@pytest.mark.parametrize(("answer", "left"), [("Yes", ["300"]), ("No", ["30", "300"])])
 @pytest.mark.parametrize("by_model", [True, False])
 def test_a_conflict_is_settled_by_the_judge_or_a_person(store, answer, left, by_model):
     store.remember("The timeout is 30")
@@ -99,14 +99,14 @@ def test_a_conflict_is_settled_by_the_judge_or_a_person(store, answer, left, by_
     if not by_model:
         assert all(fact.conflicts for fact in store.recall("timeout"))
         (item,) = store.review.list()
-        (store.review.accept if answer == "A" else store.review.reject)(item.id)
+        (store.review.accept if answer == "Yes" else store.review.reject)(item.id)
     assert [(fact.content.split()[-1], fact.conflicts) for fact in store.facts()] == [(n, ()) for n in left]
 
 
 def test_the_judge_merges_a_looser_repeat(store):
     fact = store.remember("Release notes are written by hand before tagging")
     said = "Release notes are written manually before tagging"
-    assert say(store, f"U: {said}", observe(said), opinion=judge("A")).reinforced == 1
+    assert say(store, f"U: {said}", observe(said), opinion=judge("Yes")).reinforced == 1
     assert [(f.id, f.reinforcements) for f in store.facts(status="all")] == [(fact.id, 2)]
 
 
@@ -119,7 +119,7 @@ def test_a_changed_rule_finds_the_old_one_by_meaning(db):
         store.remember("Releases go out each Friday.")
         store.remember("Logs are kept for a month.")
         said = "Shipping day is Monday."
-        say(store, f"U: {said}", observe(said), opinion=judge("B", REPLACES="A"))
+        say(store, f"U: {said}", observe(said), opinion=judge("No", REPLACES="Yes"))
         assert contents(store.facts()) == ["Logs are kept for a month.", said]
 
 
@@ -127,7 +127,7 @@ def test_facts_that_a_stopped_run_left_uncompared_are_compared_later(store):
     store.remember("The timeout is 30")
     store.ingest([user("The timeout is 300")])
     store.extract(Model(observe("The timeout is 300")), max_calls=1, episode_model="none")
-    store.extract(named("A"))
+    store.extract(named("Yes"))
     assert contents(store.facts()) == ["The timeout is 300"]
 
 
@@ -136,7 +136,7 @@ def test_a_change_elsewhere_in_the_passage_retires_nothing(store):
         store.remember("Prod is reached through the bastion."),
         "The status page uses its own certificate.",
     )
-    by_the_passage = {True: judge("A"), False: judge("B")}
+    by_the_passage = {True: judge("Yes"), False: judge("No")}
     reply = action("supersede", id=old.id, content=said, quote=said)
     say(
         store,

@@ -82,7 +82,7 @@ def test_a_model_in_the_schema_is_pointed_to_what_sounds_lasting(store):
     assert request.endswith("its own item:\n- Public links must always be signed.")
 
 
-@pytest.mark.parametrize(("opinion", "added"), [(judge("B"), 0), (judge("A"), 1), ("", 1)])
+@pytest.mark.parametrize(("opinion", "added"), [(judge("No"), 0), (judge("Yes"), 1), ("", 1)])
 def test_only_a_refutation_keeps_out_what_the_schema_made_a_model_name(store, opinion, added):
     said = "The chart shows the wrong totals."
     report = say(store, f"U: {said}", json.dumps({"facts": [entry(said)], "links": []}), opinion=opinion)

@@ -12,7 +12,8 @@ from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, judges, proposals
 from factstore.text.claims import share, stems
 from factstore.text.likeness import differ_in_a_value
-from factstore.verify.questions import REPEATS, REPLACES, Item
+from factstore.verify.asking import on_replacing
+from factstore.verify.questions import REPEATS, Item
 
 _CANDIDATES, _MOST_COMPARED = 8, 2  # stored facts
 _CLOSE_IN_MEANING = 0.6  # cosine
@@ -86,7 +87,8 @@ def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
         not differ_in_a_value(new.content, old.content)
         and judge.ask(REPEATS, item, retires=True) == "supports"
     )
-    replaces = "unsure" if repeats else judge.ask(REPLACES, item, retires=True)
+    answers = (judge.ask(question, item, retires=True) for question in on_replacing(new.content, old.content))
+    replaces = "unsure" if repeats else next((each for each in answers if each != "supports"), "supports")
     with context.applying(judge.name, event.session) as applier:
         ledger, added_now = applier.ledger, "added" if event.run == context.run else None
         if (new := _open_pair(ledger.tx, new.id, old.id)) is None:

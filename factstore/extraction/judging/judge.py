@@ -16,33 +16,36 @@ from factstore.text.escaping import for_model
 from factstore.text.normalise import digest, shorten
 from factstore.verify.questions import MEANING, Item, Question
 
-Answer = Literal["supports", "refutes", "unsure"]
+# "leans no" is believed, but is no clear No. "unsure" is no answer, or one that is not believed.
+Answer = Literal["supports", "leans no", "refutes", "unsure"]
 
-_LETTER = re.compile(r'\W*(?:answer\W+)?([AB])(?:[.:)*"]|\s*$|\n)', re.IGNORECASE)
+_WORD = re.compile(r"\W*(?:answer\W+)?(yes|no)\b", re.IGNORECASE)
 _CERTAIN = 15.0  # the score of an answer that comes with no probability
 _LEAST_GAP = 1.0  # between the scores of a question's two control items, for the judge to be believed
 # Where a score stands between those of the control items, from 0 for the refuted to 1 for the supported.
-_SUPPORTS_FROM, _RETIRES_FROM = 0.25, 0.7
+_SUPPORTS_FROM, _RETIRES_FROM = 0.5, 0.7
+_CLEAR_NO = -7.0  # a score: less than one chance in a thousand
 
 
 def request(question: Question, item: Item) -> list[str]:
-    notes = [("Older note", item.other), ("Newer note", item.note)] if item.other else [("Note", item.note)]
+    notes = [("Old", item.other), ("New", item.note)] if item.other else [("Note", item.note)]
     return [
         prompts.block("conversation", [item.passage]),
         "\n".join(f"{name}: {for_model(text)}" for name, text in notes),
-        f"{question.text}\nA) {question.supports}\nB) {question.refutes}",
+        question.text,
     ]
 
 
 def _score(reply: Reply) -> float:
-    """Return the log of the odds of A against B."""
-    odds = [sum(p for token, p in (reply.odds or {}).items() if token.strip() == letter) for letter in "AB"]
+    """Return the log of the odds of Yes against No."""
+    tokens = (reply.odds or {}).items()
+    odds = [sum(p for token, p in tokens if token.strip().lower() == word) for word in ("yes", "no")]
     if sum(odds) > 0.5:
         least = math.exp(-_CERTAIN)
         return math.log(max(odds[0], least) / max(odds[1], least))
-    if letter := _LETTER.match(reply.text):
-        return _CERTAIN if letter[1].upper() == "A" else -_CERTAIN
-    raise ModelError(f"{reply.model} answered neither A nor B: {shorten(reply.text, 60)!r}.", "refused")
+    if word := _WORD.match(reply.text):
+        return _CERTAIN if word[1].lower() == "yes" else -_CERTAIN
+    raise ModelError(f"{reply.model} answered neither Yes nor No: {shorten(reply.text, 60)!r}.", "refused")
 
 
 class Judge:
@@ -72,10 +75,9 @@ class Judge:
         if (score := self._try(question, item)) is None:
             return "unsure"
         place = (score - scale[0]) / (scale[1] - scale[0])
-        # The answer itself must agree, since the control items show a leaning only roughly.
-        if score > 0 and place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
+        if place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
             return "supports"
-        return "refutes" if score < 0 and place < _SUPPORTS_FROM else "unsure"
+        return "refutes" if score < _CLEAR_NO and place < _SUPPORTS_FROM else "leans no"
 
     def _scale(self, question: Question) -> list[float]:
         """Return the scores of the refuted and the supported control item, or nothing if it fails them."""
@@ -89,7 +91,7 @@ class Judge:
                     with self._context.db.write() as tx:
                         judges.save(tx, self.name, controls={k: v for k, v in self._controls.items() if v})
             scores = self._controls[key]
-        if scores and scores[1] - scores[0] >= _LEAST_GAP:
+        if scores and scores[1] >= max(scores[0] + _LEAST_GAP, _CLEAR_NO):
             return scores
         which = "" if question is MEANING else f' on "{question.text}"'
         self._context.notes.append(

@@ -7,24 +7,21 @@ from factstore.apply import held
 from factstore.apply.applier import Checked, action_of
 from factstore.errors import BadInputError
 from factstore.extraction.judging.judge import Answer, Judge
+from factstore.extraction.small_models import UNMARKED
 from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError, Stopped
 from factstore.records import Evidence, Proposal
 from factstore.storage.database import Tx
 from factstore.storage.tables import facts, judges, messages, proposals
-from factstore.text.claims import sentences
 from factstore.text.sameness import sameness
 from factstore.verify import asking
 from factstore.verify.checks import Ruling, check
-from factstore.verify.grounds import Doubt
-from factstore.verify.questions import KIND, REPLACES, Item, Question
-from factstore.verify.quotes import letters
+from factstore.verify.questions import KIND, Item, Question
 from factstore.verify.window import Piece, Window
 
 _BEFORE, _AFTER = 3, 4  # messages around a quote, as many as the checks look at
-# These two reasons are no doubt of the checks, so only a judge's refutation keeps the proposal out.
+# This is no doubt of the checks, so only a judge's refutation keeps the proposal out.
 _WAITS = "it waits for the judge"
-_UNMARKED = "nothing in its words marks it as lasting"
 
 
 def _verdict(judge: Judge, action: Action, ruling: Ruling, window: Window) -> tuple[Answer, Question | None]:
@@ -36,7 +33,7 @@ def _verdict(judge: Judge, action: Action, ruling: Ruling, window: Window) -> tu
 
 
 def _refusal(question: Question) -> str:
-    return f'to "{question.text}" the judge answered "{question.refutes}"'
+    return f"the judge found that {question.refusal}"
 
 
 def screen(context: RunContext, judge: Judge, checked: Checked, window: Window) -> Checked:
@@ -57,45 +54,26 @@ def screen(context: RunContext, judge: Judge, checked: Checked, window: Window) 
                 return ruling
             reason = _refusal(question)
             return Ruling(
-                "held" if question is REPLACES else "rejected",
+                "held" if question in asking.REPLACING else "rejected",
                 reason,
                 ruling.evidence,
-                text_holds=question is REPLACES,
+                text_holds=question in asking.REPLACING,
             )
         return Ruling("held", _WAITS, ruling.evidence)
 
     return [(action, screened(action, ruling)) for action, ruling in checked]
 
 
-def hold_unmarked(checked: Checked, hints: str) -> Checked:
-    """The schema makes a model name at least one statement, so let the judge look at any that was not hinted at."""
-    linked = {end for link, _ in checked if isinstance(link, Connect) for end in (link.source, link.target)}
-
-    def looked_at(action: Action, ruling: Ruling) -> Ruling:
-        passed = ruling.verdict == "applied" or ruling.text_holds
-        if (
-            not (passed and ruling.evidence and isinstance(action, Observe | Supersede))
-            or action.ref in linked
-        ):
-            return ruling
-        quote = ruling.evidence.quote
-        if any(letters(quote[start:end]) in letters(hints) for start, end in sentences(quote)):
-            return ruling
-        return Ruling("held", _UNMARKED, ruling.evidence, (Doubt(_UNMARKED, KIND),))
-
-    return [(action, looked_at(action, ruling)) for action, ruling in checked]
-
-
 def _verdict_on_held(
     judge: Judge, reason: str, action: Action, ruling: Ruling, window: Window
 ) -> tuple[Answer, Question | None]:
-    if reason == _UNMARKED and isinstance(action, Observe | Supersede):
-        if judge.ask(KIND, Item("", action.content)) == "refutes":
+    if reason == UNMARKED and isinstance(action, Observe | Supersede):
+        if judge.ask(KIND, Item("", action.content)) in ("leans no", "refutes"):
             return "refutes", KIND
         if ruling.verdict == "applied":
             return "supports", None
     answer, question = _verdict(judge, action, ruling, window)
-    if answer == "unsure" and reason == _WAITS and ruling.verdict == "applied":
+    if answer != "refutes" and reason == _WAITS and ruling.verdict == "applied":
         return "supports", None
     return answer, question
 
@@ -120,7 +98,7 @@ def settle_held(context: RunContext, judge: Judge) -> None:
                 continue
             # Its text has passed every question. If it passed the checks too, it was added then.
             if (
-                question is REPLACES
+                question in asking.REPLACING
                 and isinstance(action, Supersede)
                 and not facts.with_key(tx, sameness(action.content))
             ):
