@@ -9,7 +9,7 @@ from factstore.text.claims import sentences
 from factstore.text.language import language
 from factstore.verify.checks import Ruling, check
 from factstore.verify.grounds import Doubt
-from factstore.verify.questions import KIND
+from factstore.verify.questions import KIND, MEANING
 from factstore.verify.quotes import letters
 from factstore.verify.window import Window
 
@@ -37,7 +37,8 @@ def in_the_users_words(checked: Checked, hints: list[Hint], window: Window) -> C
         if _passes(ruling) or not (hint and is_the_users and isinstance(action, Observe | Supersede)):
             return action, ruling
         # A longer rewording may name what the sentence only points at. That is worth a judge's look.
-        if len(action.content) > len(hint.text) and language(action.content) == language(hint.text):
+        says_more = len(action.content) > len(hint.text) and language(action.content) == language(hint.text)
+        if says_more and all(doubt.question is MEANING for doubt in ruling.doubts):
             return action, ruling
         as_said = replace(action, content=hint.text, quote=hint.text)
         again = check(as_said, window)

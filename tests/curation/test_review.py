@@ -58,7 +58,7 @@ def test_a_fact_about_moved_code_is_flagged_and_then_superseded(store):
     assert store.review.list() == []
 
 
-QUESTION = "Is the user telling or asking?"
+QUESTION = "Does the user state this as a fact, rather than ask or wish it?"
 
 
 @pytest.fixture

@@ -145,3 +145,12 @@ def test_a_change_elsewhere_in_the_passage_retires_nothing(store):
         opinion=lambda p: by_the_passage["<conversation>" in p](p),
     )
     assert contents(store.facts()) == [old.content, said]
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize(("same_thing", "left"), [("Yes", 1), ("Hm.", 2)])
+def test_facts_of_one_shape_must_be_about_the_same_thing_before_one_retires(store, same_thing, left):
+    store.remember("Staging database backups are kept for 7 days.")
+    said = "Test database backups are kept for 30 days."
+    say(store, f"U: {said}", observe(said), opinion=judge("No", SAME_THING=same_thing, REPLACES="Yes"))
+    assert len(store.facts()) == left

@@ -77,7 +77,7 @@ def test_an_empty_form_settles_the_window_and_a_malformed_one_does_not(store, re
 
 @pytest.mark.only_on("sqlite")
 def test_a_model_in_the_schema_is_pointed_to_what_sounds_lasting(store):
-    store.ingest([user("Fix the footer. Public links must always be signed. Does the header always wrap?")])
+    store.ingest([user("Fix it. Public links must always be signed. Does the header always wrap?")])
     request = store.extract("ollama:m", dry_run=True).planned[0].messages[-1]["content"]
     assert request.endswith("its own item:\n- Public links must always be signed.")
 
@@ -88,3 +88,16 @@ def test_only_a_refutation_keeps_out_what_the_schema_made_a_model_name(store, op
     report = say(store, f"U: {said}", json.dumps({"facts": [entry(said)], "links": []}), opinion=opinion)
     assert report.added == added
     assert report.held == 0
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize(
+    ("said", "garbled"),
+    [
+        ("Die Rechnungen werden nie gelöscht.", "Invoices are always deleted."),
+        ("Drafts must stay below 20 pages.", "Drafts have 30 pages."),
+    ],
+)
+def test_the_users_sentence_stands_in_for_a_rewording_that_is_in_doubt(store, said, garbled):
+    say(store, f"U: {said}", json.dumps({"facts": [entry(said, content=garbled)], "links": []}))
+    assert contents(store.facts()) == [said]

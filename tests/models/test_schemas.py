@@ -27,10 +27,11 @@ OPEN_SCHEMA = {
 SCHEMA = {
     **OPEN_SCHEMA,
     "properties": {
-        "pets": {"type": "array", "minItems": 1, "items": {**ITEM, "additionalProperties": False}}
+        "pets": {"type": "array", "minItems": 2, "items": {**ITEM, "additionalProperties": False}}
     },
     "additionalProperties": False,
 }
+ONE_ITEM = {**SCHEMA, "properties": {"pets": {**SCHEMA["properties"]["pets"], "minItems": 1}}}
 FORM = Form(SCHEMA, "Fill in the form.")
 DOCUMENT, LINE = '{"pets": [{"name": "Rex"}]}', '{"name": "Rex"}'
 STRICT = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": SCHEMA}}
@@ -86,7 +87,7 @@ def provider(serve, monkeypatch):
         ("mistral", {"response_format": STRICT}),
         ("openrouter", {"response_format": STRICT, "provider": {"require_parameters": True}}),
         ("cohere", {"response_format": {"type": "json_object", "schema": OPEN_SCHEMA}}),
-        ("anthropic", {"output_config": {"format": {"type": "json_schema", "schema": SCHEMA}}}),
+        ("anthropic", {"output_config": {"format": {"type": "json_schema", "schema": ONE_ITEM}}}),
         ("ollama", {"format": SCHEMA}),
     ],
 )

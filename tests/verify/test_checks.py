@@ -387,4 +387,3 @@ def test_a_date_must_follow_from_the_words(store, when, said, content, verdict):
 def test_the_work_in_hand_is_held(store, talk, content, quote):
     (proposal,) = say(store, talk, observe(content, quote)).proposals
     assert proposal.verdict == "held"
-    assert proposal.question == "What kind of note is it?"

@@ -16,15 +16,14 @@ from factstore.text.escaping import for_model
 from factstore.text.normalise import digest, shorten
 from factstore.verify.questions import MEANING, Item, Question
 
-# "leans no" is believed, but is no clear No. "unsure" is no answer, or one that is not believed.
-Answer = Literal["supports", "leans no", "refutes", "unsure"]
+Answer = Literal["supports", "refutes", "unsure"]
 
 _WORD = re.compile(r"\W*(?:answer\W+)?(yes|no)\b", re.IGNORECASE)
 _CERTAIN = 15.0  # the score of an answer that comes with no probability
 _LEAST_GAP = 1.0  # between the scores of a question's two control items, for the judge to be believed
 # Where a score stands between those of the control items, from 0 for the refuted to 1 for the supported.
 _SUPPORTS_FROM, _RETIRES_FROM = 0.5, 0.7
-_CLEAR_NO = -7.0  # a score: less than one chance in a thousand
+_CLEAR_NO = -8.0  # a score: one chance in 3,000. A 2B model gives many a true note less than one in 1,000
 
 
 def request(question: Question, item: Item) -> list[str]:
@@ -77,7 +76,7 @@ class Judge:
         place = (score - scale[0]) / (scale[1] - scale[0])
         if place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
             return "supports"
-        return "refutes" if score < _CLEAR_NO and place < _SUPPORTS_FROM else "leans no"
+        return "refutes" if score < _CLEAR_NO and place < _SUPPORTS_FROM else "unsure"
 
     def _scale(self, question: Question) -> list[float]:
         """Return the scores of the refuted and the supported control item, or nothing if it fails them."""

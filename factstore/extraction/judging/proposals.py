@@ -68,7 +68,7 @@ def _verdict_on_held(
     judge: Judge, reason: str, action: Action, ruling: Ruling, window: Window
 ) -> tuple[Answer, Question | None]:
     if reason == UNMARKED and isinstance(action, Observe | Supersede):
-        if judge.ask(KIND, Item("", action.content)) in ("leans no", "refutes"):
+        if judge.ask(KIND, Item("", action.content)) == "refutes":
             return "refutes", KIND
         if ruling.verdict == "applied":
             return "supports", None
