@@ -5,7 +5,7 @@ from dataclasses import replace
 from factstore.actions import Action, Connect, Observe, Supersede
 from factstore.apply.applier import Checked
 from factstore.extraction.hints import Hint
-from factstore.text.claims import sentences
+from factstore.text.claims import sentences, support
 from factstore.text.language import language
 from factstore.verify.checks import Ruling, check
 from factstore.verify.grounds import Doubt
@@ -14,6 +14,7 @@ from factstore.verify.quotes import letters
 from factstore.verify.window import Window
 
 UNMARKED = "nothing in its words marks it as lasting"
+_MOSTLY = 0.5  # share of a fact's words that its hint has
 
 
 def _hint_of(ruling: Ruling, hints: list[Hint]) -> Hint | None:
@@ -55,7 +56,7 @@ def hold_unmarked(checked: Checked, hints: list[Hint]) -> Checked:
         if not (_passes(ruling) and isinstance(action, Observe | Supersede)) or action.ref in linked:
             return ruling
         hint = _hint_of(ruling, hints)
-        if hint and hint.is_plain:
+        if hint and hint.is_plain and support(action.content, hint.text) >= _MOSTLY:
             return ruling
         return Ruling("held", UNMARKED, ruling.evidence, (Doubt(UNMARKED, KIND),))
 
