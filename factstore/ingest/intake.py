@@ -34,6 +34,8 @@ def ingest(
         return read_list(db, source, session, append=append)
     path = Path(source).expanduser()
     if session or append:
+        if path.is_dir():
+            raise TranscriptError(f"{path} is a folder. With `session` or `append`, name one file.")
         return read_file(db, path, session, append=append)
     intake = Intake(db)
     intake.read_paths([path])

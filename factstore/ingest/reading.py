@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from factstore import transcripts
 from factstore.ingest.alignment import Alignment
+from factstore.ingest.deleted_turns import Standing
 from factstore.ingest.fingerprints import fingerprint, outline
 from factstore.ingest.replacing import void_messages
 from factstore.ingest.unnamed import find_session
@@ -60,9 +61,14 @@ def read_file(
             whole = _read_again(reader, path, part, listed) if listed[0].mark else listed
             _store_list(db, writer, listed, whole, session, append=append, file=file)
         else:
-            writer.write(_with_defaults(entries, session, cwd))
+            standing = Standing()
+            entries = _with_defaults(entries, session, cwd)
+            follows_deletions = source.deletes_turns and session is None and path.is_file()
+            writer.write(standing.noted(entries) if follows_deletions else entries)
+            if not source.errors:  # else a message may be missing only because it cannot be read
+                standing.take_back_the_rest(db, path, writer.first_added)
         _note_unknown(db, f"{path.absolute()}#{part}", reader.AGENT, source.unknown)
-        return Ingested(writer.added, list(writer.sessions), source.errors, dict(source.unknown))
+        return Ingested(writer.added, list(writer.first_added), source.errors, dict(source.unknown))
 
 
 def _was_read_by(reader: "Reader", db: Database, path: Path, session: str | None) -> bool:
@@ -108,7 +114,7 @@ def read_list(db: Database, messages: Iterable[Any], session: str | None, *, app
             db = replace(db, within=stack.enter_context(db.write()))
         writer = Writer(db, message_list.AGENT, from_file=False)
         _store_list(db, writer, entries, entries, session, append=append, file=None)
-    return Ingested(writer.added, list(writer.sessions), [], {})
+    return Ingested(writer.added, list(writer.first_added), [], {})
 
 
 def session_of(db: Database, messages: Iterable[Any]) -> str | None:

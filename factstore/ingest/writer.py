@@ -30,7 +30,7 @@ class Writer:
 
     def __init__(self, db: Database, agent: str, *, from_file: bool, since: datetime | None = None) -> None:
         self.added = 0
-        self.sessions: dict[str, None] = {}
+        self.first_added: dict[str, int] = {}  # the id of the first new message, by session
         self._db, self._agent, self._from_file = db, agent, from_file
         self._since = since
         self._redact_name = cache(db.redact)  # names and paths repeat
@@ -79,7 +79,7 @@ class Writer:
             before, ids = messages.add(tx, new)
             work.enqueue(tx, session, ids[0], ids[-1], after=before, spoken=sum(map(_spoken_size, new)))
             self.added += len(new)
-            self.sessions[session] = None
+            self.first_added.setdefault(session, ids[0])
 
     def _rows(self, entry: Entry) -> Iterator[Row]:
         """Yield the entry's row, after one for any text in it that its speaker did not type.

@@ -17,6 +17,8 @@ from factstore.text import jsonc
 Document = MutableMapping[str, Any]
 Change = Callable[[Document], None]
 
+_WRONG_SHAPE = "the file, its servers or its hooks are not of the type that the agent expects"
+
 
 def edit(path: Path, changes: list[Change], *, json_comments: bool) -> Edit:
     """Return the edit that applies the changes. Raises BadInputError if the agent could not parse the file."""
@@ -28,8 +30,9 @@ def edit(path: Path, changes: list[Change], *, json_comments: bool) -> Edit:
         else:
             new = _changed_json(text, changes, comments=json_comments)
     except (ValueError, TypeError, AttributeError, RecursionError, tomlkit.exceptions.TOMLKitError) as error:
+        cause = _WRONG_SHAPE if isinstance(error, TypeError | AttributeError) else error
         raise BadInputError(
-            f"Cannot parse the settings in {path} ({error}), so nothing was changed. Fix the file first."
+            f"Cannot parse the settings in {path} ({cause}), so nothing was changed. Fix the file first."
         ) from error
     return Edit(path, old, new.encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"))
 

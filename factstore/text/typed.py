@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 Span = tuple[int, int]
+Wrapper = Literal["cline", "cursor"] | None
 
 _PASTE = "pasted_content"
 _UNTYPED_TAGS = (
@@ -21,6 +23,8 @@ _UNTYPED_TAGS = (
     *("skill", "skill-context", "manually_attached_skills", "cursor_commands", "explicit_instructions"),
 )
 _TAG = re.compile(rf"<(/?)({'|'.join(_UNTYPED_TAGS)})(\s[^<>]*)?>")
+_IN_BACKTICKS = re.compile(r"(?:^|[\s(])`\Z")
+_CURSOR_COMMAND = re.compile(r"^--- Cursor Command: .*?(?:^--- End Command ---|\Z)", re.MULTILINE | re.DOTALL)
 
 # Codex puts context under headings, and the typed words last.
 _CONTEXT = re.compile(r"\s*(?:# [^\n]*:[ \t]*\n|<)")
@@ -28,8 +32,9 @@ _IDE_CONTEXT = "# Context from my IDE setup:"
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 # Cursor and Cline put the typed words inside a tag. Cline's older tags are words that anybody may use.
-_ENVELOPE = re.compile(r"(?:^|(?<=>))[ \t]*<(user_query|user_input(?= mode=))(?:\s[^<>]*)?>", re.MULTILINE)
-_CLINE_ENVELOPE = re.compile(r"^<(task|feedback|answer|user_message)>", re.MULTILINE)
+_ENVELOPES = r"(?:^|(?<=>))[ \t]*<(user_query|user_input(?= mode=))(?:\s[^<>]*)?>"
+_ENVELOPE = re.compile(_ENVELOPES, re.MULTILINE)
+_CLINE_ENVELOPE = re.compile(rf"{_ENVELOPES}|^<(task|feedback|answer|user_message)>", re.MULTILINE)
 _CLINE_NOTICES = ("[TASK RESUMPTION]", "[ERROR] You did not use a tool")
 CLINE_RESULT = re.compile(r"\s*\[([a-z]+(?:_[a-z]+)+|condense)(?: .*?)?\] Result:\s*", re.DOTALL)
 # Only at the very start of a result, since further on it may be part of a file that the tool read.
@@ -38,9 +43,9 @@ _ANSWER = re.compile(r"(?:\[The user [^\n]*\s*)?<(answer|user_message)>")
 _CLINE_QUESTIONS = ("ask_followup_question", "plan_mode_respond", "plan_mode_response", "attempt_completion")
 
 
-def split(text: str, *, cline: bool = False) -> tuple[str, str]:
-    """Return what was typed, and the rest. `cline` says that the text is known to be from that agent."""
-    typed = _typed_spans(text, cline)
+def split(text: str, wrapped_by: Wrapper = None) -> tuple[str, str]:
+    """Return what was typed, and the rest. `wrapped_by` names an agent that is known to have wrapped it."""
+    typed = _typed_spans(text, wrapped_by)
     if typed == [(0, len(text))]:
         return text, ""
     return _joined(text, typed), _joined(text, _gaps(typed, len(text)))
@@ -62,44 +67,72 @@ def cline_reply(tool: str, result: str, start: int = 0) -> Span | None:
     return (opening.end(), end) if opening and end >= 0 else None
 
 
-def _typed_spans(text: str, cline: bool = False) -> list[Span]:
+def _typed_spans(text: str, wrapped_by: Wrapper = None) -> list[Span]:
     spans = _gaps(sorted(_untyped_elements(text)), len(text))
-    first, last = _frame(text, spans, cline)
+    first, last = _frame(text, spans, wrapped_by)
     return [(max(start, first), min(end, last)) for start, end in spans if start < last and end > first]
 
 
-def _frame(text: str, spans: list[Span], cline: bool) -> Span:
+def _frame(text: str, spans: list[Span], wrapped_by: Wrapper) -> Span:
     """Return the part outside of which the agent wrote everything. `spans` are outside untyped elements."""
     if result := CLINE_RESULT.match(text):
         return cline_reply(result[1], text, result.end()) or (0, 0)
     is_notice = text.lstrip().startswith(_CLINE_NOTICES)
-    is_cline = cline or is_notice or "<environment_details>" in text
-    for start, end in spans if "<" in text else ():
-        if opening := _ENVELOPE.search(text, start, end) or (
-            is_cline and _CLINE_ENVELOPE.search(text, start, end)
-        ):
-            closings = (text.rfind(f"</{opening[1]}>", max(a, opening.end()), b) for a, b in spans[::-1])
-            return opening.end(), next((at for at in closings if at >= 0), len(text))
+    is_cline = wrapped_by == "cline" or is_notice or "<environment_details>\n" in text
+    envelope = _CLINE_ENVELOPE if is_cline else _ENVELOPE
+    openings = (envelope.search(text, start, end) for start, end in spans if "<" in text)
+    if opening := next(filter(None, openings), None):
+        closing = _closing(text, spans, opening)
+        # A person who shows such a tag has words of their own around it. An agent has only more tags.
+        around = text[: opening.start()], text[closing:].partition(">")[2]
+        if is_cline or wrapped_by or all(part.lstrip()[:1] in ("", "<") for part in around):
+            return opening.end(), closing
     if _CONTEXT.match(text) and (requests := list(_REQUEST.finditer(text))):
         return requests[-1].end(), len(text)
     return (0, 0) if is_notice or text.lstrip().startswith(_IDE_CONTEXT) else (0, len(text))
 
 
+def _closing(text: str, spans: list[Span], opening: re.Match[str]) -> int:
+    """Return where an envelope closes. Both the typed words and a file after them may have the same tag."""
+    same = re.compile(rf"<(/?){opening[opening.lastindex or 0]}(?:\s[^<>]*)?>")
+    on_own_lines = text.startswith("\n", opening.end())
+    depth, last = 1, len(text)
+    for tag in (tag for start, end in spans for tag in same.finditer(text, max(start, opening.end()), end)):
+        last = tag.start() if tag[1] else last
+        if not on_own_lines or text[tag.start() - 1] == "\n":
+            depth += -1 if tag[1] else 1
+        if not depth:
+            break
+    return last
+
+
 def _untyped_elements(text: str) -> Iterator[Span]:
     """Yield the elements, which may overlap. What they hold may look like their own tags."""
+    yield from (command.span() for command in _CURSOR_COMMAND.finditer(text))
     opened: dict[str, list[re.Match[str]]] = {}
-    last_closed: dict[str, int] = {}
+    last_closed: dict[str, Span] = {}
     for tag in _TAG.finditer(text):
-        closes, name = tag[1], tag[2]
-        if not closes:
+        closes, name, attributes = tag.groups("")
+        if attributes.endswith("/"):  # it only names a file
+            yield tag.span()
+        elif not attributes and _IN_BACKTICKS.search(text[max(tag.start() - 2, 0) : tag.start()]):
+            continue  # a person mentions it
+        elif not closes:
             opened.setdefault(name, []).append(tag)
-            continue
-        if opened.get(name):
-            last_closed[name] = opened[name].pop().start()
-        if name in last_closed:
-            yield last_closed[name], tag.end()
-    # A paste may be cut off. A tag without an id is a person who mentions it.
-    yield from ((tag.start(), len(text)) for tag in opened.get(_PASTE, ()) if tag[3])
+        elif opened.get(name) or name in last_closed:
+            start = opened[name].pop().start() if opened[name] else last_closed[name][0]
+            last_closed[name] = start, tag.end()
+            yield last_closed[name]
+    for name, tags in opened.items():
+        for tag in tags:
+            if name == _PASTE and tag[3]:  # it was cut off. Without an id, a person mentions it
+                yield tag.start(), len(text)
+            elif name in last_closed and _has_own_line(text, tag):  # a tag inside it took its closing tag
+                yield tag.start(), max(tag.end(), last_closed[name][1])
+
+
+def _has_own_line(text: str, tag: re.Match[str]) -> bool:
+    return text.startswith("\n", tag.end()) and (tag.start() == 0 or text[tag.start() - 1] == "\n")
 
 
 def _gaps(spans: list[Span], length: int) -> list[Span]:

@@ -32,6 +32,8 @@ class Source:
         self.name = name
         self.errors = [] if errors is None else errors
         self.unknown: Counter[str] = Counter()
+        # Its reader sets this if the agent removes messages only when the user takes them back.
+        self.deletes_turns = False
         self.start = ""  # the first part of the text, without colour codes
         self._records = iter(records)
         self.head = list(islice(self._records, _HEAD))

@@ -121,6 +121,16 @@ def test_a_chatgpt_export_is_read_from_its_zip(store, db, tmp_path):
     assert speech(db) == SPEECH
 
 
+def test_an_aider_history_with_non_breaking_spaces_is_read(db, read):
+    read(samples.aider().replace(" ", "\N{NO-BREAK SPACE}"))
+    assert speech(db) == SPEECH
+
+
+def test_a_session_name_needs_one_file(store, tmp_path):
+    with pytest.raises(FactStoreError, match="name one file"):
+        store.ingest(tmp_path, session="s")
+
+
 def test_odd_characters_cost_no_message(db, read):
     line = '{"role": "USER", "content": "a\u2028b \\u0000c\\ud800", "timestamp": "soon"}\n'
     assert read(line).errors == []

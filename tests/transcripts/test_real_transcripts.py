@@ -14,9 +14,7 @@ def test_counts_and_phrases(data, tmp_path):
             sessions = store.sessions()
         if wanted["human_messages"] is None:
             continue
-        assert name == name
         assert sum(s.user_messages for s in sessions) == wanted["human_messages"]
-        assert name == name
         assert sum(s.tool_calls for s in sessions) == (wanted["tool_calls"] or 0)
         assert sorted({file for s in sessions for file in s.files_changed}) == wanted["files_edited"]
         assert wanted["session_id"] in (None, sessions[0].id)

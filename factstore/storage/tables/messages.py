@@ -140,6 +140,13 @@ def known(tx: Tx, keys: Collection[str]) -> dict[str, Known]:
     return {key: Known(*rest) for key, *rest in tx.all(query.where(messages.c.key.in_(keys)))}
 
 
+def keyed(tx: Tx, session: str) -> dict[str, Known]:
+    """Return a session's messages in order, without its tool traffic."""
+    query = tx.select(messages, messages.c.key, *messages.c[Known._fields]).order_by(messages.c.id)
+    query = query.where(messages.c.session == session, messages.c.kind.not_in(("call", "result")))
+    return {key: Known(*rest) for key, *rest in tx.all(query)}
+
+
 def indexed_date(said_at: datetime, stamped_at: datetime | None, utc_offset: int | None) -> date:
     """Return the date by which a message is found: the speaker's own, or that of a stamp that lay ahead."""
     return stamped_at.date() if stamped_at else local_date(said_at, utc_offset)

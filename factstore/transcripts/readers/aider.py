@@ -20,7 +20,7 @@ _COMMAND_WITH_PROMPT = re.compile(r"/(?:ask|code|architect|context|help)\s+(?=\S
 
 
 def recognises(source: Source) -> bool:
-    return not source.head and f"\n{_STARTED}" in f"\n{source.start[:2000]}"
+    return not source.head and f"\n{_STARTED}" in f"\n{_plain(source.start[:2000])}"
 
 
 def read(source: Source) -> Iterator[Entry]:
@@ -51,9 +51,9 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
     The user's lines start with `####`, as the assistant's headings can. Only the user's end with two spaces,
     unless an editor trimmed them.
     """
-    trimmed = "  \n" not in source.start and source.start.count("\n") > 4
+    trimmed = "  \n" not in _plain(source.start) and source.start.count("\n") > 4
     for _, line in source.lines():
-        line = unstyle(line)
+        line = _plain(line)
         if not line.endswith("\n") and not (line.endswith("  ") or trimmed):
             return
         line = line.rstrip("\n")
@@ -67,6 +67,11 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
             yield "aider", line[2:].rstrip()
         else:
             yield "assistant", line
+
+
+def _plain(text: str) -> str:
+    """Undo what a copy from a terminal or a web page adds: colour codes and non-breaking spaces."""
+    return unstyle(text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _typed(text: str) -> Entry:

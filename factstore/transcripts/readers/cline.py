@@ -1,5 +1,6 @@
 """The histories of Cline, Roo and Kilo: lists of messages in which tools speak as the user."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,6 +48,9 @@ _FAILED = re.compile(
 )
 # It opens a block, or follows an introduction. Elsewhere it is part of some other text.
 _ENVELOPE = re.compile(r"(?:\A|[:>])\s*<(?:task|feedback|answer|user_message|user_input)\b")
+_JSON_FEEDBACK = re.compile(
+    r'\{"status":"(?:approved|denied|guidance)",(?:"message":"[^"]*",)?"feedback":("(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+")'
+)
 _BLOCKS = ("text", "tool_use", "tool_result", "image", "thinking", "redacted_thinking", "reasoning")
 
 
@@ -65,14 +69,20 @@ def read(source: Source) -> Iterator[Entry]:
     opening = text_of(messages[0].get("content")) if messages else ""  # it has the time and the folder
     task = file.parent.name if file.parent.parent.name == "tasks" else ""
     session = as_string(header.get("sessionId")) or task or f"cline-{digest(opening)[:10]}"
-    cwd = found[1] if (found := _CWD.search(opening)) else _folder_from_sidecars(file, session)
+    about = as_record(
+        json_at(file.with_name("history_item.json")) or json_at(file.parent / f"{session}.json")
+    )
+    cwd = found[1] if (found := _CWD.search(opening)) else _folder(about or _in_task_list(file, session))
+    # Summarising can remove messages too, and the newer Cline does not always mark it.
+    source.deletes_turns = "messages" not in header and not any(map(_is_summary, messages))
     subagent = header.get("agent", "lead") != "lead"
     by_time, by_turn, calls = Keys(), TurnKeys(opening), dict[str, Call]()
     for message in messages:
         time = as_time(message.get("ts"))
+        by_model = subagent or (message is messages[0] and about.get("parentTaskId"))  # Roo's subtask
         for entry in _entries(message, calls, source):
             yield entry._replace(
-                kind="injected" if subagent and entry.kind == "prompt" else entry.kind,
+                kind="injected" if by_model and entry.kind == "prompt" else entry.kind,
                 key=by_time(time, entry) if time else by_turn(entry),
                 session=session,
                 # Cline's older histories have no times, but name their folder after the first.
@@ -82,23 +92,25 @@ def read(source: Source) -> Iterator[Entry]:
             )
 
 
-def _folder_from_sidecars(file: Path, session: str) -> str | None:
-    about = as_record(
-        json_at(file.with_name("history_item.json")) or json_at(file.parent / f"{session}.json")
-    )
-    if not about:
-        tasks = as_records(json_at(file.parent.parent.parent / "state/taskHistory.json"))
-        about = next((task for task in tasks if task.get("id") == session), {})
-    return (
-        as_string(about.get("workspace") or about.get("cwd") or about.get("cwdOnTaskInitialization")) or None
-    )
+def _in_task_list(file: Path, session: str) -> Record:
+    tasks = as_records(json_at(file.parent.parent.parent / "state/taskHistory.json"))
+    return next((task for task in tasks if task.get("id") == session), {})
+
+
+def _folder(task: Record) -> str | None:
+    return as_string(task.get("workspace") or task.get("cwd") or task.get("cwdOnTaskInitialization")) or None
+
+
+def _is_summary(message: Record) -> bool:
+    marked = as_record(message.get("metadata")).get("kind") == "compaction_summary"
+    return marked or bool(message.get("isSummary") or message.get("isTruncationMarker"))
 
 
 def _entries(message: Record, calls: dict[str, Call], source: Source) -> Iterator[Entry]:
     role, content = role_of(message), message.get("content")
     blocks = as_records(content) or [{"type": "text", "text": text_of(content)}]
     source.unknown.update(t for block in blocks if (t := role_of(block, "type")) not in _BLOCKS)
-    if message.get("isSummary") or message.get("isTruncationMarker"):
+    if _is_summary(message):
         yield Entry("injected", text_of(content))
     elif role == "assistant":
         yield from _assistant(blocks, calls)
@@ -143,7 +155,7 @@ def _user(blocks: list[Record], calls: dict[str, Call]) -> Iterator[Entry]:
         if heading := typed.CLINE_RESULT.match(text):
             yield from _result(calls.get(heading[1], Call(heading[1])), text)
             continue
-        said, attached = typed.split(text, cline=True)
+        said, attached = typed.split(text, "cline")
         # Once a task runs, the user's words always come in a tag. Bare text is a notice.
         is_notice = (results or "<environment_details>" in text) and not any(map(_ENVELOPE.search, part))
         yield Entry("prompt", said, attached=attached) if said and not is_notice else Entry("injected", text)
@@ -152,7 +164,11 @@ def _user(blocks: list[Record], calls: dict[str, Call]) -> Iterator[Entry]:
 def _result(call: Call, text: str, *, failed: object = False) -> Iterator[Entry]:
     heading = typed.CLINE_RESULT.match(text)
     text, environment = cut_elements(text[heading.end() :] if heading else text, "environment_details")
-    if reply := typed.cline_reply(call.name, text):
+    # An MCP server's output is passed on as it is, and may look like Roo's JSON.
+    if "mcp" not in call.name and (feedback := _JSON_FEEDBACK.match(text)):
+        yield call.result(text, failed=failed or _FAILED.match(text))
+        yield Entry("answer", json.loads(feedback[1], strict=False))
+    elif reply := typed.cline_reply(call.name, text):
         yield call.result(text[: reply[0]], failed=failed or _FAILED.match(text))
         yield Entry("answer", text[reply[0] : reply[1]].strip(), attached=text[reply[1] :].partition(">")[2])
     else:

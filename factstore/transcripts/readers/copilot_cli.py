@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from factstore.records import SPEECH
 from factstore.text.normalise import digest
 from factstore.transcripts.branch import Branch
 from factstore.transcripts.entry import (
@@ -27,6 +28,7 @@ _BOOKKEEPING = (
 )
 _EXIT_CODE = re.compile(r"with exit code -?[1-9]\d*>\s*\Z")
 _ANSWER = re.compile(r"User (?:responded|selected): ")
+_NO_PERSON = "You are running in non-interactive mode"  # in the first line of the system text of `copilot -p`
 
 
 def recognises(source: Source) -> bool:
@@ -34,7 +36,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
-    session, branch = "", Branch()
+    source.deletes_turns = True
+    session, branch, run = "", Branch(), _Run()
     context: Record = {}
     calls: dict[str, Call] = {}
     for event in source.records():
@@ -44,7 +47,13 @@ def read(source: Source) -> Iterator[Entry]:
             context = as_record(data.get("context")) or (data if "cwd" in data else context)
         elif type_ == "session.snapshot_rewind":
             yield from branch.back_to_before(as_string(data.get("upToEventId")))
+        if type_ == "session.resume":
+            run = _Run()
         subagent = bool(event.get("agentId") or data.get("parentToolCallId"))
+        if not subagent and run.turns_out_scripted(type_, data):
+            yield from branch.back_to_before(run.first_prompt)
+        if type_ == "user.message":
+            run.first_prompt = run.first_prompt or id
         entries = [
             entry._replace(
                 kind="injected" if subagent and entry.kind == "prompt" else entry.kind,
@@ -54,11 +63,26 @@ def read(source: Source) -> Iterator[Entry]:
                 message_id=id or None,
                 cwd=as_string(context.get("cwd")) or None,
                 branch=as_string(context.get("branch")) or None,
-                subagent=subagent,
+                subagent=subagent or run.scripted,
+                void=run.scripted and entry.kind in SPEECH,
             )
             for n, entry in enumerate(_entries(type_, data, calls, source))
         ]
         yield from branch.add(entries, id)
+
+
+class _Run:
+    """One start of the program. Only its system text says that a script ran it, and may follow the prompt."""
+
+    def __init__(self) -> None:
+        self.first_prompt, self.scripted, self._answered = "", False, False
+
+    def turns_out_scripted(self, type_: str, data: Record) -> bool:
+        self._answered = self._answered or type_ == "assistant.message"
+        if type_ != "system.message" or self._answered or self.scripted:
+            return False
+        self.scripted = _NO_PERSON in text_of(data.get("content")).partition("\n")[0]
+        return self.scripted
 
 
 def _entries(type_: str, data: Record, calls: dict[str, Call], source: Source) -> Iterator[Entry]:

@@ -39,6 +39,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
+    source.deletes_turns = True  # the log is rewritten now and then, without the edits that removed them
     chat, removed = _replay(source)
     requests, file = as_records(chat.get("requests")), Path(source.name).absolute()
     kept = {as_string(request.get("requestId")) for request in requests}

@@ -39,10 +39,11 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Entry]:
     file, key, time = Path(source.name), TurnKeys(), None
     subagent = file.parent.name == "subagents"
+    source.deletes_turns = True
     for entry in _from_records(source) if source.head else _from_text(source):
         if entry.kind == "prompt":
             time = _time_in(entry.text) or time
-            text, attached = typed.split(entry.text)  # now, so that the keys are those of the database's copy
+            text, attached = typed.split(entry.text, "cursor")  # now, for the keys of the database's copy
             entry = Entry("injected" if subagent else "prompt", text, attached=attached)
         entry = entry._replace(session=file.stem, said_at=time, subagent=subagent)
         yield entry._replace(key=key(entry))

@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 
+from factstore.text import typed
 from factstore.transcripts.entry import (
     Call,
     Entry,
@@ -35,6 +36,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
+    source.deletes_turns = True
     for chat in source.records():
         key, time, subagent = TurnKeys(), as_time(chat.get("createdAt")), bool(chat.get("subagentInfo"))
         for bubble in as_records(chat.get("bubbles")):
@@ -55,8 +57,9 @@ def _entries(bubble: Record, source: Source) -> Iterator[Entry]:
     if bubble.get("type") == _USER:
         context = as_record(bubble.get("context"))
         chunks = [chunk.get("lines") for chunk in as_records(bubble.get("attachedCodeChunks"))]
-        attached = text_of([context.get("selections"), context.get("terminalSelections"), chunks])
-        yield Entry("injected" if bubble.get("isSimulatedMsg") else "prompt", text.strip(), attached=attached)
+        text, untyped = typed.split(text.strip())  # now, for the keys of the transcript's copy
+        attached = text_of([untyped, context.get("selections"), context.get("terminalSelections"), chunks])
+        yield Entry("injected" if bubble.get("isSimulatedMsg") else "prompt", text, attached=attached)
     elif bubble.get("type") != _ASSISTANT:
         source.unknown[f"message of type {as_string(bubble.get('type'))}"] += 1
     elif not bubble.get("isThought"):

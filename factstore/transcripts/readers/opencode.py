@@ -42,6 +42,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
+    source.deletes_turns = True
     for export in source.records():
         session, messages, key = as_record(export.get("info")), as_records(export.get("messages")), Keys()
         messages = [_as_version_1(message) if "type" in message else message for message in messages]
