@@ -118,3 +118,8 @@ def test_toml_that_would_change_its_meaning_is_refused(scratch_home):
     )
     assert cli("install", "codex").exit_code == 1
     assert (scratch_home / ".codex/config.toml").read_text() == text
+
+
+def test_settings_of_the_wrong_shape_are_refused_in_plain_words(scratch_home):
+    (scratch_home / ".claude.json").write_text('{"mcpServers": null}')
+    assert "not of the type that the agent expects" in cli("install", "claude-code").stderr
