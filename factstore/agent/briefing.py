@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from factstore.project.files import ProjectFiles
-from factstore.recall import passages
+from factstore.recall import passages, times
 from factstore.recall.facts import find, rank
 from factstore.recall.packing import CHARACTERS_PER_TOKEN, Part, assemble, sure_to_show
 from factstore.recall.passages import Passage
@@ -130,6 +130,10 @@ def _relevant_passages(
 
 def _any_is_relevant(runtime: Runtime, query: Query, texts: Sequence[str]) -> bool:
     """Scores cannot tell, since they are relative to the best match, however poor that is."""
+    if times.asked(
+        query.text, runtime.clock(), lambda _: None
+    ):  # "What happened last week?" needs no shared word
+        return True
     wanted = set(map(stem, query.words))
     wanted = wanted - _VAGUE or wanted
     if any(wanted.intersection(map(stem, terms(text))) for text in texts):

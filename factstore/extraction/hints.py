@@ -20,18 +20,14 @@ _LONGEST_HINT = 240  # characters
 _FEWEST_WORDS, _MANY_WORDS = 3, 8
 _SHORT_MESSAGE = 3  # sentences
 # Each sign that a sentence will last weighs 1. These weigh otherwise.
-_STATED_OUTRIGHT, _WITH_A_LITERAL, _OF_THE_ASSISTANT, _BESIDE_A_HINT = 2, 2, 0.5, 0.25
+_PLAIN, _OF_THE_ASSISTANT, _BESIDE_A_HINT = 2, 0.5, 0.25
 _QUOTED = re.compile(r"""(?<!\w)(['"`])\S+\1""")
 
 
 class Hint(NamedTuple):
     text: str
     weight: float
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether its words leave little doubt that it will last."""
-        return self.weight >= _STATED_OUTRIGHT
+    is_plain: bool = False  # the built-in rules would keep it, or it spells out a name in quotation marks
 
 
 def likeliest(window: Window) -> list[Hint]:
@@ -68,19 +64,19 @@ def _rules(piece: Piece, personal: bool) -> Iterator[Hint]:
     for place, text in _sentences(piece):
         signs = sum(has(name, text) for name in ("general", "norm", "change")) + is_unreadable
         signs += is_negative(text) and bool(signs or identifiers(text))
-        signs += _WITH_A_LITERAL * bool(_QUOTED.search(text))
         signs -= has("passing", text) + has("unreal", text)
         if has("first person", text) and not has("second person", text):
             signs += 1 if personal else -1
+        plain = any(at in place for at in kept) + bool(_QUOTED.search(text))
         if not is_question(text):
-            yield Hint(text, max(0, signs) + _STATED_OUTRIGHT * any(at in place for at in kept))
+            yield Hint(text, max(0, signs) + _PLAIN * plain, is_plain=plain > 0)
 
 
 def _with_neighbours(message: list[Hint]) -> list[Hint]:
     """A rule often takes two sentences: "The week starts on Monday. That holds everywhere", for one."""
     if len(message) > _SHORT_MESSAGE or not any(each.weight for each in message):
         return message
-    return [Hint(text, weight or _BESIDE_A_HINT) for text, weight in message]
+    return [each._replace(weight=each.weight or _BESIDE_A_HINT) for each in message]
 
 
 def _findings(piece: Piece, *, agreed: bool) -> Iterator[Hint]:

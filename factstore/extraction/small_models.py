@@ -13,7 +13,8 @@ from factstore.verify.questions import KIND, MEANING
 from factstore.verify.quotes import letters
 from factstore.verify.window import Window
 
-UNMARKED = "nothing in its words marks it as lasting"
+UNMARKED = "nothing in its words marks it as lasting"  # it waits for a Yes
+HINTED = "its words only hint that it lasts"  # only a No keeps it out
 _MOSTLY = 0.5  # share of a fact's words that its hint has
 
 
@@ -29,17 +30,23 @@ def _passes(ruling: Ruling) -> bool:
     return ruling.verdict == "applied" or ruling.text_holds
 
 
+def _is_garbled(content: str, ruling: Ruling, hint: Hint) -> bool:
+    if hint.is_plain and support(content, hint.text) < _MOSTLY:  # such as "Stresses a naming convention"
+        return True
+    # A longer rewording may name what the sentence only points at. That is worth a judge's look.
+    says_more = len(content) > len(hint.text) and language(content) == language(hint.text)
+    return not _passes(ruling) and not (says_more and all(each.question is MEANING for each in ruling.doubts))
+
+
 def in_the_users_words(checked: Checked, hints: list[Hint], window: Window) -> Checked:
     """Where a rewording is in doubt, propose the user's own sentence in its place."""
 
     def mended(action: Action, ruling: Ruling) -> tuple[Action, Ruling]:
         hint = _hint_of(ruling, hints)
         is_the_users = ruling.evidence and ruling.evidence.role == "user"
-        if _passes(ruling) or not (hint and is_the_users and isinstance(action, Observe | Supersede)):
+        if not (hint and is_the_users and isinstance(action, Observe | Supersede)):
             return action, ruling
-        # A longer rewording may name what the sentence only points at. That is worth a judge's look.
-        says_more = len(action.content) > len(hint.text) and language(action.content) == language(hint.text)
-        if says_more and all(doubt.question is MEANING for doubt in ruling.doubts):
+        if not _is_garbled(action.content, ruling, hint):
             return action, ruling
         as_said = replace(action, content=hint.text, quote=hint.text)
         again = check(as_said, window)
@@ -58,6 +65,7 @@ def hold_unmarked(checked: Checked, hints: list[Hint]) -> Checked:
         hint = _hint_of(ruling, hints)
         if hint and hint.is_plain and support(action.content, hint.text) >= _MOSTLY:
             return ruling
-        return Ruling("held", UNMARKED, ruling.evidence, (Doubt(UNMARKED, KIND),))
+        reason = HINTED if hint else UNMARKED
+        return Ruling("held", reason, ruling.evidence, (Doubt(reason, KIND),))
 
     return [(action, looked_at(action, ruling)) for action, ruling in checked]

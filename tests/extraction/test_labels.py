@@ -82,12 +82,23 @@ def test_a_model_in_the_schema_is_pointed_to_what_sounds_lasting(store):
     assert request.endswith("its own item:\n- Public links must always be signed.")
 
 
-@pytest.mark.parametrize(("opinion", "added"), [(judge("No"), 0), (judge("Yes"), 1), ("", 1)])
-def test_only_a_refutation_keeps_out_what_the_schema_made_a_model_name(store, opinion, added):
-    said = "The chart shows the wrong totals."
-    report = say(store, f"U: {said}", json.dumps({"facts": [entry(said)], "links": []}), opinion=opinion)
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize(
+    ("said", "answer", "added", "held"),
+    [
+        ("The chart shows the wrong totals.", "No", 0, 0),
+        ("The chart shows the wrong totals.", "Yes", 1, 0),
+        ("The chart shows the wrong totals.", "Hm.", 0, 1),
+        ("The chart now shows net totals.", "No", 0, 0),
+        ("The chart now shows net totals.", "Hm.", 1, 0),
+    ],
+)
+def test_the_judge_looks_at_what_the_schema_made_a_model_name(store, said, answer, added, held):
+    report = say(
+        store, f"U: {said}", json.dumps({"facts": [entry(said)], "links": []}), opinion=judge(answer)
+    )
     assert report.added == added
-    assert report.held == 0
+    assert report.held == held
 
 
 @pytest.mark.only_on("sqlite")
