@@ -15,7 +15,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--smoke",
         action="store_true",
-        help="Run only the first case of a test that takes a store, and no test that needs Ollama, "
+        help="Run only the first case of each test, and no test that needs Ollama, "
         "an agent, a browser or the evaluation data. Of system/, run only test_postgres.py.",
     )
 
@@ -47,10 +47,8 @@ def _in_smoke_run(item, seen):
     # These start many processes, and use no library that the other tests do not.
     if item.path.parent.name == "system" and item.path.name != "test_postgres.py":
         return False
-    if _database(item) is None:  # these cases are quick
-        return True
     if item.path.parent.name == "integrations":  # each case is another framework
-        return _database(item) == "sqlite"
+        return _database(item) != "postgres"
     return _is_first_case(item, seen)
 
 

@@ -154,3 +154,11 @@ def test_facts_of_one_shape_must_be_about_the_same_thing_before_one_retires(stor
     said = "Test database backups are kept for 30 days."
     say(store, f"U: {said}", observe(said), opinion=judge("No", SAME_THING=same_thing, REPLACES="Yes"))
     assert len(store.facts()) == left
+
+
+@pytest.mark.only_on("sqlite")
+def test_facts_that_the_model_gave_side_by_side_do_not_retire_each_other(store):
+    first, second = "Cart rows have a border.", "Cart rows have a border and an icon on the left."
+    reply = f"{observe(first)}\n{observe(second)}"
+    say(store, f"U: {first} | U: {second}", reply, opinion=judge("No", REPLACES="Yes"))
+    assert contents(store.facts()) == [first, second]

@@ -46,7 +46,10 @@ def compare_new_facts(context: RunContext, judge: Judge) -> None:
 
 
 def _nearest(runtime: Runtime, event: Event) -> list[Fact]:
-    """Return the closest facts that were there before. Those of one message are meant to stand side by side."""
+    """Return the closest facts that were there before. Those of one message are meant to stand side by side.
+
+    So are those that one run took from one session, unless their words conflict: the model has seen them together.
+    """
     with runtime.db.read() as tx:
         new = facts.get(tx, event.subject, hidden=True)
     hits = rank(runtime, new.content, _CANDIDATES) if new.status == "active" else []
@@ -56,6 +59,8 @@ def _nearest(runtime: Runtime, event: Event) -> list[Fact]:
         fact
         for fact in hits
         if said[fact.id][0].id < event.id and all(other.arrival != event.arrival for other in said[fact.id])
+        if fact.id in new.conflicts
+        or (said[fact.id][0].run, said[fact.id][0].session) != (event.run, event.session)
     ]
     texts = [runtime.db.redact(fact.content) for fact in (new, *older)]
     vectors = runtime.vectors.embed(texts) if older else None
