@@ -13,7 +13,7 @@ import tomlkit
 
 from factstore import BadInputError, BusyError, FactStore, config
 from factstore.project.places import global_store
-from helpers import Model, connect, note_services, services, user
+from helpers import ASKED, Model, connect, note_services, services, user
 
 
 def extract(store, run, model=None, sessions=1, padding=0):
@@ -30,6 +30,11 @@ def slow(_):
 def no_model_is_looked_for(store, run):
     store.ingest(services(1), "s")
     return not store.extract(**run).notes
+
+
+def no_judge_is_asked(store, run):
+    store.ingest([user("Are backups encrypted?")])
+    return "As a judge" not in " ".join(store.extract(Model(ASKED[1]), **run).notes)
 
 
 def the_embedder_is_asked(store, run):
@@ -98,7 +103,7 @@ SETTINGS = {
         "none",
         lambda store, run: extract(store, run) and store.episodes()[0].author == "template",
     ),
-    "judge": ("none", lambda store, run: "As a judge" not in " ".join(extract(store, run).notes)),
+    "judge": ("none", no_judge_is_asked),
     "profile": ("person", lambda store, run: extract(store, run) and store.facts()[0].section == "Profile"),
     "embedder": ("ollama:down", the_embedder_is_asked),
     "sections": (["Own"], lambda store, run: extract(store, run) and store.facts()[0].section == "Own"),

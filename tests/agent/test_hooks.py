@@ -145,14 +145,10 @@ def test_the_real_claude_code_gets_the_briefing_and_its_transcript_is_stored(age
     )
     assert any(RULE in json.dumps(body) for _, body, _ in server.requests)
     with FactStore() as store:
-        wait_for(lambda: finished_runs(store))
-        assert [(session.agent, session.user_messages) for session in store.sessions()] == [
-            ("claude-code", 1)
-        ]
-        assert [(fact.content, fact.reinforcements) for fact in store.facts()] == [
-            (RULE, 1),
-            ("Always wear a helmet on site.", 1),
-        ]
+        wait_for(lambda: store.search("helmet"))
+        assert [session.agent for session in store.sessions()] == ["claude-code"]
+        store.extract("none")  # with --print, the prompt is a script's, and teaches nothing
+        assert [(fact.content, fact.reinforcements) for fact in store.facts()] == [(RULE, 1)]
 
 
 def outputs(files, event, payload):

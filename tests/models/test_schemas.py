@@ -33,7 +33,7 @@ SCHEMA = {
 }
 ONE_ITEM = {**SCHEMA, "properties": {"pets": {**SCHEMA["properties"]["pets"], "minItems": 1}}}
 FORM = Form(SCHEMA, "Fill in the form.")
-DOCUMENT, LINE = '{"pets": [{"name": "Rex"}]}', '{"name": "Rex"}'
+DOCUMENT, LINE = '{"pets": [{"name": "Rex"}, {"name": "Bo"}]}', '{"name": "Rex"}'
 STRICT = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": SCHEMA}}
 REFUSAL = (400, {"error": {"message": "'response_format' of type 'json_schema' is not supported"}})
 

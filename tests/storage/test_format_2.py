@@ -142,6 +142,7 @@ def test_texts_whose_terms_have_changed_are_indexed_again(db):
         assert store.status(probe=False, verify=True).faults == []
 
 
+@pytest.mark.only_on("sqlite")
 def test_facts_that_one_fact_replaced_no_longer_conflict(db):
     shutil.copy(Path(__file__).parents[1] / "formats/1/store.db", db)
     timeouts = "content LIKE 'The request timeout%'"

@@ -103,7 +103,9 @@ class Postgres(Backend):
         if revision is None:
             with self.transaction(write=True) as connection:
                 # Even CREATE SCHEMA IF NOT EXISTS needs a right that the role may lack.
-                if not connection.exec_driver_sql("SELECT current_schema()").scalar():
+                # Read the catalogue itself: current_schema() is cached from before the wait for the lock.
+                exists = f"SELECT 1 FROM pg_namespace WHERE oid = to_regnamespace('{self._server.schema}')"
+                if not connection.exec_driver_sql(exists).scalar():
                     connection.exec_driver_sql(f"CREATE SCHEMA {self._search_path}")
 
     @contextmanager
