@@ -96,6 +96,6 @@ def only_a_task(grounds: Grounds) -> Doubt | None:
         or words("if|when").search(said)
     )
     wanted = words(_WANTS_A_THING).search(said) and not words("^(?:use|keep|is|are)").search(said)
-    if grounds.by_user and wanted and not is_a_rule and has("norm", grounds.claim):
+    if grounds.by_user and wanted and not is_a_rule and words("should|needs?|needed").search(grounds.claim):
         return Doubt("it makes a rule of one request", questions.LASTING)
     return None
