@@ -6,6 +6,8 @@ It keeps to what every provider can enforce: flat objects, every key required, a
 from collections.abc import Sequence
 from typing import Any
 
+from factstore.models.schemas import object_of
+
 _NOTHING = "none"
 _LASTING = ("rule", "decision", "design", "pitfall")
 _PASSING = ("task", "progress", "chat")
@@ -18,12 +20,8 @@ def _one_of(values: Sequence[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(values)}
 
 
-def _object(**keys: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
-
-
 def _list_of(**keys: Any) -> dict[str, Any]:
-    return {"type": "array", "items": _object(**keys)}
+    return {"type": "array", "items": object_of(**keys)}
 
 
 def schema(sections: Sequence[str], labels: Sequence[str], fewest: int, *, personal: bool) -> dict[str, Any]:
@@ -35,8 +33,8 @@ def schema(sections: Sequence[str], labels: Sequence[str], fewest: int, *, perso
     # Left the choice, a small model closes the list early. It can still call an item a task.
     at_least = {"minItems": max(fewest, 1)}
     if not labels:
-        return _object(facts=_list_of(**fact) | at_least, **links)
-    return _object(
+        return object_of(facts=_list_of(**fact) | at_least, **links)
+    return object_of(
         facts=_list_of(**fact, replaces=_one_of([_NOTHING, *labels])) | at_least,
         stored=_list_of(quote=_TEXT, id=_one_of(labels), now=_one_of(["holds", "ended"])),
         **links,

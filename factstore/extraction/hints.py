@@ -62,14 +62,15 @@ def _rules(piece: Piece, personal: bool) -> Iterator[Hint]:
     kept = [found.start for found in statements(piece.text, personal=personal)]
     is_unreadable = language(piece.text) != ENGLISH
     for place, text in _sentences(piece):
+        if is_question(text):
+            continue
         signs = sum(has(name, text) for name in ("general", "norm", "change")) + is_unreadable
         signs += is_negative(text) and bool(signs or identifiers(text))
         signs -= has("passing", text) + has("unreal", text)
         if has("first person", text) and not has("second person", text):
             signs += 1 if personal else -1
         plain = any(at in place for at in kept) + bool(_QUOTED.search(text))
-        if not is_question(text):
-            yield Hint(text, max(0, signs) + _PLAIN * plain, is_plain=plain > 0)
+        yield Hint(text, max(0, signs) + _PLAIN * plain, is_plain=plain > 0)
 
 
 def _with_neighbours(message: list[Hint]) -> list[Hint]:

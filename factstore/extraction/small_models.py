@@ -26,16 +26,12 @@ def _hint_of(ruling: Ruling, hints: list[Hint]) -> Hint | None:
     return max(found, key=lambda hint: hint.weight, default=None)
 
 
-def _passes(ruling: Ruling) -> bool:
-    return ruling.verdict == "applied" or ruling.text_holds
-
-
 def _is_garbled(content: str, ruling: Ruling, hint: Hint) -> bool:
     if hint.is_plain and support(content, hint.text) < _MOSTLY:  # such as "Stresses a naming convention"
         return True
     # A longer rewording may name what the sentence only points at. That is worth a judge's look.
     says_more = len(content) > len(hint.text) and language(content) == language(hint.text)
-    return not _passes(ruling) and not (says_more and all(each.question is MEANING for each in ruling.doubts))
+    return not ruling.passes and not (says_more and all(each.question is MEANING for each in ruling.doubts))
 
 
 def in_the_users_words(checked: Checked, hints: list[Hint], window: Window) -> Checked:
@@ -50,7 +46,7 @@ def in_the_users_words(checked: Checked, hints: list[Hint], window: Window) -> C
             return action, ruling
         as_said = replace(action, content=hint.text, quote=hint.text)
         again = check(as_said, window)
-        return (as_said, again) if _passes(again) else (action, ruling)
+        return (as_said, again) if again.passes else (action, ruling)
 
     return [mended(action, ruling) for action, ruling in checked]
 
@@ -60,7 +56,7 @@ def hold_unmarked(checked: Checked, hints: list[Hint]) -> Checked:
     linked = {end for link, _ in checked if isinstance(link, Connect) for end in (link.source, link.target)}
 
     def looked_at(action: Action, ruling: Ruling) -> Ruling:
-        if not (_passes(ruling) and isinstance(action, Observe | Supersede)) or action.ref in linked:
+        if not (ruling.passes and isinstance(action, Observe | Supersede)) or action.ref in linked:
             return ruling
         hint = _hint_of(ruling, hints)
         if hint and hint.is_plain and support(action.content, hint.text) >= _MOSTLY:

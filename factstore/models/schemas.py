@@ -1,4 +1,4 @@
-"""Tells whether a server held a reply to its JSON schema."""
+"""Builds the JSON schema for a reply, and tells whether a server held the reply to it."""
 
 import json
 import re
@@ -21,6 +21,11 @@ class Schemaless(Protocol):
     def add(self, identity: str, /) -> None: ...
 
     def discard(self, identity: str, /) -> None: ...
+
+
+def object_of(**keys: Any) -> dict[str, Any]:
+    """Return an object's schema as every provider can enforce it: all keys required, and no others."""
+    return {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
 
 
 def refuses_schema(error: ModelError) -> bool:

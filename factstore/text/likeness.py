@@ -4,7 +4,7 @@ import re
 from itertools import combinations, pairwise
 from typing import Literal
 
-from factstore.text.claims import is_negative, names, opposed, roots, stem
+from factstore.text.claims import is_negative, names, opposed, roots, stem, stems
 from factstore.text.cues import FILLER, cue, words
 from factstore.text.identifiers import identifiers
 from factstore.text.numbers import numbers
@@ -49,10 +49,11 @@ def differ_in_a_value(a: str, b: str) -> bool:
 
 def may_be_two_things(a: str, b: str) -> bool:
     """Whether they have one shape, but narrow a word down in two ways, as in "staging API" and "production API"."""
-    first, second = _narrowed(a), _narrowed(b)
-    shared = set(roots(a)) & set(roots(b))
-    if len(shared) * 2 < max(len(set(roots(text))) for text in (a, b)):
+    of_a, of_b = stems(a), stems(b)
+    shared = of_a & of_b
+    if len(shared) * 2 < max(len(of_a), len(of_b)):
         return False
+    first, second = _narrowed(a), _narrowed(b)
     return opposed(a, b) or any(
         not first[word] & second[word] and not first[word] | second[word] <= shared
         for word in first.keys() & second.keys()

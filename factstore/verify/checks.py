@@ -83,6 +83,11 @@ class Ruling:
     text_holds: bool = False  # for a held supersession: only the retiring is in doubt, and not the new text
 
     @property
+    def passes(self) -> bool:
+        """Whether it is applied, or at least its new text is."""
+        return self.verdict == "applied" or self.text_holds
+
+    @property
     def question(self) -> str:
         """The narrow question that would settle the first doubt."""
         return self.doubts[0].question.text if self.doubts else ""

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from factstore.agent.asking.sources import Source
 from factstore.models.base import ModelError, Reply
+from factstore.models.schemas import object_of
 from factstore.records import Citation
 from factstore.text.identifiers import identifiers
 from factstore.text.normalise import one_line, storable
@@ -29,17 +30,8 @@ class Response(BaseModel):
 def schema(labels: Iterable[str]) -> dict[str, Any]:
     """Return the reply's JSON schema, which lets a model cite only the labels that it is shown."""
     label = {"type": "string", "enum": list(labels) or [""]}
-    claim = _object(text={"type": "string"}, sources={"type": "array", "items": label, "minItems": 1})
-    return _object(claims={"type": "array", "items": claim}, search={"type": "string"})
-
-
-def _object(**properties: object) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
+    claim = object_of(text={"type": "string"}, sources={"type": "array", "items": label, "minItems": 1})
+    return object_of(claims={"type": "array", "items": claim}, search={"type": "string"})
 
 
 def read(reply: Reply) -> Response:

@@ -40,7 +40,7 @@ def screen(context: RunContext, judge: Judge, checked: Checked, window: Window) 
     """Reject what passed the checks and the judge refutes. If it cannot be asked, hold that for a later run."""
 
     def screened(action: Action, ruling: Ruling) -> Ruling:
-        if isinstance(action, Connect) or not (ruling.verdict == "applied" or ruling.text_holds):
+        if isinstance(action, Connect) or not ruling.passes:
             return ruling
         alone = Observe(action.content) if isinstance(action, Supersede) and ruling.text_holds else action
         try:
