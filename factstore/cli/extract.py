@@ -40,6 +40,9 @@ POSITIVE = click.FloatRange(0, min_open=True)
     help="The project whose sessions to read. Repeat it for each one.",
 )
 @click.option(
+    "--session", multiple=True, metavar="ID", help="Work only on this session. Repeat it for each one."
+)
+@click.option(
     "--since",
     metavar="DATE",
     help="Skip what was said before DATE, such as 2026-03-01 or 30d. "
@@ -77,6 +80,7 @@ def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any)
     """Learn from transcripts: files, folders, standard input (-), or else this project's sessions."""
     if arguments["paths"] and project:
         _require_one_project(project, arguments["paths"])
+    arguments["session"] = arguments["session"] or None
     context = click.get_current_context()
     cancel = context.with_resource(_cancelled_by_signals())
     context.with_resource(_warnings_shown(logging.ERROR if quiet else logging.WARNING))

@@ -23,8 +23,8 @@ def learn_by_rules(context: RunContext) -> None:
     """Go oldest first, so that a correction finds its fact. The messages stay pending, for a model."""
     with context.db.read() as tx:
         order = {session: n for n, (session, _) in enumerate(work.waiting(tx, "window"))}
-        jobs = sorted(work.uncovered(tx, "window"), key=lambda job: order.get(job.session, 0))
-    for job in jobs:
+        jobs = [job for job in work.uncovered(tx, "window") if context.works_on(job.session)]
+    for job in sorted(jobs, key=lambda job: order.get(job.session, 0)):
         with context.applying(RULES, job.session) as applier:
             tx = applier.ledger.tx
             if work.get(tx, job.id) != job or claims.is_held(tx, job):

@@ -97,7 +97,7 @@ def _is_due(tx: Tx, job: Job) -> bool:
 def narrate_by_template(context: RunContext) -> None:
     """Give a template episode to each session that has new messages and no episode by a model."""
     with context.db.read() as tx:
-        jobs = work.uncovered(tx, "episode")
+        jobs = [job for job in work.uncovered(tx, "episode") if context.works_on(job.session)]
     for job in jobs:
         with context.db.write() as tx:
             needed = work.get(tx, job.id) and not episodes.narrated(tx, job.session)

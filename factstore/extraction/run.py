@@ -1,12 +1,13 @@
 """One extraction: read transcripts in, do each kind of pending job, and report."""
 
 import logging
+import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from math import inf
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +15,7 @@ from typing import Any, Self
 from factstore.agents import AGENTS
 from factstore.clock import EARLIEST
 from factstore.config import Settings
-from factstore.errors import BadInputError
+from factstore.errors import BadInputError, NotFoundError
 from factstore.extraction.applying_rules import learn_by_rules
 from factstore.extraction.dry_run import Listener, about_the_judge, as_estimate
 from factstore.extraction.episodes import narrate, narrate_by_template
@@ -30,12 +31,14 @@ from factstore.jobs import pace
 from factstore.jobs.run import RunContext
 from factstore.models.base import Stopped
 from factstore.models.specs import Spec, is_named, listed
+from factstore.project.locations import PathLike
 from factstore.records import Planned, Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import scratch
 from factstore.storage.tables import bookmarks, messages, sessions, work
-from factstore.text.normalise import counted, shorten
+from factstore.text.normalise import counted, session_name, shorten
+from factstore.text.times import parse_since
 from factstore.transcripts import message_list
 from factstore.vectors.index import VectorIndex
 
@@ -53,6 +56,7 @@ class ExtractOptions:
     episode_models: Sequence[Spec]
     judges: Sequence[Spec] = ()  # none given: the model itself
     paths: Sequence[Path] = ()
+    sessions: Sequence[str] | None = None  # none given: those of `paths`, or else all
     discover: bool = False
     since: datetime | None = None
     retry: bool = False
@@ -67,13 +71,24 @@ class ExtractOptions:
         model: object = None,
         episode_model: object = None,
         judge: object = None,
+        *,
+        paths: PathLike | Iterable[PathLike] = (),
+        session: str | Iterable[str] | None = None,
+        since: str | date | None = None,
         **others: Any,
     ) -> Self:
-        """Take the models from the settings, where none are given."""
+        """Read the arguments of `FactStore.extract`. Take the models from the settings, where none are given."""
         if len(judges := listed(judge or settings.judge)) > 1:
             raise BadInputError("A judge has no fallback: what it cannot be asked waits for it. Name one.")
+        named = [session] if isinstance(session, str) else session
         return cls(
-            listed(model or settings.model), listed(episode_model or settings.episode_model), judges, **others
+            listed(model or settings.model),
+            listed(episode_model or settings.episode_model),
+            judges,
+            [Path(p).expanduser() for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)],
+            None if named is None else list(map(session_name, named)),
+            since=parse_since(since) if since else None,
+            **others,
         )
 
 
@@ -81,7 +96,7 @@ def extract(runtime: Runtime, options: ExtractOptions, cancel: threading.Event |
     if options.dry_run:
         return _dry_run(runtime, options, cancel)
     context = RunContext(runtime, cancel)
-    _read_in(context, options)
+    _choose_sessions(context, options, _read_in(context, options))
     return _process_pending(context, options)
 
 
@@ -92,7 +107,7 @@ def _dry_run(runtime: Runtime, options: ExtractOptions, cancel: threading.Event 
     with scratch.scratch_copy(runtime.db, _sessions_in_play(runtime, options, cancel)) as copy:
         context = RunContext(runtime, cancel, copy)
         context.wrap_model = lambda model: Listener(model, planned)
-        _read_in(context, options)
+        _choose_sessions(context, options, _read_in(context, options))
         pending = context.report().pending
         report = _process_pending(context, replace(options, judges=["none"]))
         if planned and any(map(is_named, options.judges)):
@@ -132,7 +147,8 @@ def why_not_discover(runtime: Runtime) -> str | None:
     return None
 
 
-def _read_in(context: RunContext, options: ExtractOptions) -> None:
+def _read_in(context: RunContext, options: ExtractOptions) -> set[str]:
+    """Ingest the transcripts, and return the sessions that they hold."""
     reason = why_not_discover(context.runtime) if options.discover else None
     intake = Intake(context.db, options.since, context.meter.cancel)
     intake.read_paths(options.paths)
@@ -147,19 +163,37 @@ def _read_in(context: RunContext, options: ExtractOptions) -> None:
             f"{shorten(kind, 40) or 'untyped'} ({n})" for kind, n in intake.unknown.most_common(5)
         )
         context.notes.append(f"Passed over records of unknown types: {kinds}.")
+    return intake.in_files
+
+
+def _choose_sessions(context: RunContext, options: ExtractOptions, in_files: set[str]) -> None:
+    """Keep the run to the sessions that were named, by their ids or by their files."""
+    if options.sessions is not None:
+        with context.runtime.db.read() as tx:
+            for session in options.sessions:
+                if session not in in_files and not sessions.exists(tx, session):
+                    raise NotFoundError(f"There is no session {session!r}. `sessions` lists them.")
+        context.sessions = set(options.sessions)
+    elif options.paths and not options.discover:
+        context.sessions = in_files
 
 
 def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
     with context.running("extract"):
         with context.db.write() as tx:
             if options.retry:
-                work.unpark(tx)
+                _unpark(context, tx)
             context.count({"messages": messages.count(tx, after=bookmarks.get(tx).reported)})
             bookmarks.change(tx, reported=messages.last_id(tx))
-            context.progress = _progress_reporter(tx, options.progress)
-            waiting = _waiting_sessions(tx)
+            context.progress = _progress_reporter(context, tx, options.progress)
+            backlog = _waiting_sessions(tx)
+            waiting = list(filter(context.works_on, backlog))
             curating = promotion_waits(context, tx) or pruning_waits(context, tx)
             judging = judging_waits(tx, options.judges)
+        if left_out := len(backlog) - len(waiting):
+            context.notes.append(
+                f"Left {counted(left_out, 'other session')} pending, for an `extract` with no path or session."
+            )
         if waiting or curating or judging:
             context.chain = context.chain_of(options.models)
             context.episode_chain = (
@@ -169,7 +203,7 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
         if waiting and judging and goes_first(context):
             with context.stoppable():
                 take_turn(context, options.judges, judge)
-        with _timed(context, options):
+        with nullcontext() if left_out else _timed(context, options):
             most_windows = _WINDOWS_A_TURN if options.turn else inf
             _ask_models(context, list(options.turn) or waiting, most_windows, judge)
         with context.stoppable():
@@ -182,6 +216,13 @@ def _process_pending(context: RunContext, options: ExtractOptions) -> Report:
             _expire(context, options)
             context.runtime.vectors.catch_up(context.db)
     return context.report()
+
+
+def _unpark(context: RunContext, tx: Tx) -> None:
+    if context.sessions is None:
+        work.unpark(tx)
+    for session in context.sessions or ():
+        work.unpark(tx, session)
 
 
 @contextmanager
@@ -204,8 +245,9 @@ def _timed(context: RunContext, options: ExtractOptions) -> Iterator[None]:
     stopwatch.save()
 
 
-def _progress_reporter(tx: Tx, progress: Progress | None) -> Callable[[int], None]:
-    done, total = 0, work.pending_messages(tx) if progress else 0
+def _progress_reporter(context: RunContext, tx: Tx, progress: Progress | None) -> Callable[[int], None]:
+    pending = work.pending_messages(tx) if progress else {}
+    done, total = 0, sum(count for session, count in pending.items() if context.works_on(session))
 
     def advance(messages: int) -> None:
         nonlocal done

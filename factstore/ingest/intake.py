@@ -1,5 +1,6 @@
 """Reads the files and folders that a user names. Unchanged files are skipped, and a bad one stops no other."""
 
+import json
 import os
 import threading
 from collections import Counter
@@ -51,6 +52,7 @@ class Intake:
     cancel: threading.Event | None = None
     messages: int = 0
     sessions: dict[str, None] = field(default_factory=dict)
+    in_files: set[str] = field(default_factory=set)  # the sessions of every file, changed or not
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unknown: Counter[str] = field(default_factory=Counter)  # records, by their type
@@ -106,7 +108,8 @@ class Intake:
         reported = seen.bad_lines if seen else 0  # or cron would mail them whenever the file grows
         if seen and seen.stamp != found.stamp:
             seen = None
-        if seen and seen.read_from is not None and seen.read_from <= read_from:
+        if seen and seen.sessions and seen.read_from is not None and seen.read_from <= read_from:
+            self.in_files.update(json.loads(seen.sessions))
             return
         if (self.since and found.modified < self.since.timestamp()) or (self.cancel and self.cancel.is_set()):
             return
@@ -114,11 +117,12 @@ class Intake:
         self._add(replace(read, errors=read.errors[reported:]))
         seen_now = Seen(found.stamp, seen and seen.cwd, read_from, len(read.errors), seen and seen.worked_in)
         with self.db.write() as tx:
-            files.put(tx, digest(found.name), seen_now)
+            files.put(tx, digest(found.name), seen_now._replace(sessions=json.dumps(read.in_file)))
 
     def _add(self, ingested: Ingested) -> None:
         self.messages += ingested.messages
         self.sessions |= dict.fromkeys(ingested.sessions)
+        self.in_files.update(ingested.in_file)
         self.unknown.update(ingested.unknown_records)
         self.errors += ingested.errors[:_MOST_ERRORS]
         if more := ingested.errors[_MOST_ERRORS:]:

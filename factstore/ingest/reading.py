@@ -68,7 +68,8 @@ def read_file(
             if not source.errors:  # else a message may be missing only because it cannot be read
                 standing.take_back_the_rest(db, path, writer.first_added)
         _note_unknown(db, f"{path.absolute()}#{part}", reader.AGENT, source.unknown)
-        return Ingested(writer.added, list(writer.first_added), source.errors, dict(source.unknown))
+        gained = list(writer.first_added)
+        return Ingested(writer.added, gained, source.errors, dict(source.unknown), sorted(writer.sessions))
 
 
 def _was_read_by(reader: "Reader", db: Database, path: Path, session: str | None) -> bool:
@@ -138,6 +139,7 @@ def _store_list(
     """
     if not (session := session or find_session(db, entries)):
         return
+    writer.sessions.add(session)
     has_ids = any(entry.message_id for entry in entries)
     with db.read() as tx:
         # Appending needs the history only to look up ids, and must not get slower as it grows.

@@ -31,6 +31,7 @@ class Writer:
     def __init__(self, db: Database, agent: str, *, from_file: bool, since: datetime | None = None) -> None:
         self.added = 0
         self.first_added: dict[str, int] = {}  # the id of the first new message, by session
+        self.sessions: set[str] = set()  # all that were met, with new messages or without
         self._db, self._agent, self._from_file = db, agent, from_file
         self._since = since
         self._redact_name = cache(db.redact)  # names and paths repeat
@@ -39,6 +40,7 @@ class Writer:
         if since := self._since:
             entries = (entry for entry in entries if not (entry.said_at and entry.said_at < since))
         for batch in _batches(entries):
+            self.sessions.update(map(_session_of, batch.values()))
             with self._db.read() as tx:
                 known = messages.known(tx, batch.keys())
             rows = [

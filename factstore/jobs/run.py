@@ -2,9 +2,9 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from factstore.apply import held
 from factstore.apply.applier import Applier
@@ -15,12 +15,14 @@ from factstore.models.base import Model, ModelError, Stopped
 from factstore.models.chain import Chain
 from factstore.models.meter import Meter
 from factstore.models.specs import Spec, is_named, resolve
-from factstore.records import Report
+from factstore.records import Event, Proposal, Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import bookmarks, proposals, runs, work
 from factstore.storage.tables.schemaless import SchemalessModels
 from factstore.text.ids import new_id
+
+Judged = TypeVar("Judged", Proposal, Event)
 
 _COUNTS = (
     "messages",
@@ -43,6 +45,7 @@ class RunContext:
     ) -> None:
         self.runtime, self.db, self.settings = runtime, scratch or runtime.db, runtime.settings
         self.run = ""  # its id, once it is `running`
+        self.sessions: set[str] | None = None  # those that the user chose; None for all
         self.meter = Meter(self.settings, cancel or threading.Event(), PaidDay(self.db))
         self.chain = self.episode_chain = Chain([], self.settings, self.meter)
         self.progress: Callable[[int], object] = lambda _: None  # is told how many messages each window had
@@ -69,6 +72,20 @@ class RunContext:
                 else:
                     self.notes.append(f"No model was found. {error}")
         return Chain(models, self.settings, self.meter, None if read_only else SchemalessModels(self.db))
+
+    def works_on(self, session: str | None) -> bool:
+        return self.sessions is None or session in self.sessions
+
+    def to_judge(self, waiting: Iterable[Judged]) -> Iterator[tuple[Judged, bool]]:
+        """Yield what the chosen sessions have for the judge, and whether its bookmark may move up to that.
+
+        The bookmark must not pass another session's. Beyond one, only what this run made is sure to be new.
+        """
+        in_order = True
+        for each in waiting:
+            in_order = in_order and self.works_on(each.session)
+            if in_order or each.run == self.run:
+                yield each, in_order
 
     def count(self, counts: Mapping[str, int]) -> None:
         """Add committed changes to the report. Any thread may call it."""

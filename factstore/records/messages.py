@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from textwrap import indent
 from typing import Literal
 
-from factstore.records.shown import Shown
+from factstore.records.shown import PRIVATE, Shown
 from factstore.records.text_form import as_text, lines, remarks, utc_time
 from factstore.text.normalise import counted, shorten
 
@@ -160,3 +160,5 @@ class Ingested:
     sessions: list[str]  # the sessions that gained messages
     errors: list[str]  # lines that could not be read
     unknown_records: dict[str, int]  # how many records of each unknown type were skipped
+    # All the sessions of a file, also those that gained nothing.
+    in_file: list[str] = field(default_factory=list, repr=False, compare=False, metadata=PRIVATE)

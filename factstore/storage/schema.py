@@ -328,6 +328,7 @@ files = _keyed(
     _required("bad_lines", Integer),  # how many have been reported
     Column("unknown", JSON(none_as_null=True)),  # how many records of each type its reader did not know
     Column("worked_in", Text),
+    Column("sessions", Text),
 )
 
 # One row for each scope. tables/bookmarks.py explains the columns.

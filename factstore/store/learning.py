@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from factstore.config import RunSettings
@@ -14,7 +13,6 @@ from factstore.models.specs import Spec
 from factstore.project.locations import PathLike
 from factstore.records import Answer, Compacted, Ingested, Report
 from factstore.store.base import HasRuntime
-from factstore.text.times import parse_since
 
 if TYPE_CHECKING:
     from factstore.extraction.worker import Worker
@@ -52,6 +50,7 @@ class Learning(HasRuntime):
         model: Models = None,
         *,
         paths: PathLike | Iterable[PathLike] = (),
+        session: str | Iterable[str] | None = None,
         discover: bool = False,
         since: str | date | None = None,
         retry: bool = False,
@@ -62,12 +61,13 @@ class Learning(HasRuntime):
         progress: Callable[[int, int], object] | None = None,
         **settings: Unpack[RunSettings],
     ) -> Report:
-        """Learn facts and episodes from all that is pending.
+        """Learn facts and episodes from all that is pending, or from the sessions that you choose.
 
         Args:
             model: A spec such as "ollama:qwen3:8b", a function from messages to the reply's text, or a list of
                 those to try in turn. Default: the `model` setting.
-            paths: Transcripts or folders to ingest first.
+            paths: Transcripts or folders to ingest first. Without `discover`, only their sessions are worked on.
+            session: Work only on this session, or on these.
             discover: First ingest this project's sessions from the agents' own folders.
             since: Ingest only what was said since this date. With `discover`, later runs keep to it too, until
                 you give an earlier date or "all".
@@ -84,6 +84,7 @@ class Learning(HasRuntime):
 
         Raises:
             BadInputError: A model, a date or a setting is not valid, or none of `paths` can be read.
+            NotFoundError: There is no such session.
         """
         from factstore.extraction.run import ExtractOptions, extract
 
@@ -92,11 +93,10 @@ class Learning(HasRuntime):
             model,
             episode_model,
             judge,
-            paths=[
-                Path(p).expanduser() for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-            ],
+            paths=paths,
+            session=session,
             discover=discover,
-            since=parse_since(since) if since else None,
+            since=since,
             retry=retry,
             dry_run=dry_run,
             progress=progress,

@@ -81,6 +81,7 @@ def _read_transcripts_again() -> None:
     """Release 1 did not notice unknown records, rewound prompts or scripted runs."""
     op.add_column("files", Column("unknown", JSON(none_as_null=True)))
     op.add_column("files", Column("worked_in", TEXT))
+    op.add_column("files", Column("sessions", TEXT))
     op.execute("UPDATE files SET read_from = NULL WHERE read_from = ''")
 
 

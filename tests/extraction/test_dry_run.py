@@ -40,8 +40,8 @@ def really_sent(store, **options):
 def test_it_plans_the_requests_of_the_real_run(used, tmp_path, name, records):
     used.ingest(services(3, start=10), "named")
     path = write_jsonl(tmp_path / name, records)
-    dry = used.extract(Model(), paths=path, dry_run=True)
-    sent, real = really_sent(used, paths=path)
+    dry = used.extract(Model(), paths=path, discover=True, dry_run=True)
+    sent, real = really_sent(used, paths=path, discover=True)
     assert "Service s20 listens" in sent[0][1]["content"]
     assert [request.messages for request in dry.planned] == sent
     assert dry.messages == real.messages

@@ -42,12 +42,13 @@ def _uncompared(tx: Tx) -> list[Event]:
 def compare_new_facts(context: RunContext, judge: Judge) -> None:
     with context.db.read() as tx:
         stated = _uncompared(tx)
-    for event in stated:
+    for event, in_order in context.to_judge(stated):
         for old in _nearest(context.runtime, event):
             with judge.passing_over_a_failure():
                 _settle(context, judge, event, old)
-        with context.db.write() as tx:
-            judges.save(tx, judge.identity, event=event.id)
+        if in_order:
+            with context.db.write() as tx:
+                judges.save(tx, judge.identity, event=event.id)
 
 
 def _nearest(runtime: Runtime, event: Event) -> list[Fact]:

@@ -83,7 +83,7 @@ def settle_held(context: RunContext, judge: Judge) -> None:
     """Put each held proposal to the judge once. What it does not settle stays for `review`."""
     with context.db.read() as tx:
         waiting = proposals.held_after(tx, judges.every(tx).get(judge.identity, judges.Progress()).proposal)
-    for proposal in waiting:
+    for proposal, in_order in context.to_judge(waiting):
         with context.db.read() as tx:
             case = _case_of(tx, proposal, context.settings.personal)
         answer, question = "unsure", None
@@ -92,7 +92,8 @@ def settle_held(context: RunContext, judge: Judge) -> None:
                 answer, question = _verdict_on_held(judge, proposal.reason, *case)
         with context.applying(proposal.author, proposal.session) as applier:
             tx = applier.ledger.tx
-            judges.save(tx, judge.identity, proposal=proposal.id)
+            if in_order:
+                judges.save(tx, judge.identity, proposal=proposal.id)
             # It may have been settled or forgotten meanwhile.
             if not case or proposals.get(tx, proposal.id) != proposal:
                 continue

@@ -15,6 +15,7 @@ class Seen(NamedTuple):
     worked_in: str | None = (
         None  # a folder on each line, if `cwd` left a doubt and the transcript was searched
     )
+    sessions: str | None = None  # a JSON array of those that it holds, once it was read
 
 
 def listed(tx: Tx) -> dict[str, Seen]:

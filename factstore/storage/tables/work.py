@@ -130,9 +130,10 @@ def waiting(tx: Tx, kind: KindName) -> list[tuple[str, int]]:
     return [(session, size) for session, size in tx.all(query)]
 
 
-def pending_messages(tx: Tx) -> int:
-    query = tx.select(work, func.count(messages.c.id.distinct())).join(messages, _WITHIN)
-    return tx.connection.scalar(query.where(work.c.kind == "window", SHOWN)) or 0
+def pending_messages(tx: Tx) -> dict[str, int]:
+    """Count the messages that wait for a model, by session."""
+    query = tx.select(work, work.c.session, func.count(messages.c.id.distinct())).join(messages, _WITHIN)
+    return dict(tx.all(query.where(work.c.kind == "window", SHOWN).group_by(work.c.session)))
 
 
 def unread_characters(tx: Tx) -> int:
