@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import cast
 
-from factstore.agent.failures import still_failing, summarise
 from factstore.project import git
 from factstore.project.root import Project
 from factstore.records import Failure, FileChange, Handoff, Message, Note, with_marks
@@ -18,6 +17,7 @@ from factstore.storage.tables import activity, facts, lookup, messages, notes, s
 from factstore.text.claims import share, stems
 from factstore.text.cues import words
 from factstore.text.normalise import counted, map_texts, shorten
+from factstore.verify.failures import still_failing, summarise
 
 _MOST = 8  # of each list
 _MOST_FILES = 20
@@ -41,7 +41,7 @@ def handoff(runtime: Runtime, only: str | None = None, *, of_worktree: bool = Tr
         failing = still_failing(commands)[-_MOST:]
         failures = [(c.at, summarise(c, lookup.by_id(tx, c.message)[0].text)) for c in failing]
         found = next(iter(sessions.listed(tx, session)), None) if session else None
-        touched = [path.removeprefix(f"{found.cwd}/") for path in found.files_changed] if found else []
+        touched = found.files_changed if found else []
         decisions, constraints = (
             [with_marks(f) for f in facts.strongest(tx, s, _MOST)] for s in ("Decisions", "Constraints")
         )

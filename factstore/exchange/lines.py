@@ -73,7 +73,7 @@ class EventLine(BaseModel):
     said_at: Time
     recorded_at: Time
     arrival: Annotated[int, Field(ge=0, lt=2**62)] | None = None
-    weight: Annotated[int, Field(ge=1, le=10**6)] = 1
+    weight: Annotated[int, Field(ge=0, le=10**6)] = 1  # 0 only links a fact to a session
     role: Role | None = None
     branch: str | None = None
     quote: Text | None = None
@@ -115,7 +115,8 @@ def given_path(line: Line) -> str | None:
 
 def _is_of_version_2(line: Line) -> bool:
     is_dispute = isinstance(line, EventLine) and line.verb in ("dispute", "uphold")
-    return is_dispute or is_pin(line) or given_path(line) is not None
+    is_link = isinstance(line, EventLine) and not line.weight
+    return is_link or is_dispute or is_pin(line) or given_path(line) is not None
 
 
 def header_for(lines: Iterable[Line]) -> Header:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ from pydantic import ValidationError
 from factstore.clock import Clock
 from factstore.config import Settings
 from factstore.errors import BadInputError, NotFoundError, TooNewError
+from factstore.exchange import omegon
 from factstore.exchange.lines import LINE, VERSION, EventLine, FactLine, Header, Line
 from factstore.exchange.writing import MARKDOWN_START
 from factstore.project.edits import read
 from factstore.project.paths import for_a_fact
 from factstore.records import FROM_FILE
 from factstore.text.escaping import from_markdown
-from factstore.text.ids import as_id, new_id
+from factstore.text.ids import new_id
 from factstore.text.normalise import one_line, storable
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
@@ -64,17 +66,25 @@ def decode(path: Path, raw: bytes) -> str:
 
 def jsonl(path: Path, text: str) -> list[tuple[str, Line]]:
     """Parse JSONL into pairs of a line's text and the parsed line."""
-    found = []
+    records = []
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line.lstrip("\ufeff"))
-            for fields in _from_omegon(record) if "_type" in record else [record]:
+        if line.strip():
+            with _at_line(path, number):
+                records.append((number, line, {**json.loads(line.lstrip("\ufeff"))}))
+    found, omegon_facts = [], omegon.fact_times(record for _, _, record in records)
+    for number, line, record in records:
+        with _at_line(path, number):
+            for fields in omegon.converted(record, omegon_facts) if "_type" in record else [record]:
                 found.append((line, _validate(path, fields)))
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise BadInputError(f"{path}, line {number}: {_cause(error)}. Nothing was imported.") from error
     return found
+
+
+@contextmanager
+def _at_line(path: Path, number: int) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+        raise BadInputError(f"{path}, line {number}: {_cause(error)}. Nothing was imported.") from error
 
 
 def _validate(path: Path, fields: dict[str, Any]) -> Line:
@@ -89,65 +99,6 @@ def _cause(error: Exception) -> str:
         first = error.errors()[0]
         return f"{first['loc'][-1]}: {first['msg']}" if first["loc"] else "not a line of an export"
     return f"it has no {error}" if isinstance(error, KeyError) else "not a JSON object"
-
-
-def _from_omegon(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Convert an omegon record. Our ids are digests of its ids, so a second import adds nothing."""
-    created = record["created_at"]
-
-    def event(verb: str, subject: str, at: str, **more: Any) -> dict[str, Any]:
-        times = {"said_at": at, "recorded_at": at}
-        return {
-            "type": "event",
-            "id": as_id(record["id"], verb, at, more),
-            "verb": verb,
-            "subject": as_id(subject),
-            "session": "omegon",
-            **times,
-            **more,
-        }
-
-    if record["_type"] == "fact":
-        last = record.get("last_reinforced") or created
-        yield {
-            "type": "fact",
-            "id": as_id(record["id"]),
-            "section": record["section"],
-            "content": record["content"],
-            "created_at": created,
-        }
-        yield event("state", record["id"], created)
-        yield event("state", record["id"], last, weight=record.get("reinforcement_count") or 1)
-        if record.get("status", "active") != "active":
-            yield event("archive", record["id"], last)
-    elif record["_type"] == "episode":
-        story = {
-            "title": record["title"],
-            "narrative": record["narrative"],
-            "started_at": created,
-            "ended_at": created,
-        }
-        yield {
-            "type": "episode",
-            "session": f"omegon-{record['id']}",
-            "agent": "omegon",
-            "author": "omegon",
-            **story,
-        }
-    elif record["_type"] == "edge":
-        source, target, relation = (
-            record["source_fact_id"],
-            as_id(record["target_fact_id"]),
-            record["relation"],
-        )
-        yield {
-            "type": "edge",
-            "source": as_id(source),
-            "target": target,
-            "relation": relation,
-            "description": record.get("description") or "",
-        }
-        yield event("connect", source, created, object=target, relation=relation)
 
 
 def _exported_bullets(text: str, settings: Settings) -> Iterator[tuple[str, str, str | None]]:

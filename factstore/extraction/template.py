@@ -42,8 +42,7 @@ def tell(session: Session, talk: Sequence[Message]) -> tuple[str, str]:
 
 
 def changed_files(session: Session, limit: int) -> list[str]:
-    files = [file.removeprefix(f"{session.cwd}/") for file in session.files_changed]
-    files.sort(key=lambda file: file.startswith("/"))  # the project's own first
+    files = sorted(session.files_changed, key=lambda file: file.startswith("/"))  # the project's own first
     return files[:limit] + ([f"and {len(files) - limit} more"] if len(files) > limit else [])
 
 

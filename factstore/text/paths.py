@@ -5,6 +5,8 @@ A path is relative to the project's root, with forward slashes. It is a file, a 
 matches at any depth. Square brackets stand for themselves, as in `app/[id]`.
 """
 
+import ntpath
+import posixpath
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from itertools import takewhile
@@ -32,6 +34,16 @@ def common_folder(paths: Iterable[str]) -> str | None:
     """Return the narrowest path that holds all of these, or None if only the whole project does."""
     levels = zip(*(path.split("/") for path in paths), strict=False)
     return "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)) or None
+
+
+def from_folder(folder: str | None, file: str) -> str:
+    """Return a file's path from the folder, or its whole path if it lies elsewhere. Both may be another system's."""
+    system = ntpath if (folder or file)[1:3] in (":\\", ":/") else posixpath
+    whole = system.normpath(system.join(folder or "", file))
+    inside = system.join(system.normpath(folder), "") if folder else ""
+    if inside and system.normcase(whole).startswith(system.normcase(inside)):
+        return str(whole[len(inside) :].replace(system.sep, "/"))
+    return str(whole)
 
 
 def is_glob(path: str) -> bool:

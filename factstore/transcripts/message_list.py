@@ -1,5 +1,6 @@
 """Lists of messages, in the shapes of OpenAI (chat and Responses), Anthropic, LangChain and pydantic-ai."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, is_dataclass
 from typing import Any
@@ -31,6 +32,10 @@ KINDS: dict[str, Kind] = {
 }
 # Some agents send a tool's output as the user.
 _TOOL_OUTPUT = ("<returncode>", "<output>", "<observation>", "<tool_result", "<tool_response", "diff --git ")
+# mini-swe-agent writes a command as a code block, and the exit status at the start of the reply.
+_COMMAND_BLOCK = re.compile(r"^```(?:mswea_bash_command|bash)[ \t]*\n(.*?)\n```", re.DOTALL | re.MULTILINE)
+_RETURN_CODE = re.compile(r"\s*(?:<exception>.*?</exception>\s*)?<returncode>(-?\d+)</returncode>", re.DOTALL)
+_IN_A_BLOCK = "```"  # stands for the id of such a command
 _BODIES = {"content", "value", "parts", "tool_calls", "function_call"}
 _ITEMS_WITHOUT_TEXT = ("reasoning", "item_reference", "compaction", "mcp_list_tools")
 _DEEPEST = 100  # levels of nesting in a message
@@ -132,11 +137,16 @@ def _chat(kind: Kind, message: Record, calls: Calls) -> Iterator[Entry]:
     for block in as_records(content):
         if block.get("type") == "tool_result":
             call = calls.pop(as_string(block.get("tool_use_id")), Call())
-            yield call.result(text_of(block.get("content")), failed=block.get("is_error"))
+            yield _result(call, text_of(block.get("content")), failed=block.get("is_error"))
     if kind == "result" or (kind == "prompt" and text.lstrip().startswith(_TOOL_OUTPUT)):
-        call = calls.pop(as_string(message.get("tool_call_id")), Call(name))
-        yield call.result(text or _output(content), failed=message.get("status") == "error")
+        in_a_block = calls.pop(_IN_A_BLOCK, None) if _RETURN_CODE.match(text) else None
+        call = calls.pop(as_string(message.get("tool_call_id")), in_a_block or Call(name))
+        failed = message.get("is_error") or message.get("iserror") or message.get("status") == "error"
+        yield _result(call, text or _output(content), failed=failed)
     else:
+        if kind == "prose":
+            written = _COMMAND_BLOCK.search(text)
+            calls[_IN_A_BLOCK] = Call("", written and {"command": written[1]})
         text, injected = cut_elements(text, "system-reminder")
         yield Entry("injected", injected)
         yield Entry(kind, text, name=name or None)
@@ -150,7 +160,7 @@ def _chat(kind: Kind, message: Record, calls: Calls) -> Iterator[Entry]:
 def _item(type_: str, item: Record, calls: Calls) -> Iterator[Entry]:
     """Read an item of OpenAI's Responses API."""
     if type_.endswith("_output"):
-        yield calls.pop(as_string(item.get("call_id")), Call()).result(_output(item.get("output")))
+        yield _result(calls.pop(as_string(item.get("call_id")), Call()), _output(item.get("output")))
     elif type_.endswith("_call"):
         arguments = item.get("arguments") or item.get("input") or item.get("action")
         yield _call(calls, item.get("call_id"), item.get("name") or type_.removesuffix("_call"), arguments)
@@ -176,6 +186,11 @@ def _part(part: Record, message: Record, calls: Calls) -> Iterator[Entry]:
 def _call(calls: Calls, id: Any, name: Any, arguments: Any) -> Entry:
     call = calls[as_string(id)] = Call.of(name, arguments)
     return call.entry()
+
+
+def _result(call: Call, text: str, *, failed: object = False) -> Entry:
+    code = _RETURN_CODE.match(text)
+    return call.result(text, failed=failed or (code and code[1] != "0"))
 
 
 def _output(value: Any) -> str:

@@ -66,7 +66,7 @@ def test_claude_code_tells_people_from_the_harness(store, tmp_path):
     assert session.cwd == "/code/shop"
     assert session.user_messages == 1
     assert session.tool_calls == 2
-    assert session.files_changed == ["/code/shop/cart.py"]
+    assert session.files_changed == ["cart.py"]
     prompt = shown(store)
     assert "HARNESS" not in prompt
     for words in ("Fix the cart", "keep commits small", "No new files", "And be quick"):

@@ -56,7 +56,7 @@ def test_every_format_however_it_is_saved(store, db, read, sample):
     if has_tools and sample is not samples.aider:
         assert session.tool_calls == 2
         assert ("tool call failed" in model.prompts[0]) == (
-            sample not in (samples.openai_chat, samples.responses, samples.cursor, samples.cursor_text)
+            sample not in (samples.responses, samples.cursor, samples.cursor_text)
         )
 
 

@@ -16,7 +16,8 @@ def test_counts_and_phrases(data, tmp_path):
             continue
         assert sum(s.user_messages for s in sessions) == wanted["human_messages"]
         assert sum(s.tool_calls for s in sessions) == (wanted["tool_calls"] or 0)
-        assert sorted({file for s in sessions for file in s.files_changed}) == wanted["files_edited"]
+        edited = {file.removeprefix(f"{wanted['cwd']}/") for file in wanted["files_edited"]}
+        assert {file for s in sessions for file in s.files_changed} == edited
         assert wanted["session_id"] in (None, sessions[0].id)
         assert wanted["cwd"] == sessions[0].cwd
         texts = [

@@ -9,6 +9,7 @@ from factstore.records import Results, Session
 from factstore.storage.database import Tx
 from factstore.storage.schema import messages, sessions
 from factstore.storage.tables.messages import NOT_BLANK
+from factstore.text.paths import from_folder
 
 
 def listed(tx: Tx, id: str | None = None) -> Results[Session]:
@@ -31,7 +32,7 @@ def listed(tx: Tx, id: str | None = None) -> Results[Session]:
             row.ended_at,
             counts[row.id, "prompt"],
             counts[row.id, "call"],
-            sorted(changed[row.id]),
+            sorted({from_folder(row.cwd, file) for file in changed[row.id]}),
         )
         for row in tx.all(query.order_by(sessions.c.ended_at.desc(), sessions.c.id))
     )

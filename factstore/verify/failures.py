@@ -102,6 +102,12 @@ def _takes_in(wide: set[str], narrow: set[str]) -> bool:
     return wide <= narrow or (bool(narrow) and all(word.startswith(starts) for word in narrow))
 
 
+def last_line(output: str) -> str:
+    """Return the last line that says something: not a tag, such as an agent puts around the output."""
+    lines = (line.strip() for line in reversed(without_colours(output).splitlines()))
+    return next((line for line in lines if line and not (line[0] == "<" and line[-1] == ">")), "")
+
+
 def summarise(command: Command, output: str) -> Failure:
     """Pick out the error, the failing test, and the top frame in the project's own code."""
     output = without_colours(
@@ -115,5 +121,5 @@ def summarise(command: Command, output: str) -> Failure:
     frames = [f"{a or c}:{b or d}" for a, b, c, d in _FRAME.findall(output) if not _NOT_OURS.search(a or c)]
     innermost_last = "Traceback (most" in output or "\nE  " in output  # as Python prints them
     frame = frames[-1 if innermost_last else 0] if frames else ""
-    error = error or output.strip().rpartition("\n")[2]
+    error = error or last_line(output)
     return Failure(shorten(command.text, 150), shorten(error, 200), shorten(test, 150), frame[-150:])
