@@ -37,7 +37,7 @@ _LARGEST_FILE = 1_000_000  # bytes
 # The keys that a repository's file may set. The others could send data, run programs, spend money or delete.
 _SHARED_KEYS = ("model", "episode_model", "judge", "sections", "context_tokens", "ceilings", "redact")
 # These take effect when a store is opened.
-_STORE_KEYS = ("db", "embedder", "lock_timeout", "profile")
+_STORE_KEYS = ("db", "embedder", "lock_timeout", "profile", "read_global")
 
 
 class RunSettings(TypedDict, total=False):
@@ -69,6 +69,7 @@ class StoreSettings(RunSettings, total=False):
     judge: str | Sequence[str] | None
     profile: Literal["project", "person"] | None
     lock_timeout: float | None
+    read_global: bool | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,8 @@ class Settings:
     daily_tokens: int | None = None  # of paid models, for all of a scope's calls together
     prices: dict[str, dict[str, float]] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict, repr=False)  # keys and addresses, for cron
-    global_memory: bool = False
+    global_memory: bool = False  # promote lessons to the global store
+    read_global: bool = True  # give its facts to the project's agents
     ceilings: dict[str, int] = field(default_factory=dict)
     redact: tuple[str, ...] = ()
     retention_days: int | None = None

@@ -1,27 +1,58 @@
 """The one value that features are given: a scope of an open store, with its settings and surroundings."""
 
 import os
+import threading
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from factstore import config
 from factstore.clock import Clock
 from factstore.config import Settings
 from factstore.environment import Variables, variables
-from factstore.errors import BadInputError
+from factstore.errors import BadInputError, FactStoreError
 from factstore.models import embedders
 from factstore.project import earlier_stores, territory
 from factstore.project.files import ProjectFiles
 from factstore.project.locations import PathLike
+from factstore.project.places import global_store
 from factstore.project.root import Project
 from factstore.storage.backends.base import Backend
+from factstore.storage.backends.sqlite_file import file_status
 from factstore.storage.database import Database, open_backend
 from factstore.storage.maintenance import moving
 from factstore.storage.tables import profile
 from factstore.text.redaction import Redactor
 from factstore.vectors.index import VectorIndex
+
+T = TypeVar("T")
+
+_GLOBAL_WAIT = 0.2  # seconds for a lock on the global store, which must not hold up a hook
+
+
+class GlobalStore:
+    """The user's global store, for reading only. It is opened on first use, and again if its file is replaced."""
+
+    def __init__(self) -> None:
+        self._opened: tuple[os.stat_result, Backend, VectorIndex] | None = None
+        self._lock = threading.Lock()
+
+    def open(self, vectors: VectorIndex) -> tuple[Backend, VectorIndex] | None:
+        """Return None if the user has none. `vectors` lends its embedder."""
+        found = file_status(path := global_store())
+        with self._lock:
+            if self._opened and not (found and os.path.samestat(found, self._opened[0])):
+                self.close()
+            if not self._opened and found and found.st_size:
+                backend = open_backend(path, read_only=True, wait=_GLOBAL_WAIT)
+                self._opened = found, backend, vectors.for_another_store()
+            return self._opened and self._opened[1:]
+
+    def close(self) -> None:
+        opened, self._opened = self._opened, None
+        if opened:
+            opened[1].close()
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +62,7 @@ class Runtime:
     project: Project
     vectors: VectorIndex
     author: str | None = None  # of direct writes: "agent" for a tool's, and None for the user's
+    global_store: GlobalStore = field(default_factory=GlobalStore)
 
     @property
     def clock(self) -> Clock:
@@ -47,7 +79,33 @@ class Runtime:
         return None if self.settings.personal or self.db.scope != "default" else self.project
 
     def project_files(self) -> ProjectFiles:
-        return ProjectFiles(self.working_tree)
+        """A global fact is about no one project, so nothing that it names can be gone."""
+        return ProjectFiles(None if self.db.backend.is_global else self.working_tree)
+
+    @property
+    def sees_global(self) -> bool:
+        """Whether it gets global facts without asking. They are the developer's, and so not for other people."""
+        return self.settings.read_global and bool(self.working_tree) and not self.db.backend.is_global
+
+    def from_global(self, read: Callable[["Runtime"], T], default: T, *, asked: bool = False) -> T:
+        """Return what `read` finds in the global store, or `default` if there is none to see.
+
+        One that is damaged or locked costs a warning. `asked` says that the caller wants it in any scope.
+        """
+        if self.db.backend.is_global or not (asked or self.sees_global):
+            return default
+        try:
+            if not (opened := self.global_store.open(self.vectors)):
+                return default
+            db = Database(opened[0], "default", self.db.redact, clock=self.clock)
+            return read(replace(self, db=db, vectors=opened[1]))
+        except FactStoreError as error:
+            warnings.warn(f"Global memory is left out. {error}", stacklevel=2)
+            return default
+
+    def close(self) -> None:
+        self.global_store.close()
+        self.db.backend.close()
 
     def scoped(self, scope: str) -> "Runtime":
         return replace(self, db=replace(self.db, scope=scope))
@@ -67,7 +125,7 @@ def open_runtime(
     read_only: bool,
     given: Mapping[str, Any],
 ) -> Runtime:
-    """Load the settings and open the store. The caller closes `runtime.db.backend`."""
+    """Load the settings and open the store. The caller closes the runtime."""
     project, given = Project(folder), {**given, "db": db and os.fspath(db)}
     settings = config.load(project.root, **given)
     vectors = VectorIndex(embedders.resolve(embedder or settings.embedder, settings))

@@ -95,6 +95,13 @@ def a_paid_model_is_stopped(store, run):
     return "`daily_tokens`" in " ".join(report.warnings)
 
 
+def global_rules_are_left_out(store, run):
+    store.extract("none", **run)
+    with FactStore(":global:") as shared:
+        shared.remember("Never force-push.", "Constraints")
+    return not store.context()
+
+
 # A value for each setting, and what shows that it took effect.
 SETTINGS = {
     "db": (":memory:", lambda store, run: extract(store, run) and store.status(probe=False).db == ":memory:"),
@@ -123,12 +130,13 @@ SETTINGS = {
     ),
     "env": ({"OPENAI_BASE_URL": "nowhere"}, the_address_is_used),
     "global_memory": (True, lambda store, run: extract(store, run) and global_store().exists()),
+    "read_global": (False, global_rules_are_left_out),
     "ceilings": ({"Architecture": 0}, the_section_is_pruned),
     "redact": (["listens"], lambda store, run: not extract(store, run).added),
     "retention_days": (1, old_messages_go),
 }
 OF_A_REPOSITORY = {"model", "episode_model", "judge", "sections", "context_tokens", "ceilings", "redact"}
-OF_THE_STORE = {"db", "embedder", "lock_timeout", "profile"}
+OF_THE_STORE = {"db", "embedder", "lock_timeout", "profile", "read_global"}
 
 
 def takes_effect(key, level, monkeypatch, empty_file):

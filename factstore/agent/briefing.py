@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from factstore.ledger import disputes
 from factstore.project.files import ProjectFiles
@@ -10,9 +12,10 @@ from factstore.project.paths import in_hand
 from factstore.recall import passages, times
 from factstore.recall.facts import Filter, find
 from factstore.recall.nearness import Nearness
-from factstore.recall.packing import CHARACTERS_PER_TOKEN, Part, assemble, sure_to_show
+from factstore.recall.packing import CHARACTERS_PER_TOKEN, Part, assemble, fixed, sure_to_show
 from factstore.recall.passages import Passage
 from factstore.recall.query import Paging, Query
+from factstore.recall.shared import is_overruled
 from factstore.records import TEMPLATE, Briefing, Fact, agent_marks, in_words
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
@@ -35,13 +38,38 @@ _REPEATED = 0.75  # the share of a sentence's words that its facts must have, to
 _SPARE = 1000  # characters of facts beyond the budget, so that short ones can fill a gap
 _RECENT = 3  # episodes in the project's briefing
 _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
+_STANDING_SHARE = 0.25  # of the budget, for what always holds of a person
+_MOST_SHARED = 10  # relevant facts from the global store, or from a shared scope
 
 
-def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor) -> str:
+class _Origin(NamedTuple):
+    """Where facts come from that are not one's own, and the most of the budget that they get."""
+
+    mark: str
+    rules_heading: str
+    rules_share: float
+    relevant_heading: str
+    relevant_share: float
+
+
+_GLOBAL = _Origin("global", "Global rules (the project's own win):", 0.2, "Global facts:", 0.1)
+_SHARED_SCOPE = _Origin("shared", "Shared rules (other facts here win):", 0.15, "Shared facts:", 0.25)
+
+
+class _Shared(NamedTuple):
+    """What the global store or a shared scope has to offer."""
+
+    origin: _Origin
+    rules: list[Fact]  # pinned facts and constraints
+    relevant: list[Fact]
+    available: int  # how many facts could be shown
+
+
+def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor, origin: str = "") -> str:
+    """Return a fact's line. `origin` is the mark of one from elsewhere, which is not about this project's files."""
     content = redact.mask(fact.content)
-    marks = [f"conflicts with {id}" for id in fact.conflicts] + [
-        f"{path} is gone" for path in files.missing(content)
-    ]
+    marks = [origin] if origin else [f"{path} is gone" for path in files.missing(content)]
+    marks = [f"conflicts with {id}" for id in fact.conflicts] + marks
     marks += agent_marks(fact)
     if fact.imported:
         marks.append("imported")
@@ -53,9 +81,10 @@ class _FactParts:
 
     def __init__(self, runtime: Runtime, budget: int) -> None:
         self._files, self._redact = runtime.project_files(), runtime.db.redact
-        self._room = budget * CHARACTERS_PER_TOKEN
+        self._budget, self._room = budget, budget * CHARACTERS_PER_TOKEN
         self._used: set[str] = set()
         self.most = min(max(budget, 0) // 8, 2000) + 1  # no more lines than that can fit
+        self.most_fixed = self.most // 4 + 1  # the same for a fixed share
 
     def __call__(self, heading: str, share: float, chosen: Iterable[Fact]) -> Part:
         fresh = {fact.id: fact for fact in chosen if fact.id not in self._used}
@@ -69,36 +98,109 @@ class _FactParts:
         lines = [fact_line(fact, self._files, self._redact) for fact in kept]
         return Part(heading, share, lines, [fact.id for fact in kept])
 
+    def fixed(self, heading: str, share: float, chosen: Iterable[Fact], origin: str = "") -> Part:
+        """Make a part that gets its share and no more. What does not fit is left for later parts."""
+        lines = (
+            (fact.id, fact_line(fact, self._files, self._redact, origin))
+            for fact in chosen
+            if fact.id not in self._used
+        )
+        part = fixed(heading, share, lines, self._budget)
+        self._used.update(part.ids)
+        return part
+
+    def shared(self, tx: Tx, offers: Sequence[_Shared]) -> tuple[list[Part], list[Part]]:
+        """Return the parts for the rules and for the relevant facts, without those that `tx` overrules."""
+
+        def of(heading: str, share: float, offered: list[Fact], origin: _Origin) -> Part:
+            kept = (f for f in offered if f.id not in self._used and not is_overruled(tx, f))
+            return replace(self.fixed(heading, share, kept, origin.mark), is_shared=True)
+
+        return (
+            [of(o.rules_heading, o.rules_share, rules, o) for o, rules, _, _ in offers],
+            [of(o.relevant_heading, o.relevant_share, relevant, o) for o, _, relevant, _ in offers],
+        )
+
+
+def _offers(
+    runtime: Runtime, most: int, place: str | None, query: Query | None = None, scope: str | None = None
+) -> list[_Shared]:
+    """Read the global store, if this scope sees it, and the shared scope, if one is named."""
+
+    def offer(other: Runtime, origin: _Origin) -> list[_Shared]:
+        relevant = _relevant_facts(other, query, _MOST_SHARED, place) if query else []
+        with other.db.read() as tx:
+            near = Nearness.of(tx, place)
+            found = [*facts.pinned(tx), *_nearest_first(tx, "Constraints", most, near)]
+            rules = list({fact.id: fact for fact in found}.values())
+            return [_Shared(origin, rules, relevant, _count_available(tx, [*rules, *relevant]))]
+
+    offers: list[_Shared] = runtime.from_global(lambda other: offer(other, _GLOBAL), [])
+    if scope is not None and scope != runtime.db.scope:
+        offers += offer(runtime.scoped(scope), _SHARED_SCOPE)
+    return offers
+
+
+def _count_available(tx: Tx, chosen: Iterable[Fact]) -> int:
+    """Count the constraints, and the other facts that were chosen."""
+    others = {fact.id for fact in chosen if fact.section != "Constraints"}
+    return len(others) + facts.count(tx, "active", "Constraints")
+
+
+def _standing(runtime: Runtime, tx: Tx, most: int) -> list[Fact]:
+    """Return what always holds of a person. The oldest come first, so a new fact only adds to the end.
+
+    Profile and Preferences fill the room that is left, since an allergy or a language may be filed there.
+    """
+    if not runtime.settings.personal:
+        return []
+    about_them = zip_longest(facts.oldest(tx, "Preferences", most), facts.oldest(tx, "Profile", most))
+    found = [*facts.pinned(tx), *facts.oldest(tx, "Constraints", most), *filter(None, chain(*about_them))]
+    return list({fact.id: fact for fact in found}.values())
+
 
 def context(
-    runtime: Runtime, text: str, budget: int, exclude_session: str | None = None, path: PathLike | None = None
+    runtime: Runtime,
+    text: str,
+    budget: int,
+    exclude_session: str | None = None,
+    path: PathLike | None = None,
+    include_scope: str | None = None,
 ) -> Briefing:
     """Return the facts, passages and episode for a query, or without one the project's briefing."""
     query, exclude_session = Query.of(text), exclude_session and session_name(exclude_session)
     place = in_hand(runtime.working_tree, path)
     if not query.words:
-        return _overview(runtime, budget, exclude_session, place)
+        return _overview(runtime, budget, exclude_session, place, include_scope)
     part, room = _FactParts(runtime, budget), budget * CHARACTERS_PER_TOKEN
     relevant = _relevant_facts(runtime, query, min(part.most, _MOST_RELEVANT), place)
     is_covered = share(stems(query.text), stems(" ".join(f.content for f in relevant[:3]))) >= _WELL_COVERED
     facts_suffice = is_covered and sum(len(fact.content) for fact in relevant) > room // 2
     found = [] if facts_suffice else _relevant_passages(runtime, query, room, exclude_session)
+    offers = _offers(runtime, part.most_fixed, place, query, include_scope)
     with runtime.db.read() as tx:
-        pinned = facts.pinned(tx)
+        pinned, standing = facts.pinned(tx), _standing(runtime, tx, part.most_fixed)
         constraints = _nearest_first(tx, "Constraints", part.most, Nearness.of(tx, place))
         relevant = [*relevant[:1], *_replacements(tx, found[:_LOOKED_AT]), *relevant[1:]]
+        always = part.fixed("Always keep in mind:", _STANDING_SHARE, standing)
+        standing = [fact for fact in standing if fact.id in always.ids]
+        shared_rules, shared_facts = part.shared(tx, offers)
         parts = [
+            always,  # what no query changes comes first, so that a prompt's cache holds
+            *shared_rules,
             part("Pinned:", 0.35, pinned),
             part("Facts that bear on this:", 0.55 if is_covered else 0.15, relevant),
             part("Constraints:", 0.25 if is_covered else 0.1, constraints),
+            *shared_facts,
         ]
-        available = len({fact.id for fact in [*relevant, *pinned] if fact.section != "Constraints"})
-        available += facts.count(tx, "active", "Constraints")
+        available = _count_available(tx, [*standing, *relevant, *pinned]) + sum(o.available for o in offers)
         # A template only repeats the messages.
         stories = episodes.of_session(tx, found[0].message.session) if found else []
         story = [_story_line(tx, each, 200) for each in stories if each.author != TEMPLATE]
     if found and (ids := sure_to_show(parts, budget)):
-        shown = {fact.id: fact.content for fact in [*pinned, *relevant, *constraints] if fact.id in ids}
+        shown = {
+            fact.id: fact.content for fact in [*standing, *pinned, *relevant, *constraints] if fact.id in ids
+        }
         found = [rest for passage in found if (rest := _without_repeats(passage, shown)).text]
     quoted = Part(
         "Said earlier, oldest first (later words and the facts above overrule it):",
@@ -117,8 +219,11 @@ def _nearest_first(tx: Tx, section: str, most: int, near: Nearness) -> list[Fact
     return [fact for paths in groups for fact in facts.strongest(tx, section, most, paths)]
 
 
-def _overview(runtime: Runtime, budget: int, exclude_session: str | None, place: str | None) -> Briefing:
+def _overview(
+    runtime: Runtime, budget: int, exclude_session: str | None, place: str | None, include_scope: str | None
+) -> Briefing:
     part = _FactParts(runtime, budget)
+    offers = _offers(runtime, part.most_fixed, place, scope=include_scope)
     with runtime.db.read() as tx:
         in_order = sorted(runtime.settings.sections, key=lambda name: name != "Constraints")
         names = dict.fromkeys([*in_order, *facts.sections(tx)])
@@ -127,12 +232,14 @@ def _overview(runtime: Runtime, budget: int, exclude_session: str | None, place:
         others = [f for name in names for f in facts.strongest(tx, name, part.most, near.elsewhere)]
         recent = [story for story in episodes.latest(tx, _RECENT + 1) if story.session != exclude_session]
         parts = [
+            part.fixed("Always keep in mind:", _STANDING_SHARE, _standing(runtime, tx, part.most_fixed)),
+            *part.shared(tx, offers)[0],
             part("Pinned:", 0.35, facts.pinned(tx)),
             *(part(f"{for_context(name)}:", 0.8 / len(filled), found) for name, found in filled.items()),
             Part("Recent sessions:", 0.2, [_story_line(tx, story, 500) for story in recent[:_RECENT]]),
             part("For other parts of the project:", 0, others),
         ]
-        return assemble(parts, budget, facts.count(tx, "active"))
+        return assemble(parts, budget, facts.count(tx, "active") + sum(o.available for o in offers))
 
 
 def _relevant_facts(runtime: Runtime, query: Query, limit: int, place: str | None) -> list[Fact]:
@@ -202,13 +309,15 @@ def _story_line(tx: Tx, story: Story, width: int) -> str:
 
 def for_subagent(runtime: Runtime, budget: int) -> Briefing:
     """Return a subagent's briefing: what binds it, without the project's history."""
-    part = _FactParts(runtime, budget)
+    part, place = _FactParts(runtime, budget), in_hand(runtime.working_tree, ".")
+    offers = _offers(runtime, part.most_fixed, place)
     with runtime.db.read() as tx:
-        near = Nearness.of(tx, in_hand(runtime.working_tree, "."))
+        near = Nearness.of(tx, place)
         pinned, found = facts.pinned(tx), _nearest_first(tx, "Constraints", part.most, near)
         found += facts.strongest(tx, "Constraints", part.most, near.elsewhere)
-        available = facts.count(tx, "active", "Constraints") + sum(f.section != "Constraints" for f in pinned)
-    parts = [part("Pinned:", 0.35, pinned), part("Constraints:", 0.65, found)]
+        available = _count_available(tx, pinned) + sum(offer.available for offer in offers)
+        shared_rules, _ = part.shared(tx, offers)
+    parts = [*shared_rules, part("Pinned:", 0.35, pinned), part("Constraints:", 0.65, found)]
     return assemble(parts, budget, available)
 
 

@@ -88,6 +88,10 @@ class Event(NamedTuple):
         """Tell whether the chat was compressed, and has had no briefing since."""
         return bool(self.summary) and not store.was_given_anything() and store.has_more_to_give()
 
+    def needs_global_rules(self, store: HookQueries) -> bool:
+        """Tell the same for a project that has nothing to give. `store` is the global one."""
+        return bool(self.summary) and not store.was_given_anything() and store.has_rules()
+
     def tool_call(self, project: Project) -> "ToolCall":
         from factstore.agent.tool_match import ToolCall
 

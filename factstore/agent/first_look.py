@@ -6,10 +6,11 @@ It asks what the hook itself would ask first, and ranks nothing. In any doubt th
 import os
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 from factstore.agent.events import Event
 from factstore.errors import FactStoreError
-from factstore.project.places import user_file
+from factstore.project.places import global_store, user_file
 from factstore.project.root import Project
 from factstore.storage import hook_queries
 from factstore.storage.hook_queries import HookQueries
@@ -42,19 +43,39 @@ def _is_silent(hook: str, options: dict[str, str], payload: bytes) -> bool:
     db = options.get("--db") or settings.get("db")
     if db and ":" in os.path.splitdrive(db)[1]:  # a URL, or a name such as :global:
         return False
+    scope = options.get("--scope", "default")
+    is_wanted = scope == "default" and settings["read_global"] not in (False, "false")
+    sees_global = is_wanted and _has_global_store()
     path = Path(db).expanduser().absolute() if db else project.store
     try:
         path.stat()
     except FileNotFoundError:
-        return True
+        return hook != "subagent-start" or not sees_global
     if hook not in ("prompt", "tool"):
         return False
-    with hook_queries.of_file(path, options.get("--scope", "default"), event.audience) as store:
-        if event.needs_briefing(store):
+    call = event.tool_call(project) if hook == "tool" else None
+
+    def may_answer(store: HookQueries) -> bool:
+        if call:
+            return bool(call.facts(store))
+        return _may_answer_prompt(event.prompt, store, by_meaning=settings["embedder"] != "none")
+
+    with hook_queries.of_file(path, scope, event.audience) as store:
+        if event.needs_briefing(store) or may_answer(store):
             return False
-        if hook == "tool":
-            return not event.tool_call(project).facts(store)
-        return not _may_answer_prompt(event.prompt, store, by_meaning=settings.get("embedder") != "none")
+        if not sees_global:
+            return True
+        is_briefed, given = store.was_given_anything(), store.global_facts_in_context()
+    with hook_queries.of_file(global_store(), scope, event.audience) as store:
+        store = store.knowing(given)
+        return not (may_answer(store) or (not is_briefed and event.needs_global_rules(store)))
+
+
+def _has_global_store() -> bool:
+    try:
+        return global_store().stat().st_size > 0
+    except FileNotFoundError:
+        return False
 
 
 def _may_answer_prompt(prompt: str, store: HookQueries, *, by_meaning: bool) -> bool:
@@ -68,13 +89,12 @@ def _may_answer_prompt(prompt: str, store: HookQueries, *, by_meaning: bool) -> 
     return bool(store.not_given(match.strong())) or (by_meaning and match.is_short and store.has_vectors())
 
 
-def _settings() -> dict[str, str]:
-    """Read `db` and `embedder` as `config.load` does. A project's own file can set neither."""
+def _settings() -> dict[str, Any]:
+    """Read the settings that matter here as `config.load` does. A project's own file can set none of them."""
     values = {}
     if os.path.exists(file := user_file()):
         import tomllib
 
         values = tomllib.loads(file.read_text("utf-8-sig"))
-    return {
-        key: os.environ.get(f"FACTSTORE_{key.upper()}") or values.get(key, "") for key in ("db", "embedder")
-    }
+    keys = "db", "embedder", "read_global"
+    return {key: os.environ.get(f"FACTSTORE_{key.upper()}") or values.get(key, "") for key in keys}

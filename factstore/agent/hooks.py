@@ -11,11 +11,13 @@ from factstore.agent import reminders
 from factstore.agent.briefing import context, for_subagent
 from factstore.agent.events import Event
 from factstore.agent.handoff import handoff
+from factstore.agent.reminders import News
 from factstore.clock import EARLIEST
 from factstore.errors import UnfinishedTranscript
 from factstore.jobs.claims import is_extracting
 from factstore.project.places import PROGRAM
 from factstore.recall.staleness import check_all
+from factstore.records import Briefing
 from factstore.records.text_form import as_text
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
@@ -45,7 +47,7 @@ def session_start(runtime: Runtime, event: Event, emit: Emit) -> None:
         briefing = context(runtime, "", _BRIEFING_TOKENS, path=".")
         parts = [str(briefing), _where_work_left_off(runtime, event), _stuck_notice(runtime)]
         emit("\n".join(filter(None, parts)))
-    _note_briefing(runtime, event.audience, briefing.facts)
+    _note_briefing(runtime, event.audience, briefing)
     _extract_later(runtime, ending=True)
 
 
@@ -53,24 +55,26 @@ def subagent_start(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Give the constraints to a subagent, which sees nothing of its parent's briefing."""
     briefing = for_subagent(runtime, _SUBAGENT_TOKENS)
     emit(str(briefing))
-    _note_briefing(runtime, Audience(event.session, event.subagent or "a subagent"), briefing.facts)
+    _note_briefing(runtime, Audience(event.session, event.subagent or "a subagent"), briefing)
+
+
+def global_rules(runtime: Runtime) -> str:
+    """Return the briefing for a project that has no store. `runtime` is on an empty one."""
+    return str(context(runtime, "", _BRIEFING_TOKENS, path="."))
 
 
 def prompt(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Give the facts that clearly bear on the prompt, and take back those that no longer hold."""
     if _briefs_again(runtime, event, emit):
         return
-    with runtime.db.read() as tx:
-        retired, known = reminders.retired(tx, event.audience), given.in_context(tx, event.audience)
-    gone = [fact for fact, _ in retired]
-    later = [fact for _, fact in retired if fact.status == "active" and fact.id not in known]
-    relevant = {fact.id: fact for fact in later + reminders.for_prompt(runtime, event.audience, event.prompt)}
-    heading = "What holds now:" if gone else "Facts that bear on this:"
-    emit(reminders.text(runtime, heading, list(relevant.values()), gone))
-    if gone or relevant:
+    own, of_global = reminders.for_prompt(runtime, event.audience, event.prompt)
+    emit(
+        reminders.text(runtime, "What holds now:" if own.gone else "Facts that bear on this:", own, of_global)
+    )
+    if any([*own, *of_global]):
         with runtime.db.write() as tx:
-            given.take_back(tx, event.audience, [fact.id for fact in gone])
-            given.add(tx, event.audience, list(relevant))
+            own.record(tx, event.audience)
+            of_global.record(tx, event.audience.of_global_facts)
 
 
 def tool(runtime: Runtime, event: Event, emit: Emit) -> None:
@@ -80,12 +84,17 @@ def tool(runtime: Runtime, event: Event, emit: Emit) -> None:
     call = event.tool_call(runtime.project)
     with runtime.db.read() as tx:
         numbers = call.facts(given.queries(tx, event.audience))
-    if not numbers:
+    offered = reminders.global_for_tool(runtime, event.audience, call)
+    if not (numbers or offered):
         return
     with runtime.db.write() as tx:  # an agent makes several calls at once, and only one may give each fact
-        chosen = reminders.most_binding(tx, given.queries(tx, event.audience).not_pointed_out(numbers))
-        given.add(tx, event.audience, [fact.id for fact in chosen])
-    emit(reminders.text(runtime, "Facts that bear on this tool call:", chosen))
+        store = given.queries(tx, event.audience)
+        pointed_out = {id for id, in_briefing in store.global_facts_in_context().items() if not in_briefing}
+        own = News(reminders.most_binding(tx, store.not_pointed_out(numbers)))
+        of_global = News([fact for fact in offered if fact.id not in pointed_out])
+        own.record(tx, event.audience)
+        of_global.record(tx, event.audience.of_global_facts)
+    emit(reminders.text(runtime, "Facts that bear on this tool call:", own, of_global))
 
 
 def stop(runtime: Runtime, event: Event, emit: Emit) -> None:
@@ -120,8 +129,18 @@ HOOKS = {
 
 def _briefs_again(runtime: Runtime, event: Event, emit: Emit) -> bool:
     """Start the session anew if its agent has compressed the chat without an event to say so."""
+    if not event.summary:
+        return False
     with runtime.db.read() as tx:
-        is_due = event.needs_briefing(given.queries(tx, event.audience))
+        store = given.queries(tx, event.audience)
+        is_due, is_briefed = event.needs_briefing(store), store.was_given_anything()
+        known = store.global_facts_in_context()
+
+    def needs_rules(other: Runtime) -> bool:
+        with other.db.read() as tx:
+            return event.needs_global_rules(given.queries(tx, event.audience).knowing(known))
+
+    is_due = is_due or (not is_briefed and runtime.from_global(needs_rules, False))
     if is_due:
         session_start(runtime, event._replace(source="compact"), emit)
     return is_due
@@ -165,12 +184,15 @@ def _stuck_notice(runtime: Runtime) -> str:
     return f"factstore's extraction has been stuck since {since:%Y-%m-%d}. Tell the user that `factstore status` says why."
 
 
-def _note_briefing(runtime: Runtime, audience: Audience, facts: list[str]) -> None:
+def _note_briefing(runtime: Runtime, audience: Audience, briefing: Briefing) -> None:
     with runtime.db.read() as tx:
-        is_news = facts or given.in_context(tx, audience)
+        store = given.queries(tx, audience)
+        is_news = briefing.facts or store.in_context() or store.global_facts_in_context()
     if is_news:
         with runtime.db.write() as tx:
-            given.add(tx, audience, facts, in_briefing=True)
+            own = [id for id in briefing.facts if id not in briefing.shared]
+            given.add(tx, audience, own, in_briefing=True)
+            given.add(tx, audience.of_global_facts, briefing.shared, in_briefing=True)
 
 
 def _is_due(tx: Tx, *, ending: bool) -> bool:

@@ -1,29 +1,82 @@
 """The few facts that a hook adds in the middle of a session. Nobody asked for them, so in doubt it gives none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from factstore.agent.briefing import fact_line
 from factstore.agent.prompt_match import PromptMatch
+from factstore.agent.tool_match import ToolCall
+from factstore.recall.shared import is_overruled
 from factstore.recall.weights import WEIGHTS
 from factstore.records import LISTED, Fact
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.hook_queries import Audience
+from factstore.storage.hook_queries import Audience, HookQueries
 from factstore.storage.tables import facts, given
 from factstore.text import wrapper
 from factstore.text.escaping import for_context
 from factstore.text.normalise import shorten
 
 _MOST = 5  # facts under one heading
+_MOST_GLOBAL = 2  # beside them
 _CANDIDATES = 8  # by words, and as many by meaning
 _LONGEST_FACT = 500  # characters, so that a reminder stays under every agent's cap
 
+_Queries = Callable[[Tx], HookQueries]
 
-def for_prompt(runtime: Runtime, audience: Audience, prompt: str) -> list[Fact]:
+
+class News(NamedTuple):
+    """What an audience does not know yet."""
+
+    relevant: Sequence[Fact] = ()
+    gone: Sequence[Fact] = ()  # it was given them, and they no longer hold
+
+    def record(self, tx: Tx, audience: Audience) -> None:
+        given.take_back(tx, audience, [fact.id for fact in self.gone])
+        given.add(tx, audience, [fact.id for fact in self.relevant])
+
+
+def for_prompt(runtime: Runtime, audience: Audience, prompt: str) -> tuple[News, News]:
+    """Return the news for a prompt from the project's store, and from the global one."""
+    own = _at_prompt(runtime, lambda tx: given.queries(tx, audience), prompt)
+    return own, _from_global(runtime, audience, lambda other, queries: _at_prompt(other, queries, prompt))
+
+
+def global_for_tool(runtime: Runtime, audience: Audience, call: ToolCall) -> Sequence[Fact]:
+    def read(other: Runtime, queries: _Queries) -> News:
+        with other.db.read() as tx:
+            return News(most_binding(tx, call.facts(queries(tx))))
+
+    return _from_global(runtime, audience, read).relevant
+
+
+def _from_global(runtime: Runtime, audience: Audience, read: Callable[[Runtime, _Queries], News]) -> News:
+    """Ask the global store what the project's was asked, and keep a few facts that the project does not overrule."""
+    with runtime.db.read() as tx:
+        known = given.queries(tx, audience).global_facts_in_context()
+    relevant, gone = runtime.from_global(
+        lambda other: read(other, lambda tx: given.queries(tx, audience).knowing(known)), News()
+    )
+    with runtime.db.read() as tx:
+        kept = [fact for fact in relevant if not is_overruled(tx, fact)]
+    return News(kept[:_MOST_GLOBAL], gone[:_MOST_GLOBAL])
+
+
+def _at_prompt(runtime: Runtime, queries: _Queries, prompt: str) -> News:
+    with runtime.db.read() as tx:
+        store = queries(tx)
+        gone, known = [facts.get(tx, id, hidden=True) for id in store.retired()[:_MOST]], store.in_context()
+        latest = [facts.current(tx, fact) for fact in gone]
+    later = [fact for fact in latest if fact.status == "active" and fact.id not in known]
+    relevant = {fact.id: fact for fact in later + _clearly_relevant(runtime, queries, prompt)}
+    return News(list(relevant.values()), gone)
+
+
+def _clearly_relevant(runtime: Runtime, queries: _Queries, prompt: str) -> list[Fact]:
     """Return the facts that are clearly relevant to a prompt, and that the audience lacks."""
     with runtime.db.read() as tx:
-        store = given.queries(tx, audience)
+        store = queries(tx)
         match = PromptMatch.of(prompt, store)
         strong = match.strong()
         lacking = set(store.not_given(strong))
@@ -34,12 +87,12 @@ def for_prompt(runtime: Runtime, audience: Audience, prompt: str) -> list[Fact]:
     if query is not None and by_meaning:
         with runtime.vectors.read(runtime.db, "facts", query.shape[1]) as tx:
             nearest = runtime.vectors.nearest(tx, "facts", query, _CANDIDATES, WEIGHTS.related)
-            numbers += given.queries(tx, audience).not_given(nearest.keys() - numbers)
+            numbers += queries(tx).not_given(nearest.keys() - numbers)
     with runtime.db.read() as tx:
         found = {number: fact for number in numbers for fact in facts.scored(tx, {number: 0})}
         # A prompt that matches an earlier version needs the current one all the more.
         current = {number: facts.current(tx, fact) for number, fact in found.items()}
-        known = set(given.in_context(tx, audience))
+        known = queries(tx).in_context()
     texts = [runtime.db.redact.mask(fact.content) for fact in found.values()]
     vectors = runtime.vectors.embed(texts) if query is not None and texts else None
     cosines = [None] * len(texts) if query is None or vectors is None else list(vectors @ query[0])
@@ -57,26 +110,24 @@ def most_binding(tx: Tx, numbers: Sequence[int]) -> list[Fact]:
     return found[:_MOST]
 
 
-def retired(tx: Tx, audience: Audience) -> list[tuple[Fact, Fact]]:
-    """Return a few facts that the audience was given and that no longer hold, each with its latest version."""
-    gone = [facts.get(tx, id, hidden=True) for id in given.queries(tx, audience).retired()[:_MOST]]
-    return [(fact, facts.current(tx, fact)) for fact in gone]
-
-
-def text(runtime: Runtime, heading: str, relevant: Sequence[Fact], gone: Sequence[Fact] = ()) -> str:
+def text(runtime: Runtime, heading: str, own: News, of_global: News) -> str:
     """Return a reminder for the agent's context, or "" if it would be empty."""
     files, redact = runtime.project_files(), runtime.db.redact
-    files.look_up(fact.content for fact in relevant)
+    files.look_up(fact.content for fact in own.relevant)
 
     def short(fact: Fact) -> str:
         return shorten(redact.mask(fact.content), _LONGEST_FACT)
 
+    def lines_of(news: News, origin: str = "") -> list[str]:
+        return [fact_line(replace(f, content=short(f)), files, redact, origin) for f in news.relevant]
+
     parts = {
         "No longer true, though you were told so earlier:": [
             for_context(f"- {short(f) if f.status in LISTED else 'A fact'} [{f.id}; {f.status}]")
-            for f in gone
+            for f in (*own.gone, *of_global.gone)
         ],
-        heading: [fact_line(replace(fact, content=short(fact)), files, redact) for fact in relevant],
+        heading: lines_of(own),
+        "Global facts (the project's own win):": lines_of(of_global, "global"),
     }
     body = "\n".join(line for title, lines in parts.items() if lines for line in (title, *lines))
     return wrapper.wrap(body) if body else ""

@@ -14,7 +14,7 @@ from factstore.agents import AGENTS
 from factstore.cli.common import Call, command, say
 from factstore.project.edits import read
 from factstore.project.locations import Location
-from factstore.project.places import INSIDE_MODEL, TEAM_MEMORY
+from factstore.project.places import INSIDE_MODEL, TEAM_MEMORY, global_store
 from factstore.records import NoteKind
 from factstore.storage.database import exists
 from factstore.storage.maintenance import hook_errors
@@ -121,8 +121,8 @@ def hook(call: Call, name: str, agent: str | None) -> None:
             return
         if exists(location := call.location(event.folder)):
             _run_hook(call, name, event)
-        elif name == "session-start" and call.has_team_memory(event.folder):
-            click.echo(json.dumps(event.answer(name, _NOT_LOADED)))
+        elif name in ("session-start", "subagent-start") and (text := _without_a_store(call, name, event)):
+            click.echo(json.dumps(event.answer(name, text)))
     except Exception as error:  # noqa: BLE001 (the edge: an agent must go on, and `status` shows it)
         report(error)
     finally:
@@ -135,6 +135,17 @@ def _has_own_hook(agent: str | None, hook: str) -> bool:
         return False
     text = read(settings.file.path(os.environ)).decode(errors="replace")
     return f" hook {hook} --agent {agent}" in jsonc.without_comments(text)
+
+
+def _without_a_store(call: Call, name: str, event: Event) -> str:
+    """Return what an agent is told at its start in a project that has no store. None is created."""
+    parts = [_NOT_LOADED] if name == "session-start" and call.has_team_memory(event.folder) else []
+    if os.path.exists(global_store()):
+        from factstore.agent import hooks
+
+        with FactStore(":memory:", scope=call.scope, project=event.folder, embedder="none") as empty:
+            parts.append(hooks.global_rules(runtime_of(empty)))
+    return "\n".join(filter(None, parts))
 
 
 def _run_hook(call: Call, name: str, event: Event) -> None:

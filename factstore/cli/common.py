@@ -112,7 +112,7 @@ class Call:
             store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
             click.get_current_context().with_resource(store)
             if not (create or new_scope):
-                _refuse_unknown_scope(store, self.scope)
+                refuse_unknown_scope(store, self.scope)
             if is_new and not merges:
                 self.load_team_memory(store, project)
             return store
@@ -160,7 +160,7 @@ class Call:
             say(empty)
 
 
-def _refuse_unknown_scope(store: FactStore, scope: str) -> None:
+def refuse_unknown_scope(store: FactStore, scope: str) -> None:
     if scope != "default" and scope not in (known := store.scopes.list()):
         close = get_close_matches(scope, known, 1)
         hint = f"Did you mean {close[0]!r}?" if close else "`factstore scopes` lists them."

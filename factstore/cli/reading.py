@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import click
 
-from factstore.cli.common import PARTLY_DONE, Call, command, say
+from factstore.cli.common import PARTLY_DONE, Call, command, refuse_unknown_scope, say
 from factstore.cli.extract import MODEL_HELP
 from factstore.cli.facts import section, status
 from factstore.records import Results, SearchMode
@@ -94,11 +94,15 @@ def read(call: Call, **arguments: Any) -> None:
     "--budget", type=click.IntRange(0), default=1000, show_default=True, help="In tokens of 4 characters."
 )
 @click.option("--exclude-session", metavar="ID", help="Quote nothing from this session.")
+@click.option("--include-scope", metavar="NAME", help="Add the facts of this shared scope.")
 @path
 def context(call: Call, **arguments: Any) -> None:
     """Print what is remembered about a task, for a prompt. With no query, print the project's briefing."""
+    store = call.open(embed=True)
+    if arguments["include_scope"]:
+        refuse_unknown_scope(store, arguments["include_scope"])
     call.show(
-        call.open(embed=True).context(**arguments),
+        store.context(**arguments),
         empty="Nothing relevant is remembered, or the budget is too small for it.",
     )
 

@@ -44,11 +44,11 @@ def promote(context: RunContext) -> None:
     """Do all pending promotions. A global store that cannot be used is an error in the report."""
     try:
         with closing(open_backend(global_store())) as backend:
-            kind = _Promotions(
-                context, Database(backend, "default", context.db.redact, clock=context.db.clock)
-            )
+            shared = Database(backend, "default", context.db.redact, clock=context.db.clock)
+            kind = _Promotions(context, shared)
             while do_next_job(kind):
                 pass
+            context.runtime.vectors.for_another_store().catch_up(shared, "facts")  # its readers never write
     except FactStoreError as error:
         context.errors.append(f"{_LEFT_PENDING} {error}")
 

@@ -8,6 +8,7 @@ from factstore.apply.held import hold_if_many_retire
 from factstore.config import Settings
 from factstore.extraction import form, hints
 from factstore.extraction.cutting import cut, earlier_talk, facts_to_show, is_unchanged
+from factstore.extraction.global_echoes import reject_global_echoes
 from factstore.extraction.judging.judge import Judge
 from factstore.extraction.judging.proposals import screen
 from factstore.extraction.parsing import Parsed, Unusable, read_actions
@@ -94,7 +95,7 @@ class _Windows(JobKind[Window, _Proposed]):
         checked = check_all(with_ids(reply.actions, window.facts), window)
         if reply.is_form and not window.personal:
             checked = in_the_users_words(checked, likeliest, window)
-        checked = hold_if_many_retire(checked)
+        checked = hold_if_many_retire(reject_global_echoes(self.context.runtime, checked))
         if self._judge and self._judge.is_named:
             checked = screen(self.context, self._judge, checked, window)
         if self._judge and reply.is_form and not window.personal:
@@ -160,10 +161,13 @@ def _halve(tx: Tx, job: Job, window: Window) -> None:
 def _instructions(settings: Settings) -> tuple[str, str]:
     """Return those for a model that answers in JSON lines, and those for one that is held to the schema."""
     profile, first = "_person" if settings.personal else "", settings.sections[0]
-    task = prompts.instructions(f"extract{profile}", sections="; ".join(settings.sections))
+    for_rules = settings.find_section("Constraints") or first
+    task = prompts.instructions(
+        f"extract{profile}", sections="; ".join(settings.sections), for_rules=for_rules
+    )
     in_examples = {
         "section": first,
-        "for_rules": settings.find_section("Constraints") or first,
+        "for_rules": for_rules,
         "for_pitfalls": settings.find_section("Known Issues") or first,
     }
     return task + prompts.instructions("lines"), task + prompts.instructions(f"form{profile}", **in_examples)

@@ -3,13 +3,16 @@
 import functools
 import json
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from factstore.apply import direct
-from factstore.errors import BadInputError, FactStoreError
+from factstore.errors import BadInputError, FactStoreError, NotFoundError
+from factstore.ledger import reading
 from factstore.project.paths import for_a_fact
-from factstore.records import AGENT, NoteKind, Results, Role, SearchMode, Table
+from factstore.recall.shared import global_twin
+from factstore.records import AGENT, GLOBAL_STORE, NoteKind, Results, Role, SearchMode, Table, Why
 from factstore.records.json_form import as_json, with_total
 from factstore.records.text_form import as_text
 from factstore.runtime import Runtime
@@ -45,6 +48,19 @@ def _matches(found: Results[Any], store: FactStore) -> str:
         found.note = found.note.partition(":")[0] + "."
     found[:] = fit(found, _LONGEST - _BESIDE_ITEMS, as_json, characters) or found[:1]
     return _bounded(with_total(found))
+
+
+def _why_global(runtime: Runtime, id: str) -> Why | None:
+    """Return the history of a global fact. It names no other project, since an agent sees only its own."""
+
+    def read(other: Runtime) -> Why | None:
+        with other.db.read() as tx, suppress(NotFoundError):
+            why = reading.why(tx, id)
+            events = [replace(event, session=None, evidence=None) for event in why.events]
+            return replace(why, fact=replace(why.fact, via=GLOBAL_STORE), events=events, projects=[])
+        return None
+
+    return runtime.from_global(read, None)
 
 
 def failing_as(exception: Callable[[str], Exception], function: Callable[..., str]) -> Callable[..., str]:
@@ -99,9 +115,18 @@ class Tools:
 
         return call
 
-    def _as_agent(self) -> Runtime:
-        """Return the runtime for a write, which is recorded as the agent's."""
-        return replace(runtime_of(self._store(True)), author=AGENT)
+    def _as_agent(self, *ids: str) -> Runtime:
+        """Return the runtime for a write to these facts, which is recorded as the agent's."""
+        runtime = replace(runtime_of(self._store(True)), author=AGENT)
+        for id in ids:
+            with runtime.db.read() as tx, suppress(NotFoundError):
+                facts.get(tx, id, hidden=True)
+                continue
+            if _why_global(runtime, id):
+                raise BadInputError(
+                    f"{id} is a global fact. Only the user can change it, with `factstore` and `--global`."
+                )
+        return runtime
 
     def _only_adding(self, content: str, path: str | None = None) -> Runtime:
         """Return the runtime for a new fact. Refuse an old version, which would retire the current one."""
@@ -113,6 +138,10 @@ class Tools:
                     f"That was replaced by {now.id}: {shorten(now.content, 200)!r}. "
                     "If it holds again, use `supersede`."
                 )
+        if not known and (
+            twin := global_twin(runtime, content, ["same"])
+        ):  # a copy would reach the team's files
+            raise BadInputError(f"That is the global fact {twin.id}, which holds here already.")
         return runtime
 
     def recall(
@@ -126,12 +155,18 @@ class Tools:
         path: str = ".",
     ) -> str:
         """Find remembered facts. Use it before you decide something that may have been decided already. `total` counts all matches. `path` is the file or folder that you are working on."""
-        return _matches(
-            self._store(False).recall(
-                query, min(limit, 50), section=section, mode=mode, offset=offset, total=total, path=path
-            ),
-            self._store(False),
+        store = self._store(False)
+        found = store.recall(
+            query,
+            min(limit, 50),
+            section=section,
+            include_global=runtime_of(store).sees_global,
+            mode=mode,
+            offset=offset,
+            total=total,
+            path=path,
         )
+        return _matches(found, store)
 
     def context(
         self, query: str = "", budget: int = 1000, exclude_session: str | None = None, path: str = "."
@@ -152,7 +187,13 @@ class Tools:
 
     def why(self, id: str) -> str:
         """Show who said a fact, when and in what words. Use it when you doubt one."""
-        why = self._store(False).why(id)
+        store = self._store(False)
+        try:
+            why = store.why(id)
+        except NotFoundError:
+            if not (found := _why_global(runtime_of(store), id)):
+                raise
+            why = found
         return _bounded(replace(why, events=why.events[-10:], versions=why.versions[-5:]))
 
     def search(
@@ -215,15 +256,15 @@ class Tools:
 
     def supersede(self, id: str, content: str, section: str | None = None, path: str | None = None) -> str:
         """Replace a fact. Use it when what it says has changed. The user's own constraint or pinned fact stays in force beside yours, as a conflict, until they decide."""
-        return _bounded(direct.supersede(self._as_agent(), id, content, section, path))
+        return _bounded(direct.supersede(self._as_agent(id), id, content, section, path))
 
     def archive(self, id: str) -> str:
         """Retire a fact. Use it when it no longer holds and nothing replaces it. The user's own constraint or pinned fact stays in force, as `disputed`, until they decide."""
-        return _bounded(direct.mark(self._as_agent(), "archive", id))
+        return _bounded(direct.mark(self._as_agent(id), "archive", id))
 
     def connect(self, source: str, target: str, relation: str, description: str = "") -> str:
         """Relate two facts by id. Use it when one depends on, causes or limits the other."""
-        return _bounded(direct.connect(self._as_agent(), source, target, relation, description))
+        return _bounded(direct.connect(self._as_agent(source, target), source, target, relation, description))
 
     def note(
         self,

@@ -1,7 +1,6 @@
 """Filters and ranks facts."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 from heapq import nlargest
@@ -9,15 +8,14 @@ from heapq import nlargest
 from factstore.clock import EARLIEST, LATEST
 from factstore.config import Settings
 from factstore.ledger import reading
-from factstore.project.places import global_store
-from factstore.recall import times
+from factstore.recall import shared, times
 from factstore.recall.nearness import favouring
 from factstore.recall.query import MOST_COUNTED, POOL_GROWTH, SCORE_DIGITS, Paging, Query, Scorer, Scores
 from factstore.recall.staleness import stale_lower
 from factstore.recall.weights import WEIGHTS
 from factstore.records import GLOBAL_STORE, Fact, Results, SearchMode
 from factstore.runtime import Runtime
-from factstore.storage.database import Database, Tx, exists, open_backend
+from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, fulltext
 
 _LONGEST_PHRASE = 4  # terms; a longer query is not looked for word for word
@@ -155,12 +153,29 @@ def by_words(tx: Tx, text: str, limit: int) -> list[Fact]:
     ]
 
 
-def _in_global_store(runtime: Runtime, search: Callable[[Runtime], Results[Fact]]) -> Results[Fact]:
-    if runtime.db.backend.is_global or not exists(global_store()):
-        return Results()
-    with closing(open_backend(global_store())) as backend:
-        db = Database(backend, "default", runtime.db.redact)
-        return search(replace(runtime, db=db, vectors=runtime.vectors.for_another_store()))
+def in_global_store(
+    runtime: Runtime, text: str, paging: Paging, wanted: Filter = Filter(), mode: SearchMode = "both"
+) -> Results[Fact]:
+    """Like `find`, for the global facts that no fact of this scope overrules."""
+
+    def search(limit: int) -> Results[Fact]:
+        first = Paging(limit, total=paging.total)
+        return runtime.from_global(
+            lambda other: find(other, text, first, wanted, mode), Results(), asked=True
+        )
+
+    limit = paging.end
+    while True:
+        found = search(limit)
+        with runtime.db.read() as tx:
+            kept = [fact for fact in found if not shared.is_overruled(tx, fact)]
+        dropped = len(found) - len(kept)
+        if len(kept) >= paging.end or len(found) < limit:
+            break
+        limit += dropped
+    # Each store's best scores alike, so the project's own are put ahead.
+    hits = [replace(fact, via=GLOBAL_STORE, score=(fact.score or 0) * WEIGHTS.indirect) for fact in kept]
+    return paging.of(hits, found.total and found.total - dropped, None)
 
 
 def recall(
@@ -173,17 +188,13 @@ def recall(
     connected: bool,
     include_global: bool,
 ) -> Results[Fact]:
-    def search(within: Runtime) -> Results[Fact]:
-        return find(within, text, Paging(paging.end, total=paging.total), wanted, mode)
-
-    found = search(runtime)
+    from_the_start = Paging(paging.end, total=paging.total)
+    found = find(runtime, text, from_the_start, wanted, mode)
     hits, total = list(found), found.total
     if include_global:
-        # Each store's best scores alike, so the project's own are put ahead.
-        shared = _in_global_store(runtime, search)
-        hits += [replace(f, via=GLOBAL_STORE, score=(f.score or 0) * WEIGHTS.indirect) for f in shared]
-        hits.sort(key=lambda hit: -(hit.score or 0))
-        total = None if total is None else total + (shared.total or 0)
+        more = in_global_store(runtime, text, from_the_start, wanted, mode)
+        hits = shared.merged(hits, more)
+        total = None if total is None else total + (more.total or 0)
     page = paging.of(hits, total, found.note)
     if connected:
         with runtime.db.read() as tx:

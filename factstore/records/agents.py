@@ -18,6 +18,7 @@ class Briefing:
     text: str
     facts: list[str]  # the ids of the facts in the text
     left_out: int  # how many facts are not in it
+    shared: list[str] = field(default_factory=list)  # those of the ids that are global, or of a shared scope
 
     def __str__(self) -> str:
         return self.text

@@ -1,5 +1,6 @@
 """What a hook asks a store. It is plain SQL, so that the first look can run it on sqlite3 without SQLAlchemy."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -12,6 +13,11 @@ MOST_ROWS = 1000  # for one phrase; one that more facts have tells nothing
 
 _GIVEN = """SELECT given.fact FROM given_facts given
     WHERE given.scope = :scope AND given.session = :session AND given.reader = :reader AND given.in_context"""
+# In the global store, this stands in for its table of that name: the project's store records what was given.
+_GIVEN_ELSEWHERE = """WITH given_facts AS (
+    SELECT scope, :session AS session, :reader AS reader, TRUE AS in_context,
+        given.id, facts.id AS fact, given.value AS in_briefing
+    FROM json_each(:given) given CROSS JOIN facts ON facts.scope = :scope AND facts.id = given.key)"""
 
 
 class Audience(NamedTuple):
@@ -19,6 +25,11 @@ class Audience(NamedTuple):
 
     session: str
     reader: str = ""  # names a subagent, or a chat since it was compressed; "" for the session's own agent
+
+    @property
+    def of_global_facts(self) -> "Audience":
+        """The name under which the project's store records the global facts that it was given."""
+        return self._replace(reader=f"{self.reader} (global)")
 
 
 class HookQueries(NamedTuple):
@@ -35,6 +46,23 @@ class HookQueries(NamedTuple):
 
     def _facts(self, column: str, condition: str, **parameters: Any) -> list[Any]:
         return self._column(f"SELECT {column} FROM facts WHERE scope = :scope AND {condition}", **parameters)
+
+    def in_context(self) -> dict[str, bool]:
+        """Return the ids of the facts that the audience has, and whether each came only in a briefing."""
+        statement = _GIVEN.replace("given.fact", "given.fact, given.in_briefing") + " ORDER BY given.id"
+        rows = self.run(statement, {"scope": self.scope, **self.audience._asdict()})
+        return {id: bool(in_briefing) for id, in_briefing in rows}
+
+    def global_facts_in_context(self) -> dict[str, bool]:
+        return self._replace(audience=self.audience.of_global_facts).in_context()
+
+    def knowing(self, given: dict[str, bool]) -> "HookQueries":
+        """Return the global store's questions, for an audience that has the facts in `given`."""
+        more = {"given": json.dumps(given)}
+        return self._replace(run=lambda query, values: self.run(f"{_GIVEN_ELSEWHERE} {query}", values | more))
+
+    def has_rules(self) -> bool:
+        return bool(self._facts("1", "status = 'active' AND (pinned OR section = 'Constraints') LIMIT 1"))
 
     def count_facts(self) -> int:
         return int(self._facts("count(*)", "TRUE")[0])

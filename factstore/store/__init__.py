@@ -67,7 +67,7 @@ class FactStore(Writing, Reading, Learning, Tending):
     def close(self) -> None:
         """Close the connections. Closing a `scoped` store leaves the one that it came from open."""
         if self._owns_backend:
-            self._runtime.db.backend.close()
+            self._runtime.close()
 
     def scoped(self, scope: str) -> Self:
         """Switch to another scope, on the same connections and embedder. Nothing crosses between scopes.

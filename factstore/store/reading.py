@@ -249,6 +249,7 @@ class Reading(HasRuntime):
         *,
         exclude_session: str | None = None,
         path: PathLike | None = None,
+        include_scope: str | None = None,
     ) -> Briefing:
         """Gather what is remembered about a task, for a prompt.
 
@@ -257,11 +258,14 @@ class Reading(HasRuntime):
             budget: The most tokens to use, at 4 characters each.
             exclude_session: Quote nothing from this session, such as the one that is in the prompt already.
             path: The file or folder in hand. Its facts come first, and those for other folders last.
+            include_scope: A scope that all users share, such as a handbook. Its rules and its relevant facts
+                are added, but none of its messages.
 
         Returns:
             A briefing, whose `str()` goes into the prompt. It is empty if there is nothing to say.
+            In a project's default scope it has facts of your global store too.
         """
-        return briefing.context(self._runtime, query or "", budget, exclude_session, path)
+        return briefing.context(self._runtime, query or "", budget, exclude_session, path, include_scope)
 
     def handoff(self) -> Handoff:
         """Sum up where work left off in this worktree, from the messages, the notes and git.

@@ -83,7 +83,7 @@ def test_every_key_of_format_1_is_carried_over(db, copied):
         assert compactions.latest(tx) == [
             Compaction(NOON, name, 900, None, 1) for name in ("a chat", "later")
         ]
-        assert given.in_context(tx, Audience("a chat")) == ["fact2"]
+        assert list(given.queries(tx, Audience("a chat")).in_context()) == ["fact2"]
         assert given.was_given(tx, "a chat", "fact1")
         assert given.was_given(tx, "any chat", "fact3")
         assert not given.was_given(tx, "gone", "fact4")
@@ -176,7 +176,7 @@ def test_another_role_keeps_its_rights(db, new_database):
     FactStore(db).close()
     with transaction(f"postgresql://{role}:{PASSWORD}@{db.rpartition('@')[2]}") as tx:
         given.add(tx, Audience("a chat"), ["fact1"])
-        assert given.in_context(tx, Audience("a chat")) == ["fact1"]
+        assert list(given.queries(tx, Audience("a chat")).in_context()) == ["fact1"]
         assert [table.name for table in metadata.sorted_tables if tx.count(table)] == ["given_facts"]
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from factstore.jobs import prompts
 from factstore.recall import passages
-from factstore.recall.facts import find
+from factstore.recall.facts import Filter, recall
 from factstore.recall.query import Paging, Query
-from factstore.records import Citation, Fact, in_words
+from factstore.records import GLOBAL_STORE, Citation, Fact, in_words
 from factstore.runtime import Runtime
 from factstore.text.budget import characters, fit
 from factstore.text.escaping import printable
@@ -29,7 +29,16 @@ class Source(NamedTuple):
 
 def search(runtime: Runtime, text: str, room: int) -> list[Source]:
     """Return facts and messages in turn, best first, for about `room` characters."""
-    facts = (_of_fact(runtime, fact) for fact in find(runtime, text, Paging(_MOST_FACTS)))
+    found = recall(
+        runtime,
+        text,
+        Paging(_MOST_FACTS),
+        Filter(),
+        "both",
+        connected=False,
+        include_global=runtime.sees_global,
+    )
+    facts = (_of_fact(runtime, fact) for fact in found)
     said = map(_of_passage, passages.find(runtime, Query.of(text), room))
     return in_turn([fit(facts, room // _FACTS_SHARE, lambda source: source.line, characters), said])
 
@@ -38,6 +47,7 @@ def _of_fact(runtime: Runtime, fact: Fact) -> Source:
     content = runtime.db.redact.mask(in_words(fact))
     mark = " (disputed)" if fact.conflicts or fact.disputed else ""
     mark += " (by the agent)" if fact.by_agent else ""
+    mark += " (global)" if fact.via == GLOBAL_STORE else ""
     day = fact.said_at.date()
     return Source(Citation("fact", fact.id, content, fact.said_at), f"{day}{mark}: {content}", day)
 

@@ -190,6 +190,11 @@ def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | 
     )
 
 
+def oldest(tx: Tx, section: str, limit: int) -> list[Fact]:
+    query = _IN_SCOPE.where(facts.c.status == "active", facts.c.section == section)
+    return [_fact(tx, row) for row in tx.fetch(query.order_by(facts.c.number).limit(limit))]
+
+
 def newest(tx: Tx, limit: int) -> list[Fact]:
     # `+ ""` keeps SQLite from using the index of statuses, after which it would have to sort all rows.
     query = tx.select(facts, *_COLUMNS).where(facts.c.status + "" == "active").order_by(facts.c.number.desc())

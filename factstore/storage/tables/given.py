@@ -34,12 +34,6 @@ def take_back(tx: Tx, audience: Audience, facts: Sequence[str]) -> None:
     tx.update(given_facts, *_of(audience), given_facts.c.fact.in_(facts), in_context=False)
 
 
-def in_context(tx: Tx, audience: Audience) -> list[str]:
-    """Return the ids of the facts that the audience still has in its context."""
-    query = tx.select(given_facts).where(*_of(audience), given_facts.c.in_context)
-    return [row.fact for row in tx.all(query.order_by(given_facts.c.id))]
-
-
 def queries(tx: Tx, audience: Audience) -> HookQueries:
     """Return the questions of a hook's first look, to be asked in this transaction."""
     return HookQueries(
