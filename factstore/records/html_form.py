@@ -16,7 +16,7 @@ from factstore.text.normalise import shorten
 _COLUMNS = {
     "Fact": "content path section status reinforcements said_at id",
     "Hit": "excerpt role said_at session score id",
-    "Episode": "ended_at title narrative author",
+    "Episode": "ended_at title outcome narrative author",
     "Run": "id kind started_at model model_calls input_tokens output_tokens cost",
     "Proposal": "verdict content reason quote question",
 }

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from textwrap import indent
-from typing import Literal
+from typing import Literal, get_args
 
+from factstore.errors import BadInputError
 from factstore.records.shown import PRIVATE, Shown
 from factstore.records.text_form import as_text, lines, remarks, utc_time
 from factstore.text.normalise import counted, shorten
 
 Role = Literal["user", "assistant", "tool", "system"]
+Outcome = Literal["succeeded", "failed", "unknown"]
 Kind = Literal[
     "prompt",  # a person typed it as a turn
     "answer",  # a person's other words: an answer, a refusal, a command's arguments
@@ -18,6 +20,7 @@ Kind = Literal[
     "call",  # a tool call
     "result",  # a tool's output
     "injected",  # the harness wrote it: system text, reminders, summaries, remembered context
+    "note",  # a note for the handoff, which only `search` shows as a message
 ]
 ROLES: dict[Kind, Role] = {
     "prompt": "user",
@@ -45,7 +48,7 @@ class Session(Shown):
     ended_at: datetime
     user_messages: int
     tool_calls: int
-    files_changed: list[str]
+    files_changed: list[str]  # from `cwd`; one outside it has its whole path
 
 
 @as_text.register
@@ -67,13 +70,27 @@ class Episode(Shown):
     started_at: datetime
     ended_at: datetime
     facts: list[str]  # the ids of the session's facts
+    outcome: Outcome = "unknown"
+    outcome_set_at: datetime | None = None  # by `set_outcome`. If None, the outcome is the author's
+    lessons: list[str] = field(default_factory=list)  # each an error, and what then worked
+
+    @property
+    def text(self) -> str:
+        """The narrative, then the lessons that it does not have."""
+        return lines(self.narrative, *(each for each in self.lessons if each not in self.narrative))
+
+
+def check_outcome(outcome: object) -> None:
+    if outcome not in get_args(Outcome):
+        raise BadInputError(f"There is no outcome {outcome!r:.40}. Use succeeded, failed or unknown.")
 
 
 @as_text.register
 def _episode(episode: Episode) -> str:
     return lines(
-        f"{episode.ended_at:%Y-%m-%d}  {episode.title}",
-        indent(episode.narrative, "  "),
+        f"{episode.ended_at:%Y-%m-%d}  {episode.title}"
+        + remarks(episode.outcome != "unknown" and episode.outcome),
+        indent(episode.text, "  "),
         f"  (session {episode.session}, {counted(len(episode.facts), 'fact')}, by {episode.author})",
     )
 
@@ -82,7 +99,7 @@ def _episode(episode: Episode) -> str:
 class Message(Shown):
     """One stored message of a session."""
 
-    id: int  # its number in this store
+    id: int  # its number in this store. That of a note is negative
     message_id: str | None  # the id that the transcript or the caller gave it
     session: str
     role: Role
@@ -124,6 +141,8 @@ class Hit(Message):
 @as_text.register
 def _hit(hit: Hit) -> str:
     speaker = f"{hit.role} {hit.name}" if hit.name else hit.role
+    if hit.kind == "note":
+        return lines(f"{utc_time(hit.said_at)}  note: {hit.name}", indent(hit.text, "  "))
     is_cut = hit.excerpt != hit.text
     notes = remarks(
         f"session {hit.session}",

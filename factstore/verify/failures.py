@@ -1,4 +1,4 @@
-"""Which commands are still failing, and why in a few lines. Pure."""
+"""Which commands failed, what settled them, and why in a few lines. Pure."""
 
 import re
 from collections.abc import Sequence
@@ -31,6 +31,7 @@ _PATTERNS = {
     ),
 }
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![\w./@-])([\w./@-]{1,300}\.[a-z]{1,4})[:(](\d+)')
+_EXCEPTION = re.compile(r"[a-z](?:Error|Exception)\b[:(]")
 _NOT_OURS = re.compile(
     r"site-packages|node_modules|/lib/python|/pkg/mod/|\.cargo/|/rustc/|^/usr/|^node:|^<|^//"
 )
@@ -44,30 +45,49 @@ class _Run(NamedTuple):
     folder: str
 
 
+class Attempt(NamedTuple):
+    """A command that finished, and did more than look."""
+
+    command: Command
+    failed: bool
+    step: Step  # that is blamed if it failed
+    runs: dict[Step, _Run]  # of its steps that did more than look
+
+    @property
+    def is_check(self) -> bool:
+        return bool(self.runs[self.step].program.purpose)
+
+    def settles(self, earlier: "Attempt") -> bool:
+        """Whether this one has the last word on an earlier failure."""
+        old = earlier.runs[earlier.step]
+        tried = [self.runs[self.step]] if self.failed else self.runs.values()
+        return any(run == old or _settles(run, old) for run in tried)
+
+
+def attempts(commands: Sequence[Command]) -> list[Attempt]:
+    found = []
+    for command in filter(has_finished, commands):
+        runs = {step: _Run(Program.of(step.words), step.folder) for step in steps(command.text)}
+        if work := {step: run for step, run in runs.items() if not _is_a_probe(step, run.program)}:
+            # Of `a && b`, either may have failed. Once b passes, a is behind it.
+            blamed = ([step for step, run in work.items() if run.program.purpose] or list(work))[-1]
+            found.append(Attempt(command, seems_failed(command, blamed), blamed, work))
+    return found
+
+
 def still_failing(commands: Sequence[Command]) -> list[Command]:
     """Return the commands that failed, and that nothing later has settled.
 
     A check of the project, such as its tests, stays open until it passes. Any other command was a means to an end.
     """
-    failing: dict[_Run, tuple[Command, int]] = {}
-    successes = 0
-    for command in filter(has_finished, commands):
-        runs = {step: _Run(Program.of(step.words), step.folder) for step in steps(command.text)}
-        work = [step for step, run in runs.items() if not _is_a_probe(step, run.program)]
-        if not work:
-            continue
-        # Of `a && b`, either may have failed. Once b passes, a is behind it.
-        blamed = ([step for step in work if runs[step].program.purpose] or work)[-1]
-        if seems_failed(command, blamed):
-            run = runs[blamed]
-            failing = {old: since for old, since in failing.items() if not _settles(run, old)}
-            failing[run] = command, successes
-        else:
-            successes += 1
-            failing = {
-                old: since for old, since in failing.items() if not any(_settles(runs[s], old) for s in work)
-            }
-    return [c for run, (c, then) in failing.items() if run.program.purpose or successes - then < _MOVED_ON]
+    tried = attempts(commands)
+    return [each.command for n, each in enumerate(tried) if each.failed and _is_open(each, tried[n + 1 :])]
+
+
+def _is_open(failure: Attempt, later: Sequence[Attempt]) -> bool:
+    if any(attempt.settles(failure) for attempt in later):
+        return False
+    return failure.is_check or sum(not attempt.failed for attempt in later) < _MOVED_ON
 
 
 def _is_a_probe(step: Step, program: Program) -> bool:
@@ -100,6 +120,10 @@ def _takes_in(wide: set[str], narrow: set[str]) -> bool:
     """Whether a run with the first arguments has all that one with the second has, as a folder has its files."""
     starts = tuple(word.removesuffix("...") for word in wide)
     return wide <= narrow or (bool(narrow) and all(word.startswith(starts) for word in narrow))
+
+
+def names_an_exception(output: str) -> bool:
+    return bool(_EXCEPTION.search(output))
 
 
 def last_line(output: str) -> str:

@@ -1,10 +1,10 @@
 """What sessions did: their folders, commands and tool calls."""
 
 from collections.abc import Sequence
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
-from sqlalchemy import Select, case, func
+from sqlalchemy import ColumnElement, Select, case, func
 
 from factstore.records import SPEECH, Command
 from factstore.storage.database import Tx
@@ -15,6 +15,21 @@ _RECENT = timedelta(days=7)  # before the latest session's end
 _MOST_COMMANDS = 300
 _MOST_PROMPTS_SINCE = 2  # after more prompts than this, a call's plan counts as abandoned
 _OUTPUT = 3000  # characters at each end of a command's output
+_MOST_TRAFFIC = 3000  # messages of one session
+_OPENING = 600  # characters of a call, or of what the assistant said
+
+
+class Traffic(NamedTuple):
+    """A tool call, its result, or the assistant's words between them."""
+
+    id: int
+    kind: str
+    name: str | None
+    command: str | None
+    failed: bool
+    files: list[str] | None
+    said_at: datetime
+    text: str  # shortened. Empty for the result of a tool that worked, unless it ran a command
 
 
 def folders(tx: Tx) -> list[str]:
@@ -41,12 +56,36 @@ def has_speech(tx: Tx, session: str) -> bool:
     return bool(tx.count(messages, messages.c.session == session, spoken))
 
 
+def _output() -> ColumnElement[str]:
+    text = messages.c.text
+    length = func.length(text)
+    ends = func.substr(text, 1, _OUTPUT).concat("\n").concat(func.substr(text, length - _OUTPUT + 1))
+    return case((length > 2 * _OUTPUT, ends), else_=text)
+
+
 def _commands(tx: Tx) -> Select[Any]:
     c = messages.c
-    length = func.length(c.text)
-    ends = func.substr(c.text, 1, _OUTPUT).concat("\n").concat(func.substr(c.text, length - _OUTPUT + 1))
-    output = case((length > 2 * _OUTPUT, ends), else_=c.text)
-    return tx.select(messages, c.id, c.command, c.failed, output, c.said_at).where(c.command.is_not(None))
+    return tx.select(messages, c.id, c.command, c.failed, _output(), c.said_at).where(c.command.is_not(None))
+
+
+def traffic(tx: Tx, session: str) -> list[Traffic]:
+    """Return the end of a session's use of tools, oldest first."""
+    c = messages.c
+    text = case(
+        (c.kind != "result", func.substr(c.text, 1, _OPENING)),
+        (c.failed | c.command.is_not(None), _output()),
+        else_="",
+    )
+    query = tx.select(messages, *c[Traffic._fields[:-1]], text).where(
+        c.session == session, c.kind.in_(("prose", "call", "result")), ~c.subagent, ~c.replaced, ~c.erased
+    )
+    return [Traffic(*row) for row in tx.all(query.order_by(c.id.desc()).limit(_MOST_TRAFFIC))][::-1]
+
+
+def sessions_of_failures(tx: Tx, ids: Sequence[int]) -> set[str]:
+    """Return the sessions of those of the messages that are a tool's failure."""
+    query = tx.select(messages, messages.c.session).where(messages.c.id.in_(ids), messages.c.failed)
+    return {row.session for row in tx.all(query.distinct())}
 
 
 def commands(tx: Tx, of_sessions: Sequence[str]) -> list[Command]:
