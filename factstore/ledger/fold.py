@@ -1,7 +1,7 @@
 """Computes the standing of a family of facts from its events. It uses no database or clock."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from math import inf
 from typing import NamedTuple
@@ -26,6 +26,7 @@ class Standing(NamedTuple):
     path_inferred: bool
     by_agent: bool
     disputed: bool
+    branch: str | None
 
 
 def rank(event: Event) -> Rank:
@@ -46,9 +47,14 @@ def reinforcements(events: Iterable[Event]) -> int:
     return sum(weights.values())
 
 
-def fold(events: Iterable[Event]) -> dict[str, Standing]:
-    """Return the standing of each fact that has a `state` event which is not undone."""
-    events = sorted((event for event in events if not event.undone_by), key=rank)
+def fold(
+    events: Iterable[Event], overrules: Callable[[Event], bool] = lambda _: False
+) -> dict[str, Standing]:
+    """Return the standing of each fact that has a `state` event which is not undone.
+
+    An event that `overrules` counts as later than all that do not.
+    """
+    events = sorted((event for event in events if not event.undone_by), key=lambda e: (overrules(e), rank(e)))
     stated: dict[str, list[Event]] = defaultdict(list)
     archived: dict[str, bool] = {}
     pinned: dict[str, bool] = {}
@@ -62,7 +68,7 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
             pinned[event.subject] = event.verb == "pin"
         if event.verb in ("dispute", "uphold", "archive") and not event.object:
             disputed[event.subject] = event.verb == "dispute"
-    successors = _successors(events, {fact: rank(said[-1]) for fact, said in stated.items()})
+    successors = _successors(events, {e.subject: n for n, e in enumerate(events) if e.verb == "state"})
     status: dict[str, Status] = {
         fact: "superseded" if fact in successors else "archived" if archived[fact] else "active"
         for fact in stated
@@ -77,13 +83,14 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
         fact: Standing(
             status[fact],
             reinforcements(said),
-            said[-1].said_at,
+            max(event.said_at for event in said),
             successors.get(fact),
             pinned.get(fact, False),
             tuple(sorted(conflicts[fact])),
             *path_of(said),
             by_agent=any(event.author == AGENT for event in said) and not any(map(is_a_persons, said)),
             disputed=disputed.get(fact, False) and status[fact] == "active",
+            branch=said[-1].branch if all(event.branch for event in said) else None,
         )
         for fact, said in stated.items()
     }
@@ -142,7 +149,7 @@ def reach(start: str, direction: Links, seen: set[str] | None = None) -> list[st
     return found
 
 
-def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, str]:
+def _successors(events: Sequence[Event], latest: dict[str, int]) -> dict[str, str]:
     """Return what replaced each superseded fact.
 
     A supersession only says that two facts conflict. Along a chain of them, the latest evidence wins.
@@ -158,6 +165,18 @@ def _successors(events: Sequence[Event], latest: dict[str, Rank]) -> dict[str, s
     for fact in successors:  # name the next version, where one is linked, rather than the last
         linked = (replaces[fact] | replaced_by[fact]) & latest.keys()
         if later := [other for other in linked if latest[other] > latest[fact]]:
+            successors[fact] = min(later, key=latest.__getitem__)
+    # If one fact was replaced on two branches, the later replacement wins where both count.
+    made_on: dict[str, set[str | None]] = defaultdict(set)
+    for event in (event for event in events if event.verb == "supersede"):
+        made_on[event.subject].add(event.branch_id)
+    rivals = (made_on.keys() & latest.keys()) - successors.keys()
+    for fact in rivals:
+        others = (other for other in rivals if made_on[other].isdisjoint(made_on[fact]))
+        later = [
+            o for o in others if latest[o] > latest[fact] and o in versions_of(fact, replaces, replaced_by)
+        ]
+        if later:
             successors[fact] = min(later, key=latest.__getitem__)
     return successors
 

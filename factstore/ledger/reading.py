@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
-from factstore.ledger.fold import fold, links, rank, reinforcements, versions_of
-from factstore.records import GLOBAL_STORE, Change, Edge, Event, Fact, Results, RunDiff, Why, in_words
+from factstore.ledger import views
+from factstore.ledger.fold import links, rank, reinforcements, versions_of
+from factstore.records import GLOBAL_STORE, LISTED, Change, Edge, Event, Fact, Results, RunDiff, Why, in_words
 from factstore.storage.database import Tx
-from factstore.storage.tables import edges, events, facts, proposals, runs
+from factstore.storage.tables import branches, edges, events, facts, proposals, runs
 
 
 def why(tx: Tx, id: str) -> Why:
@@ -43,18 +44,29 @@ def current_versions(tx: Tx, fact: Fact) -> list[Fact]:
     if not fact.superseded_by:
         return [fact]
     family = facts.family(tx, fact.id)
-    chain = versions_of(fact.id, *links(events.about(tx, [member.id for member in family])))
+    history = views.counted(events.about(tx, [member.id for member in family]), branches.get(tx, tx.branch))
+    chain = versions_of(fact.id, *links(history))
     found = [f for f in family if f.id in chain and not f.superseded_by and f.status != "undone"]
     return sorted(found, key=lambda version: version.said_at, reverse=True)
 
 
 def as_of(tx: Tx, time: datetime) -> list[Fact]:
     """Return the facts as they stood, going by what had been said until `time`."""
-    # A supersession has no date of its own: it only says that two facts conflict.
-    history = [e for e in events.listed(tx) if e.said_at <= time or e.verb == "supersede"]
-    standings = fold(event for event in history if event.verb != "connect")
-    everything = facts.listed(tx, ["active", "superseded", "archived"])
+    known, standings = branches.listed(tx), {}
+    for _, history in histories(tx):
+        # A supersession has no date of its own: it only says that two facts conflict.
+        said = [e for e in history if e.said_at <= time or e.verb == "supersede"]
+        standings |= views.standings(said, known.get(tx.branch or ""), known)
+    everything = facts.listed(tx, LISTED)
     return [replace(fact, **standings[fact.id]._asdict()) for fact in everything if fact.id in standings]
+
+
+def histories(tx: Tx) -> list[tuple[list[Fact], list[Event]]]:
+    """Return each family of facts with its events."""
+    about = defaultdict(list)
+    for event in events.listed(tx):
+        about[event.subject].append(event)
+    return [(family, [event for fact in family for event in about[fact.id]]) for family in facts.families(tx)]
 
 
 def diff(tx: Tx, run: str) -> RunDiff:

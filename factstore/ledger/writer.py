@@ -1,18 +1,20 @@
 """Appends events, and keeps each fact's cached standing equal to their fold."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from factstore.clock import EARLIEST, just_after
 from factstore.errors import BadInputError
-from factstore.ledger import disputes
-from factstore.ledger.fold import fold
-from factstore.ledger.reading import current_versions, live_edges, versions
+from factstore.ledger import disputes, views
+from factstore.ledger.fold import Standing
+from factstore.ledger.reading import current_versions, histories, live_edges, versions
 from factstore.records import AGENT, Edge, Event, Evidence, Fact, Verb
+from factstore.records.facts import GIT
 from factstore.storage.database import Tx
-from factstore.storage.tables import edges, events, facts
+from factstore.storage.tables import branches, edges, events, facts
+from factstore.storage.tables.branches import Branch
 from factstore.text.ids import new_id
 from factstore.text.normalise import digest, one_line
 from factstore.text.sameness import sameness
@@ -26,6 +28,7 @@ _WITHDRAWN: dict[str, Any] = {
     "pinned": False,
     "conflicts": (),
     "disputed": False,
+    "branch": None,
 }
 
 
@@ -56,6 +59,11 @@ class Ledger:
     added: list[int] = field(default_factory=list)  # the numbers of the new facts
     not_before: datetime = EARLIEST  # the earliest date that a direct call may get
     details: Details = Details()  # of the facts that it states
+    branch: Branch | None = None  # to which its changes are confined
+
+    def on(self, branch: Branch | None) -> "Ledger":
+        """Return a ledger of the same run that reads and changes a branch, or with None the default branch."""
+        return replace(self, tx=self.tx.on(branch.id or None if branch else None), branch=branch)
 
     def stating(self, details: Details) -> "Ledger":
         """Return a ledger of the same run, whose statements have these details."""
@@ -93,7 +101,7 @@ class Ledger:
         )
         self.added.append(facts.add(self.tx, fact, key or fact.id))
         self._write("state", fact.id, None, evidence, fact.said_at)
-        return fact
+        return refold(self.tx, fact.id) if self.branch else fact
 
     def reinforce(self, id: str, evidence: Evidence | None = None) -> Fact:
         return self._restate(facts.get(self.tx, id), evidence)
@@ -210,7 +218,8 @@ class Ledger:
             event for event in events.about(self.tx, [id]) if event.verb == "state" and not event.undone_by
         ]
         for event in stated:
-            self.stating(Details.of(event)).reinforce(into, event.evidence)
+            there = self.on(branches.get(self.tx, event.branch_id))
+            there.stating(Details.of(event)).reinforce(into, event.evidence)
         events.void(self.tx, [event.id for event in stated], self.run)
         refold(self.tx, id)
         return facts.get(self.tx, into)
@@ -254,6 +263,7 @@ class Ledger:
     def _write(
         self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, said_at: datetime
     ) -> None:
+        branch = None if verb in ("connect", "forget") else self.branch
         event = Event(
             run=self.run,
             verb=verb,
@@ -267,8 +277,28 @@ class Ledger:
             uid=new_id(),
             arrival=evidence.message if evidence else None,
             **asdict(self.details if verb == "state" else Details()),
+            branch=branch and branch.name,
+            branch_id=branch.id or None if branch else None,
         )
         events.append(self.tx, event)
+        if (
+            verb != "merge"
+            and branch
+            and branch.merged_by
+            and branch.merged_at
+            and said_at <= branch.merged_at
+        ):
+            # It was said before the merge and is read after it. Undoing the merge must take it along.
+            Ledger(self.tx, branch.merged_by, GIT).on(branch).merge_facts([subject], branch.merged_at)
+
+    def merge_facts(self, ids: Iterable[str], until: datetime) -> None:
+        """Make what the ledger's branch has said of these facts until a time count everywhere."""
+        assert self.branch
+        for id in dict.fromkeys(ids):
+            waiting = views.unmerged(events.about(self.tx, [id]))
+            if any(event.branch_id == self.branch.id and event.said_at <= until for event in waiting):
+                self._write("merge", id, None, None, until)
+                refold(self.tx, id)
 
 
 def link_between(tx: Tx, source: str, target: str, relation: str, description: str) -> edges.Link:
@@ -284,26 +314,36 @@ def link_between(tx: Tx, source: str, target: str, relation: str, description: s
 
 def refold(tx: Tx, id: str) -> Fact:
     """Compute the cached standing of a fact and its versions from their events, and return the fact."""
-    family = facts.family(tx, id)
-    for member, standing in _corrections(family, events.about(tx, [fact.id for fact in family])).items():
+    family = facts.family(tx.on(None), id)
+    history = events.about(tx, ids := [fact.id for fact in family])
+    known = branches.listed(tx) if any(event.branch_id for event in history) else {}
+    usual = views.standings(history, None, known)
+    for member, standing in _corrections(family, usual).items():
         facts.change(tx, member, **standing)
+    if known:
+        waiting = {event.branch_id for event in views.unmerged(history)}
+        there = {b.id: views.standings(history, b, known) for b in known.values() if b.view & waiting}
+        readable = {fact.id for fact in family if fact.content}
+        differences = {
+            branch: {id: each._asdict() for id, each in found.items() if each != usual[id] and id in readable}
+            for branch, found in there.items()
+        }
+        branches.set_standings(tx, ids, differences)
     return facts.get(tx, id, hidden=True)
 
 
 def out_of_step(tx: Tx) -> list[str]:
     """Return the ids of the facts whose cached standing is not the fold of their events."""
-    history = defaultdict(list)
-    for event in events.listed(tx):
-        history[event.subject].append(event)
+    known = branches.listed(tx)
     return [
         id
-        for family in facts.families(tx)
-        for id in _corrections(family, [event for fact in family for event in history[fact.id]])
+        for family, history in histories(tx.on(None))
+        for id in _corrections(family, views.standings(history, None, known))
     ]
 
 
-def _corrections(family: list[Fact], history: list[Event]) -> dict[str, dict[str, Any]]:
-    standings, found = fold(history), {}
+def _corrections(family: list[Fact], standings: dict[str, Standing]) -> dict[str, dict[str, Any]]:
+    found = {}
     for fact in family:
         standing = standings[fact.id]._asdict() if fact.id in standings else dict(_WITHDRAWN)
         if not fact.content:

@@ -10,13 +10,14 @@ from factstore.records.shown import PRIVATE, Shown
 from factstore.records.text_form import as_text, lines, remarks, utc_time
 from factstore.text.normalise import one_line
 
-Status = Literal["active", "superseded", "archived", "undone", "forgotten"]
+Status = Literal["active", "superseded", "archived", "unmerged", "undone", "forgotten"]
 LISTED: tuple[Status, ...] = (
     "active",
     "superseded",
     "archived",
+    "unmerged",  # it holds only on another git branch
 )  # only `why` shows undone and forgotten facts
-StatusFilter = Literal["active", "superseded", "archived", "all"]
+StatusFilter = Literal["active", "superseded", "archived", "unmerged", "all"]
 Verb = Literal[
     "state",
     "supersede",
@@ -30,15 +31,18 @@ Verb = Literal[
     "connect",
     "dispute",
     "uphold",
+    "merge",
 ]
 GLOBAL_STORE = "the global store"  # the `via` of a fact that was found there
 PROMOTED_FROM = "its fact "  # a global fact's quote is this, then the id of the project's fact
 FROM_FILE = "file "  # the session of what was imported from Markdown is this, then the file's name
 RULES = "rules"  # the author of what the built-in rules propose
 AGENT = "agent"  # the author of what an agent writes through a tool
+GIT = "git"  # the author of a merge that git shows
 _VERBS = {
     "dispute": "{} proposed as a replacement for {}",
     "uphold": "upheld",
+    "merge": "merged",
     "state": "stated",
     "archive": "archived",
     "unarchive": "unarchived",
@@ -76,6 +80,7 @@ class Fact(Shown):
     path_inferred: bool = False  # nobody gave the path: it was taken from what the words were about
     by_agent: bool = False  # an agent wrote it through a tool, and no person has said it
     disputed: bool = False  # an agent has asked to archive it, and a person has yet to decide
+    branch: str | None = None  # the git branch that it was stated for, until that is merged
 
     @property
     def given_path(self) -> str | None:
@@ -109,6 +114,7 @@ def _fact(fact: Fact) -> str:
     status = f"superseded by {fact.superseded_by}" if fact.superseded_by else fact.status
     return f"{fact.id}  [{fact.section}] {fact.content}" + remarks(
         fact.path and f"for {fact.path}",
+        fact.branch and f"on branch {fact.branch}",
         fact.reinforcements > 1 and f"×{fact.reinforcements}",
         fact.pinned and "pinned",
         fact.imported and "imported",
@@ -154,6 +160,8 @@ class Event:
     imported: bool = False
     path: str | None = None  # what the fact was stated for
     path_inferred: bool = False
+    branch: str | None = None  # the git branch that it is for; of a merge, the one that was merged
+    branch_id: str | None = field(default=None, metadata=PRIVATE)  # without one, it counts everywhere
 
 
 @as_text.register
@@ -163,18 +171,20 @@ def _event(event: Event) -> str:
     what = f"{utc_time(event.said_at)}  {verb}"
     if event.path:
         what += f" for {event.path}"
+    if event.branch:
+        what += f" {'from' if event.verb == 'merge' else 'on'} branch {event.branch}"
     if event.undone_by:
         what += f" (undone by run {event.undone_by})"
     if event.imported:
         is_from_a_file = (event.session or "").startswith(FROM_FILE)
         what += f" by the {event.session}" if is_from_a_file else " in another store"
-    elif not event.evidence:
+    elif not (event.evidence or event.author == GIT):
         what += f" by the {event.author}" if event.author else " directly"
     run = f"imported by run {event.run}" if event.imported else f"run {event.run}"
     if not (evidence := event.evidence):
         return f"{what} ({run})"
     source = f"{event.author}, {run}" if event.author else run
-    branch = f", branch {evidence.branch}" if evidence.branch else ""
+    branch = f", branch {evidence.branch}" if evidence.branch and not event.branch else ""
     return lines(
         f"{what} in session {evidence.session}{branch} ({source})",
         not event.object and f'    {evidence.role}: "{one_line(evidence.quote)}"',

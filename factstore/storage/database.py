@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -67,6 +67,10 @@ class Tx:
     redact: Redactor
     decays: bool
     clock: Clock = now
+    branch: str | None = None  # the id of the git branch whose facts it reads; None for the default branch
+
+    def on(self, branch: str | None) -> "Tx":
+        return self if branch == self.branch else replace(self, branch=branch)
 
     def now(self) -> datetime:
         """Return the time by the database's clock. Use it for times that other machines compare with theirs."""
@@ -76,8 +80,10 @@ class Tx:
         return select(*columns or [table]).select_from(table).where(table.c.scope == self.scope)
 
     def fetch(self, query: Select[Any], **parameters: Any) -> list[Any]:
-        """Run a query that was built in advance, which is quicker. Its `scope` parameter is filled in here."""
-        return list(self.connection.execute(query, {"scope": self.scope, **parameters}).all())
+        """Run a query that was built in advance, which is quicker. Its `scope` and `view` are filled in here."""
+        return list(
+            self.connection.execute(query, {"scope": self.scope, "view": self.branch, **parameters}).all()
+        )
 
     def fetch_plain(self, query: Select[Any], **parameters: str | int) -> list[list[Any]]:
         """Like `fetch`, but without SQLAlchemy's work, for what every search runs.
@@ -85,7 +91,7 @@ class Tx:
         Each value in the query must be a named parameter, and a row's columns have no names.
         """
         statement, names, steps = _prepared_select(self.connection.dialect, query)
-        parameters["scope"] = self.scope
+        parameters |= {"scope": self.scope, "view": self.branch or ""}
         rows = list(map(list, self.driver.execute(statement, [parameters[name] for name in names])))
         for n, step in steps:
             for row in rows:
@@ -185,6 +191,7 @@ class Database:
     decays: bool = True
     clock: Clock = now
     within: Tx | None = None  # if set, every read and write joins this transaction
+    branch: str | None = None  # the id of the branch that a read sees. A write starts on the default branch
 
     def __post_init__(self) -> None:
         scope = self.scope
@@ -204,4 +211,5 @@ class Database:
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[Tx]:
         with self.backend.transaction(write=write, scope=self.scope) as connection:
-            yield Tx(connection, self.backend, self.scope, self.redact, self.decays, self.clock)
+            branch = None if write else self.branch
+            yield Tx(connection, self.backend, self.scope, self.redact, self.decays, self.clock, branch)

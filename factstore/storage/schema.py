@@ -81,6 +81,23 @@ def _keyed(name: str, key: str, *items: Any) -> Table:
     return Table(name, metadata, *keys, *items)
 
 
+def _standing() -> list[Column[Any]]:
+    """Return the columns that cache what is worked out from a fact's events."""
+    return [
+        _required("status", Text),
+        _required("reinforcements", Integer),
+        _required("said_at", Time),
+        Column("superseded_by", Text),
+        _required("pinned", Boolean),
+        _required("conflicts", Text),  # ids, with spaces between
+        Column("path", Text),  # a file, folder or glob, from the project's root
+        Column("path_inferred", Boolean, nullable=False, server_default=false()),
+        Column("by_agent", Boolean, nullable=False, server_default=false()),
+        Column("disputed", Boolean, nullable=False, server_default=false()),
+        Column("branch", Text),
+    ]
+
+
 facts = _numbered(
     "facts",
     "number",
@@ -93,17 +110,7 @@ facts = _numbered(
     _required("imported", Boolean),
     # Its id and spelling in exports, if another store had it first.
     Column("shared", JSON(none_as_null=True)),
-    # Worked out from the fact's events, and cached here:
-    _required("status", Text),
-    _required("reinforcements", Integer),
-    _required("said_at", Time),
-    Column("superseded_by", Text),
-    _required("pinned", Boolean),
-    _required("conflicts", Text),  # ids, with spaces between
-    Column("path", Text),  # a file, folder or glob, from the project's root
-    Column("path_inferred", Boolean, nullable=False, server_default=false()),
-    Column("by_agent", Boolean, nullable=False, server_default=false()),
-    Column("disputed", Boolean, nullable=False, server_default=false()),
+    *_standing(),  # on the default branch
     Index("facts_path", "scope", "path"),
     Index("facts_id", "scope", "id", unique=True),
     Index("facts_key", "scope", "key", unique=True),
@@ -111,6 +118,34 @@ facts = _numbered(
     Index("facts_number", "scope", "number"),
     Index("facts_family", "scope", "family"),
 )
+
+# The few facts that stand otherwise on a branch than on the default branch.
+branch_facts = Table(
+    "branch_facts",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("branch_id", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    *_standing(),
+    Index("branch_facts_number", "scope", "number"),
+)
+
+# tables/branches.py explains the columns.
+branches = _keyed(
+    "branches",
+    "id",
+    _required("name", Text),
+    _required("since", Time),
+    Column("clone", Text),
+    Column("gone_at", Time),
+    _required("former_names", JSON),
+    _required("includes", JSON),
+    *(Column(name, Text) for name in ("tip", "last_move", "commit", "checked", "merged_commit", "merged_by")),
+    Column("merged_at", Time),
+)
+
+# Each repository that uses the store, with the stamp of its refs when its branches were last looked at.
+clones = _keyed("clones", "id", _required("refs", Text))
 
 edges = _keyed(
     "edges",
@@ -139,6 +174,9 @@ events = _numbered(
     _required("imported", Boolean),
     Column("path", Text),
     Column("path_inferred", Boolean, nullable=False, server_default=false()),
+    Column("branch", Text),
+    Column("branch_id", Text),
+    Index("events_branch", "scope", "branch_id"),
     Index("events_run", "scope", "run"),
     Index("events_subject", "scope", "subject"),
     Index("events_session", "scope", "session"),

@@ -51,6 +51,7 @@ def upgrade() -> None:
     _add_offsets_and_questions()
     _add_paths()
     _mark_what_agents_wrote()
+    _add_branches()
     _correct_messages_stamped_ahead()
     _correct_events_and_fold_again()
     _make_fact_keys_case_aware()
@@ -158,6 +159,51 @@ def _mark_what_agents_wrote() -> None:
     op.execute(f"""
         UPDATE facts SET by_agent = TRUE WHERE EXISTS ({stated} AND author = 'agent')
         AND NOT EXISTS ({stated} AND coalesce(author, '') != 'agent' AND coalesce(role, 'user') = 'user')""")
+
+
+def _add_branches() -> None:
+    op.add_column("facts", Column("branch", TEXT))
+    op.add_column("events", Column("branch", TEXT))
+    op.add_column("events", Column("branch_id", TEXT))
+    op.create_index("events_branch", "events", ["scope", "branch_id"])
+    commits = ("tip", "last_move", "commit", "checked", "merged_commit", "merged_by")
+    op.create_table(
+        "branches",
+        Column("scope", TEXT, primary_key=True),
+        Column("id", TEXT, primary_key=True),
+        Column("name", TEXT, nullable=False),
+        Column("since", BigInteger, nullable=False),
+        Column("clone", TEXT),
+        Column("gone_at", BigInteger),
+        Column("former_names", JSON, nullable=False),
+        Column("includes", JSON, nullable=False),
+        *(Column(name, TEXT) for name in commits),
+        Column("merged_at", BigInteger),
+    )
+    op.create_table(
+        "branch_facts",
+        Column("scope", TEXT, primary_key=True),
+        Column("branch_id", TEXT, primary_key=True),
+        Column("number", BigInteger, primary_key=True),
+        Column("status", TEXT, nullable=False),
+        Column("reinforcements", Integer, nullable=False),
+        Column("said_at", BigInteger, nullable=False),
+        Column("superseded_by", TEXT),
+        Column("pinned", Boolean, nullable=False),
+        Column("conflicts", TEXT, nullable=False),
+        Column("path", TEXT),
+        Column("path_inferred", Boolean, nullable=False, server_default=false()),
+        Column("by_agent", Boolean, nullable=False, server_default=false()),
+        Column("disputed", Boolean, nullable=False, server_default=false()),
+        Column("branch", TEXT),
+    )
+    op.create_index("branch_facts_number", "branch_facts", ["scope", "number"])
+    op.create_table(
+        "clones",
+        Column("scope", TEXT, primary_key=True),
+        Column("id", TEXT, primary_key=True),
+        Column("refs", TEXT, nullable=False),
+    )
 
 
 def _correct_messages_stamped_ahead() -> None:
@@ -385,6 +431,9 @@ def _grant_rights_on_new_tables() -> None:
     numbered = ["embedded_until", "compactions", "given_facts"]
     keyed = [
         "lists",
+        "branches",
+        "branch_facts",
+        "clones",
         "bookmarks",
         "judges",
         "promoted_until",

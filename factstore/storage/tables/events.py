@@ -11,12 +11,14 @@ from sqlalchemy import Row, bindparam, exists, func, or_, select
 from factstore.records import LISTED, Event, Evidence, Status, Verb
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import events, evidence, facts
+from factstore.storage.tables.branches import in_view
 
 _PAGE = 500  # rows
 _WITH_EVIDENCE = (evidence.c.scope == events.c.scope) & (evidence.c.event == events.c.id)
 _FIELDS = [column.name for column in events.c if column.name not in ("id", "scope")]
 _OF_A_ROW = attrgetter(*_FIELDS)
-_EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role", "branch")]
+_EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role")]
+_SAID_ON = evidence.c.branch.label("said_on")
 _VERSION, _FACT = facts.alias(), facts.alias()
 _FAMILY = select(_VERSION.c.id).where(
     _FACT.c.scope == bindparam("scope"),
@@ -52,12 +54,14 @@ class Taught(NamedTuple):
 def _event(row: Row[Any]) -> Event:
     proof = None
     if row.message is not None:
-        proof = Evidence(row.quote, row.role, row.session, row.said_at, row.branch, row.message, row.start)
+        proof = Evidence(row.quote, row.role, row.session, row.said_at, row.said_on, row.message, row.start)
     return Event(id=row.id, evidence=proof, **dict(zip(_FIELDS, _OF_A_ROW(row), strict=True)))
 
 
 def _where(tx: Tx, *conditions: Condition) -> list[Event]:
-    query = tx.select(events, events, *_EVIDENCE).outerjoin(evidence, _WITH_EVIDENCE).where(*conditions)
+    query = (
+        tx.select(events, events, *_EVIDENCE, _SAID_ON).outerjoin(evidence, _WITH_EVIDENCE).where(*conditions)
+    )
     return sorted(map(_event, tx.all(query)), key=lambda event: event.id)
 
 
@@ -75,14 +79,19 @@ def of_session(tx: Tx, session: str) -> list[Event]:
 
 def taught_by_messages(tx: Tx, ids: Sequence[int]) -> dict[int, list[Taught]]:
     found = defaultdict(list)
-    for row in tx.fetch(_TAUGHT_BY_MESSAGES, ids=ids):
+    for row in tx.fetch(in_view(tx, _TAUGHT_BY_MESSAGES), ids=ids):
         if row.status in LISTED:
             found[row.message].append(Taught(*row))
     return found
 
 
 def taught_by_session(tx: Tx, session: str) -> list[Taught]:
-    return [Taught(*row) for row in tx.fetch(_TAUGHT_BY_SESSION, session=session) if row.status in LISTED]
+    rows = tx.fetch(in_view(tx, _TAUGHT_BY_SESSION), session=session)
+    return [Taught(*row) for row in rows if row.status in LISTED]
+
+
+def of_branches(tx: Tx, ids: Collection[str]) -> list[Event]:
+    return _where(tx, events.c.branch_id.in_(ids))
 
 
 def of_verb(tx: Tx, verb: Verb) -> list[Event]:
@@ -98,7 +107,7 @@ def append(tx: Tx, event: Event) -> int:
 
 def add_evidence(tx: Tx, event: int, proof: Evidence) -> None:
     """Store an event's quote. An imported quote has no message here, so it gets a unique negative number."""
-    values = {column.name: getattr(proof, column.name) for column in _EVIDENCE}
+    values = {column.name: getattr(proof, column.name) for column in _EVIDENCE} | {"branch": proof.branch}
     tx.insert(evidence, event=event, **values | {"message": proof.message or -event})
 
 
@@ -107,7 +116,7 @@ def first_said(tx: Tx) -> list[tuple[str, datetime]]:
     query = tx.select(events, facts.c.section, func.min(events.c.said_at))
     query = query.join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
     stated = (events.c.verb == "state") & events.c.undone_by.is_(None) & (facts.c.status == "active")
-    return tx.all(query.where(stated).group_by(facts.c.id, facts.c.section))
+    return tx.fetch(in_view(tx, query.where(stated).group_by(facts.c.id, facts.c.section)))
 
 
 def _stated(spans: Collection[tuple[datetime, datetime]]) -> Condition:
