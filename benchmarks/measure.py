@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import secrets
 import subprocess
 import sys
@@ -30,6 +31,12 @@ def interleaved(contenders, rounds, clock=time.perf_counter):
     return {name: median(times) for name, times in taken.items()}
 
 
+def children_time():
+    """Return the processor time of the child processes that have ended."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def compare(title, times, base):
     """Print each time, and its ratio to the time of the contender named `base`."""
     cells = (
@@ -51,6 +58,12 @@ def python(*arguments, home, cwd=None, input=None, **variables):
     return subprocess.run(
         command, env=env, cwd=cwd or home, input=input, text=True, check=True, capture_output=True
     ).stdout
+
+
+def rows(name):
+    """Read a JSONL file of the data folder, which is the benchmark's first argument."""
+    with Path(sys.argv[1], name).open(encoding="utf-8") as lines:
+        return list(map(json.loads, lines))
 
 
 def fact_texts(data, count):

@@ -8,14 +8,13 @@ Times are of the processor, so that other work on the machine matters less.
 
 import json
 import os
-import resource
 import sys
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
 from factstore import FactStore
-from measure import compare, interleaved, python, remember_all
+from measure import children_time, compare, interleaved, python, remember_all, rows
 
 QUERY = "How does the memory extension fall back to keyword search?"
 LOCAL = {
@@ -32,16 +31,6 @@ with FactStore() as store:
     store.recall("anything")
 """
 REAL_PROMPTS = 31
-
-
-def rows(name):
-    with Path(sys.argv[1], name).open(encoding="utf-8") as lines:
-        return list(map(json.loads, lines))
-
-
-def processor_time():
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 with tempfile.TemporaryDirectory() as folder:
@@ -79,7 +68,7 @@ with tempfile.TemporaryDirectory() as folder:
 
     def show(title, floor, contenders, rounds):
         timed = {floor: lambda _: python("-c", floor, home=folder)} | contenders
-        compare(title, interleaved(timed, rounds, processor_time), floor)
+        compare(title, interleaved(timed, rounds, children_time), floor)
 
     silent = {
         "tool, at a file": tool(False, file_path="apps/web/cart.ts"),
