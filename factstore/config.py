@@ -151,15 +151,19 @@ _TABLES: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
-def load(root: Path, **arguments: Any) -> Settings:
-    """Read the settings. A later source overrides an earlier one, but `redact` patterns add up."""
-    project_file = root / ".factstore/config.toml"
+def load(root: Path | None, **arguments: Any) -> Settings:
+    """Read the settings. A later source overrides an earlier one, but `redact` patterns add up.
+
+    With no `root`, no project's file is read.
+    """
+    project_file = root and root / ".factstore/config.toml"
+    of_project = _confined(_read(project_file), project_file) if project_file else {}
     environment = {
         key: _checked(key, _from_text(key, text), variable)
         for variable, key in VARIABLES.items()
         if (text := os.environ.get(variable))
     }
-    layers = [_read_user_file(), _confined(_read(project_file), project_file), environment, _given(arguments)]
+    layers = [_read_user_file(), of_project, environment, _given(arguments)]
     merged = {key: value for layer in layers for key, value in layer.items()}
     merged["redact"] = tuple(pattern for layer in layers for pattern in layer.get("redact", ()))
     if merged.get("profile") == "person":

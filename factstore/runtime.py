@@ -13,7 +13,7 @@ from factstore.config import Settings
 from factstore.environment import Variables, variables
 from factstore.errors import BadInputError, FactStoreError
 from factstore.models import embedders
-from factstore.project import earlier_stores, territory
+from factstore.project import earlier_stores, known, territory
 from factstore.project.files import ProjectFiles
 from factstore.project.locations import PathLike
 from factstore.project.places import global_store
@@ -135,6 +135,8 @@ def open_runtime(
         database = Database(backend, scope, redactor)
         if _is_for_people(database, settings.profile) and not settings.personal:
             settings = config.load(project.root, **given | {"profile": "person"})
+        if backend.may_write and not settings.db:
+            (known.remove if settings.personal else known.add)(project)
     except BaseException:
         backend.close()
         raise

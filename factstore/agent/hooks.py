@@ -15,6 +15,7 @@ from factstore.agent.reminders import News
 from factstore.clock import EARLIEST
 from factstore.errors import UnfinishedTranscript
 from factstore.jobs.claims import is_extracting
+from factstore.jobs.stuck import stuck_since
 from factstore.project.places import PROGRAM
 from factstore.recall.staleness import check_all
 from factstore.records import Briefing
@@ -177,9 +178,8 @@ def _catch_up(runtime: Runtime, event: Event) -> None:
 
 def _stuck_notice(runtime: Runtime) -> str:
     with runtime.db.read() as tx:
-        since, was_tried = work.waiting_since(tx), bookmarks.get(tx).model or work.troubles(tx)
-    expects_a_model = was_tried or runtime.settings.model not in [("auto",), ("none",)]
-    if not expects_a_model or not since or since > runtime.clock() - timedelta(days=1):
+        since = stuck_since(tx, runtime.settings)
+    if not since:
         return ""
     return f"factstore's extraction has been stuck since {since:%Y-%m-%d}. Tell the user that `factstore status` says why."
 

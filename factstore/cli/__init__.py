@@ -1,6 +1,17 @@
 """The command line: parse, call the facade, print."""
 
-from factstore.cli import agents, curation, extract, facts, ingest, install, overview, reading, sharing
+from factstore.cli import (
+    agents,
+    curation,
+    extract,
+    facts,
+    ingest,
+    install,
+    overview,
+    projects,
+    reading,
+    sharing,
+)
 from factstore.cli.common import main
 
 __all__ = [
@@ -12,6 +23,7 @@ __all__ = [
     "install",
     "main",
     "overview",
+    "projects",
     "reading",
     "sharing",
 ]

@@ -11,6 +11,7 @@ import click
 
 from factstore.agent.events import HOOK_SECONDS, HOOKS, Event
 from factstore.agents import AGENTS
+from factstore.cli.chosen_projects import one_project
 from factstore.cli.common import Call, command, say
 from factstore.project.edits import read
 from factstore.project.locations import Location
@@ -45,7 +46,7 @@ def note(call: Call, kind: NoteKind, text: str) -> None:
 
 @command("mcp", "mcp --read-only")
 @click.option("--read-only", is_flag=True, help="Leave out the tools that write.")
-@click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
+@one_project
 def mcp(call: Call, read_only: bool, project: str | None) -> None:
     """Serve the memory as MCP tools, on standard input and output."""
     from factstore.integrations.mcp import server_of

@@ -11,10 +11,11 @@ from typing import Any
 import click
 
 from factstore import config, environment
-from factstore.cli.common import PARTLY_DONE, Call, command, say
-from factstore.errors import FactStoreError
+from factstore.cli.chosen_projects import ChosenProjects, all_projects, some_projects
+from factstore.cli.common import Call, command, say
 from factstore.models.choices import choices
 from factstore.project.root import Project
+from factstore.records import Report
 from factstore.records.status import describe_choices
 from factstore.store import runtime_of
 from factstore.text.escaping import printable
@@ -28,17 +29,13 @@ POSITIVE = click.FloatRange(0, min_open=True)
 
 @command(
     "extract                                  this project's sessions, from every agent",
-    "extract --project ~/code/shop --quiet    from cron",
+    "extract --all-projects --quiet           from cron",
     "extract chats/ --model ollama:qwen3:8b --since 30d",
     "extract - --model none < messages.jsonl",
 )
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option(
-    "--project",
-    multiple=True,
-    metavar="DIR",
-    help="The project whose sessions to read. Repeat it for each one.",
-)
+@some_projects
+@all_projects
 @click.option(
     "--session", multiple=True, metavar="ID", help="Work only on this session. Repeat it for each one."
 )
@@ -76,41 +73,55 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--context-tokens", type=click.IntRange(2000), help="How much of the model's context to use.")
 @click.option("--retry", is_flag=True, help="Try again the work that was parked after failing.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only errors.")
-def extract(call: Call, project: tuple[str, ...], quiet: bool, **arguments: Any) -> None:
-    """Learn from transcripts: files, folders, standard input (-), or else this project's sessions."""
-    if arguments["paths"] and project:
-        _require_one_project(project, arguments["paths"])
-    arguments["session"] = arguments["session"] or None
+def extract(call: Call, project: tuple[str, ...], all_projects: bool, quiet: bool, **arguments: Any) -> None:
+    """Learn from transcripts: files, folders, standard input (-), or else this project's sessions.
+
+    The limits hold for all the projects of a run together.
+    """
+    from factstore.extraction import run
+    from factstore.jobs.shared_run import SharedRun
+
+    paths, sessions, dry_run = arguments["paths"], arguments.pop("session") or None, arguments["dry_run"]
+    if (all_projects and paths) or (sessions and (all_projects or project[1:])):
+        raise click.UsageError("Paths and --session are for one project. Name it with --project.")
+    if paths and project:
+        _require_one_project(project, paths)
+    chosen = ChosenProjects(call, project, all_projects, dry_run=dry_run)
+    chosen.take_turns()
     context = click.get_current_context()
     cancel = context.with_resource(_cancelled_by_signals())
     context.with_resource(_warnings_shown(logging.ERROR if quiet else logging.WARNING))
-    reports, troubled = [], False
-    for folder in project or [None]:
-        try:
-            with _progress_bar(shown=sys.stderr.isatty() and not quiet) as progress:
-                store = call.open(create=not arguments["dry_run"], new_scope=True, project=folder)
-                report = store.extract(
-                    discover=not arguments["paths"], cancel=cancel, progress=progress, **arguments
-                )
-        except FactStoreError as error:
-            if not project[1:]:
-                raise
-            problems = [str(error)]
-        else:
-            reports.append(report)
-            problems = report.errors
-            if not (quiet or call.json):
-                call.show(report)
-                if report.model == "none" and report.pending:
-                    given = {"model": arguments["model"] or None}
-                    settings = config.for_one_run(runtime_of(store).settings, given)
-                    click.echo(printable(describe_choices(choices(settings))))
-        for problem in problems:
-            say(f"{folder}: {problem}" if folder else problem)
-        troubled |= bool(problems)
-    if call.json:
-        call.show(reports if project[1:] else reports[0])
-    sys.exit((PARTLY_DONE if reports else 1) if troubled else 0)
+    limits = {key: arguments.pop(key) for key in arguments.keys() & config.RunSettings.__optional_keys__}
+    arguments |= {"session": sessions, "discover": not paths, "shared": SharedRun(chosen.stores())}
+    without_model: list[config.Settings] = []
+
+    def learn(folder: str | None) -> Report:
+        runtime = runtime_of(call.open(create=not dry_run, new_scope=True, project=folder)).for_one_run(
+            limits
+        )
+        with _progress_bar(shown=sys.stderr.isatty() and not quiet) as progress:
+            options = run.ExtractOptions.of(runtime.settings, progress=progress, **arguments)
+            report = run.extract(runtime, options, cancel)
+        if report.model == "none" and report.pending:
+            without_model.append(config.for_one_run(runtime.settings, {"model": arguments["model"] or None}))
+        return report
+
+    reports = []
+    for each in chosen.each(learn):
+        reports.append(each)
+        if each.result.model_calls:
+            chosen.note_served(each.project)
+        if not (quiet or call.json):
+            chosen.show([each])
+        for error in each.result.errors:
+            say(f"{each.project}: {error}" if project or all_projects else error)
+        if cancel.is_set():
+            break
+    if call.json or not (quiet or chosen.folders):
+        chosen.show(reports)
+    elif without_model and not quiet:
+        click.echo(printable(describe_choices(choices(without_model[0]))))
+    chosen.finish(troubled=any(each.result.errors for each in reports))
 
 
 def _require_one_project(projects: tuple[str, ...], paths: tuple[str, ...]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from factstore.cli.chosen_projects import one_project
 from factstore.cli.common import PARTLY_DONE, Call, command, say
 from factstore.errors import BadInputError, TranscriptError
 from factstore.records import Ingested
@@ -21,7 +22,7 @@ from factstore.text.normalise import counted, shorten
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path))
 @click.option("--session", metavar="NAME", help="The conversation's name. Default: the one in the input.")
 @click.option("--append", is_flag=True, help="Take every message of a list as new.")
-@click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
+@one_project
 def ingest(
     call: Call, paths: tuple[Path, ...], session: str | None, append: bool, project: str | None
 ) -> None:
@@ -61,13 +62,13 @@ def _named(store: FactStore, paths: tuple[Path, ...], session: str | None, *, ap
 
 def _discovered(store: FactStore) -> Ingested:
     from factstore.extraction.run import why_not_discover
-    from factstore.ingest.discovering import read_project
+    from factstore.ingest.discovering import Survey, read_project
     from factstore.ingest.intake import Intake
 
     runtime = runtime_of(store)
     if reason := why_not_discover(runtime):
         raise BadInputError(f"{reason}. Name a file, or - for standard input.")
-    read_project(intake := Intake(runtime.db), runtime.project, runtime.environment)
+    read_project(intake := Intake(runtime.db), runtime.project, runtime.environment, Survey())
     runtime.vectors.catch_up(runtime.db, "messages")
     for note in intake.notes:
         say(note)

@@ -2,12 +2,14 @@
 
 import json
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import click
 
 from factstore import config, environment
 from factstore.agents import AGENTS
+from factstore.cli.chosen_projects import all_projects, one_project, require_own_stores, some_projects
 from factstore.cli.common import Call, command, say
 from factstore.errors import BadInputError, how_to_install
 from factstore.integrations import cron
@@ -20,9 +22,6 @@ from factstore.store import runtime_of
 
 _INSTALLABLE = [name for name, agent in AGENTS.items() if agent.mcp or agent.hooks]
 dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
-project_folder = click.option(
-    "--project", metavar="DIR", help="The project's folder. Default: the project you are in."
-)
 
 
 def _change_settings(call: Call, agent: str, project: str | None, *, install: bool, dry_run: bool) -> None:
@@ -47,42 +46,63 @@ def _as_json(edit: Edit) -> dict[str, str]:
 @command(
     "install claude-code",
     "install codex --dry-run",
+    "install cron --all-projects",
     "install cron --model ollama:qwen3:8b --since 2026-01-01",
 )
 @click.argument("agent", type=click.Choice([*_INSTALLABLE, "cron"]))
 @dry_run
-@project_folder
+@some_projects
+@all_projects
 @click.option("--model", multiple=True, metavar="SPEC", help="With cron: the model that extracts facts.")
 @click.option("--since", metavar="DATE", help="With cron: skip sessions from before this date.")
-def install(call: Call, agent: str, dry_run: bool, project: str | None, **flags: Any) -> None:
+def install(
+    call: Call, agent: str, dry_run: bool, project: tuple[str, ...], all_projects: bool, **flags: Any
+) -> None:
     """Add factstore's hooks, MCP server and rules to an agent. For cron, print the crontab line to add."""
     if agent == "cron":
-        line = cron.line(Project(project), db=call.db, scope=call.scope, **flags)
-        call.show({"line": line.text}, text=line.text)
-        say("Add that line with `crontab -e`. It prints only errors. Check on it with `factstore status`.")
-        for step in line.to_do:
-            say(step)
-        _offer_models(project, flags["model"])
+        _print_cron_line(call, project, all_projects, **flags)
         return
+    if all_projects or project[1:]:
+        raise click.UsageError("Several projects are for cron. For an agent, run `install` in each project.")
+    folder = project[0] if project else None
     if any(flags.values()) or call.db or call.scope != "default":
         raise click.UsageError(
             "An agent's hooks serve every project, so set the model and the store in your config file."
         )
-    _change_settings(call, agent, project, install=True, dry_run=dry_run)
+    _change_settings(call, agent, folder, install=True, dry_run=dry_run)
     if not dry_run:
-        call.open(create=True, project=project)
+        call.open(create=True, project=folder)
         say(
-            f"This project's memory is {call.location(project)}. `factstore extract` reads its earlier sessions."
+            f"This project's memory is {call.location(folder)}. `factstore extract` reads its earlier sessions."
         )
     if to_do := AGENTS[agent].after_install:
         say(to_do)
     if not find_spec("mcp"):
         say(f"The hooks work, but the MCP server needs a missing package. {how_to_install('mcp')}")
-    _offer_models(project, ())
+    _offer_models(Project(folder).root, ())
 
 
-def _offer_models(project: str | None, named: tuple[str, ...]) -> None:
-    settings = config.load(Project(project).root, model=named or None)
+def _print_cron_line(call: Call, folders: tuple[str, ...], every: bool, **flags: Any) -> None:
+    if every:
+        require_own_stores(call, folders)
+    roots = [] if every else [Project(folder).root for folder in folders or [None]]
+    line = cron.line(roots, db=call.db, scope=call.scope, **flags)
+    call.show({"line": line.text}, text=line.text)
+    check = "status --check --all-projects" if every else "status --check"
+    say(f"Add that line with `crontab -e`. It prints only errors. Check on it with `factstore {check}`.")
+    if every:
+        say(
+            "It serves each project that `factstore projects` lists. `factstore extract` in a project adds it."
+        )
+    elif not (call.db or folders):
+        say("It serves this project. For one line that serves all, add --all-projects.")
+    for step in line.to_do:
+        say(step)
+    _offer_models(roots[0] if len(roots) == 1 else None, flags["model"])
+
+
+def _offer_models(root: Path | None, named: tuple[str, ...]) -> None:
+    settings = config.load(root, model=named or None)
     if not choices.has_model(settings):
         say(describe_choices(choices.choices(settings)))
 
@@ -120,7 +140,7 @@ def use(call: Call, models: tuple[str, ...], dry_run: bool) -> None:
 @command("uninstall claude-code")
 @click.argument("agent", type=click.Choice(_INSTALLABLE))
 @dry_run
-@project_folder
+@one_project
 def uninstall(call: Call, agent: str, dry_run: bool, project: str | None) -> None:
     """Remove factstore's hooks, MCP server and rules from an agent. No memory is deleted."""
     _change_settings(call, agent, project, install=False, dry_run=dry_run)

@@ -1,11 +1,14 @@
 """Commands that show what a store has seen."""
 
+import sys
 from dataclasses import replace
 
 import click
 
-from factstore.cli.common import Call, command
+from factstore.cli.chosen_projects import NO_PROJECTS, ChosenProjects, all_projects, some_projects
+from factstore.cli.common import PARTLY_DONE, Call, command
 from factstore.errors import FactStoreError, NotFoundError
+from factstore.records import StoreStatus
 from factstore.storage.database import exists
 
 
@@ -22,19 +25,36 @@ def sessions(call: Call) -> None:
     call.show(call.open().sessions(), empty="No sessions.")
 
 
-@command("status", "status --project ~/code/shop --verify")
-@click.option("--project", metavar="DIR", help="Default: the project around the working folder.")
+@command("status", "status --project ~/code/shop --verify", "status --all-projects --check")
+@some_projects
+@all_projects
+@click.option("--check", is_flag=True, help="Exit with 1 if learning is stuck or the last run failed.")
 @click.option("--verify", is_flag=True, help="Check the whole store, and exit with 1 if it has faults.")
-def status(call: Call, project: str | None, verify: bool) -> None:
+def status(call: Call, project: tuple[str, ...], all_projects: bool, check: bool, verify: bool) -> None:
     """Show whether memory is working: counts, pending work, the last run, transcripts and the model."""
-    location = call.location(project)
-    if verify and not exists(location):
-        raise NotFoundError(f"There is no store at {location} to verify. Check the path.")
-    found = replace(call.open(project=project).status(verify=verify), db=str(location))
-    call.show(found)
-    if exists(location):
-        call.mention_unused_stores(project, nearby=False)
-    if found.faults:
+
+    def look_at(folder: str | None) -> StoreStatus:
+        location = call.location(folder)
+        if exists(location):
+            call.mention_unused_stores(folder, nearby=False)
+        elif verify or check:
+            verb = "verify" if verify else "check"
+            raise NotFoundError(f"There is no store at {location} to {verb}. Check the path.")
+        return replace(call.open(project=folder).status(verify=verify), db=str(location))
+
+    chosen = ChosenProjects(call, project, all_projects)
+    if check and not chosen.folders:
+        raise NotFoundError(NO_PROJECTS)
+    found = list(chosen.each(look_at))
+    chosen.show(found)
+    failed = chosen.report_errors()
+    if damaged := [each.result.db for each in found if each.result.faults]:
         raise FactStoreError(
-            "The store has faults. Restore a backup, or `export` it and `import` that into a new one."
+            f"The store has faults: {', '.join(damaged)}. "
+            "Restore a backup, or `export` it and `import` that into a new one."
         )
+    if check and (unwell := [each for each in found if each.result.problems]):
+        lines = (f"{each.project}: {problem}" for each in unwell for problem in each.result.problems)
+        raise FactStoreError("\n".join(["Learning is not working.", *lines]))
+    if failed:
+        sys.exit(1 if check or verify else PARTLY_DONE)

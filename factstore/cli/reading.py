@@ -4,11 +4,14 @@ from typing import Any, get_args
 
 import click
 
+from factstore.cli.chosen_projects import ChosenProjects, all_projects
 from factstore.cli.common import PARTLY_DONE, Call, command, refuse_unknown_scope, say
 from factstore.cli.extract import MODEL_HELP
 from factstore.cli.facts import section, status
+from factstore.cli.projects import find
 from factstore.records import Results, SearchMode
 from factstore.records.json_form import with_total
+from factstore.store import FactStore
 from factstore.text.normalise import counted
 
 limit = click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
@@ -31,7 +34,9 @@ def _show_matches(call: Call, found: Results[Any], empty: str) -> None:
 
 
 @command(
-    'recall "can I drop old invoices?"', "recall deploy --section decisions --connected --include-global"
+    'recall "can I drop old invoices?"',
+    'recall "why no Redis?" --all-projects',
+    "recall deploy --section decisions --connected --include-global",
 )
 @click.argument("query")
 @limit
@@ -45,16 +50,19 @@ def _show_matches(call: Call, found: Results[Any], empty: str) -> None:
 @offset
 @total
 @path
-def recall(call: Call, **arguments: Any) -> None:
+@all_projects
+def recall(call: Call, all_projects: bool, **arguments: Any) -> None:
     """Find the facts that are relevant to a query, best first."""
-    store = call.open(embed=True)
-    found = store.recall(**arguments)
+    chosen = ChosenProjects(call, every=all_projects)
+    found = find(call, chosen, FactStore.recall, **arguments)
     is_unmatched = not (found or call.json or arguments["offset"])
-    if is_unmatched and (passages := store.search(arguments["query"], limit=3, mode=arguments["mode"])):
+    asked = {"query": arguments["query"], "limit": 3, "mode": arguments["mode"]}
+    if is_unmatched and (passages := find(call, chosen, FactStore.search, **asked)):
         say("No fact matches, but these passages do:")
         _show_matches(call, passages, "")
     else:
         _show_matches(call, found, "No more facts match." if arguments["offset"] else "No fact matches.")
+    chosen.finish()
 
 
 @command('search "credit note" --role user --around 1', "search 'E[0-9]{4}' --regex")
@@ -75,9 +83,12 @@ def recall(call: Call, **arguments: Any) -> None:
 @mode
 @offset
 @total
-def search(call: Call, **arguments: Any) -> None:
+@all_projects
+def search(call: Call, all_projects: bool, **arguments: Any) -> None:
     """Search the conversations."""
-    _show_matches(call, call.open(embed=True).search(**arguments), "No message matches.")
+    chosen = ChosenProjects(call, every=all_projects)
+    _show_matches(call, find(call, chosen, FactStore.search, **arguments), "No message matches.")
+    chosen.finish()
 
 
 @command("read 412 --page 2")

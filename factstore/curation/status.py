@@ -5,8 +5,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from factstore.agents import AGENTS
 from factstore.apply import held
 from factstore.config import Settings
+from factstore.curation.health import problems, transcripts_of
+from factstore.ingest.discovering import Survey
 from factstore.jobs.claims import is_extracting
 from factstore.jobs.pace import seconds_left
 from factstore.jobs.paid_day import paid_today
@@ -36,7 +39,9 @@ from factstore.text.normalise import counted
 
 def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
     db = runtime.db
-    transcripts = _transcripts(runtime) if probe and not runtime.settings.personal else {}
+    searches = probe and not runtime.settings.personal
+    transcripts = transcripts_of(runtime, Survey()) if searches else []
+    by_agent = Counter(found.agent for found in transcripts)
     models = _models(runtime) if probe else {}
     embedder = runtime.vectors.check() if probe else None
     team_news = _team_news(runtime) if probe else None
@@ -65,7 +70,7 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
             last_run=runs.latest(tx, "extract"),
             compactions=compactions.latest(tx),
             hook_error=hook_errors.latest(db.backend.location),
-            transcripts=transcripts,
+            transcripts={agent: by_agent[agent] for agent in AGENTS} if searches else {},
             unknown_records=dict(files.unknown_records(tx).most_common()),
             models=models,
             faults=faults,
@@ -75,6 +80,7 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
             unembedded=runtime.vectors.count_missing(tx),
             daily_cap=_daily_cap(tx, runtime.settings) if waits else None,
             team_news=team_news,
+            problems=list(problems(tx, runtime, transcripts)),
         )
 
 
@@ -108,19 +114,6 @@ def _faults(db: Database) -> list[str]:
                     f"In scope {scope}, {counted(len(stale), 'fact')} such as {stale[0]} differ from the ledger."
                 )
         return faults
-
-
-def _transcripts(runtime: Runtime) -> dict[str, int]:
-    """Count the project's transcripts, by agent."""
-    from factstore.agents import AGENTS
-    from factstore.ingest.discovering import find_transcripts
-    from factstore.ingest.intake import Intake
-
-    with runtime.db.read() as tx:
-        seen = files.listed(tx)
-    transcripts = find_transcripts(Intake(runtime.db), runtime.project, runtime.environment, seen)
-    counts = Counter(found.agent for found in transcripts)
-    return {agent: counts[agent] for agent in AGENTS}
 
 
 def _models(runtime: Runtime) -> dict[str, str]:

@@ -29,6 +29,7 @@ from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
 from factstore.jobs import pace
 from factstore.jobs.run import RunContext
+from factstore.jobs.shared_run import SharedRun
 from factstore.models.base import Stopped
 from factstore.models.specs import Spec, is_named, listed
 from factstore.project.locations import PathLike
@@ -63,6 +64,7 @@ class ExtractOptions:
     dry_run: bool = False
     progress: Progress | None = None
     turn: Sequence[str] = ()  # a worker's: only these sessions, and a few windows of each
+    shared: SharedRun | None = None  # with the other projects of the run
 
     @classmethod
     def of(
@@ -95,7 +97,7 @@ class ExtractOptions:
 def extract(runtime: Runtime, options: ExtractOptions, cancel: threading.Event | None = None) -> Report:
     if options.dry_run:
         return _dry_run(runtime, options, cancel)
-    context = RunContext(runtime, cancel)
+    context = RunContext(runtime, cancel, shared=options.shared)
     _choose_sessions(context, options, _read_in(context, options))
     return _process_pending(context, options)
 
@@ -105,7 +107,7 @@ def _dry_run(runtime: Runtime, options: ExtractOptions, cancel: threading.Event 
     runtime = replace(runtime, settings=settings, vectors=VectorIndex(None))
     planned: list[Planned] = []
     with scratch.scratch_copy(runtime.db, _sessions_in_play(runtime, options, cancel)) as copy:
-        context = RunContext(runtime, cancel, copy)
+        context = RunContext(runtime, cancel, copy, options.shared)
         context.wrap_model = lambda model: Listener(model, planned)
         _choose_sessions(context, options, _read_in(context, options))
         pending = context.report().pending
@@ -151,11 +153,12 @@ def _read_in(context: RunContext, options: ExtractOptions) -> set[str]:
     """Ingest the transcripts, and return the sessions that they hold."""
     reason = why_not_discover(context.runtime) if options.discover else None
     intake = Intake(context.db, options.since, context.meter.cancel)
-    intake.read_paths(options.paths)
+    if options.paths:
+        intake.read_paths(options.paths)
     if reason:
         context.notes.append(f"{reason}, so no coding agent's sessions were looked for.")
     elif options.discover:
-        read_project(intake, context.runtime.project, context.runtime.environment)
+        read_project(intake, context.runtime.project, context.runtime.environment, context.shared.survey)
     context.errors += intake.errors
     context.notes += intake.notes
     if intake.unknown:

@@ -23,7 +23,22 @@ from factstore.transcripts.discovery import Found, slug
 _MOST_NAMED = 5
 
 
-def read_project(intake: Intake, project: Project, variables: Variables) -> None:
+class Survey:
+    """What is in the agents' folders. The projects of one run share it, so that the search is made once."""
+
+    def __init__(self) -> None:
+        self.cwds: dict[Found, str] = {}  # where the sessions ran, as far as an earlier project found out
+        self._found: list[Found] | None = None
+        self._unreadable: list[OSError] = []
+
+    def candidates(self, roots: list[Path], variables: Variables, unreadable: list[OSError]) -> list[Found]:
+        if self._found is None:
+            self._found = list(discovery.in_agents_folders(variables, self._unreadable))
+        unreadable += self._unreadable
+        return [*self._found, *discovery.in_projects(roots, variables, unreadable)]
+
+
+def read_project(intake: Intake, project: Project, variables: Variables, survey: Survey) -> None:
     """Read the project's new and changed transcripts into `intake`."""
     if project.git and not isinstance(intake.db.backend, Memory):  # a dry run leaves nothing behind
         remember(project)
@@ -36,7 +51,7 @@ def read_project(intake: Intake, project: Project, variables: Variables) -> None
     with intake.db.read() as tx:
         before = files.listed(tx)
     seen = dict(before)
-    transcripts = list(find_transcripts(intake, project, variables, seen))
+    transcripts = list(find_transcripts(intake, project, variables, seen, survey))
     if changed := seen.items() - before.items():
         with intake.db.write() as tx:
             for key, file in changed:
@@ -63,21 +78,24 @@ def _remember_since(db: Database, since: datetime | None) -> datetime | None:
 
 
 def find_transcripts(
-    intake: Intake, project: Project, variables: Variables, seen: dict[str, Seen]
+    intake: Intake, project: Project, variables: Variables, seen: dict[str, Seen], survey: Survey
 ) -> Iterator[Found]:
     """Yield the project's transcripts. Note in `seen` the working folder of each new or changed one."""
     territory = Territory(project)
     roots, whereabouts = territory.roots, Whereabouts(territory)
     unreadable: list[OSError] = []
     unsure: list[Found] = []
-    for found in discovery.candidates(roots, variables, unreadable):
+    for found in survey.candidates(roots, variables, unreadable):
+        if (cwd := survey.cwds.get(found)) and not (territory.owns(cwd) or whereabouts.in_doubt(cwd)):
+            continue
         key = digest(found.name)
         if key not in seen or seen[key].stamp != found.stamp or seen[key].cwd is None:
             cwd = _working_folder(intake, found, roots)
             if cwd is None:
                 continue
             seen[key] = Seen(found.stamp, storable(cwd), None, seen[key].bad_lines if key in seen else 0)
-        if territory.owns(cwd := seen[key].cwd or ""):
+        cwd = survey.cwds[found] = seen[key].cwd or ""
+        if territory.owns(cwd):
             yield found
             continue
         if seen[key].worked_in is None and whereabouts.in_doubt(cwd):

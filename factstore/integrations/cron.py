@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from factstore import config, environment
@@ -13,7 +14,6 @@ from factstore.errors import BadInputError
 from factstore.models import specs
 from factstore.project.locations import Server, locate
 from factstore.project.places import PROGRAM
-from factstore.project.root import Project
 from factstore.providers import PROVIDERS, provider_of, url_variable
 from factstore.text.escaping import printable
 from factstore.text.redaction import Redactor
@@ -56,13 +56,16 @@ class Line(NamedTuple):
     to_do: list[str]  # what the user must do before the line can work
 
 
-def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], since: str | None) -> Line:
-    """Return a crontab line that does what `extract` would do in this shell.
+def line(
+    roots: Sequence[Path], *, db: str | None, scope: str, model: Sequence[str], since: str | None
+) -> Line:
+    """Return a crontab line that does what `extract` would do in this shell, for these projects or else all.
 
     Raises BadInputError if it would have to hold a secret or a control character to do so.
     """
     parse_range(since, None)  # a bad date or model must fail now, and not every 15 minutes
-    settings = config.load(project.root, model=list(model) or None)
+    # One project's settings must not decide what the line carries for the others.
+    settings = config.load(roots[0] if len(roots) == 1 else None, model=list(model) or None)
     specs.listed(settings.model)
     models = [*settings.model, *settings.episode_model, *settings.judge]
     commands = [spec for spec in models if spec.startswith("command:")]
@@ -73,7 +76,7 @@ def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], 
     db = db or os.environ.get("FACTSTORE_DB")
     location = locate(db) if db and db != config.GLOBAL else db
     flags = [
-        ("--project", str(project.root)),
+        *(("--project", str(root)) for root in roots),
         ("--db", str(location) if location else None),
         ("--scope", None if scope == "default" else scope),
         ("--since", since),
@@ -83,6 +86,7 @@ def line(project: Project, *, db: str | None, scope: str, model: Sequence[str], 
     carried = _without_secrets(needed, settings)
     words = ["/usr/bin/env", *(_quoted(f"{name}={value}", name) for name, value in carried.items())]
     words += [*(_quoted(word, "Python's path") for word in PROGRAM), "extract", "--quiet"]
+    words += [] if roots else ["--all-projects"]
     words += [f"{flag} {_quoted(value, flag)}" for flag, value in flags if value is not None]
     if commands or any(environment.is_relative_path(*variable) for variable in carried.items()):
         words = ["cd", _quoted(os.getcwd(), "The working folder"), "&&", *words]

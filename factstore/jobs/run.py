@@ -10,6 +10,7 @@ from factstore.apply import held
 from factstore.apply.applier import Applier
 from factstore.jobs import claims
 from factstore.jobs.paid_day import PaidDay
+from factstore.jobs.shared_run import SharedRun
 from factstore.ledger.writer import Ledger
 from factstore.models.base import Model, ModelError, Stopped
 from factstore.models.chain import Chain
@@ -41,12 +42,21 @@ class RunContext:
     """What the stages of a run share. A dry run writes to `scratch`, and only reads `runtime.db`."""
 
     def __init__(
-        self, runtime: Runtime, cancel: threading.Event | None, scratch: Database | None = None
+        self,
+        runtime: Runtime,
+        cancel: threading.Event | None,
+        scratch: Database | None = None,
+        shared: SharedRun | None = None,
     ) -> None:
         self.runtime, self.db, self.settings = runtime, scratch or runtime.db, runtime.settings
         self.run = ""  # its id, once it is `running`
         self.sessions: set[str] | None = None  # those that the user chose; None for all
-        self.meter = Meter(self.settings, cancel or threading.Event(), PaidDay(self.db))
+        self.shared = shared = shared or SharedRun()
+        others = [store for store in shared.stores if store != runtime.db.backend.location]
+        self.meter = Meter(
+            self.settings, cancel or threading.Event(), PaidDay(self.db, others), shared.meters
+        )
+        shared.meters.append(self.meter)
         self.chain = self.episode_chain = Chain([], self.settings, self.meter)
         self.progress: Callable[[int], object] = lambda _: None  # is told how many messages each window had
         self.wrap_model: Callable[[Model], Model] = lambda model: model

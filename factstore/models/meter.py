@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from math import inf
 from typing import Protocol
@@ -67,16 +68,23 @@ class PaidTokens(Protocol):
 
 
 class Meter:
-    """Adds up calls, tokens and cost. All chains and threads of a run share one."""
+    """Adds up calls, tokens and cost. All chains and threads of a run share one.
 
-    def __init__(self, settings: Settings, cancel: threading.Event, paid: PaidTokens) -> None:
+    What the `earlier` projects of the run have spent counts towards its limits.
+    """
+
+    def __init__(
+        self, settings: Settings, cancel: threading.Event, paid: PaidTokens, earlier: Sequence["Meter"] = ()
+    ) -> None:
         self.cancel = cancel
-        self.deadline = time.monotonic() + (settings.timeout or inf)
+        self.deadline: float = (
+            earlier[0].deadline if earlier else time.monotonic() + (settings.timeout or inf)
+        )
         self.calls = self.answered = self.input_tokens = self.output_tokens = 0
         self.cost: float | None = None
         self.warnings: list[str] = []
         self._settings, self._lock = settings, threading.Lock()
-        self._paid = paid
+        self._paid, self._earlier = paid, tuple(earlier)
 
     def admit(self, model: Model) -> None:
         """Refuse a model whose price is unknown, if the run has a limit on cost."""
@@ -126,7 +134,9 @@ class Meter:
 
     @property
     def timed_out_unanswered(self) -> bool:
-        return not self.answered and time.monotonic() >= self.deadline
+        return (
+            not any(meter.answered for meter in (*self._earlier, self)) and time.monotonic() >= self.deadline
+        )
 
     def warn(self, warning: str, level: int = logging.WARNING) -> None:
         if warning not in self.warnings:
@@ -135,11 +145,11 @@ class Meter:
 
     def _usage(self, calls: int, sent: int, cost: float) -> list[tuple[str, float, float]]:
         """Return each limit that is set as (name, used, limit), with these calls, tokens and cost added."""
-        s = self._settings
+        s, meters = self._settings, (*self._earlier, self)
         caps: list[tuple[str, float, float | None]] = [
-            ("max_calls", self.calls + calls, s.max_calls),
-            ("max_tokens", self.input_tokens + self.output_tokens + sent, s.max_tokens),
-            ("max_cost", (self.cost or 0) + cost, s.max_cost),
+            ("max_calls", sum(m.calls for m in meters) + calls, s.max_calls),
+            ("max_tokens", sum(m.input_tokens + m.output_tokens for m in meters) + sent, s.max_tokens),
+            ("max_cost", sum(m.cost or 0 for m in meters) + cost, s.max_cost),
             ("timeout", s.timeout - (self.deadline - time.monotonic()) if s.timeout else 0, s.timeout),
         ]
         return [(name, used, cap) for name, used, cap in caps if cap]

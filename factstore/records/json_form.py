@@ -5,11 +5,14 @@ from dataclasses import is_dataclass
 from datetime import datetime
 from typing import Any
 
+from factstore.records.projects import InProject
 from factstore.records.shown import Results, public_fields
 from factstore.text.escaping import for_json
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, InProject):
+        return {"project": value.project, **_plain(value.result)}
     if is_dataclass(value):
         return {name: getattr(value, name) for name in public_fields(value)}
     return value.isoformat() if isinstance(value, datetime) else str(value)

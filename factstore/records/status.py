@@ -75,6 +75,7 @@ class StoreStatus(Shown):
     team_news: (
         str | None
     )  # what the team's committed memory has that this store lacks; None if nothing, or not checked
+    problems: list[str]  # why `status --check` fails: learning is stuck, or the last run failed
 
 
 @as_text.register
@@ -114,6 +115,7 @@ def _status(status: StoreStatus) -> str:
         status.hook_error and f"Hook error {status.hook_error}",
         f"Last run   {_last_run(status)}",
         *(f"           {error}" for error in errors[:_MOST_ERRORS]),
+        *(f"Problem    {problem}" for problem in status.problems),
         status.faults == [] and "Verified   no faults",
         *(f"Fault      {fault}" for fault in status.faults or ()),
         status.choices and describe_choices(status.choices),

@@ -71,20 +71,28 @@ def files_in(
 
 def candidates(roots: Sequence[Path], variables: Variables, unreadable: list[OSError]) -> Iterator[Found]:
     """Yield the transcripts of every project in the agents' own folders, and those kept inside `roots`."""
+    yield from in_agents_folders(variables, unreadable)
+    yield from in_projects(roots, variables, unreadable)
+
+
+def in_agents_folders(variables: Variables, unreadable: list[OSError]) -> Iterator[Found]:
     for name, agent in AGENTS.items():
         in_files: set[str] = set()
-        for pattern in (place.path(variables) for place in agent.transcripts):
-            if agent.layout == "file in project":
-                for root in roots:
-                    for found in stat(str(root / pattern), unreadable, name):
-                        yield found._replace(cwd=str((root / pattern).parent))
-                continue
-            for found in _found_at(pattern, unreadable, agent.suffixes, name):
+        for place in agent.transcripts if agent.layout != "file in project" else ():
+            for found in _found_at(place.path(variables), unreadable, agent.suffixes, name):
                 if not found.part:
                     in_files.add(found.path.rpartition(os.sep)[2].partition(".")[0])
                 if not (found.part and found.part in in_files):  # Cursor keeps a chat in both
                     yield found
+
+
+def in_projects(roots: Sequence[Path], variables: Variables, unreadable: list[OSError]) -> Iterator[Found]:
     for root in roots:
+        for name, agent in AGENTS.items():
+            for place in agent.transcripts if agent.layout == "file in project" else ():
+                path = root / place.path(variables)
+                for found in stat(str(path), unreadable, name):
+                    yield found._replace(cwd=str(path.parent))
         _names_in(root, unreadable)  # report an unreadable root, whose subfolders' sessions would be missed
 
 
