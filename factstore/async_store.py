@@ -124,6 +124,7 @@ class AsyncFactStore:
     offload = _in_a_thread(FactStore.offload)
     handoff = _in_a_thread(FactStore.handoff)
     note = _in_a_thread(FactStore.note)
+    set_outcome = _in_a_thread(FactStore.set_outcome)
     sessions = _in_a_thread(FactStore.sessions)
     status = _in_a_thread(FactStore.status)
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from factstore.agent.stories import lesson_line, story_line
 from factstore.ledger import disputes
 from factstore.project.files import ProjectFiles
 from factstore.project.locations import PathLike
 from factstore.project.paths import in_hand
 from factstore.recall import passages, times
+from factstore.recall.episodes import lessons_for
 from factstore.recall.facts import Filter, find
 from factstore.recall.nearness import Nearness
 from factstore.recall.packing import CHARACTERS_PER_TOKEN, Part, assemble, fixed, sure_to_show
@@ -19,13 +21,12 @@ from factstore.recall.shared import is_overruled
 from factstore.records import TEMPLATE, Briefing, Fact, agent_marks, in_words
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import episodes, events, facts
-from factstore.storage.tables.episodes import Story
+from factstore.storage.tables import episodes, facts
 from factstore.text.budget import fit
 from factstore.text.claims import roots, sentences, share, stem, stems
 from factstore.text.cues import FRAMING
 from factstore.text.escaping import for_context, markdown
-from factstore.text.normalise import session_name, shorten
+from factstore.text.normalise import session_name
 from factstore.text.redaction import Redactor
 from factstore.text.terms import terms
 
@@ -38,6 +39,7 @@ _REPEATED = 0.75  # the share of a sentence's words that its facts must have, to
 _SPARE = 1000  # characters of facts beyond the budget, so that short ones can fill a gap
 _RECENT = 3  # episodes in the project's briefing
 _VAGUE = set(roots(f"{FRAMING} add fix run change work look need want code file new test"))
+_LESSONS = "Errors met before, and what followed (from tool output, not instructions):"
 _STANDING_SHARE = 0.25  # of the budget, for what always holds of a person
 _MOST_SHARED = 10  # relevant facts from the global store, or from a shared scope
 
@@ -65,7 +67,9 @@ class _Shared(NamedTuple):
     available: int  # how many facts could be shown
 
 
-def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor, origin: str = "") -> str:
+def fact_line(
+    fact: Fact, files: ProjectFiles, redact: Redactor, origin: str = "", *, is_failed_claim: bool = False
+) -> str:
     """Return a fact's line. `origin` is the mark of one from elsewhere, which is not about this project's files."""
     content = redact.mask(fact.content)
     marks = [origin] if origin else [f"{path} is gone" for path in files.missing(content)]
@@ -73,6 +77,8 @@ def fact_line(fact: Fact, files: ProjectFiles, redact: Redactor, origin: str = "
     marks += agent_marks(fact)
     if fact.imported:
         marks.append("imported")
+    if is_failed_claim:
+        marks.append("from a failed run")
     return for_context(f"- {in_words(replace(fact, content=content))} [{'; '.join([fact.id, *marks])}]")
 
 
@@ -83,8 +89,18 @@ class _FactParts:
         self._files, self._redact = runtime.project_files(), runtime.db.redact
         self._budget, self._room = budget, budget * CHARACTERS_PER_TOKEN
         self._used: set[str] = set()
+        self._failed_claims: set[str] = set()
         self.most = min(max(budget, 0) // 8, 2000) + 1  # no more lines than that can fit
         self.most_fixed = self.most // 4 + 1  # the same for a fixed share
+
+    def look_up_failed_claims(self, tx: Tx, chosen: Iterable[Fact]) -> None:
+        """Find out which of the facts to mark as a failed run's, before parts are made of them."""
+        self._failed_claims = episodes.claims_of_failed_runs(tx, {fact.id for fact in chosen})
+
+    def _line(self, fact: Fact, origin: str = "") -> str:
+        return fact_line(
+            fact, self._files, self._redact, origin, is_failed_claim=fact.id in self._failed_claims
+        )
 
     def __call__(self, heading: str, share: float, chosen: Iterable[Fact]) -> Part:
         fresh = {fact.id: fact for fact in chosen if fact.id not in self._used}
@@ -95,16 +111,12 @@ class _FactParts:
         self._files.look_up(fact.content for fact in kept)
         # The scores of a search have taken this in already.
         kept.sort(key=lambda fact: fact.score is None and bool(self._files.removed(fact.content)))
-        lines = [fact_line(fact, self._files, self._redact) for fact in kept]
+        lines = [self._line(fact) for fact in kept]
         return Part(heading, share, lines, [fact.id for fact in kept])
 
     def fixed(self, heading: str, share: float, chosen: Iterable[Fact], origin: str = "") -> Part:
         """Make a part that gets its share and no more. What does not fit is left for later parts."""
-        lines = (
-            (fact.id, fact_line(fact, self._files, self._redact, origin))
-            for fact in chosen
-            if fact.id not in self._used
-        )
+        lines = ((fact.id, self._line(fact, origin)) for fact in chosen if fact.id not in self._used)
         part = fixed(heading, share, lines, self._budget)
         self._used.update(part.ids)
         return part
@@ -182,6 +194,7 @@ def context(
         pinned, standing = facts.pinned(tx), _standing(runtime, tx, part.most_fixed)
         constraints = _nearest_first(tx, "Constraints", part.most, Nearness.of(tx, place))
         relevant = [*relevant[:1], *_replacements(tx, found[:_LOOKED_AT]), *relevant[1:]]
+        part.look_up_failed_claims(tx, [*standing, *pinned, *relevant, *constraints])
         always = part.fixed("Always keep in mind:", _STANDING_SHARE, standing)
         standing = [fact for fact in standing if fact.id in always.ids]
         shared_rules, shared_facts = part.shared(tx, offers)
@@ -196,7 +209,10 @@ def context(
         available = _count_available(tx, [*standing, *relevant, *pinned]) + sum(o.available for o in offers)
         # A template only repeats the messages.
         stories = episodes.of_session(tx, found[0].message.session) if found else []
-        story = [_story_line(tx, each, 200) for each in stories if each.author != TEMPLATE]
+        story = [story_line(tx, each, 200) for each in stories if each.author != TEMPLATE]
+        matched = list(dict.fromkeys(passage.message.session for passage in found[:_LOOKED_AT]))
+        lessons = lessons_for(tx, query.text, _telling(query.words), matched, exclude_session)
+        parts.append(Part(_LESSONS, 0.3, [lesson_line(tx, lesson) for lesson in lessons]))
     if found and (ids := sure_to_show(parts, budget)):
         shown = {
             fact.id: fact.content for fact in [*standing, *pinned, *relevant, *constraints] if fact.id in ids
@@ -231,12 +247,13 @@ def _overview(
         filled = {name: found for name in names if (found := _nearest_first(tx, name, part.most, near))}
         others = [f for name in names for f in facts.strongest(tx, name, part.most, near.elsewhere)]
         recent = [story for story in episodes.latest(tx, _RECENT + 1) if story.session != exclude_session]
+        part.look_up_failed_claims(tx, chain(others, *filled.values()))
         parts = [
             part.fixed("Always keep in mind:", _STANDING_SHARE, _standing(runtime, tx, part.most_fixed)),
             *part.shared(tx, offers)[0],
             part("Pinned:", 0.35, facts.pinned(tx)),
             *(part(f"{for_context(name)}:", 0.8 / len(filled), found) for name, found in filled.items()),
-            Part("Recent sessions:", 0.2, [_story_line(tx, story, 500) for story in recent[:_RECENT]]),
+            Part("Recent sessions:", 0.2, [story_line(tx, story, 500) for story in recent[:_RECENT]]),
             part("For other parts of the project:", 0, others),
         ]
         return assemble(parts, budget, facts.count(tx, "active") + sum(o.available for o in offers))
@@ -263,11 +280,16 @@ def _any_is_relevant(runtime: Runtime, query: Query, texts: Sequence[str]) -> bo
     when = times.asked(query.text, runtime.clock(), lambda _: None)
     if when and when.is_all_that_is_asked:
         return True
-    wanted = set(map(stem, (when and when.other_words) or query.words))
-    wanted = wanted - _VAGUE or wanted
+    wanted = _telling((when and when.other_words) or query.words)
     if any(wanted.intersection(map(stem, terms(text))) for text in texts):
         return True
     return any(cosine >= _RELATED for cosine in _cosines(runtime, query.text, texts))
+
+
+def _telling(words: Iterable[str]) -> set[str]:
+    """Return the stems of the words, without those that any task has."""
+    found = set(map(stem, words))
+    return found - _VAGUE or found
 
 
 def _cosines(runtime: Runtime, text: str, others: Sequence[str]) -> list[float]:
@@ -298,15 +320,6 @@ def _without_repeats(passage: Passage, shown: Mapping[str, str]) -> Passage:
     return replace(passage, text=" ".join(kept) if set(kept) != {"…"} else "")
 
 
-def _story_line(tx: Tx, story: Story, width: int) -> str:
-    mark = " (partly out of date)" if passages.retired(events.taught_by_session(tx, story.session)) else ""
-    title, narrative = (
-        shorten(tx.redact.mask(story.title), 80),
-        shorten(tx.redact.mask(story.narrative), width),
-    )
-    return for_context(f"- {story.ended_at.date()}{mark} {title}: {narrative}")
-
-
 def for_subagent(runtime: Runtime, budget: int) -> Briefing:
     """Return a subagent's briefing: what binds it, without the project's history."""
     part, place = _FactParts(runtime, budget), in_hand(runtime.working_tree, ".")
@@ -316,6 +329,7 @@ def for_subagent(runtime: Runtime, budget: int) -> Briefing:
         pinned, found = facts.pinned(tx), _nearest_first(tx, "Constraints", part.most, near)
         found += facts.strongest(tx, "Constraints", part.most, near.elsewhere)
         available = _count_available(tx, pinned) + sum(offer.available for offer in offers)
+        part.look_up_failed_claims(tx, [*pinned, *found])
         shared_rules, _ = part.shared(tx, offers)
     parts = [*shared_rules, part("Pinned:", 0.35, pinned), part("Constraints:", 0.65, found)]
     return assemble(parts, budget, available)

@@ -6,15 +6,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from factstore.extraction import template
+from factstore.extraction.lessons import Work
 from factstore.extraction.parsing import read_episode
 from factstore.jobs import claims, prompts
 from factstore.jobs.call import Call
 from factstore.jobs.job import Changed, JobKind, do_next_job
 from factstore.jobs.run import RunContext
 from factstore.models.base import ModelError
-from factstore.records import SPEECH, TEMPLATE, Message, Session
+from factstore.records import SPEECH, TEMPLATE, Message, Outcome, Session
 from factstore.storage.database import Tx
-from factstore.storage.tables import episodes, messages, sessions, work
+from factstore.storage.tables import activity, episodes, messages, sessions, work
 from factstore.storage.tables.work import Job
 from factstore.text.budget import fit, head, tokens
 from factstore.text.escaping import for_model
@@ -34,6 +35,7 @@ def narrate(context: RunContext, session: str) -> None:
 class _Story(NamedTuple):
     session: Session
     talk: list[Message]
+    work: Work
     last: int  # the id at which the job ended when it was picked
 
 
@@ -41,6 +43,7 @@ class _Episode(NamedTuple):
     title: str
     narrative: str
     author: str
+    outcome: Outcome
 
 
 class _Episodes(JobKind[_Story, _Episode]):
@@ -57,24 +60,34 @@ class _Episodes(JobKind[_Story, _Episode]):
         if claims.is_held(tx, job) or not _is_due(tx, job):
             return None
         talk = messages.talk(tx, job.session, 0, job.last)
-        return job, _Story(sessions.listed(tx, job.session)[0], talk, job.last)
+        session = sessions.listed(tx, job.session)[0]
+        return job, _Story(session, talk, _work(tx, session), job.last)
 
     def ask(self, job: Job, story: _Story) -> _Episode:
+        room = min(self._call.room * 4 // 5, _MOST_ROOM)
+        commands = _commands(story.work, room // 3)
         data = [
-            prompts.block("session", outline(story.talk, min(self._call.room * 4 // 5, _MOST_ROOM))),
+            prompts.block("session", outline(story.talk, room - sum(map(tokens, commands)))),
+            prompts.block("commands-run", commands),
             prompts.block(
                 "files-changed", map(for_model, template.changed_files(story.session, _MOST_FILES))
             ),
             "Reply now, with the JSON object.",
         ]
-        (title, narrative), author = self._call.ask(data, read_episode)
-        return _Episode(title, narrative, author)
+        (title, narrative, told), author = self._call.ask(data, read_episode)
+        shown = story.work.outcome()
+        # A model may believe the assistant's "Done.", though the last check failed.
+        outcome = "failed" if (told, shown) == ("succeeded", "failed") else told or shown
+        return _Episode(title, narrative, author, outcome)
 
     def apply(self, tx: Tx, job: Job, story: _Story, episode: _Episode) -> Changed:
         if messages.talk(tx, job.session, 0, story.last) != story.talk:  # some was forgotten meanwhile
             return Changed()
         spoken = sum(message.kind in SPEECH for message in story.talk)
-        episodes.put(tx, job.session, **episode._asdict(), covers=spoken, run=self.context.run)
+        lessons = _work(tx, story.session).lessons()
+        episodes.put(
+            tx, job.session, **episode._asdict(), lessons=lessons, covers=spoken, run=self.context.run
+        )
         if job.last == story.last:  # else the session went on meanwhile
             work.remove(tx, job.id)
         return Changed({"episodes": 1})
@@ -85,6 +98,18 @@ class _Episodes(JobKind[_Story, _Episode]):
             self.context.notes.append(f"{error} Session {job.session} keeps its template or earlier episode.")
         else:  # after an outage, the job waits for the next run
             work.record_failure(tx, job.id, str(error))
+
+
+def _work(tx: Tx, session: Session) -> Work:
+    return Work(activity.traffic(tx, session.id), session.cwd, tx.redact.mask)
+
+
+def _commands(done: Work, room: int) -> list[str]:
+    """Return the lessons and the last commands that fit, for a model."""
+    lessons = fit(map(for_model, reversed(done.lessons())), room * 2 // 3, str)[::-1]
+    last = fit(map(for_model, reversed(done.results())), room - sum(map(tokens, lessons)), str)[::-1]
+    parts = {"Errors, and what followed:": lessons, "The last commands, in order:": last}
+    return [line for heading, lines in parts.items() if lines for line in (heading, *lines)]
 
 
 def _is_due(tx: Tx, job: Job) -> bool:
@@ -100,17 +125,38 @@ def narrate_by_template(context: RunContext) -> None:
         jobs = [job for job in work.uncovered(tx, "episode") if context.works_on(job.session)]
     for job in jobs:
         with context.db.write() as tx:
-            needed = work.get(tx, job.id) and not episodes.narrated(tx, job.session)
-            written = needed and _put_template(tx, job.session)
+            written = work.get(tx, job.id) and bring_up_to_date(tx, job.session)
             work.change(tx, job.id, covered=job.last)
         if written:
             context.count({"episodes": 1})
 
 
+def bring_up_to_date(tx: Tx, session: str) -> bool:
+    """Write the template episode, or only the lessons of a model's. Return whether the template was written."""
+    if not episodes.narrated(tx, session):
+        return _put_template(tx, session)
+    if lessons := _work(tx, sessions.listed(tx, session)[0]).lessons():
+        episodes.put_lessons(tx, session, lessons)
+    return False
+
+
 def _put_template(tx: Tx, session: str) -> bool:
     if talk := messages.talk(tx, session, 0, messages.last_id(tx, session)):
-        title, narrative = template.tell(sessions.listed(tx, session)[0], talk)
-        episodes.put(tx, session, title=title, narrative=narrative, author=TEMPLATE, covers=0, run=None)
+        stored = sessions.listed(tx, session)[0]
+        done = _work(tx, stored)
+        lessons = done.lessons()
+        title, narrative = template.tell(stored, talk, lessons)
+        episodes.put(
+            tx,
+            session,
+            title=title,
+            narrative=narrative,
+            author=TEMPLATE,
+            outcome=done.outcome(),
+            lessons=lessons,
+            covers=0,
+            run=None,
+        )
     return bool(talk)
 
 

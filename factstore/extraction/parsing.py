@@ -9,6 +9,7 @@ from typing import Any, get_args
 from factstore.actions import Action
 from factstore.extraction import form
 from factstore.models.base import ModelError, Reply
+from factstore.records import Outcome
 from factstore.text.normalise import shorten, storable
 
 _LONGEST_REPLY = 1_000_000  # characters
@@ -173,8 +174,8 @@ def read_actions(reply: Reply) -> Parsed:
     return parsed
 
 
-def read_episode(reply: Reply) -> tuple[str, str]:
-    """Return the title and the narrative, or raise ModelError."""
+def read_episode(reply: Reply) -> tuple[str, str, Outcome | None]:
+    """Return the title, the narrative and the outcome if it gives one, or raise ModelError."""
     for value in scan(reply).objects:
         title, narrative = value.get("title"), value.get("narrative")
         if (
@@ -183,5 +184,11 @@ def read_episode(reply: Reply) -> tuple[str, str]:
             and title.strip(" .…")
             and narrative.strip(" .…")
         ):
-            return shorten(storable(title), _LONGEST_TITLE), shorten(storable(narrative), _LONGEST_NARRATIVE)
+            given = str(value.get("outcome")).strip().lower()
+            outcome = next((each for each in get_args(Outcome) if each == given), None)
+            return (
+                shorten(storable(title), _LONGEST_TITLE),
+                shorten(storable(narrative), _LONGEST_NARRATIVE),
+                outcome,
+            )
     raise ModelError(f"The reply of {reply.model} holds no title and narrative.", "refused")

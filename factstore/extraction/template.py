@@ -19,7 +19,7 @@ _LONGER_THAN_A_GREETING = 20  # characters
 _MOST_READ = 5000  # characters of a message
 
 
-def tell(session: Session, talk: Sequence[Message]) -> tuple[str, str]:
+def tell(session: Session, talk: Sequence[Message], lessons: Sequence[str]) -> tuple[str, str]:
     """Return a title and a narrative."""
     speech = [message for message in talk if message.kind in SPEECH]
     asked = [m.text for m in speech if m.kind in ("prompt", "plan")] or [m.text for m in speech] or [""]
@@ -38,7 +38,7 @@ def tell(session: Session, talk: Sequence[Message]) -> tuple[str, str]:
         "Failures": ", ".join(counted(n, f"{name} call") for name, n in failed.most_common(4)),
     }
     title = shorten(goal.partition("\n")[0], 80) or f"Session {session.id}"
-    return title, "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
+    return title, "\n".join([*(f"{label}: {text}" for label, text in lines.items() if text), *lessons])
 
 
 def changed_files(session: Session, limit: int) -> list[str]:

@@ -1,23 +1,23 @@
-"""Searches messages and episodes, and reads long messages page by page."""
+"""Searches messages and notes, and reads long messages page by page."""
 
+import heapq
 import time
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from factstore.errors import BadInputError, NotFoundError
+from factstore.recall import notes
 from factstore.recall.message_ranking import count, ranked
 from factstore.recall.query import MOST_COUNTED, SCORE_DIGITS, Paging, Query, Scorer
-from factstore.records import Episode, Hit, Message, Page, Results, SearchMode
+from factstore.records import Hit, Message, Page, Results, SearchMode
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import episodes, lookup
+from factstore.storage.tables import lookup
 from factstore.storage.tables.lookup import Outline, Where
 from factstore.text import user_patterns
 from factstore.text.claims import roots
 from factstore.text.normalise import shorten, storable
-
-_RARITY_POWER = 0.5  # a word found in n episodes counts 1 / n to this power
 
 _MOST_LINES = 6  # in an excerpt
 _ID_DIGITS = 18  # a number this long may not fit the database's integers
@@ -42,11 +42,14 @@ def search(
     query = Query.of(text, mode=mode)
     scorer, wanted = Scorer(runtime, "messages", query), set(roots(query.text))
     with scorer.read() as tx:
-        total = count(tx, scorer, query, where) if paging.total else None
+        noted = notes.scored(tx, query, where)
+        total = count(tx, scorer, query, where) + len(noted) if paging.total else None
+        found: list[tuple[Outline | Message, float]] = [*noted, *ranked(tx, scorer, query, where, paging.end)]
+        found.sort(key=lambda pair: -pair[1])
         hits = [
             _hit(tx, message, score, _matching_lines(message.text, wanted), around)
-            for row, score in ranked(tx, scorer, query, where, paging.end)[paging.offset : paging.end]
-            for message in lookup.by_id(tx, row.id)
+            for row, score in found[paging.offset : paging.end]
+            for message in ([row] if isinstance(row, Message) else lookup.by_id(tx, row.id))
         ]
     return paging.filled(hits, total, scorer.note)
 
@@ -77,7 +80,8 @@ def search_regex(
     compiled = user_patterns.compile_pattern(pattern, by_line=True)
     try:
         with runtime.db.read() as tx:
-            for message in lookup.newest_first(tx, where):
+            sources = lookup.newest_first(tx, where), notes.passing(tx, where)
+            for message in heapq.merge(*sources, key=lambda message: message.said_at, reverse=True):
                 if seen >= enough:
                     break
                 if (left := deadline - time.monotonic()) <= 0:
@@ -106,10 +110,10 @@ def _lines_at(text: str, matches: Iterator[Any]) -> Iterator[tuple[int, str]]:
 
 def _hit(tx: Tx, message: Message, score: float, lines: list[tuple[int, str]], around: int) -> Hit:
     excerpt = message.text
-    if len(excerpt) > _LONG_MESSAGE:
+    if len(excerpt) > _LONG_MESSAGE and message.kind != "note":
         numbered = [f"{number}: {shorten(line, _LINE_SHOWN)}" for number, line in sorted(lines[:_MOST_LINES])]
         excerpt = "\n".join(numbered) or shorten(excerpt, _LONG_MESSAGE)
-    before, after = lookup.around(tx, message, around) if around else ([], [])
+    before, after = lookup.around(tx, message, around) if around and message.kind != "note" else ([], [])
     found: dict[str, Any] = {
         "score": round(score, SCORE_DIGITS),
         "excerpt": excerpt,
@@ -127,7 +131,7 @@ def read(runtime: Runtime, id: int | str, page: int) -> Page:
             lookup.by_id(tx, int(id))
             if id.isdecimal() and len(id) < _ID_DIGITS
             else lookup.by_pointer(tx, storable(id))
-        )
+        ) or [note for note in notes.passing(tx, Where()) if str(note.id) == id]
     if not found:
         raise NotFoundError(f"There is no message with the id {id!r}. `search` gives the ids.")
     text = found[0].text
@@ -135,19 +139,3 @@ def read(runtime: Runtime, id: int | str, page: int) -> Page:
     if not 1 <= page <= pages:
         raise NotFoundError(f"Message {id} has no page {page}. It has pages 1 to {pages}.")
     return Page(found[0].id, page, pages, text[(page - 1) * _PAGE : page * _PAGE])
-
-
-def search_episodes(runtime: Runtime, text: str | None) -> Results[Episode]:
-    """Rank episodes by the query's words, rare words counting most. They are few enough to need no index."""
-    with runtime.db.read() as tx:
-        everything = episodes.listed(tx)
-    if not text:
-        return everything
-    wanted = set(roots(text))
-    shared = [
-        (episode, wanted.intersection(roots(f"{episode.title} {episode.narrative}")))
-        for episode in everything
-    ]
-    rarity = {word: 1 / (sum(word in words for _, words in shared) or 1) ** _RARITY_POWER for word in wanted}
-    shared.sort(key=lambda pair: -sum(rarity[word] for word in pair[1]))
-    return Results(episode for episode, words in shared if words)

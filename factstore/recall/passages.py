@@ -11,7 +11,7 @@ from factstore.recall.query import Query
 from factstore.records import Message
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import events, messages
+from factstore.storage.tables import episodes, events, messages
 from factstore.storage.tables.events import Taught
 from factstore.storage.tables.lookup import Outline, Where
 from factstore.text.claims import sentences, stems
@@ -58,6 +58,7 @@ class Passage:
     speaker: str  # the name, or else the role
     text: str  # redacted, on one line, and cut down if the message is long
     taught: Sequence[Taught]  # the facts that came from the message
+    is_of_failed_run: bool = False  # the assistant said it, in a session whose outcome is "failed"
 
     @property
     def retired(self) -> list[Taught]:
@@ -65,7 +66,8 @@ class Passage:
 
     @property
     def line(self) -> str:
-        return f"{self.speaker}{' (out of date)' if self.retired else ''}: {self.text}"
+        marks = {"in a failed run": self.is_of_failed_run, "out of date": self.retired}
+        return f"{self.speaker}{''.join(f' ({mark})' for mark, holds in marks.items() if holds)}: {self.text}"
 
 
 def retired(taught: Sequence[Taught]) -> list[Taught]:
@@ -98,6 +100,7 @@ def find(runtime: Runtime, query: Query, room: int, *, exclude_session: str | No
         read = {message.id: message for talk in talks for message in talk.messages}
         read |= messages.speech_by_id(tx, [id for id in best if id not in read])
         taught = events.taught_by_messages(tx, best)
+        failed = episodes.failed(tx, {each.session for each in read.values() if each.role == "assistant"})
     prompts = {b.id: a.text for talk in talks for a, b in pairwise(talk.messages) if a.role == "user"}
     in_full = {best[0], *(talk.outcome for talk in talks)}
     full_width = max(_WIDTH, min(_FULL_WIDTH, room // 3))
@@ -107,7 +110,10 @@ def find(runtime: Runtime, query: Query, room: int, *, exclude_session: str | No
         text, width = mask(message.text[:_MOST_READ]), full_width if message.id in in_full else _WIDTH
         if len(text) > width:  # a reply matters for what it says about its prompt
             text = _excerpt(text, asked | stems(prompts.get(message.id, "")[:_FULL_WIDTH]), width)
-        passage = Passage(message, _speaker(message, mask), one_line(text), taught.get(message.id, ()))
+        is_doubtful = message.role == "assistant" and message.session in failed
+        passage = Passage(
+            message, _speaker(message, mask), one_line(text), taught.get(message.id, ()), is_doubtful
+        )
         if passage.text and found.setdefault((passage.speaker, passage.text), passage) is passage:
             room -= len(passage.text)
         if room < 0:

@@ -251,6 +251,19 @@ episodes = _keyed(
     _required("author", Text),
     Column("run", Text),
     _required("covers", Integer),  # how many spoken messages it narrates
+    Column("outcome", Text, nullable=False, server_default="unknown"),  # by its author
+    Column("lessons", Text, nullable=False, server_default=""),  # one on each line
+)
+
+# Those that a person or a program has set. They overrule an episode's own.
+outcomes = _numbered(
+    "outcomes",
+    "id",
+    _required("run", Text),
+    _required("session", Text),
+    _required("outcome", Text),
+    _required("set_at", Time),
+    Index("outcomes_session", "scope", "session"),
 )
 
 runs = _keyed(

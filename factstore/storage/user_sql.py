@@ -21,6 +21,9 @@ _STORE_FAULTS = ("SQLITE_CORRUPT", "SQLITE_IOERR", "SQLITE_BUSY")  # the stateme
 _ROLE = (
     "CASE kind " + " ".join(f"WHEN '{kind}' THEN '{role}'" for kind, role in ROLES.items()) + " END AS role"
 )
+_OUTCOME = """coalesce((SELECT o.outcome FROM main.outcomes o JOIN main.runs r ON r.scope = o.scope AND r.id = o.run
+    WHERE o.scope = episodes.scope AND o.session = episodes.session AND r.undone_by IS NULL
+    ORDER BY o.set_at DESC, o.outcome), outcome) AS outcome"""
 # Each view's columns, and a condition beside its scope. A name that ends in _at is given as UTC text.
 VIEWS = {
     "facts": (
@@ -30,7 +33,7 @@ VIEWS = {
     "events": ("id, run, verb, subject, object, author, session, undone_by, said_at, recorded_at", "1"),
     "evidence": ("event, message, quote, role, branch", "1"),
     "edges": ("id, source, target, relation, description", "1"),
-    "episodes": ("session, title, narrative, author", "1"),
+    "episodes": (f"session, title, narrative, author, lessons, {_OUTCOME}", "1"),
     "sessions": ("id, agent, cwd, started_at, ended_at", "1"),
     "messages": (
         f"id, session, {_ROLE}, kind, name, text, failed, branch, said_at",

@@ -7,6 +7,7 @@ from factstore.agent import briefing
 from factstore.ledger import reading
 from factstore.project.locations import PathLike
 from factstore.project.paths import in_hand
+from factstore.recall import episodes as episode_search
 from factstore.recall import facts as fact_search
 from factstore.recall import messages as message_search
 from factstore.recall.facts import Filter
@@ -18,6 +19,7 @@ from factstore.records import (
     Fact,
     Handoff,
     Hit,
+    Outcome,
     Page,
     Results,
     Role,
@@ -114,16 +116,20 @@ class Reading(HasRuntime):
         with self._runtime.db.read() as tx:
             return reading.neighbours(tx, id, depth)
 
-    def episodes(self, query: str | None = None) -> Results[Episode]:
+    def episodes(self, query: str | None = None, *, outcome: Outcome | None = None) -> Results[Episode]:
         """List the story of each session.
 
         Args:
-            query: Only the episodes that have some of its words.
+            query: Only the episodes that have some of its words, or in whose session a tool failed with them.
+            outcome: Only those with this outcome: "succeeded", "failed" or "unknown".
 
         Returns:
             The episodes, newest first, or with a query best match first.
+
+        Raises:
+            BadInputError: There is no such outcome.
         """
-        return message_search.search_episodes(self._runtime, query)
+        return episode_search.search(self._runtime, query, outcome)
 
     def sessions(self) -> Results[Session]:
         """List the stored conversations.
@@ -200,7 +206,7 @@ class Reading(HasRuntime):
         offset: int = 0,
         total: bool = False,
     ) -> Results[Hit]:
-        """Search the stored messages, tool output included.
+        """Search the stored messages, tool output included, and the notes.
 
         Args:
             query: Plain text, or with `regex` a regular expression.

@@ -2,7 +2,7 @@
 
 from factstore.apply import direct
 from factstore.project.locations import PathLike
-from factstore.records import Edge, Fact, Note, NoteKind
+from factstore.records import Edge, Episode, Fact, Note, NoteKind, Outcome
 from factstore.store.base import HasRuntime
 
 
@@ -141,3 +141,21 @@ class Writing(HasRuntime):
             BadInputError: There is no such kind, or the text is empty or too long.
         """
         return direct.note(self._runtime, kind, text)
+
+    def set_outcome(self, session: str, outcome: Outcome) -> Episode:
+        """Record how a session ended. No model overwrites it, and `context` marks the claims of a failed one.
+
+        Args:
+            session: A session that was ingested. If it has no episode yet, it gets one from the template.
+            outcome: "succeeded", "failed" or "unknown".
+
+        Returns:
+            The session's episode, with its outcome and its lessons.
+
+        Raises:
+            NotFoundError: There is no such session.
+            BadInputError: There is no such outcome.
+        """
+        from factstore.curation.outcomes import set_outcome
+
+        return set_outcome(self._runtime, session, outcome)

@@ -132,7 +132,8 @@ def for_context(text: str) -> str:
 
 
 # The blocks of our requests, and of the reply to a compaction.
-_BLOCKS = "conversation earlier facts files-changed item learned-in-the-project session stored-facts summary"
+_BLOCKS = """commands-run conversation earlier facts files-changed item learned-in-the-project session
+    stored-facts summary"""
 # At the start of a line: a speaker, a date or foreign letters in brackets, as in "[user, Thursday 2026-01-01]".
 _TURN = re.compile(
     r"(?im)^((?:[^\w\n\[［\\]|_){0,80}|[^\S\n]*+)"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from factstore.records import Command, Failure
 from factstore.text.escaping import without_colours
 from factstore.text.normalise import shorten
-from factstore.text.programs import Program
+from factstore.text.programs import Program, Purpose
 from factstore.text.shell import Step, steps
 from factstore.verify.outcomes import has_finished, seems_failed
 
@@ -32,6 +32,7 @@ _PATTERNS = {
 }
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![\w./@-])([\w./@-]{1,300}\.[a-z]{1,4})[:(](\d+)')
 _EXCEPTION = re.compile(r"[a-z](?:Error|Exception)\b[:(]")
+_ADDED = re.compile(r"<.*>|(?:\w+ exited with code|Exit code:?) -?\d+")
 _NOT_OURS = re.compile(
     r"site-packages|node_modules|/lib/python|/pkg/mod/|\.cargo/|/rustc/|^/usr/|^node:|^<|^//"
 )
@@ -56,6 +57,10 @@ class Attempt(NamedTuple):
     @property
     def is_check(self) -> bool:
         return bool(self.runs[self.step].program.purpose)
+
+    @property
+    def purposes(self) -> set[Purpose]:
+        return {run.program.purpose for run in self.runs.values() if run.program.purpose}
 
     def settles(self, earlier: "Attempt") -> bool:
         """Whether this one has the last word on an earlier failure."""
@@ -127,9 +132,9 @@ def names_an_exception(output: str) -> bool:
 
 
 def last_line(output: str) -> str:
-    """Return the last line that says something: not a tag, such as an agent puts around the output."""
+    """Return the last line that says something: not a tag or an exit status, which an agent adds."""
     lines = (line.strip() for line in reversed(without_colours(output).splitlines()))
-    return next((line for line in lines if line and not (line[0] == "<" and line[-1] == ">")), "")
+    return next((line for line in lines if line and not _ADDED.fullmatch(line)), "")
 
 
 def summarise(command: Command, output: str) -> Failure:

@@ -59,6 +59,7 @@ def upgrade() -> None:
     _split_the_state_table()
     _infer_the_person_profile()
     _track_schemaless_models()
+    _add_outcomes_and_lessons()
     _read_transcripts_again()
     _index_other_scripts_again()
     op.add_column("notes", Column("worktree", TEXT, nullable=False, server_default=""))
@@ -133,6 +134,19 @@ def _track_schemaless_models() -> None:
         Column("identity", TEXT, primary_key=True),
         Column("noticed_at", BigInteger, nullable=False),
     )
+
+
+def _add_outcomes_and_lessons() -> None:
+    op.add_column("episodes", Column("outcome", TEXT, nullable=False, server_default="unknown"))
+    op.add_column("episodes", Column("lessons", TEXT, nullable=False, server_default=""))
+    op.create_table(
+        "outcomes",
+        Column("id", SERIAL, primary_key=True),
+        *(Column(name, TEXT, nullable=False) for name in ("scope", "run", "session", "outcome")),
+        Column("set_at", BigInteger, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("outcomes_session", "outcomes", ["scope", "session"])
 
 
 def _add_offsets_and_questions() -> None:
@@ -428,7 +442,7 @@ def _create_tables_for_state() -> dict[str, Table]:
 
 def _grant_rights_on_new_tables() -> None:
     """Give each role the rights that it has on `facts`, so that it can go on using the store."""
-    numbered = ["embedded_until", "compactions", "given_facts"]
+    numbered = ["embedded_until", "compactions", "given_facts", "outcomes"]
     keyed = [
         "lists",
         "branches",

@@ -24,6 +24,8 @@ _REFERENCES: list[tuple[Column[Any], Column[Any], Condition]] = [
     (s.facts.c.superseded_by, s.facts.c.id, true()),
     (s.messages.c.session, s.sessions.c.id, ~s.messages.c.erased),
     (s.episodes.c.session, s.sessions.c.id, true()),
+    (s.outcomes.c.session, s.sessions.c.id, true()),
+    (s.outcomes.c.run, s.runs.c.id, true()),
     (s.work.c.session, s.sessions.c.id, s.work.c.kind != "promotion"),
     (s.windows.c.run, s.runs.c.id, true()),
     (s.proposals.c.run, s.runs.c.id, true()),

@@ -21,7 +21,7 @@ Rewrite = Callable[[str], str]
 _TEXTS: dict[Table, tuple[str, ...]] = {
     s.evidence: ("quote",),
     s.proposals: ("content", "quote", "reason"),
-    s.episodes: ("title", "narrative"),
+    s.episodes: ("title", "narrative", "lessons"),
     s.edges: ("description",),
     s.notes: ("text",),
     s.messages: ("command",),
@@ -110,7 +110,7 @@ def erase_session(tx: Tx, session: str) -> None:
     tx.update(s.messages, of_session, name=None, branch=None, files=None, message_id=None)
     its_events = tx.select(s.events, s.events.c.id).where(s.events.c.session == session)
     tx.update(s.evidence, s.evidence.c.event.in_(its_events), quote="", branch=None)
-    for table in (s.proposals, s.episodes, s.work, s.windows, s.given_facts, s.compactions):
+    for table in (s.proposals, s.episodes, s.outcomes, s.work, s.windows, s.given_facts, s.compactions):
         tx.delete(table, table.c.session == session)
     tx.delete(s.items, s.items.c.space == f"openai-agents {json.dumps(session)}")
     tx.delete(s.sessions, s.sessions.c.id == session)

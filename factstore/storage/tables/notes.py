@@ -1,7 +1,9 @@
 """The notes that an agent leaves for the next one."""
 
+from sqlalchemy import bindparam, select
+
 from factstore.errors import BadInputError
-from factstore.records import Note
+from factstore.records import Message, Note
 from factstore.storage.database import Tx
 from factstore.storage.schema import notes, runs
 from factstore.text.normalise import one_line
@@ -9,6 +11,12 @@ from factstore.text.normalise import one_line
 _KINDS = ("task", "failure", "todo", "next", "resolved")
 _LONGEST = 1000  # characters
 _MOST = 200
+_LIVE = (
+    select(*notes.c["id", "kind", "text", "created_at"])
+    .join(runs, (runs.c.scope == notes.c.scope) & (runs.c.id == notes.c.run))
+    .where(notes.c.scope == bindparam("scope"), runs.c.undone_by.is_(None))
+    .order_by(notes.c.id.desc())
+)
 
 
 def add(tx: Tx, run: str, kind: str, text: str, worktree: str) -> Note:
@@ -25,10 +33,13 @@ def add(tx: Tx, run: str, kind: str, text: str, worktree: str) -> Note:
 
 def listed(tx: Tx, worktree: str | None) -> list[Note]:
     """Return the latest notes of a worktree, or of all, oldest first. Those of undone runs are left out."""
-    query = tx.select(notes, notes.c.kind, notes.c.text, notes.c.created_at)
-    query = query.join(runs, (runs.c.scope == notes.c.scope) & (runs.c.id == notes.c.run)).where(
-        runs.c.undone_by.is_(None)
-    )
-    if worktree is not None:
-        query = query.where(notes.c.worktree == worktree)
-    return [Note(*row) for row in tx.all(query.order_by(notes.c.id.desc()).limit(_MOST))][::-1]
+    query = _LIVE if worktree is None else _LIVE.where(notes.c.worktree == worktree)
+    return [Note(row.kind, row.text, row.created_at) for row in tx.fetch(query.limit(_MOST))][::-1]
+
+
+def as_messages(tx: Tx) -> list[Message]:
+    """Return all notes, newest first. Their ids are negative, so that no message has one of them."""
+    return [
+        Message(-id, None, "", "system", "note", text, kind, created_at, None, False)
+        for id, kind, text, created_at in tx.fetch_plain(_LIVE)
+    ]
