@@ -1,18 +1,17 @@
 """How facts from elsewhere, the global store or a shared scope, stand beside one's own. One's own win."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from factstore.recall.query import Query
 from factstore.records import Fact
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import facts, fulltext
-from factstore.text.claims import share, stems
-from factstore.text.likeness import Likeness, compare
+from factstore.text.likeness import Likeness, compare, may_be_same_or_conflicting
 
 _RAREST = 3  # words of a text; a fact that says the same, or the opposite, has one of them
-_NEAREST = 10  # facts that a text is compared with
-_LEAST_SHARED = 0.5  # of its words, for the comparison to be worth its time
+_CANDIDATES = 20  # retired versions are among them
+_NEAREST = 5  # facts that a text is compared with
 _ONE_IN = 4  # places of a ranking
 
 
@@ -21,16 +20,13 @@ def is_standing(fact: Fact) -> bool:
     return fact.pinned or fact.section == "Constraints"
 
 
-def _alike(tx: Tx, text: str) -> Iterator[tuple[Fact, Likeness]]:
-    """Yield the active facts that have most of a text's words, each with how it stands to the text."""
-    words, wanted = Query.like(text).words, stems(text)
+def _nearest(tx: Tx, text: str) -> list[Fact]:
+    """Return the active facts that have most of a text's words, and one of its rarest."""
+    words = Query.like(text).words
     counts = fulltext.counts(tx, "facts", words) if words else {}
     known = sorted(filter(counts.__getitem__, counts), key=counts.__getitem__)
-    if not known or len(known) < len(words) * _LEAST_SHARED:
-        return
-    for fact in facts.scored(tx, fulltext.best(tx, "facts", known, _NEAREST, known[:_RAREST])):
-        if fact.status == "active" and share(wanted, stems(fact.content)) >= _LEAST_SHARED:
-            yield fact, compare(text, fact.content)
+    scores = fulltext.best(tx, "facts", known, _CANDIDATES, known[:_RAREST]) if known else {}
+    return [fact for fact in facts.scored(tx, scores) if fact.status == "active"][:_NEAREST]
 
 
 def global_twin(runtime: Runtime, text: str, likenesses: Sequence[Likeness]) -> Fact | None:
@@ -38,16 +34,19 @@ def global_twin(runtime: Runtime, text: str, likenesses: Sequence[Likeness]) -> 
 
     def look(shared: Runtime) -> Fact | None:
         with shared.db.read() as tx:
-            return next((fact for fact, likeness in _alike(tx, text) if likeness in likenesses), None)
+            return next((f for f in _nearest(tx, text) if compare(text, f.content) in likenesses), None)
 
     return runtime.from_global(look, None)
 
 
 def is_overruled(tx: Tx, shared: Fact) -> bool:
     """Whether a fact of `tx` contradicts the shared one, or says the same and takes its place."""
-    for own, likeness in _alike(tx, shared.content):
+    for own in _nearest(tx, shared.content):
         if own.given_path not in (None, shared.path):  # an exception for one folder ends no rule
             continue
+        if not may_be_same_or_conflicting(shared.content, own.content):
+            continue
+        likeness = compare(shared.content, own.content)
         if likeness == "same" and (is_standing(own) or not is_standing(shared)):
             return True
         if likeness == "conflicting" and not (own.by_agent and is_standing(shared)):
@@ -56,9 +55,13 @@ def is_overruled(tx: Tx, shared: Fact) -> bool:
 
 
 def merged(own: Sequence[Fact], shared: Sequence[Fact]) -> list[Fact]:
-    """Merge two rankings by score. While own facts are left, the shared ones get one place in four at most."""
+    """Merge two rankings . While both have facts left, the shared ones get one of each four places.
+
+    Scores choose only among those places, since each is relative to the best of its own ranking.
+    """
     hits = list(own)
     for n, fact in enumerate(shared):
         better = sum((hit.score or 0) >= (fact.score or 0) for hit in own)
-        hits.insert(max(better + n, n * _ONE_IN + 1), fact)
+        first = n * _ONE_IN
+        hits.insert(min(max(better + n, first + 1), first + _ONE_IN - 1), fact)
     return hits

@@ -41,6 +41,13 @@ def compare(a: str, b: str) -> Likeness:
     return "similar" if alike >= 0.5 and same_numbers and same_code and _same_names(a, b) else "unrelated"
 
 
+def may_be_same_or_conflicting(a: str, b: str) -> bool:
+    """A quick test, which all texts pass that `compare` finds the same or conflicting."""
+    first, second = set(_gist(a)), set(_gist(b))
+    differ_little = max(len(first - second), len(second - first)) <= 2
+    return differ_little or len(first & second) / len(first | second) >= 0.6
+
+
 def differ_in_a_value(a: str, b: str) -> bool:
     """Whether they differ in a number, a name or a negation. Such texts are never merged."""
     same_values = numbers(a) == numbers(b) and _same_code(a, b) and _same_names(a, b)

@@ -37,8 +37,9 @@ def ask(
     if budget < _LEAST_BUDGET:
         raise BadInputError(f"A budget of {budget} tokens holds no sources. Give at least {_LEAST_BUDGET}.")
     with runtime.db.read() as tx:
-        if not (messages.last_id(tx) or facts.newest(tx, 1)):
-            return Answer(_UNKNOWN, [])
+        is_empty = not (messages.last_id(tx) or facts.newest(tx, 1))
+    if is_empty and runtime.from_global(lambda _: False, True):
+        return Answer(_UNKNOWN, [])
     context, room = RunContext(runtime, cancel), budget * CHARACTERS_PER_TOKEN
     context.chain = chain = context.chain_of(models, read_only=True)
     found, answer, failures = sources.search(runtime, question, room), None, []
