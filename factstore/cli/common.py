@@ -31,7 +31,7 @@ PARTLY_DONE = 3
 _GROUPS = {
     "Start here": "extract search recall handoff install use",
     "Read": "ask context facts get why episodes sessions read edges neighbours sql status",
-    "Write": "ingest remember supersede archive unarchive pin unpin connect note",
+    "Write": "ingest remember supersede archive unarchive pin unpin connect note set-outcome",
     "Take back and tidy": "review runs undo forget scrub prune scopes",
     "Share": "report export import sync copy instructions",
     "For agents' settings": "hook mcp uninstall",

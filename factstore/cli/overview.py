@@ -2,21 +2,31 @@
 
 import sys
 from dataclasses import replace
+from typing import get_args
 
 import click
 
 from factstore.cli.chosen_projects import NO_PROJECTS, ChosenProjects, all_projects, some_projects
 from factstore.cli.common import PARTLY_DONE, Call, command
 from factstore.errors import FactStoreError, NotFoundError
-from factstore.records import StoreStatus
+from factstore.records import Outcome, StoreStatus
 from factstore.storage.database import exists
 
 
-@command("episodes", "episodes telemetry")
+@command("episodes", "episodes UnicodeDecodeError --outcome succeeded")
 @click.argument("query", required=False)
-def episodes(call: Call, query: str | None) -> None:
+@click.option("--outcome", type=click.Choice(get_args(Outcome)), help="Only the sessions that ended so.")
+def episodes(call: Call, query: str | None, outcome: Outcome | None) -> None:
     """Tell what happened in each session, newest first, or in those that match a query."""
-    call.show(call.open().episodes(query), empty="No episodes.")
+    call.show(call.open().episodes(query, outcome=outcome), empty="No episodes.")
+
+
+@command("set-outcome run-17 failed")
+@click.argument("session")
+@click.argument("outcome", type=click.Choice(get_args(Outcome)))
+def set_outcome(call: Call, session: str, outcome: Outcome) -> None:
+    """Record how a session ended."""
+    call.show(call.open(write=True).set_outcome(session, outcome))
 
 
 @command("sessions --json")

@@ -23,7 +23,7 @@ _ROLE = (
 )
 _OUTCOME = """coalesce((SELECT o.outcome FROM main.outcomes o JOIN main.runs r ON r.scope = o.scope AND r.id = o.run
     WHERE o.scope = episodes.scope AND o.session = episodes.session AND r.undone_by IS NULL
-    ORDER BY o.set_at DESC, o.outcome), outcome) AS outcome"""
+    ORDER BY o.set_at DESC,o.outcome),outcome) AS outcome"""  # a comma with a space would end the column
 # Each view's columns, and a condition beside its scope. A name that ends in _at is given as UTC text.
 VIEWS = {
     "facts": (
