@@ -7,7 +7,7 @@ from factstore.records import Fact
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import facts, fulltext
-from factstore.text.likeness import Likeness, compare, may_be_same_or_conflicting
+from factstore.text.likeness import Likeness, choose_differently, compare, may_be_same_or_conflicting
 
 _RAREST = 3  # words of a text; a fact that says the same, or the opposite, has one of them
 _CANDIDATES = 20  # retired versions are among them
@@ -49,7 +49,8 @@ def is_overruled(tx: Tx, shared: Fact) -> bool:
         likeness = compare(shared.content, own.content)
         if likeness == "same" and (is_standing(own) or not is_standing(shared)):
             return True
-        if likeness == "conflicting" and not (own.by_agent and is_standing(shared)):
+        conflicts = likeness == "conflicting" or choose_differently(shared.content, own.content)
+        if conflicts and not (own.by_agent and is_standing(shared)):
             return True
     return False
 

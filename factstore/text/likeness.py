@@ -4,7 +4,7 @@ import re
 from itertools import combinations, pairwise
 from typing import Literal
 
-from factstore.text.claims import is_negative, names, opposed, roots, stem, stems
+from factstore.text.claims import is_negative, names, opposed, roots, stem, stems, substance
 from factstore.text.cues import FILLER, cue, words
 from factstore.text.identifiers import identifiers
 from factstore.text.numbers import numbers
@@ -16,6 +16,7 @@ Likeness = Literal["same", "similar", "conflicting", "unrelated"]
 _FILLER = set(roots(FILLER))
 _SIGNED = re.compile(r"(?<![\w-])-\d|[<>!=]=|[<>≤≥≠%$€£]")
 _ONE_WAY = "to|from|than|of|before|after|over|(?<=, )not|(?<=, )never"
+_BEFORE_A_CHOICE = {"use", "uses", "prefer", "prefers", "with", "is"}
 _QUALIFIERS = "before after from than over only or if when more most may might can could up out some other same once own"
 
 
@@ -46,6 +47,21 @@ def may_be_same_or_conflicting(a: str, b: str) -> bool:
     first, second = set(_gist(a)), set(_gist(b))
     differ_little = max(len(first - second), len(second - first)) <= 2
     return differ_little or len(first & second) / len(first | second) >= 0.6
+
+
+def choose_differently(a: str, b: str) -> bool:
+    """Whether they are one sentence but for what is chosen, as in "Use tabs for indentation" and "Use spaces…".
+
+    One that names something to do, as in "Write tests for new code", leaves room for another. So does a ban.
+    """
+    first, second = terms(a), terms(b)
+    if len(first) != len(second) or is_negative(a) or is_negative(b):
+        return False
+    places = [n for n, (x, y) in enumerate(zip(first, second, strict=True)) if stem(x) != stem(y)]
+    if len(places) != 1 or places[0] == 0 or first[places[0] - 1] not in _BEFORE_A_CHOICE:
+        return False
+    purpose = " ".join(first[: places[0] - 1] + first[places[0] + 1 :])
+    return bool(substance(purpose))
 
 
 def differ_in_a_value(a: str, b: str) -> bool:

@@ -82,6 +82,25 @@ def test_the_projects_fact_wins_a_conflict(store, mine, at):
     assert BAN not in Tools(lambda _: store).recall("Co-Authored-By")
 
 
+@pytest.mark.only_on("sqlite")
+def test_another_choice_is_a_conflict_and_another_duty_is_none(store, mine):
+    overruled = {
+        "Use tabs for indentation.": "Use spaces for indentation.",
+        "The default branch is main.": "The default branch is trunk.",
+        "Wrap lines at 80 columns.": "Wrap lines at 110 columns.",
+    }
+    standing = {
+        "Write tests for new code.": "Write docs for new code.",
+        "Never use eval in scripts.": "Never use sudo in scripts.",
+        "Always use types.": "Always use pnpm.",
+    }
+    for everywhere, here in (overruled | standing).items():
+        mine.remember(everywhere, "Constraints")
+        store.remember(here)
+    text = str(store.context("Align the footer"))
+    assert [rule for rule in overruled | standing if rule in text] == list(standing)
+
+
 def test_neither_an_agent_nor_one_folder_overrules_a_global_rule(store, mine):
     Tools(lambda _: store).remember("Always add a Co-Authored-By line.")
     store.remember("Add a Co-Authored-By line.", path="vendor")
