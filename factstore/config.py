@@ -16,6 +16,7 @@ from factstore.project.edits import read
 from factstore.project.locations import Location, locate
 from factstore.project.places import global_store
 from factstore.project.places import user_file as user_file
+from factstore.project.refs import USUAL_DEFAULTS
 from factstore.project.root import Project
 from factstore.providers import is_local
 
@@ -35,9 +36,18 @@ LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must
 _LARGEST_FILE = 1_000_000  # bytes
 
 # The keys that a repository's file may set. The others could send data, run programs, spend money or delete.
-_SHARED_KEYS = ("model", "episode_model", "judge", "sections", "context_tokens", "ceilings", "redact")
+_SHARED_KEYS = (
+    "model",
+    "episode_model",
+    "judge",
+    "sections",
+    "context_tokens",
+    "ceilings",
+    "redact",
+    "default_branches",
+)
 # These take effect when a store is opened.
-_STORE_KEYS = ("db", "embedder", "lock_timeout", "profile", "read_global")
+_STORE_KEYS = ("db", "embedder", "lock_timeout", "profile", "read_global", "default_branches")
 
 
 class RunSettings(TypedDict, total=False):
@@ -70,6 +80,7 @@ class StoreSettings(RunSettings, total=False):
     profile: Literal["project", "person"] | None
     lock_timeout: float | None
     read_global: bool | None
+    default_branches: Sequence[str] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +108,7 @@ class Settings:
     env: dict[str, str] = field(default_factory=dict, repr=False)  # keys and addresses, for cron
     global_memory: bool = False  # promote lessons to the global store
     read_global: bool = True  # give its facts to the project's agents
+    default_branches: tuple[str, ...] = USUAL_DEFAULTS  # what is said on these git branches holds on all
     ceilings: dict[str, int] = field(default_factory=dict)
     redact: tuple[str, ...] = ()
     retention_days: int | None = None

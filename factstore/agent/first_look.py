@@ -11,6 +11,7 @@ from typing import Any
 from factstore.agent.events import Event
 from factstore.errors import FactStoreError
 from factstore.project.places import global_store, user_file
+from factstore.project.refs import Refs
 from factstore.project.root import Project
 from factstore.storage import hook_queries
 from factstore.storage.hook_queries import HookQueries
@@ -61,6 +62,10 @@ def _is_silent(hook: str, options: dict[str, str], payload: bytes) -> bool:
         return _may_answer_prompt(event.prompt, store, by_meaning=settings["embedder"] != "none")
 
     with hook_queries.of_file(path, scope, event.audience) as store:
+        if refs := Refs.of(project) if scope == "default" else None:
+            if refs.have_moved(store.refs_seen(clone := refs.clone_id())):
+                return False
+            store = store.on(clone, refs.head)
         if event.needs_briefing(store) or may_answer(store):
             return False
         if not sees_global:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -12,6 +13,7 @@ from factstore.agent.briefing import context, for_subagent
 from factstore.agent.events import Event
 from factstore.agent.handoff import handoff
 from factstore.agent.reminders import News
+from factstore.apply import branching
 from factstore.clock import EARLIEST
 from factstore.errors import UnfinishedTranscript
 from factstore.jobs.claims import is_extracting
@@ -23,10 +25,11 @@ from factstore.records.text_form import as_text
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.hook_queries import Audience
-from factstore.storage.tables import activity, bookmarks, given, messages, work
+from factstore.storage.tables import activity, bookmarks, given, messages, turns, work
 from factstore.text import wrapper
 from factstore.text.budget import characters, fit
 from factstore.text.escaping import for_context
+from factstore.text.normalise import storable
 
 Emit = Callable[[str], None]  # adds text to the agent's context
 
@@ -89,6 +92,7 @@ def tool(runtime: Runtime, event: Event, emit: Emit) -> None:
     if not (numbers or offered):
         return
     with runtime.db.write() as tx:  # an agent makes several calls at once, and only one may give each fact
+        tx = tx.on(runtime.db.branch)
         store = given.queries(tx, event.audience)
         pointed_out = {id for id, in_briefing in store.global_facts_in_context().items() if not in_briefing}
         own = News(reminders.most_binding(tx, store.not_pointed_out(numbers)))
@@ -100,7 +104,12 @@ def tool(runtime: Runtime, event: Event, emit: Emit) -> None:
 
 def stop(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Store the turn, and start an extraction when one is due."""
-    _ingest(runtime, event)
+    with runtime.db.read() as tx:
+        before = messages.last_id(tx)
+    sessions, refs = _ingest(runtime, event), branching.refs_of(runtime)
+    if sessions and refs and refs.head:
+        with runtime.db.write() as tx:
+            turns.note_branch(tx, sessions, before, tx.redact(storable(refs.head)))
     _extract_later(runtime, ending=event.ends_session)
 
 
@@ -154,14 +163,14 @@ def _where_work_left_off(runtime: Runtime, event: Event) -> str:
     return wrapper.wrap(f"Where work left off:\n{lines}") if lines else ""
 
 
-def _ingest(runtime: Runtime, event: Event) -> None:
+def _ingest(runtime: Runtime, event: Event) -> list[str]:
+    """Store what is new in the transcript, and return its sessions."""
     if event.transcript and event.transcript.is_file():  # a new session has none yet
         from factstore.ingest.intake import ingest
 
-        try:
-            ingest(runtime.db, event.transcript, None, append=False)
-        except UnfinishedTranscript:
-            return  # the next turn's hook reads it
+        with suppress(UnfinishedTranscript):  # the next turn's hook reads it
+            return ingest(runtime.db, event.transcript, None, append=False).sessions
+    return []
 
 
 def _catch_up(runtime: Runtime, event: Event) -> None:

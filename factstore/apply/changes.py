@@ -1,16 +1,16 @@
 """What an accepted action does to the ledger."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
-from factstore.apply import pins
+from factstore.apply import branching, pins
 from factstore.apply.folders import Statement
 from factstore.config import Settings
 from factstore.errors import BadInputError, NotFoundError
 from factstore.ledger.writer import Details, Ledger
 from factstore.project.root import Project
-from factstore.recall.facts import by_words
+from factstore.recall.facts import ON_ANY_BRANCH, by_words
 from factstore.records import LISTED, RULES, Evidence, Fact, Verdict
 from factstore.storage.tables import events, facts, given
 from factstore.text.claims import share, stems
@@ -49,20 +49,40 @@ class Changes:
     def make(self, action: Action, evidence: Evidence | None) -> Outcome:
         """Write the action's events. Reject it if its fact was undone or forgotten while the model answered."""
         try:
-            match action:
-                case Observe():
-                    return self._observe(self._statement(action.content, evidence), action.section)
-                case Reinforce():
-                    return self._repeat(facts.get(self.ledger.tx, action.id), evidence)
-                case Supersede():
-                    return self._supersede(action, evidence)
-                case Archive():
-                    return self._archive(action, evidence)
-                case Connect():
-                    self.ledger.connect(action.source, action.target, action.relation, action.description)
-                    return Outcome("connected", "both facts were shown", action.source)
+            return self._where_it_holds(action, evidence)._make(action, evidence)
         except (BadInputError, NotFoundError) as refusal:
             return Outcome("rejected", str(refusal))
+
+    def _where_it_holds(self, action: Action, evidence: Evidence | None) -> "Changes":
+        """Return the changes of the branch to which the action belongs, or of the default branch."""
+        if evidence is None:
+            return self
+        branch = branching.said_on(self.ledger.tx, evidence)
+        if branch and not branching.belongs_to_a_branch(evidence, *self._sections(action)):
+            branch = None
+        return replace(self, ledger=self.ledger.on(branch))
+
+    def _sections(self, action: Action) -> list[str]:
+        """Return the sections of the fact that the action names, and of the one that it states."""
+        named = []
+        if isinstance(action, Reinforce | Supersede | Archive):
+            named = [facts.get(self.ledger.tx, action.id).section]
+        stated = self.settings.find_section(getattr(action, "section", ""))
+        return [*named, stated] if stated else named or [self.settings.sections[0]]
+
+    def _make(self, action: Action, evidence: Evidence | None) -> Outcome:
+        match action:
+            case Observe():
+                return self._observe(self._statement(action.content, evidence), action.section)
+            case Reinforce():
+                return self._repeat(facts.get(self.ledger.tx, action.id), evidence)
+            case Supersede():
+                return self._supersede(action, evidence)
+            case Archive():
+                return self._archive(action, evidence)
+            case Connect():
+                self.ledger.connect(action.source, action.target, action.relation, action.description)
+                return Outcome("connected", "both facts were shown", action.source)
 
     def is_for_another_folder(self, action: Supersede, evidence: Evidence | None) -> bool:
         """Whether the fact that it names is for another part of the project, and so must stay."""
@@ -118,7 +138,7 @@ class Changes:
         return outcome
 
     def _alike(self, content: str) -> list[tuple[Fact, Likeness]]:
-        nearest = by_words(self.ledger.tx, content, _NEAREST)
+        nearest = by_words(self.ledger.tx, content, _NEAREST, ON_ANY_BRANCH)
         return [
             (fact, likeness)
             for fact in nearest
@@ -160,6 +180,8 @@ class Changes:
         after = self.ledger.stating(said.details_of_repeat(fact)).reinforce(fact.id, evidence)
         if after.status == "active" and fact.status == "superseded":
             return Outcome("superseded", "an earlier version holds again", fact.id)
+        if after.status == "active" and fact.status == "unmerged":
+            return Outcome("added", f"known only on branch {fact.branch} until now", fact.id)
         if after.reinforcements > fact.reinforcements:
             return Outcome("reinforced", "said again in another session", fact.id)
         return Outcome(None, "known from this session already", fact.id)

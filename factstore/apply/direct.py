@@ -3,25 +3,30 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from factstore.apply import branching
 from factstore.apply.folders import Statement
+from factstore.ledger import views
 from factstore.ledger.writer import Details, Ledger
 from factstore.project import paths
 from factstore.project.git import worktree_name
 from factstore.project.locations import PathLike
-from factstore.records import Edge, Fact, Note, Verb
+from factstore.records import AGENT, Edge, Fact, Note, Verb
 from factstore.runtime import Runtime
-from factstore.storage.tables import facts, notes, runs
+from factstore.storage.tables import branches, events, facts, notes, runs
 from factstore.text.normalise import one_line, session_name
 
 
 @contextmanager
 def _ledger(runtime: Runtime, kind: str, session: str | None = None, content: str = "") -> Iterator[Ledger]:
-    """Open a write as a run of its own. `content` is embedded first, so that its vector is in the same commit."""
+    """Open a write as a run of its own. `content` is embedded first, so that its vector is in the same commit.
+
+    An agent writes to the worktree's branch, and a person to all.
+    """
     wanted = runtime.vectors.is_on and isinstance(content, str) and content.strip()
     vectors = runtime.vectors.embed([one_line(runtime.db.redact(content))]) if wanted else None
     with runtime.db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, kind), runtime.author, session and session_name(session))
-        yield ledger
+        yield ledger.on(branches.get(tx, runtime.db.branch)) if runtime.author == AGENT else ledger
         if vectors is not None and ledger.added:
             runtime.vectors.keep(tx, ledger.added[0], vectors[0])
 
@@ -37,18 +42,28 @@ def remember(
     section: str | None,
     session: str | None = None,
     path: PathLike | None = None,
+    branch: str | None = None,
 ) -> Fact:
     section = runtime.settings.section(section or runtime.settings.sections[0])
     details = _given(runtime, path)
+    only_on = None if branch is None else branching.given(runtime, branch)
     with _ledger(runtime, "remember", session, content) as ledger:
+        ledger = ledger if branch is None else ledger.on(only_on)
         return ledger.stating(details).state(content, section)
 
 
 def supersede(
-    runtime: Runtime, id: str, content: str, section: str | None, path: PathLike | None = None
+    runtime: Runtime,
+    id: str,
+    content: str,
+    section: str | None,
+    path: PathLike | None = None,
+    branch: str | None = None,
 ) -> Fact:
     given = None if path is None else _given(runtime, path)
+    only_on = None if branch is None else branching.given(runtime, branch)
     with _ledger(runtime, "supersede", content=content) as ledger:
+        ledger = _where_it_holds(ledger, id, runtime.db.branch) if branch is None else ledger.on(only_on)
         old = facts.get(ledger.tx, id)
         section = runtime.settings.section(section) if section else old.section
         details = given or Details.of(old)
@@ -57,15 +72,29 @@ def supersede(
         return ledger.stating(details).supersede(id, content, section)
 
 
+def _where_it_holds(ledger: Ledger, id: str, in_worktree: str | None) -> Ledger:
+    """A person's replacement of a fact that only a branch has stays on that branch."""
+    tx = ledger.tx
+    if ledger.author == AGENT or not facts.get(tx, id).branch:
+        return ledger
+    homes = [event.branch_id for event in views.unmerged(events.about(tx, [id])) if event.verb == "state"]
+    here = branches.get(tx, in_worktree)
+    if here and here.view.intersection(homes):
+        return ledger.on(here)
+    return ledger.on(branches.get(tx, homes[-1])) if homes else ledger
+
+
 def mark(runtime: Runtime, verb: Verb, id: str) -> Fact:
     """Archive, unarchive, pin or unpin."""
     with _ledger(runtime, verb) as ledger:
-        return ledger.mark(verb, id)
+        ledger.mark(verb, id)
+        return facts.get(ledger.tx.on(runtime.db.branch), id)
 
 
 def connect(runtime: Runtime, source: str, target: str, relation: str, description: str) -> Edge:
     with _ledger(runtime, "connect") as ledger:
-        return ledger.connect(source, target, relation, description or "")
+        here = ledger.on(branches.get(ledger.tx, runtime.db.branch))  # where its facts must be active
+        return here.connect(source, target, relation, description or "")
 
 
 def note(runtime: Runtime, kind: str, text: str) -> Note:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from factstore.actions import Action, Archive, Connect, Supersede
+from factstore.apply import branching
 from factstore.records import Proposal
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, proposals
@@ -64,13 +65,16 @@ def waiting(tx: Tx, found: Iterable[Proposal]) -> list[Proposal]:
 
 def _is_moot(tx: Tx, proposal: Proposal) -> bool:
     """Whether the facts have overtaken it. This is not stored, so that an `undo` brings the proposal back."""
+    evidence = proposals.evidence_of(tx, proposal)
+    branch = branching.said_on(tx, evidence)
+    tx = tx.on(branch.id if branch else None)
     if proposal.target:
         return facts.get(tx, proposal.target, hidden=True).status != "active"
     fact = facts.with_key(tx, sameness(proposal.content))
-    if fact is None or fact.status == "undone":
+    if fact is None or fact.status in ("undone", "unmerged"):
         return False
     if fact.status == "active":
         return True
     # Only evidence that is later than what retired the fact could bring it back.
-    evidence, last_said = proposals.evidence_of(tx, proposal), events.last_said_of_family(tx, fact.id)
+    last_said = events.last_said_of_family(tx, fact.id)
     return bool(evidence and last_said and evidence.said_at < last_said)

@@ -25,13 +25,13 @@ def _end(problems: list[str]) -> None:
 @click.argument("id", required=False)
 @click.option("--rejected", is_flag=True, help="List the rejected proposals, which can be accepted too.")
 def review(call: Call, action: str, id: str | None, rejected: bool) -> None:
-    """List the held proposals, conflicts and stale facts, or accept or reject one.
+    """List the held proposals, conflicts, stale facts and deleted branches, or accept or reject one.
 
     Accepting a conflict lets the later fact supersede the earlier. Rejecting one says that both hold.
     """
     if action == "list":
         call.show(items := call.open().review.list(rejected=rejected), empty="Nothing to review.")
-        if any(item.kind in ("held", "conflict") for item in items):
+        if any(item.kind in ("held", "conflict", "branch") for item in items):
             say("Settle one with `factstore review accept ID` or `factstore review reject ID`.")
     elif rejected:
         raise click.UsageError(f"--rejected is for listing. Leave it out to {action}.")

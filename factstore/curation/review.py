@@ -9,6 +9,7 @@ from typing import Literal
 from factstore.apply import held
 from factstore.apply.applier import Applier
 from factstore.apply.changes import Outcome
+from factstore.curation import deleted_branches
 from factstore.errors import BadInputError, NotFoundError
 from factstore.ledger import disputes
 from factstore.ledger.writer import Details, Ledger
@@ -16,7 +17,7 @@ from factstore.project.files import ProjectFiles
 from factstore.records import BLANK, Event, Fact, Proposal, Results, ToReview, Verdict, in_words
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import events, facts, proposals, runs
+from factstore.storage.tables import branches, events, facts, proposals, runs
 
 _NUMBER = re.compile(r"[0-9]{1,18}")  # a longer one would overflow the database's integers
 
@@ -34,8 +35,9 @@ class Review:
             rejected: List the rejected proposals instead. `accept` takes those too.
 
         Returns:
-            Held proposals, facts that another clone has forgotten, pairs of facts that conflict, and facts
-            that name a file which is gone. Each has an `id`, a `kind` and a `reason`.
+            Held proposals, facts that another clone has forgotten, pairs of facts that conflict, the facts of
+            branches that were deleted unmerged, and facts that name a file which is gone.
+            Each has an `id`, a `kind` and a `reason`.
         """
         with self._runtime.db.read() as tx:
             if rejected:
@@ -45,19 +47,23 @@ class Review:
             waiting = [_item(tx, proposal) for proposal in held.waiting(tx, proposals.held(tx))]
             erasures = list(_forgotten_elsewhere(tx))
             conflicts = list(_conflicts(tx, active))
-        return Results([*waiting, *erasures, *conflicts, *_stale(active, self._runtime.project_files())])
+            left = [leftover.as_item() for leftover in deleted_branches.leftovers(tx)]
+        return Results(
+            [*waiting, *erasures, *conflicts, *left, *_stale(active, self._runtime.project_files())]
+        )
 
     def accept(self, id: str) -> Fact:
         """Apply a held or rejected proposal, or settle a conflict by having the later fact supersede the earlier.
 
         Where an agent disputes your fact, this does what the agent asked.
+        For a deleted branch, it keeps the facts as a merge would.
         A proposal that has no evidence becomes your own statement, as with `remember`.
 
         Args:
             id: The item's id, from `list`.
 
         Returns:
-            The fact that was added or changed, an edge's source, or the later fact of the conflict.
+            The fact that was added or changed, an edge's source, the later fact of the conflict, or a branch's last.
 
         Raises:
             NotFoundError: No proposal with that id is held or rejected, or a fact of the conflict does not exist.
@@ -65,22 +71,31 @@ class Review:
         """
         with self._runtime.db.write() as tx:
             run = runs.single(tx, "review")
-            if dispute := _dispute(tx, id):
-                ledger = Ledger(tx, run)
+            if leftover := deleted_branches.find(tx, id):
+                return leftover.keep(self._runtime, Ledger(tx, run))
+            if dispute := _dispute(tx.on(self._runtime.db.branch), id):
+                ledger = self._ledger_for(tx, run, id)
                 return (
                     _stand_by(ledger, dispute.subject)
                     if dispute.object
                     else ledger.mark("archive", dispute.subject)
                 )
             if "-" in str(id):
-                return Ledger(tx, run).relate("supersede", *_conflicting_pair(tx, id))
+                ledger = self._ledger_for(tx, run, id)
+                return ledger.relate("supersede", *_conflicting_pair(ledger.tx, id))
             proposal = _proposal(tx, id, "held", "rejected")
             outcome = self._apply(tx, run, proposal)
             if outcome.verdict != "applied" or outcome.fact is None:
                 raise BadInputError(f"Proposal {proposal.id} cannot be applied. {outcome.reason}")
             for twin in held.twins(tx, proposal):
                 self._apply(tx, run, twin)
-            return facts.get(tx, outcome.fact)
+            return facts.get(tx.on(self._runtime.db.branch), outcome.fact)
+
+    def _ledger_for(self, tx: Tx, run: str, conflict: str) -> Ledger:
+        """A conflict that only the worktree's branch has is settled only there."""
+        fact, _, other = conflict.partition("-")
+        is_everywhere = _dispute(tx, conflict) or other in facts.get(tx, fact).conflicts
+        return Ledger(tx, run).on(None if is_everywhere else branches.get(tx, self._runtime.db.branch))
 
     def _apply(self, tx: Tx, run: str, proposal: Proposal) -> Outcome:
         if proposals.evidence_of(tx, proposal):
@@ -95,6 +110,7 @@ class Review:
         """Drop a held proposal, or settle a conflict by keeping both facts.
 
         Where an agent disputes your fact, this keeps yours and retires the agent's.
+        For a deleted branch, it archives the facts.
 
         Args:
             id: The item's id, from `list`.
@@ -104,10 +120,14 @@ class Review:
             BadInputError: The two facts do not conflict.
         """
         with self._runtime.db.write() as tx:
-            if dispute := _dispute(tx, id):
-                _stand_by(Ledger(tx, runs.single(tx, "review")), dispute.object or dispute.subject)
+            if leftover := deleted_branches.find(tx, id):
+                leftover.archive(Ledger(tx, runs.single(tx, "review")))
             elif "-" in str(id):
-                Ledger(tx, runs.single(tx, "review")).relate("reconcile", *_conflicting_pair(tx, id))
+                ledger = self._ledger_for(tx, runs.single(tx, "review"), id)
+                if dispute := _dispute(ledger.tx, id):
+                    _stand_by(ledger, dispute.object or dispute.subject)
+                else:
+                    ledger.relate("reconcile", *_conflicting_pair(ledger.tx, id))
             else:
                 proposal = _proposal(tx, id, "held")
                 for each in {proposal, *held.twins(tx, proposal)}:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from factstore.environment import with_pg_variables
 from factstore.errors import BadInputError
-from factstore.exchange import reading, synced_file, writing
+from factstore.exchange import reading, synced_file, their_branches, writing
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import FactLine, Header, is_pin
 from factstore.project.edits import Edit, read, write
@@ -82,13 +82,16 @@ class Exchange:
                     return rule_import.import_rules(tx, rules)
         elif lines := reading.lines_of(path, text, runtime.settings, runtime.clock):
             with runtime.db.write() as tx:
-                return merge_lines(tx, lines)
+                imported = merge_lines(tx, lines)
+            their_branches.settle(runtime, lines)
+            return imported
         raise BadInputError(f"{path} holds nothing to import. Name an export, or Markdown with rules.")
 
     def sync(self, *, chat: bool = False) -> Synced:
         """Import `.factstore/memory.jsonl`, then export to it, for the team to share through git.
 
         It also writes a `.gitattributes` that has git keep the lines of both branches. Pins are not synced.
+        What holds only on a git branch is written only on that branch.
 
         Args:
             chat: Add this store's quotes and episodes. Those already in the file stay in any case.
@@ -111,6 +114,7 @@ class Exchange:
         if theirs:
             with self._runtime.db.write() as tx:
                 imported = merge_lines(tx, theirs)
+            their_branches.settle(self._runtime, theirs, file)
         with self._runtime.db.read() as tx:
             after = writing.jsonl(synced_file.updated(tx, theirs, chat=chat))
         Edit(file, old, "\n".join([*after, ""]).encode()).apply(_READABLE_BY_ALL)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter, model_validator
 
 from factstore.project.paths import LONGEST_PATH
 from factstore.records import Role, Verb
@@ -79,6 +79,14 @@ class EventLine(BaseModel):
     quote: Text | None = None
     path: FactPath | None = None
     path_inferred: bool = False
+    only_on: Name | None = None  # the git branch that it is for; `branch` is where its quote was said
+    branch_id: Id | None = None  # tells branches of one name apart
+
+    @model_validator(mode="after")
+    def _names_its_branch(self) -> "EventLine":
+        if (self.branch_id and not self.only_on) or (self.verb == "merge" and not self.branch_id):
+            raise ValueError("it must name its branch")
+        return self
 
 
 class UndoneLine(BaseModel):
@@ -116,7 +124,8 @@ def given_path(line: Line) -> str | None:
 def _is_of_version_2(line: Line) -> bool:
     is_dispute = isinstance(line, EventLine) and line.verb in ("dispute", "uphold")
     is_link = isinstance(line, EventLine) and not line.weight
-    return is_link or is_dispute or is_pin(line) or given_path(line) is not None
+    is_of_a_branch = isinstance(line, EventLine) and line.only_on is not None
+    return is_link or is_of_a_branch or is_dispute or is_pin(line) or given_path(line) is not None
 
 
 def header_for(lines: Iterable[Line]) -> Header:

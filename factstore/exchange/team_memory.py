@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from factstore.errors import FactStoreError
-from factstore.exchange import reading, synced_file
+from factstore.exchange import reading, synced_file, their_branches
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import EventLine, Line, is_pin
 from factstore.project.edits import read
@@ -19,6 +19,8 @@ def load(runtime: Runtime) -> str | None:
             return None
         with runtime.db.write() as tx:
             merge_lines(tx, lines)
+        their_branches.settle(runtime, lines, _file(runtime))
+        with runtime.db.read() as tx:
             loaded = facts.count(tx, "active")
     except FactStoreError as error:
         return f"The team's memory was not loaded. {error}"

@@ -1,6 +1,6 @@
 """Turns a store into export lines. The same memory gives the same lines, whichever store holds it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -18,14 +18,15 @@ from factstore.exchange.lines import (
     dump,
     header_for,
 )
+from factstore.ledger import views
 from factstore.records import Event
 from factstore.storage.database import Tx
-from factstore.storage.tables import edges, episodes, events, facts, runs, sessions
+from factstore.storage.tables import branches, edges, episodes, events, facts, runs, sessions
 from factstore.text import escaping
 from factstore.text.normalise import LONGEST_NAME
 
 _PROSE = ("content", "description", "quote", "title", "narrative")
-_NAMES = ("section", "relation", "author", "branch", "session", "path")
+_NAMES = ("section", "relation", "author", "branch", "only_on", "session", "path")
 NO_PATH = {"path": None, "path_inferred": False}  # it is forgotten with its fact
 MARKDOWN_START = "# Project memory\n\nExported by factstore.\n"  # tells `import` that the text is escaped
 
@@ -63,20 +64,25 @@ def masked(tx: Tx, lines: Iterable[Line]) -> list[Line]:
     return list(map(without_secrets, lines))
 
 
-def ledger(tx: Tx, *, chat: bool, pins: bool, in_the_file: Collection[str] = ()) -> Iterator[Line]:
-    """Yield the facts, edges and events. Events of an undone import are left out, unless `in_the_file`."""
+def ledger(tx: Tx, *, chat: bool, pins: bool, in_the_file: Collection[str] | None = None) -> Iterator[Line]:
+    """Yield the facts, edges and events. Events of an undone import are left out.
+
+    For a synced file, give the ids of the events `in_the_file`. They stay, and none of another branch is added.
+    """
     undone_imports, live = runs.undone(tx, "import"), []
     for event in events.listed(tx):
         if event.verb in ("pin", "unpin") and not pins:
             continue
         # Undoing an import affects only this store: the clones that it came from keep their events.
         declined = event.run in undone_imports
-        if not event.undone_by or (declined and event.subject and event.uid in in_the_file):
+        if not event.undone_by or (declined and event.subject and event.uid in (in_the_file or ())):
             live.append(event)
         elif not declined:
             yield UndoneLine(id=event.uid)
     forgotten = {event.subject for event in live if event.verb == "forget"}
     shared, links = facts.as_shared(tx), {link.id: link for link in edges.listed(tx)}
+    if in_the_file is not None:
+        live = _in_view(tx, live, links, in_the_file)
     named = set()
     for event in live:
         link = links.get(event.subject)
@@ -96,6 +102,21 @@ def ledger(tx: Tx, *, chat: bool, pins: bool, in_the_file: Collection[str] = ())
         yield FactLine.model_validate(shared[id] | ({"content": None} if id in forgotten else {}))
 
 
+def _in_view(
+    tx: Tx, live: list[Event], links: Mapping[str, edges.Link], kept: Collection[str]
+) -> list[Event]:
+    """Leave out the events of other branches, and those that would give away the text of their facts."""
+    here = {event.uid for event in views.counted(live, branches.get(tx, tx.branch))}.union(kept)
+    stated = [event for event in live if event.verb == "state"]
+    unknown = {event.subject for event in stated} - {event.subject for event in stated if event.uid in here}
+
+    def ends(event: Event) -> tuple[str | None, ...]:
+        link = links.get(event.subject)
+        return (link.source, link.target) if link else (event.subject, event.object)
+
+    return [e for e in live if e.uid in kept or (e.uid in here and unknown.isdisjoint(ends(e)))]
+
+
 def event_line(event: Event, quoted: bool) -> EventLine:
     evidence = event.evidence if quoted and event.evidence and event.evidence.quote else None
     names = (
@@ -108,11 +129,14 @@ def event_line(event: Event, quoted: bool) -> EventLine:
         "weight",
         "path",
         "path_inferred",
+        "branch_id",
     )
     words: dict[str, Any] = (
         {"role": evidence.role, "branch": evidence.branch, "quote": evidence.quote} if evidence else {}
     )
-    return EventLine.model_construct(id=event.uid, **{name: getattr(event, name) for name in names}, **words)
+    return EventLine.model_construct(
+        id=event.uid, only_on=event.branch, **{name: getattr(event, name) for name in names}, **words
+    )
 
 
 def episode_lines(tx: Tx) -> Iterator[EpisodeLine]:

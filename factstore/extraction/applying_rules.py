@@ -1,6 +1,7 @@
 """Stores what the built-in rules (`rules/`) find in pending messages, when no model can be reached."""
 
 from factstore.actions import Action, Observe, Supersede
+from factstore.apply import branching
 from factstore.apply.applier import Applier
 from factstore.extraction.cutting import pieces_of
 from factstore.extraction.rules import commands
@@ -8,8 +9,9 @@ from factstore.extraction.rules.corrections import rivals
 from factstore.extraction.rules.statements import statements
 from factstore.jobs import claims
 from factstore.jobs.run import RunContext
-from factstore.recall.facts import by_words
+from factstore.recall.facts import ON_ANY_BRANCH, by_words
 from factstore.records import LISTED, RULES
+from factstore.storage.database import Tx
 from factstore.storage.tables import activity, facts, turns, work
 from factstore.text.shell import last_folder
 from factstore.verify.checks import Ruling
@@ -37,15 +39,19 @@ def learn_by_rules(context: RunContext) -> None:
             work.change(tx, job.id, covered=job.last)
 
 
+def _view_of(applier: Applier, piece: Piece) -> Tx:
+    return applier.ledger.on(branching.said_on(applier.ledger.tx, piece.message)).tx
+
+
 def _apply_rules(applier: Applier, piece: Piece) -> None:
     """Each fact is the user's own sentence, so there is nothing for the checks to compare."""
-    tx = applier.ledger.tx
+    tx = _view_of(applier, piece)
     found = statements(piece.text, personal=applier.settings.personal, speaker=piece.message.name)
     for content, section, start, end in found:
         evidence = Span(piece, start, end).evidence()
         versions = {
             fact.id: [version.content for version in facts.family(tx, fact.id) if version.status in LISTED]
-            for fact in by_words(tx, content, _NEAREST)
+            for fact in by_words(tx, content, _NEAREST, ON_ANY_BRANCH)
         }
         actions: list[Action] = [
             Supersede(id, content, section, evidence.quote) for id in rivals(content, versions)
@@ -59,7 +65,7 @@ def _apply_rules(applier: Applier, piece: Piece) -> None:
 
 def _apply_commands(applier: Applier, call: Piece) -> None:
     """Add each command that no fact speaks of yet, and reinforce the fact that was made from the same command."""
-    tx, session = applier.ledger.tx, call.message.session
+    tx, session = _view_of(applier, call), call.message.session
     moved_to = last_folder(activity.last_move(tx, session, call.message.id))
     for how_to in commands.how_tos(call, turns.folder(tx, session), moved_to, applier.changes.project):
         nearest = by_words(tx, f"{how_to.folder} {how_to.span.text}", _NEAREST)

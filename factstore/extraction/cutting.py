@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterable
 
+from factstore.apply import branching
 from factstore.recall.facts import rank
 from factstore.records import RULES, Fact, Message
 from factstore.runtime import Runtime
@@ -79,7 +80,9 @@ def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
 
 
 def facts_to_show(runtime: Runtime, window: Window, room: int) -> list[Fact]:
-    """Return the stored facts that are closest to the window, as many as fit `room` tokens."""
+    """Return the facts of the window's branch that are closest to it, as many as fit `room` tokens."""
+    with runtime.db.read() as tx:
+        runtime = branching.on_branch(runtime, branching.said_on(tx, window.pieces[-1].message))
     speech = sorted(window.speech, key=lambda piece: (piece.message.role != "user", -len(piece.text)))
     talk = [piece.text for piece in speech]
     talk += dict.fromkeys(" ".join(step.words) for piece in window.pieces for step in piece.succeeded)

@@ -135,13 +135,16 @@ class _Promotions(JobKind[str, _Lessons]):
 
 
 def _learned(tx: Tx, name: str, first: int, last: int) -> list[Piece]:
-    """Return the active facts that a range of events stated, as messages that a model can quote."""
+    """Return the active facts that a range of events stated or merged, as messages that a model can quote."""
     # What came with a clone or a teammate's file must not reach the user's other projects.
     stated = {
-        e.subject: e.id for e in events.between(tx, first, last) if e.verb == "state" and not e.imported
+        e.subject: e.id
+        for e in events.between(tx, first, last)
+        if e.verb in ("state", "merge") and not e.imported
     }
     found = [
-        (number, facts.get(tx, id, hidden=True)) for id, number in sorted(stated.items(), key=lambda i: i[1])
+        (number, facts.get(tx.on(None), id, hidden=True))
+        for id, number in sorted(stated.items(), key=lambda i: i[1])
     ]
     return [
         Piece(

@@ -29,7 +29,7 @@ _LONGEST_FACT = 300  # characters
 
 def _overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
     """Return how many facts must go, and those that may, weakest first."""
-    active = facts.listed(tx, ["active"], section)
+    active = facts.listed(tx.on(None), ["active"], section)  # what it archives goes from every branch
     unpinned = sorted(
         (f for f in active if not f.pinned), key=lambda f: (f.confidence, f.reinforcements, f.said_at)
     )

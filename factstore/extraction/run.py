@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from factstore.agents import AGENTS
+from factstore.apply import branching
 from factstore.clock import EARLIEST
 from factstore.config import Settings
 from factstore.errors import BadInputError, NotFoundError
@@ -99,6 +100,7 @@ def extract(runtime: Runtime, options: ExtractOptions, cancel: threading.Event |
         return _dry_run(runtime, options, cancel)
     context = RunContext(runtime, cancel, shared=options.shared)
     _choose_sessions(context, options, _read_in(context, options))
+    branching.follow_for_pending_messages(runtime)
     return _process_pending(context, options)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from factstore.ledger.writer import link_between, refold
 from factstore.records import Event, Fact
 from factstore.storage.database import Tx
-from factstore.storage.tables import edges, events, facts
+from factstore.storage.tables import branches, edges, events, facts
+from factstore.storage.tables.branches import Branch
 from factstore.text.normalise import one_line
 from factstore.text.sameness import sameness
 
@@ -103,6 +104,9 @@ class Merge:
             return
         if event.object and event.verb != "connect":
             facts.join_families(self.tx, event.subject, event.object)
+        if event.branch_id and event.branch and not branches.get(self.tx, event.branch_id):
+            time = self.tx.clock()
+            branches.put(self.tx, Branch(event.branch_id, event.branch, since=time, gone_at=time))
         event = replace(event, run=self.run, evidence=proof)
         if not readable:
             event = replace(event, path=None, path_inferred=False)

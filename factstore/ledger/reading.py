@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 
 from factstore.ledger import views
-from factstore.ledger.fold import links, rank, reinforcements, versions_of
+from factstore.ledger.fold import Standing, links, rank, reinforcements, versions_of
 from factstore.records import GLOBAL_STORE, LISTED, Change, Edge, Event, Fact, Results, RunDiff, Why, in_words
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, edges, events, facts, proposals, runs
@@ -52,7 +52,7 @@ def current_versions(tx: Tx, fact: Fact) -> list[Fact]:
 
 def as_of(tx: Tx, time: datetime) -> list[Fact]:
     """Return the facts as they stood, going by what had been said until `time`."""
-    known, standings = branches.listed(tx), {}
+    known, standings = branches.listed(tx), dict[str, Standing]()
     for _, history in histories(tx):
         # A supersession has no date of its own: it only says that two facts conflict.
         said = [e for e in history if e.said_at <= time or e.verb == "supersede"]

@@ -10,8 +10,7 @@ from factstore.errors import BadInputError
 from factstore.ledger import disputes, views
 from factstore.ledger.fold import Standing
 from factstore.ledger.reading import current_versions, histories, live_edges, versions
-from factstore.records import AGENT, Edge, Event, Evidence, Fact, Verb
-from factstore.records.facts import GIT
+from factstore.records import AGENT, GIT, Edge, Event, Evidence, Fact, Verb
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, edges, events, facts
 from factstore.storage.tables.branches import Branch
@@ -277,7 +276,7 @@ class Ledger:
             uid=new_id(),
             arrival=evidence.message if evidence else None,
             **asdict(self.details if verb == "state" else Details()),
-            branch=branch and branch.name,
+            branch=branch.name if branch else None,
             branch_id=branch.id or None if branch else None,
         )
         events.append(self.tx, event)

@@ -13,7 +13,7 @@ from factstore.project.git_folders import own_folder
 from factstore.records import FileChange
 
 _GIT = ["git", "--no-optional-locks", "-c", "core.fsmonitor=", "-c", "protocol.allow=never"]
-_PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-renames", "--no-color", "--ignore-submodules=dirty"]
+PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-renames", "--no-color", "--ignore-submodules=dirty"]
 # git sets these for its hooks and aliases. They would have it answer for another repository or index.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 _LARGEST_COUNTED = 1_000_000  # bytes of a new file
@@ -24,11 +24,16 @@ class GitError(FactStoreError):
     """git is missing or slow, or it refused."""
 
 
-def ask(root: Path, *arguments: str, seconds: float = 2) -> str:
+def ask(root: Path, *arguments: str, seconds: float = 2, input: str = "") -> str:
     """Return what the command prints, or raise GitError."""
     try:
         done = subprocess.run(
-            [*_GIT, *arguments], cwd=root, env=_environment(), capture_output=True, timeout=seconds
+            [*_GIT, *arguments],
+            cwd=root,
+            env=_environment(),
+            input=input.encode(),
+            capture_output=True,
+            timeout=seconds,
         )
     except subprocess.TimeoutExpired as error:
         raise GitError(f"git took more than {seconds:g} seconds.") from error
@@ -62,7 +67,7 @@ def uncommitted(root: Path) -> tuple[str | None, list[FileChange]]:
     branch = header[3:].removeprefix("No commits yet on ").partition("...")[0]
     sizes = {}
     if "No commits yet" not in header and any(not entry.startswith("??") for entry in entries):
-        for entry in ask(root, "diff", "--numstat", "-z", *_PLAIN_DIFF, "HEAD", "--").split("\0")[:-1]:
+        for entry in ask(root, "diff", "--numstat", "-z", *PLAIN_DIFF, "HEAD", "--").split("\0")[:-1]:
             added, removed, path = entry.split("\t", 2)
             sizes[path] = FileChange(path, *(int(n) if n.isdigit() else None for n in (added, removed)))
     changes = [
@@ -90,7 +95,7 @@ def read_text(file: Path, most: int) -> str | None:
 
 def removed_lines(root: Path, commits: int, seconds: float) -> Iterator[tuple[str, str]]:
     """Yield a file's path with the lines that an edit or a commit took from it, newest first, until time is up."""
-    patch = [*_PLAIN_DIFF, "--unified=0", "--diff-filter=MD", "--src-prefix=a/", "--dst-prefix=b/"]
+    patch = [*PLAIN_DIFF, "--unified=0", "--diff-filter=MD", "--src-prefix=a/", "--dst-prefix=b/"]
     deadline = time.monotonic() + seconds
     for command in (
         ["diff"],

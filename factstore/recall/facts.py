@@ -1,6 +1,6 @@
 """Filters and ranks facts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from heapq import nlargest
@@ -17,6 +17,8 @@ from factstore.records import GLOBAL_STORE, Fact, Results, SearchMode
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, fulltext
+
+ON_ANY_BRANCH = ("active", "unmerged")  # the statuses of the facts that hold somewhere
 
 _LONGEST_PHRASE = 4  # terms; a longer query is not looked for word for word
 _POOL = 100  # candidates to start with
@@ -57,11 +59,13 @@ class Filter:
         )
 
 
-def rank(runtime: Runtime, text: str, limit: int, meanings: Sequence[str] = ()) -> Results[Fact]:
+def rank(
+    runtime: Runtime, text: str, limit: int, meanings: Sequence[str] = (), wanted: Filter = Filter()
+) -> Results[Fact]:
     """Return the active facts that are most like a text. Any `meanings` replace it in the search by meaning."""
     scorer = Scorer(runtime, "facts", Query.like(text, _LONGEST_PHRASE), meanings)
     with scorer.read() as tx:
-        return Results(_enough(tx, lambda pool: scorer.scores(tx, pool), limit, Filter().test(tx)))
+        return Results(_enough(tx, lambda pool: scorer.scores(tx, pool), limit, wanted.test(tx)))
 
 
 def find(
@@ -132,25 +136,33 @@ def _best(tx: Tx, scores: dict[int, float], limit: int, wanted: Callable[[Fact],
     hits: dict[str, Fact] = {}
     current = facts.Current(tx)
     batch = min(limit + _SPARE, _BATCH)
-    while ranked and len(hits) < limit:
+    while ranked and _count_ahead_of(scores[ranked[0]], hits.values()) < limit:
         for fact in facts.scored(
             tx, {number: round(scores[number], SCORE_DIGITS) for number in ranked[:batch]}
         ):
             if fact.superseded_by and not wanted(fact):  # return its current version instead
                 score = round((fact.score or 0) * WEIGHTS.indirect, SCORE_DIGITS)
                 fact = replace(current(fact), score=score, via=f"its earlier version {fact.id}")
+            if fact.status == "unmerged":
+                fact = replace(fact, score=round((fact.score or 0) * WEIGHTS.indirect, SCORE_DIGITS))
             if wanted(fact) and (fact.id not in hits or (fact.score or 0) > (hits[fact.id].score or 0)):
                 hits[fact.id] = fact
         ranked, batch = ranked[batch:], _BATCH
     return list(hits.values())
 
 
-def by_words(tx: Tx, text: str, limit: int) -> list[Fact]:
+def _count_ahead_of(score: float, hits: Collection[Fact]) -> int:
+    """Facts of other branches are lowered once they are read, and must not crowd out those that hold here."""
+    return sum(hit.status != "unmerged" or (hit.score or 0) >= score for hit in hits)
+
+
+def by_words(tx: Tx, text: str, limit: int, statuses: Sequence[str] = ("active",)) -> list[Fact]:
     """Rank facts by words alone. This is for use during a write, which must not wait for an embedder."""
     words = Query.like(text).words
-    return _best(tx, fulltext.best(tx, "facts", words, _POOL) if words else {}, limit, Filter().test(tx))[
-        :limit
-    ]
+    hits = _best(
+        tx, fulltext.best(tx, "facts", words, _POOL) if words else {}, limit, Filter(statuses).test(tx)
+    )
+    return sorted(hits, key=lambda hit: hit.status == "unmerged")[:limit]
 
 
 def in_global_store(
@@ -188,6 +200,8 @@ def recall(
     connected: bool,
     include_global: bool,
 ) -> Results[Fact]:
+    if "active" in wanted.statuses:
+        wanted = replace(wanted, statuses=[*wanted.statuses, "unmerged"])
     from_the_start = Paging(paging.end, total=paging.total)
     found = find(runtime, text, from_the_start, wanted, mode)
     hits, total = list(found), found.total

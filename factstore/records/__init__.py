@@ -17,6 +17,7 @@ from factstore.records.exchange import Copied, Imported, Synced
 from factstore.records.facts import (
     AGENT,
     FROM_FILE,
+    GIT,
     GLOBAL_STORE,
     LISTED,
     PROMOTED_FROM,
@@ -56,6 +57,7 @@ __all__ = [
     "AGENT",
     "BLANK",
     "FROM_FILE",
+    "GIT",
     "GLOBAL_STORE",
     "LISTED",
     "PROMOTED_FROM",

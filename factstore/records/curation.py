@@ -83,7 +83,8 @@ class ToReview:
     """Something that waits for a person's decision."""
 
     id: str
-    kind: Literal["held", "rejected", "conflict", "stale", "erasure"]  # "erasure": forgotten in another clone
+    # "erasure": forgotten in another clone. "branch": the facts of a git branch that is gone and not merged.
+    kind: Literal["held", "rejected", "conflict", "stale", "erasure", "branch"]
     content: str
     reason: str  # why it needs a decision
     quote: str

@@ -18,6 +18,13 @@ _GIVEN_ELSEWHERE = """WITH given_facts AS (
     SELECT scope, :session AS session, :reader AS reader, TRUE AS in_context,
         given.id, facts.id AS fact, given.value AS in_briefing
     FROM json_each(:given) given CROSS JOIN facts ON facts.scope = :scope AND facts.id = given.key)"""
+# The facts as they stand on a branch, with the columns that the questions need.
+_CHANGED = "branch_facts.scope = :scope AND branch_id = :view"
+_COLUMNS = "{0}.status, {0}.pinned, {0}.path, {0}.path_inferred, facts.scope, facts.number, id, section"
+_ON_BRANCH = f"""(
+    SELECT {_COLUMNS.format("facts")} FROM facts WHERE number NOT IN (SELECT number FROM branch_facts WHERE {_CHANGED})
+    UNION ALL SELECT {_COLUMNS.format("branch_facts")} FROM branch_facts CROSS JOIN facts
+    WHERE {_CHANGED} AND facts.number = branch_facts.number) facts"""
 
 
 class Audience(NamedTuple):
@@ -39,13 +46,30 @@ class HookQueries(NamedTuple):
     having: Callable[[Sequence[str]], list[int]]  # the facts that have these terms in a row
     scope: str
     audience: Audience
+    branch: str | None = None  # the id of the git branch whose facts it asks about
+
+    @property
+    def _table(self) -> str:
+        return _ON_BRANCH if self.branch else "facts"
 
     def _column(self, statement: str, **parameters: Any) -> list[Any]:
-        given = {"scope": self.scope, **self.audience._asdict(), **parameters}
+        given = {"scope": self.scope, "view": self.branch, **self.audience._asdict(), **parameters}
         return [row[0] for row in self.run(statement, given)]
 
     def _facts(self, column: str, condition: str, **parameters: Any) -> list[Any]:
-        return self._column(f"SELECT {column} FROM facts WHERE scope = :scope AND {condition}", **parameters)
+        return self._column(
+            f"SELECT {column} FROM {self._table} WHERE scope = :scope AND {condition}", **parameters
+        )
+
+    def refs_seen(self, clone: str) -> str | None:
+        return next(
+            iter(self._column("SELECT refs FROM clones WHERE scope = :scope AND id = :id", id=clone)), None
+        )
+
+    def on(self, clone: str, name: str | None) -> "HookQueries":
+        """Return the questions for a clone's open branch of that name, or else for the default branch."""
+        query = "SELECT id FROM branches WHERE scope = :scope AND clone = :clone AND name = :name AND gone_at IS NULL"
+        return self._replace(branch=next(iter(self._column(query, clone=clone, name=name)), None))
 
     def in_context(self) -> dict[str, bool]:
         """Return the ids of the facts that the audience has, and whether each came only in a briefing."""
@@ -65,7 +89,7 @@ class HookQueries(NamedTuple):
         return bool(self._facts("1", "status = 'active' AND (pinned OR section = 'Constraints') LIMIT 1"))
 
     def count_facts(self) -> int:
-        return int(self._facts("count(*)", "TRUE")[0])
+        return int(self._column("SELECT count(*) FROM facts WHERE scope = :scope")[0])
 
     def has_vectors(self) -> bool:
         return bool(self._column("SELECT 1 FROM vectors WHERE scope = :scope AND corpus = 'facts' LIMIT 1"))
@@ -78,7 +102,9 @@ class HookQueries(NamedTuple):
 
     def retired(self) -> list[str]:
         """Return the ids of the facts that the audience was given, and that no longer hold."""
-        is_active = "SELECT 1 FROM facts WHERE scope = :scope AND id = given.fact AND status = 'active'"
+        changed = f"SELECT status FROM branch_facts WHERE {_CHANGED} AND branch_facts.number = facts.number"
+        status = f"coalesce(({changed}), status)" if self.branch else "status"
+        is_active = f"SELECT 1 FROM facts WHERE scope = :scope AND id = given.fact AND {status} = 'active'"
         return self._column(f"{_GIVEN} AND NOT EXISTS ({is_active}) ORDER BY given.id")
 
     def not_given(self, numbers: Iterable[int]) -> list[int]:

@@ -47,7 +47,7 @@ class FactStore(Writing, Reading, Learning, Tending):
         read_only: bool = False,
         **settings: Unpack[StoreSettings],
     ) -> None:
-        self._runtime = open_runtime(
+        self._opened = open_runtime(
             db, scope=scope, embedder=embedder, folder=project, read_only=read_only, given=settings
         )
         self._owns_backend = True
@@ -59,7 +59,7 @@ class FactStore(Writing, Reading, Learning, Tending):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<FactStore {self._runtime.db.backend.location} scope={self._runtime.db.scope!r}>"
+        return f"<FactStore {self._opened.db.backend.location} scope={self._opened.db.scope!r}>"
 
     def _repr_html_(self) -> str:
         return self.status(probe=False)._repr_html_()
@@ -67,7 +67,7 @@ class FactStore(Writing, Reading, Learning, Tending):
     def close(self) -> None:
         """Close the connections. Closing a `scoped` store leaves the one that it came from open."""
         if self._owns_backend:
-            self._runtime.close()
+            self._opened.close()
 
     def scoped(self, scope: str) -> Self:
         """Switch to another scope, on the same connections and embedder. Nothing crosses between scopes.
@@ -82,5 +82,5 @@ class FactStore(Writing, Reading, Learning, Tending):
             BadInputError: The name is empty, too long, or not one line.
         """
         other = copy.copy(self)
-        other._runtime, other._owns_backend = self._runtime.scoped(scope), False
+        other._opened, other._owns_backend = self._opened.scoped(scope), False
         return other

@@ -1,17 +1,19 @@
 """Compares each new fact with the nearest stored ones, so that a changed rule replaces the old one.
 
-The model that read the window may not have been shown the old rule, or may have overlooked it.
+The model that read the window may not have been shown the old rule, or may have overlooked it. It is never shown the
+facts of other branches. A link to one of those changes nothing until both facts count on one branch.
 """
 
+from factstore.apply import branching
 from factstore.apply.folders import Statement
 from factstore.extraction.judging.judge import Judge
 from factstore.jobs.run import RunContext
 from factstore.ledger.disputes import is_protected, is_stated_by_a_person
-from factstore.recall.facts import rank
+from factstore.recall.facts import ON_ANY_BRANCH, Filter, rank
 from factstore.records import RULES, Event, Fact, in_words
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import events, facts, judges, proposals
+from factstore.storage.tables import branches, events, facts, judges, proposals
 from factstore.text.claims import share, stems
 from factstore.text.likeness import differ_in_a_value
 from factstore.text.paths import overlap
@@ -43,7 +45,9 @@ def compare_new_facts(context: RunContext, judge: Judge) -> None:
     with context.db.read() as tx:
         stated = _uncompared(tx)
     for event, in_order in context.to_judge(stated):
-        for old in _nearest(context.runtime, event):
+        with context.db.read() as tx:
+            runtime = branching.on_branch(context.runtime, branches.get(tx, event.branch_id))
+        for old in _nearest(runtime, event):
             with judge.passing_over_a_failure():
                 _settle(context, judge, event, old)
         if in_order:
@@ -58,7 +62,11 @@ def _nearest(runtime: Runtime, event: Event) -> list[Fact]:
     """
     with runtime.db.read() as tx:
         new = facts.get(tx, event.subject, hidden=True)
-    hits = rank(runtime, new.content, _CANDIDATES) if new.status == "active" else []
+    hits = (
+        rank(runtime, new.content, _CANDIDATES, wanted=Filter(ON_ANY_BRANCH))
+        if new.status == "active"
+        else []
+    )
     with runtime.db.read() as tx:
         said = {fact.id: events.about(tx, [fact.id]) for fact in hits}
         words = Statement(tx, runtime.working_tree, new.content, event.evidence)
@@ -78,7 +86,8 @@ def _nearest(runtime: Runtime, event: Event) -> list[Fact]:
         for fact, cosine in zip(older, cosines, strict=True)
         if cosine >= _CLOSE_IN_MEANING or fact.id in new.conflicts or _shared(new, fact) >= _CLOSE_IN_WORDS
     ]
-    return close[:_MOST_COMPARED]
+    by_status = ([fact for fact in close if fact.status == status] for status in ON_ANY_BRANCH)
+    return [fact for found in by_status for fact in found[:_MOST_COMPARED]]
 
 
 def _shared(a: Fact, b: Fact) -> float:
@@ -86,9 +95,9 @@ def _shared(a: Fact, b: Fact) -> float:
 
 
 def _open_pair(tx: Tx, new: str, old: str) -> Fact | None:
-    """Return the new fact, if both are active and neither is pinned."""
+    """Return the new fact, if both hold and neither is pinned."""
     both = [facts.get(tx, id, hidden=True) for id in (new, old)]
-    return both[0] if all(fact.status == "active" and not fact.pinned for fact in both) else None
+    return both[0] if all(fact.status in ON_ANY_BRANCH and not fact.pinned for fact in both) else None
 
 
 def _would_end_a_persons_rule(tx: Tx, old: Fact, new: Fact) -> bool:
@@ -99,7 +108,7 @@ def _would_end_a_persons_rule(tx: Tx, old: Fact, new: Fact) -> bool:
 
 def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
     with context.db.read() as tx:
-        if (new := _open_pair(tx, event.subject, old.id)) is None:
+        if (new := _open_pair(tx.on(event.branch_id), event.subject, old.id)) is None:
             return
     item = Item("", in_words(new), in_words(old))
     repeats = (
@@ -109,7 +118,8 @@ def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
     answers = (judge.ask(question, item, retires=True) for question in on_replacing(new.content, old.content))
     replaces = "unsure" if repeats else next((each for each in answers if each != "supports"), "supports")
     with context.applying(judge.name, event.session) as applier:
-        ledger, added_now = applier.ledger, "added" if event.run == context.run else None
+        ledger = applier.ledger.on(branches.get(applier.ledger.tx, event.branch_id))
+        added_now = "added" if event.run == context.run else None
         if (new := _open_pair(ledger.tx, new.id, old.id)) is None:
             return
         if repeats:
@@ -123,6 +133,6 @@ def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
                 ledger.relate("conflict", new.id, old.id, event.evidence)
         elif replaces == "supports":
             ledger.relate("supersede", new.id, old.id, event.evidence)
-            applier.count("superseded")
+            applier.count("superseded" if old.status == "active" else None)
         elif replaces == "refutes" and old.id in new.conflicts:
             ledger.relate("reconcile", new.id, old.id)

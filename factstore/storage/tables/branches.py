@@ -48,6 +48,9 @@ _ALL = (
     .order_by(branches.c.since, branches.c.id)
 )
 _BY_ID = _ALL.where(branches.c.id == bindparam("id"))
+_OPEN = _ALL.where(
+    branches.c.clone == bindparam("clone"), branches.c.name == bindparam("name"), branches.c.gone_at.is_(None)
+)
 
 
 def _branch(row: Any) -> Branch:
@@ -64,6 +67,10 @@ def listed(tx: Tx) -> dict[str, Branch]:
 
 def get(tx: Tx, id: str | None) -> Branch | None:
     return next(map(_branch, tx.fetch(_BY_ID, id=id)), None) if id else None
+
+
+def open_in(tx: Tx, clone: str, name: str) -> Branch | None:
+    return next(map(_branch, tx.fetch(_OPEN, clone=clone, name=name)), None)
 
 
 def put(tx: Tx, branch: Branch) -> None:

@@ -17,6 +17,7 @@ from factstore.records.confidence import REINFORCEMENT_WORTH, confidence
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import facts
 from factstore.storage.tables import fulltext, vectors
+from factstore.storage.tables.branches import in_view
 from factstore.text.normalise import storable
 from factstore.text.sameness import sameness
 
@@ -37,9 +38,11 @@ _COLUMNS = facts.c[
     "path_inferred",
     "by_agent",
     "disputed",
+    "branch",
 ]
 _FIELDS = [intern(str(column.name)) for column in _COLUMNS][1:]  # of a Fact; interned keywords are quicker
 _IN_SCOPE = select(*_COLUMNS).where(facts.c.scope == bindparam("scope"))
+_MEMBER = facts.alias("member")
 _BY_ID = _IN_SCOPE.where(facts.c.id == bindparam("id"))
 _BY_KEY = _IN_SCOPE.where(facts.c.key == bindparam("key"))
 _PATHS = _IN_SCOPE.with_only_columns(facts.c.path).where(facts.c.path.is_not(None)).distinct()
@@ -68,14 +71,19 @@ def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
     return Fact(**values, score=score)
 
 
+def _fetch(tx: Tx, query: Select[Any], **parameters: Any) -> list[Any]:
+    """Run a query on the facts as they stand on the transaction's branch."""
+    return tx.fetch(in_view(tx, query), **parameters)
+
+
 def _where(tx: Tx, *conditions: Condition) -> Results[Fact]:
-    rows = tx.fetch(_IN_SCOPE.where(*conditions))
+    rows = _fetch(tx, _IN_SCOPE.where(*conditions))
     return Results(_fact(tx, row) for row in sorted(rows, key=lambda row: row.number))
 
 
 def get(tx: Tx, id: str, *, hidden: bool = False) -> Fact:
     """Return a fact, or raise NotFoundError. One that was undone or forgotten is found only with `hidden`."""
-    for row in tx.fetch(_BY_ID, id=storable(str(id))):
+    for row in _fetch(tx, _BY_ID, id=storable(str(id))):
         fact = _fact(tx, row)
         if hidden or fact.status in LISTED:
             return fact
@@ -85,7 +93,7 @@ def get(tx: Tx, id: str, *, hidden: bool = False) -> Fact:
 
 def with_key(tx: Tx, key: str) -> Fact | None:
     """Return the fact whose text has this `sameness` key. Of several spellings, prefer one not superseded."""
-    found = next((_fact(tx, row) for row in tx.fetch(_BY_KEY, key=key)), None)
+    found = next((_fact(tx, row) for row in _fetch(tx, _BY_KEY, key=key)), None)
     if found is None or found.status == "active":
         return found
     versions = family(tx, found.id)
@@ -101,7 +109,9 @@ def with_key(tx: Tx, key: str) -> Fact | None:
 
 def statuses(wanted: str) -> tuple[str, ...]:
     if wanted not in ("all", *LISTED):
-        raise BadInputError(f"There is no status {wanted!r}. Use active, superseded, archived or all.")
+        raise BadInputError(
+            f"There is no status {wanted!r}. Use active, superseded, archived, unmerged or all."
+        )
     return LISTED if wanted == "all" else (wanted,)
 
 
@@ -135,7 +145,11 @@ class Current:
 
 def count(tx: Tx, status: Status, section: str | None = None) -> int:
     in_section = [facts.c.section == section] if section else []
-    return tx.count(facts, facts.c.status == status, *in_section)
+    return _count(tx, facts.c.status == status, *in_section)
+
+
+def _count(tx: Tx, *conditions: Condition) -> int:
+    return int(_fetch(tx, tx.select(facts, func.count()).where(*conditions))[0][0])
 
 
 def count_up_to(tx: Tx, most: int) -> tuple[int, int]:
@@ -151,18 +165,18 @@ def pinned(tx: Tx) -> list[Fact]:
 def sections(tx: Tx) -> list[str]:
     return sorted(
         row.section
-        for row in tx.all(tx.select(facts, facts.c.section).where(facts.c.status == "active").distinct())
+        for row in _fetch(tx, tx.select(facts, facts.c.section).where(facts.c.status == "active").distinct())
     )
 
 
 def paths(tx: Tx) -> list[str]:
     """Return every path that some fact has."""
-    return [row.path for row in tx.fetch(_PATHS)]
+    return [row.path for row in _fetch(tx, _PATHS)]
 
 
 def numbers_for(tx: Tx, paths: Collection[str]) -> list[int]:
     query = tx.select(facts, facts.c.number).where(facts.c.path.in_(paths))
-    return [row.number for row in tx.all(query)] if paths else []
+    return [row.number for row in _fetch(tx, query)] if paths else []
 
 
 def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | None = None) -> list[Fact]:
@@ -178,7 +192,7 @@ def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | 
     if paths is not None:
         query = query.where(func.coalesce(facts.c.path, "").in_([path or "" for path in paths]))
     found = [
-        _fact(tx, row) for row in tx.fetch(query.order_by(rough_order.desc(), facts.c.number).limit(limit))
+        _fact(tx, row) for row in _fetch(tx, query.order_by(rough_order.desc(), facts.c.number).limit(limit))
     ]
     latest = max((fact.said_at for fact in found), default=EARLIEST)
     return sorted(
@@ -192,13 +206,13 @@ def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | 
 
 def oldest(tx: Tx, section: str, limit: int) -> list[Fact]:
     query = _IN_SCOPE.where(facts.c.status == "active", facts.c.section == section)
-    return [_fact(tx, row) for row in tx.fetch(query.order_by(facts.c.number).limit(limit))]
+    return [_fact(tx, row) for row in _fetch(tx, query.order_by(facts.c.number).limit(limit))]
 
 
 def newest(tx: Tx, limit: int) -> list[Fact]:
     # `+ ""` keeps SQLite from using the index of statuses, after which it would have to sort all rows.
     query = tx.select(facts, *_COLUMNS).where(facts.c.status + "" == "active").order_by(facts.c.number.desc())
-    return [_fact(tx, row) for row in tx.all(query.limit(limit))]
+    return [_fact(tx, row) for row in _fetch(tx, query.limit(limit))]
 
 
 @cache
@@ -214,12 +228,12 @@ def scored(tx: Tx, scores: dict[int, float]) -> list[Fact]:
     query, names = _by_numbers(
         1 << (len(scores) - 1).bit_length()
     )  # a power of two, so that few are compiled
-    rows = {row[0]: row for row in tx.fetch_plain(query, **dict(zip(names, cycle(scores))))}
+    rows = {row[0]: row for row in tx.fetch_plain(in_view(tx, query), **dict(zip(names, cycle(scores))))}
     return [_fact(tx, rows[number], score) for number, score in scores.items() if number in rows]
 
 
 def _family_of(tx: Tx, id: str) -> Any:
-    return tx.select(facts, facts.c.family).where(facts.c.id == id).correlate(None).scalar_subquery()
+    return select(_MEMBER.c.family).where(_MEMBER.c.scope == tx.scope, _MEMBER.c.id == id).scalar_subquery()
 
 
 def family(tx: Tx, id: str) -> Results[Fact]:
@@ -229,7 +243,7 @@ def family(tx: Tx, id: str) -> Results[Fact]:
 
 def families(tx: Tx) -> list[list[Fact]]:
     found = defaultdict(list)
-    for *row, name in tx.fetch(_IN_SCOPE.add_columns(facts.c.family)):
+    for *row, name in _fetch(tx, _IN_SCOPE.add_columns(facts.c.family)):
         found[name].append(_fact(tx, row))
     return list(found.values())
 
@@ -297,7 +311,7 @@ def with_text(tx: Tx) -> Results[Fact]:
 
 def count_conflicts(tx: Tx) -> int:
     pairs = sum(len(fact.conflicts) for fact in _where(tx, facts.c.conflicts != "")) // 2
-    return pairs + tx.count(facts, facts.c.disputed)
+    return pairs + _count(tx, facts.c.disputed)
 
 
 def as_shared(tx: Tx) -> dict[str, dict[str, Any]]:

@@ -41,6 +41,7 @@ def queries(tx: Tx, audience: Audience) -> HookQueries:
         lambda phrase: fulltext.having(tx, "facts", [phrase], MOST_ROWS) if phrase else [],
         tx.scope,
         audience,
+        tx.branch,
     )
 
 

@@ -136,6 +136,12 @@ def pending_messages(tx: Tx) -> dict[str, int]:
     return dict(tx.all(query.where(work.c.kind == "window", SHOWN).group_by(work.c.session)))
 
 
+def pending_branches(tx: Tx) -> list[str]:
+    """Return the names of the git branches on which the pending messages were said."""
+    query = tx.select(work, messages.c.branch).join(messages, _WITHIN).distinct()
+    return [row.branch for row in tx.all(query.where(work.c.kind == "window")) if row.branch]
+
+
 def unread_characters(tx: Tx) -> int:
     """Return the length of the messages that wait for a model, without the parked ones."""
     begin = case((messages.c.id == work.c.first, work.c.start), else_=0)

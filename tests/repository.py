@@ -1,0 +1,63 @@
+"""A real git repository with worktrees, and conversations on its branches."""
+
+import itertools
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+
+from factstore import FactStore
+from helpers import claude, contents, write_jsonl
+
+LEAFLET = "We decided to use Leaflet for maps."
+CESIUM = "From now on use Cesium instead of Leaflet."
+_numbers = itertools.count()
+
+
+def new_repository(root, db, stack):
+    subprocess.run(["git", "init", "-q", "-b", "main", root], check=True)
+    (made := Worktree(root, db, stack)).commit()
+    return made
+
+
+class Worktree:
+    """A folder of a repository, with the store as it is seen from there. `stack` closes that."""
+
+    def __init__(self, root, db, stack):
+        self.root, self.db, self.stack = Path(root), db, stack
+        self.store = stack.enter_context(FactStore(db, project=root))
+
+    def git(self, *arguments):
+        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.root, check=True, capture_output=True, text=True).stdout
+
+    def commit(self, file=None):
+        n = next(_numbers)
+        (self.root / (file or f"file{n}")).write_text(f"line {n}\n")
+        self.git("add", "-A")
+        self.git("commit", "-m", f"Change {n}")
+
+    def transcript(self, text, *, branch=None, at=None, role="user"):
+        name = f"s{next(_numbers)}"
+        head = branch or self.git("branch", "--show-current").strip()
+        when = (at or datetime.now(UTC)).isoformat()
+        record = claude(0, role, text, name, uuid=name, cwd=str(self.root), gitBranch=head, timestamp=when)
+        return write_jsonl(self.root.parent / "transcripts" / f"{name}.jsonl", [record])
+
+    def say(self, text, model="none", **message):
+        """Say it on the branch that is checked out, and learn from it."""
+        return self.store.extract(model, paths=[self.transcript(text, **message)])
+
+    @property
+    def facts(self):
+        return contents(self.store.facts())
+
+    def add(self, branch, *start):
+        """Make a branch in a worktree of its own."""
+        self.git("worktree", "add", "-b", branch, root := self.root.parent / f"tree{next(_numbers)}", *start)
+        return Worktree(root, self.db, self.stack)
+
+    def remove(self, other):
+        """Delete a worktree and its branch."""
+        branch = other.git("branch", "--show-current").strip()
+        self.git("worktree", "remove", "--force", other.root)
+        self.git("branch", "-D", branch)
