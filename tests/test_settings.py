@@ -102,6 +102,12 @@ def global_rules_are_left_out(store, run):
     return not store.context()
 
 
+def a_branch_confines_nothing(store, run):
+    store.extract("none", **run)
+    with warnings.catch_warnings(action="ignore"):
+        return store.remember("A fact", branch="next").branch is None
+
+
 # A value for each setting, and what shows that it took effect.
 SETTINGS = {
     "db": (":memory:", lambda store, run: extract(store, run) and store.status(probe=False).db == ":memory:"),
@@ -131,12 +137,22 @@ SETTINGS = {
     "env": ({"OPENAI_BASE_URL": "nowhere"}, the_address_is_used),
     "global_memory": (True, lambda store, run: extract(store, run) and global_store().exists()),
     "read_global": (False, global_rules_are_left_out),
+    "default_branches": (["next"], a_branch_confines_nothing),
     "ceilings": ({"Architecture": 0}, the_section_is_pruned),
     "redact": (["listens"], lambda store, run: not extract(store, run).added),
     "retention_days": (1, old_messages_go),
 }
-OF_A_REPOSITORY = {"model", "episode_model", "judge", "sections", "context_tokens", "ceilings", "redact"}
-OF_THE_STORE = {"db", "embedder", "lock_timeout", "profile", "read_global"}
+OF_A_REPOSITORY = {
+    "model",
+    "episode_model",
+    "judge",
+    "sections",
+    "context_tokens",
+    "ceilings",
+    "redact",
+    "default_branches",
+}
+OF_THE_STORE = {"db", "embedder", "lock_timeout", "profile", "read_global", "default_branches"}
 
 
 def takes_effect(key, level, monkeypatch, empty_file):

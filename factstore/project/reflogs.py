@@ -102,4 +102,5 @@ class Worktrees:
                 elif move.message.startswith(f"merge {name}: "):
                     is_fast = "Fast-forward" in move.message
                     found.append(move if is_fast else move._replace(new=f"{move.new}^2"))
-        return sorted(found[::-1], key=lambda move: move.time)
+        found.reverse()  # so that the moves of one second keep their order
+        return sorted(found, key=lambda move: move.time)

@@ -14,6 +14,7 @@ class Writing(HasRuntime):
         *,
         session: str | None = None,
         path: PathLike | None = None,
+        branch: str | None = None,
     ) -> Fact:
         """Store a fact, or reinforce the one that says the same.
 
@@ -23,6 +24,7 @@ class Writing(HasRuntime):
             session: The conversation that it comes from. Each session reinforces a fact only once.
             path: The file, folder or glob that it is for, such as "apps/web" or "**/*.sql". The same text
                 for another path is another fact. Default: the whole project.
+            branch: The open git branch to which it is confined until that is merged. Default: it holds on all.
 
         Returns:
             The new fact, or the reinforced one.
@@ -30,10 +32,16 @@ class Writing(HasRuntime):
         Raises:
             BadInputError: The text is empty or too long, there is no such section, or the path is outside the project.
         """
-        return direct.remember(self._runtime, content, section, session, path)
+        return direct.remember(self._runtime, content, section, session, path, branch)
 
     def supersede(
-        self, id: str, content: str, section: str | None = None, *, path: PathLike | None = None
+        self,
+        id: str,
+        content: str,
+        section: str | None = None,
+        *,
+        path: PathLike | None = None,
+        branch: str | None = None,
     ) -> Fact:
         """Replace a fact, and keep the old one as its earlier version.
 
@@ -42,6 +50,7 @@ class Writing(HasRuntime):
             content: The new text.
             section: Default: that of the old fact.
             path: Default: that of the old fact. The project's root makes it a fact for everywhere.
+            branch: Replace it only on this open git branch, until that is merged. Default: wherever it holds.
 
         Returns:
             The new fact.
@@ -50,7 +59,7 @@ class Writing(HasRuntime):
             NotFoundError: There is no such fact.
             BadInputError: The text is empty or too long, there is no such section, or the path is outside the project.
         """
-        return direct.supersede(self._runtime, id, content, section, path)
+        return direct.supersede(self._runtime, id, content, section, path, branch)
 
     def archive(self, id: str) -> Fact:
         """Retire a fact that no longer holds. It is kept, and comes back if it is said again.
