@@ -12,7 +12,7 @@ import click
 from factstore.agent.events import HOOK_SECONDS, HOOKS, Event
 from factstore.agents import AGENTS
 from factstore.cli.chosen_projects import one_project
-from factstore.cli.common import Call, command, say
+from factstore.cli.common import HOW_TO_LEARN, Call, command, say
 from factstore.project.edits import read
 from factstore.project.locations import Location
 from factstore.project.places import INSIDE_MODEL, TEAM_MEMORY, global_store
@@ -33,7 +33,7 @@ _NOT_LOADED = (
 @command("handoff")
 def handoff(call: Call) -> None:
     """Show where work left off: the task, the changed files and the open failures."""
-    call.show(call.open().handoff(), empty="There is nothing to hand off.")
+    call.show(call.open().handoff(), empty=f"There is nothing to hand off. {HOW_TO_LEARN}")
 
 
 @command('note next "Run the migration on staging"', 'note resolved "the export test"')

@@ -26,13 +26,14 @@ from factstore.store import FactStore, runtime_of
 from factstore.text.escaping import printable
 
 PARTLY_DONE = 3
+HOW_TO_LEARN = "`factstore extract` reads this project's sessions."
 
 
 _GROUPS = {
     "Start here": "extract search recall handoff install use",
     "Read": "ask context facts get why episodes sessions read edges neighbours sql status",
     "Write": "ingest remember supersede archive unarchive pin unpin connect note set-outcome",
-    "Take back and tidy": "review runs undo forget scrub prune scopes",
+    "Take back and tidy": "changes review runs undo forget scrub prune scopes",
     "Share": "report export import sync copy instructions",
     "For agents' settings": "hook mcp uninstall",
 }
@@ -152,6 +153,10 @@ class Call:
         """Print the result. `text` replaces its text form, and `empty` is said when there is nothing to print."""
         if self.json:
             shown = as_json(result, escaped=True)
+        elif text is None and sys.stdout.isatty():
+            from factstore.cli.tables import for_the_screen
+
+            shown = for_the_screen(result) or printable(as_text(result))
         else:
             shown = printable(as_text(result) if text is None else text)
         if shown:

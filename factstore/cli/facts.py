@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from factstore.cli.common import Call, command, say
+from factstore.cli.common import HOW_TO_LEARN, Call, command, say
 from factstore.records import StatusFilter
 from factstore.store import runtime_of
 from factstore.text.paths import fixed_part
@@ -69,7 +69,10 @@ def why(call: Call, id: str) -> None:
 @click.option("--as-of", metavar="DATE", help="List the facts as they stood at that date.")
 def facts(call: Call, **arguments: Any) -> None:
     """List the facts, oldest first."""
-    call.show(call.open().facts(**arguments), empty="No facts.")
+    empty = f'No facts. {HOW_TO_LEARN} `factstore remember "…"` stores one.'
+    if any(value and value not in ("active", "all") for value in arguments.values()):
+        empty = "No fact matches. `factstore facts --status all` lists every one."
+    call.show(call.open().facts(**arguments), empty=empty)
 
 
 @command('connect 7kq2m9xw4d p3vn8t2bzc depends_on --description "for its order data"')
@@ -86,7 +89,7 @@ def connect(call: Call, **arguments: Any) -> None:
 @click.argument("id", required=False)
 def edges(call: Call, id: str | None) -> None:
     """List the edges between facts, or those of one fact."""
-    call.show(call.open().edges(id), empty="No edges.")
+    call.show(call.open().edges(id), empty="No edges. `factstore connect` relates two facts.")
 
 
 @command("neighbours 7kq2m9xw4d --depth 2")
@@ -94,4 +97,7 @@ def edges(call: Call, id: str | None) -> None:
 @click.option("--depth", type=click.IntRange(1), default=1)
 def neighbours(call: Call, **arguments: Any) -> None:
     """List the facts that are connected to one."""
-    call.show(call.open().neighbours(**arguments), empty="No fact is connected to it.")
+    call.show(
+        call.open().neighbours(**arguments),
+        empty="No fact is connected to it. `factstore connect` relates two.",
+    )

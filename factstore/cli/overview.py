@@ -7,10 +7,23 @@ from typing import get_args
 import click
 
 from factstore.cli.chosen_projects import NO_PROJECTS, ChosenProjects, all_projects, some_projects
-from factstore.cli.common import PARTLY_DONE, Call, command
+from factstore.cli.common import HOW_TO_LEARN, PARTLY_DONE, Call, command, say
 from factstore.errors import FactStoreError, NotFoundError
 from factstore.records import Outcome, StoreStatus
 from factstore.storage.database import exists
+
+
+@command("changes", "changes --since yesterday")
+@click.option(
+    "--since", metavar="WHEN", default="7d", show_default=True, help="Such as today, 30d, 2026-03-01 or all."
+)
+def changes(call: Call, since: str) -> None:
+    """Show what was added, replaced, archived and held, session by session."""
+    found = call.open().changes(since)
+    further = "" if since.lower() == "all" else "`--since all` looks further back. "
+    call.show(found, empty=f"Nothing has changed. {further}{HOW_TO_LEARN}")
+    if not call.json and any(change.kind == "held" for change in found):
+        say("`factstore review` settles what is held.")
 
 
 @command("episodes", "episodes UnicodeDecodeError --outcome succeeded")
@@ -18,7 +31,10 @@ from factstore.storage.database import exists
 @click.option("--outcome", type=click.Choice(get_args(Outcome)), help="Only the sessions that ended so.")
 def episodes(call: Call, query: str | None, outcome: Outcome | None) -> None:
     """Tell what happened in each session, newest first, or in those that match a query."""
-    call.show(call.open().episodes(query, outcome=outcome), empty="No episodes.")
+    empty = f"No episodes. {HOW_TO_LEARN}"
+    if query or outcome:
+        empty = "No episode matches. `factstore episodes` lists them all."
+    call.show(call.open().episodes(query, outcome=outcome), empty=empty)
 
 
 @command("set-outcome run-17 failed")
@@ -32,7 +48,7 @@ def set_outcome(call: Call, session: str, outcome: Outcome) -> None:
 @command("sessions --json")
 def sessions(call: Call) -> None:
     """List the stored conversations, newest first."""
-    call.show(call.open().sessions(), empty="No sessions.")
+    call.show(call.open().sessions(), empty=f"No sessions. {HOW_TO_LEARN}")
 
 
 @command("status", "status --project ~/code/shop --verify", "status --all-projects --check")

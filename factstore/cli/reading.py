@@ -15,7 +15,7 @@ from factstore.store import FactStore
 from factstore.text.normalise import counted
 
 limit = click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
-since = click.option("--since", metavar="DATE", help="Such as 2026-03-01, or 30d.")
+since = click.option("--since", metavar="DATE", help="Such as 2026-03-01, 30d or yesterday.")
 until = click.option("--until", metavar="DATE")
 mode = click.option("--mode", type=click.Choice(get_args(SearchMode)), default="both", show_default=True)
 offset = click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many of the best matches.")
@@ -23,6 +23,12 @@ path = click.option(
     "--path", default=".", help="Favour the facts for this file or folder. Default: the working folder."
 )
 total = click.option("--total", is_flag=True, help="Count the matches too, up to 10,000.")
+
+_NO_FACT = "No fact matches. Try other words or fewer filters. `factstore facts` lists what is known."
+_NO_MESSAGE = (
+    "No message matches. Try other words or fewer filters. `factstore sessions` lists what was read."
+)
+_NO_MORE = "There are no more matches. Try a smaller --offset."
 
 
 def _show_matches(call: Call, found: Results[Any], empty: str) -> None:
@@ -61,7 +67,7 @@ def recall(call: Call, all_projects: bool, **arguments: Any) -> None:
         say("No fact matches, but these passages do:")
         _show_matches(call, passages, "")
     else:
-        _show_matches(call, found, "No more facts match." if arguments["offset"] else "No fact matches.")
+        _show_matches(call, found, _NO_MORE if arguments["offset"] else _NO_FACT)
     chosen.finish()
 
 
@@ -87,7 +93,8 @@ def recall(call: Call, all_projects: bool, **arguments: Any) -> None:
 def search(call: Call, all_projects: bool, **arguments: Any) -> None:
     """Search the conversations."""
     chosen = ChosenProjects(call, every=all_projects)
-    _show_matches(call, find(call, chosen, FactStore.search, **arguments), "No message matches.")
+    found = find(call, chosen, FactStore.search, **arguments)
+    _show_matches(call, found, _NO_MORE if arguments["offset"] else _NO_MESSAGE)
     chosen.finish()
 
 
@@ -114,7 +121,7 @@ def context(call: Call, **arguments: Any) -> None:
         refuse_unknown_scope(store, arguments["include_scope"])
     call.show(
         store.context(**arguments),
-        empty="Nothing relevant is remembered, or the budget is too small for it.",
+        empty="Nothing relevant is remembered, or the budget is too small for it. Try other words, or a larger --budget.",
     )
 
 

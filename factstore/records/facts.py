@@ -111,8 +111,12 @@ def with_marks(fact: Fact) -> str:
 
 @as_text.register
 def _fact(fact: Fact) -> str:
+    return f"{fact.id}  [{fact.section}] {fact.content}{fact_marks(fact)}"
+
+
+def fact_marks(fact: Fact) -> str:
     status = f"superseded by {fact.superseded_by}" if fact.superseded_by else fact.status
-    return f"{fact.id}  [{fact.section}] {fact.content}" + remarks(
+    return remarks(
         fact.path and f"for {fact.path}",
         fact.branch and f"on branch {fact.branch}",
         fact.reinforcements > 1 and f"×{fact.reinforcements}",

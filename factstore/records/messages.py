@@ -53,10 +53,13 @@ class Session(Shown):
 
 @as_text.register
 def _session(session: Session) -> str:
+    return f"{session.id}  {utc_time(session.ended_at)}  {session.agent}  {session_details(session)}"
+
+
+def session_details(session: Session) -> str:
     prompts, calls = counted(session.user_messages, "prompt"), counted(session.tool_calls, "tool call")
     work = f"{prompts}, {calls}, {counted(len(session.files_changed), 'file')} changed"
-    text = f"{session.id}  {utc_time(session.ended_at)}  {session.agent}  {work}"
-    return f"{text}  {session.cwd}" if session.cwd else text
+    return f"{work}  {session.cwd}" if session.cwd else work
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,8 +63,12 @@ class Run(Shown):
 
 @as_text.register
 def _run(run: Run) -> str:
+    return f"{run.id}  {utc_time(run.started_at)}  {run.kind}{run_details(run)}"
+
+
+def run_details(run: Run) -> str:
     calls = f"  {counted(run.model_calls, 'call')} to {run.model}, {_spent(run)}" if run.model_calls else ""
-    return f"{run.id}  {utc_time(run.started_at)}  {run.kind}{calls}" + remarks(
+    return calls + remarks(
         run.undone_by and f"undone by {run.undone_by}", run.errors and counted(len(run.errors), "error")
     )
 

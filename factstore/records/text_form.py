@@ -1,8 +1,9 @@
 """Shows results as plain text, the same way in every front end."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 from functools import singledispatch
+from itertools import groupby
 
 from factstore.text.escaping import printable
 from factstore.text.normalise import counted
@@ -16,8 +17,16 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+@singledispatch
+def heading(value: object) -> str:
+    """Return the line under which a record is listed, together with its neighbours that have the same one."""
+    return ""
+
+
 @as_text.register(list)
-def _list(values: Iterable[object]) -> str:
+def _list(values: Sequence[object]) -> str:
+    if values and heading(values[0]):
+        return "\n\n".join(lines(title, *map(as_text, group)) for title, group in groupby(values, heading))
     texts = [as_text(value) for value in values]
     return ("\n\n" if any("\n" in text for text in texts) else "\n").join(texts)
 

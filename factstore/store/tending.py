@@ -1,9 +1,12 @@
 """The facade's methods for looking after a memory, and its groups of rarer methods."""
 
+from datetime import date
 from typing import TYPE_CHECKING
 
-from factstore.records import Forgotten, Scrubbed, StoreStatus, Undone
+from factstore.records import Forgotten, Results, Scrubbed, StoreStatus, Undone
+from factstore.records.changes import FactChange
 from factstore.store.base import HasRuntime
+from factstore.text.times import parse_since
 
 if TYPE_CHECKING:
     from factstore.curation.review import Review
@@ -30,6 +33,24 @@ class Tending(HasRuntime):
         from factstore.curation.status import status
 
         return status(self._runtime, probe=probe, verify=verify)
+
+    def changes(self, since: str | date = "7d") -> Results[FactChange]:
+        """Tell what was added, replaced, archived and held. What was only repeated, or was undone, is left out.
+
+        Args:
+            since: A date, a span such as "30d", "today", "yesterday" or "all". It counts when this store
+                learned of a change, and not when it was said.
+
+        Returns:
+            The changes, each with its old and its new text. Those of a session are together, the latest last.
+
+        Raises:
+            BadInputError: `since` is not a date.
+        """
+        from factstore.curation.changes import changes
+
+        with self._runtime.db.read() as tx:
+            return changes(tx, parse_since(since))
 
     def undo(self, run: str | None = None, *, session: str | None = None, redo: bool = False) -> Undone:
         """Revert a run, even after later ones, or all that a session taught.

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from factstore.errors import BadInputError
 
 BEGINNING = datetime.min.replace(tzinfo=UTC)
+_DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
 def parse_since(when: str | date) -> datetime:
@@ -13,14 +14,24 @@ def parse_since(when: str | date) -> datetime:
     return BEGINNING if isinstance(when, str) and when.strip().lower() == "all" else _moment(when)
 
 
+def _named_day(when: object) -> date | None:
+    """`today` and `yesterday` are the user's own days, which begin at midnight on this machine."""
+    back = _DAYS_BACK.get(when.strip().lower()) if isinstance(when, str) else None
+    return None if back is None else datetime.now(UTC).astimezone().date() - timedelta(days=back)
+
+
 def _moment(when: str | date) -> datetime:
-    """An ISO date or time (UTC unless it says otherwise), or days or weeks back, such as `30d` and `2w`."""
+    """An ISO date or time (UTC unless it says otherwise), a named day, or a span back, such as `30d` and `2w`."""
+    if named := _named_day(when):
+        return datetime.combine(named, time()).astimezone(UTC)
     try:
         day = _parsed(when.strip()) if isinstance(when, str) else when
         moment = day if isinstance(day, datetime) else datetime.combine(day, time())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, TypeError, OverflowError) as error:
-        raise BadInputError(f"{when!r:.80} is not a date. Write it as 2026-03-01, or as 30d.") from error
+        raise BadInputError(
+            f"{when!r:.80} is not a date. Write it as 2026-03-01, 30d, today or yesterday."
+        ) from error
 
 
 def _parsed(text: str) -> date:
@@ -32,6 +43,8 @@ def _parsed(text: str) -> date:
 
 def parse_until(when: str | date) -> datetime:
     """A moment, where a day counts whole."""
+    if named := _named_day(when):
+        return datetime.combine(named, time.max).astimezone(UTC)
     whole_day = not isinstance(when, datetime) and ":" not in str(when)
     return _moment(when) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
 

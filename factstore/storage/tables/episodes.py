@@ -80,6 +80,10 @@ def listed(tx: Tx, only: str | None = None) -> Results[Episode]:
     )
 
 
+def titles(tx: Tx) -> dict[str, str]:
+    return dict(tx.fetch(tx.select(episodes, episodes.c.session, episodes.c.title)))
+
+
 def count(tx: Tx) -> int:
     return tx.count(episodes)
 

@@ -10,7 +10,7 @@ from sqlalchemy import Row, bindparam, exists, func, or_, select
 
 from factstore.records import LISTED, Event, Evidence, Status, Verb
 from factstore.storage.database import Condition, Tx
-from factstore.storage.schema import events, evidence, facts
+from factstore.storage.schema import events, evidence, facts, runs
 from factstore.storage.tables.branches import in_view
 
 _PAGE = 500  # rows
@@ -92,6 +92,14 @@ def taught_by_session(tx: Tx, session: str) -> list[Taught]:
 
 def of_branches(tx: Tx, ids: Collection[str]) -> list[Event]:
     return _where(tx, events.c.branch_id.in_(ids))
+
+
+def arrived_since(tx: Tx, time: datetime) -> list[Event]:
+    """Return the events that this store got at that time or later, and that are not undone."""
+    # An imported event keeps the time at which the other store recorded it.
+    recent_runs = tx.select(runs, runs.c.id).where(runs.c.started_at >= time)
+    is_recent = (~events.c.imported & (events.c.recorded_at >= time)) | events.c.run.in_(recent_runs)
+    return _where(tx, is_recent, events.c.undone_by.is_(None))
 
 
 def of_verb(tx: Tx, verb: Verb) -> list[Event]:

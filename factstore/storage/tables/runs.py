@@ -4,7 +4,7 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, exists
+from sqlalchemy import Select, exists, func
 
 from factstore.errors import NotFoundError
 from factstore.records import Results, Run
@@ -53,6 +53,12 @@ def get(tx: Tx, id: str) -> Run:
 
 def listed(tx: Tx, limit: int) -> Results[Run]:
     return Results(Run(*row) for row in tx.all(_select(tx).limit(min(max(limit, 0), _MOST_LISTED))))
+
+
+def started_since(tx: Tx, time: datetime) -> dict[str, datetime]:
+    """Return when each run began that was still at work at that time, or later."""
+    recent = func.coalesce(runs.c.finished_at, runs.c.started_at) >= time
+    return dict(tx.fetch(tx.select(runs, runs.c.id, runs.c.started_at).where(recent)))
 
 
 def latest(tx: Tx, kind: str) -> Run | None:
