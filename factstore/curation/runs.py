@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from factstore.ledger.reading import diff
 from factstore.records import Results, Run, RunDiff
+from factstore.records.shown import results_of
 from factstore.runtime import Runtime
 from factstore.storage.tables import runs
 
@@ -24,7 +25,7 @@ class Runs:
             The runs, newest first.
         """
         with self._runtime.db.read() as tx:
-            return runs.listed(tx, limit)
+            return results_of(Run, runs.listed(tx, limit))
 
     def show(self, run: str) -> RunDiff:
         """Show what a run did.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from factstore.curation import kept_files
 from factstore.project import instruction_block
 from factstore.records import Forgotten, Results
+from factstore.records.shown import results_of
 from factstore.runtime import Runtime
 from factstore.storage.tables import facts, scopes
 
@@ -22,7 +23,7 @@ class Scopes:
             Their names.
         """
         with self._runtime.db.read() as tx:
-            return Results(scopes.listed(tx))
+            return results_of(str, scopes.listed(tx))
 
     def erase(self, scope: str) -> Forgotten:
         """Remove all of a scope from the store. This cannot be undone.

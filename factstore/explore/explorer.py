@@ -1,23 +1,26 @@
-"""`store.explore`: reads the store for the pictures and the NetworkX graph, and writes the report."""
+"""`store.explore`: the public methods for pictures, tables, the NetworkX graph and the report."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from factstore.errors import needs_extra
-from factstore.explore import pictures
+from factstore.explore import pictures, tool_use
+from factstore.explore.history import history
 from factstore.explore.masking import masked
+from factstore.explore.network import network
 from factstore.explore.pictures import Picture
 from factstore.explore.report import page
 from factstore.ledger import reading
 from factstore.project.edits import write
 from factstore.project.locations import PathLike
+from factstore.records.shown import Results, results_of
+from factstore.records.tables import ChangedFile, FactChange, ToolCall
 from factstore.runtime import Runtime
 from factstore.storage.tables import events, facts
 
 
 @dataclass(frozen=True, slots=True)
 class Explorer:
-    """Pictures and the report. None of these methods writes to the store."""
+    """Pictures, tables and the report. None of these methods writes to the store."""
 
     _runtime: Runtime
 
@@ -59,8 +62,38 @@ class Explorer:
         with self._runtime.db.read() as tx:
             return pictures.growth(events.first_said(tx), self._runtime.settings.sections)
 
-    def to_networkx(self) -> Any:
+    def history(self) -> Results[FactChange]:
+        """List each time that a fact was added, reinforced, replaced, archived or restored.
+
+        Returns:
+            The changes, in the order in which they were said. What was undone or forgotten is left out.
+        """
+        with self._runtime.db.read() as tx:
+            return results_of(FactChange, history(tx))
+
+    def tool_calls(self) -> Results[ToolCall]:
+        """List the tool calls of all sessions, each with its result.
+
+        Returns:
+            The calls, oldest first.
+        """
+        with self._runtime.db.read() as tx:
+            return results_of(ToolCall, tool_use.calls(tx))
+
+    def files_changed(self) -> Results[ChangedFile]:
+        """List each change that an agent's tool made to a file.
+
+        Returns:
+            The changes, oldest first.
+        """
+        with self._runtime.db.read() as tx:
+            return results_of(ChangedFile, tool_use.files_changed(tx))
+
+    def to_networkx(self, *, versions: bool = False) -> Any:
         """Convert the active facts and their edges to a NetworkX graph.
+
+        Args:
+            versions: Add the superseded facts, each with an edge "superseded_by" to its next version.
 
         Returns:
             A `MultiDiGraph` with a node for each fact's id. An edge's key is its relation.
@@ -68,20 +101,8 @@ class Explorer:
         Raises:
             FactStoreError: The `notebook` extra is not installed.
         """
-        with needs_extra("notebook"):
-            import networkx as nx
-
-        graph: Any = nx.MultiDiGraph()
         with self._runtime.db.read() as tx:
-            for fact in facts.listed(tx, ["active"]):
-                graph.add_node(
-                    fact.id, content=fact.content, section=fact.section, reinforcements=fact.reinforcements
-                )
-            for e in reading.live_edges(tx):
-                graph.add_edge(
-                    e.source, e.target, e.relation, description=e.description, reinforcements=e.reinforcements
-                )
-        return graph
+            return network(tx, versions=versions)
 
     def report(self, file: PathLike) -> str:
         """Write one HTML page of the memory, which needs no network. It holds quotes and episodes.

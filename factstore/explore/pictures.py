@@ -4,15 +4,18 @@ import math
 import textwrap
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from factstore.records import Edge, Fact, in_words
+from factstore.records.frame_form import rows_as_frame
 from factstore.records.html_form import macro, templates, with_style
+from factstore.records.shown import results_of
 
 _MOST_NODES = 120
 _LINE_LENGTH, _MOST_LINES = 29, 3  # of a fact's text in its box
@@ -30,12 +33,21 @@ class Picture:
     """A drawing that shows itself in a notebook. `html` holds it as inline SVG."""
 
     html: Markup
+    _numbers: Callable[[], Any]
+
+    def to_pandas(self) -> Any:
+        """Return the numbers behind the picture: a row for each edge, or for each day with a column for each section.
+
+        Raises:
+            FactStoreError: The `notebook` extra is not installed.
+        """
+        return self._numbers()
 
     def _repr_html_(self) -> str:
         return with_style(self.html)
 
     def __repr__(self) -> str:
-        return "<Picture: show it in a notebook, or use its .html>"
+        return "<Picture: show it in a notebook, or use its .html or .to_pandas()>"
 
 
 class Node(NamedTuple):
@@ -81,12 +93,20 @@ def graph(
         if {edge.source, edge.target} <= nodes.keys()
     ]
     size = max((node.x for node in nodes.values()), default=0) + _BOX[0] + _RIGHT_MARGIN, top
-    return _draw("graph", list(nodes.values()), arrows, size, _BOX, len(near.keys() - nodes.keys()))
+    html = _draw("graph", list(nodes.values()), arrows, size, _BOX, len(near.keys() - nodes.keys()))
+    return Picture(html, partial(_edge_frame, facts, edges))
 
 
-def _draw(name: str, *arguments: object) -> Picture:
+def _edge_frame(facts: Mapping[str, Fact], edges: Sequence[Edge]) -> Any:
+    frame = results_of(Edge, edges).to_pandas()
+    for end in ("source", "target"):
+        frame[f"{end}_content"] = frame[end].map(lambda id: facts[id].content)
+    return frame
+
+
+def _draw(name: str, *arguments: object) -> Markup:
     macros = templates("factstore.explore").get_template("pictures.html").module
-    return Picture(Markup(getattr(macros, name)(*arguments)))
+    return Markup(getattr(macros, name)(*arguments))
 
 
 def _ends(source: Node, target: Node) -> tuple[float, float, float, float, float]:
@@ -106,14 +126,16 @@ def growth(first_said: Sequence[tuple[str, datetime]], sections: Sequence[str]) 
     times = defaultdict(list)
     for section, time in sorted(first_said, key=lambda pair: pair[1]):
         times[section].append(time)
+    in_order = {name: times[name] for name in sorted(times, key=lambda name: (_colour(sections, name), name))}
+    numbers = partial(_growth_frame, in_order)
     if not times:
-        return Picture(macro("plain", "No facts yet."))
+        return Picture(macro("plain", "No facts yet."), numbers)
     start, end = min(time for _, time in first_said), max(time for _, time in first_said)
     step = 10 ** math.floor(math.log10(len(first_said))) // 10 or 1
     most = math.ceil(len(first_said) / step / 2) * step * 2  # a round, even top for the y axis
     moments = [start + (end - start) * n / _STEPS for n in range(_STEPS + 1)]
     totals, bands = [0] * len(moments), []
-    for section in sorted(times, key=lambda name: (_colour(sections, name), name)):
+    for section in in_order:
         totals = [
             total + bisect_right(times[section], moment)
             for total, moment in zip(totals, moments, strict=True)
@@ -125,4 +147,16 @@ def growth(first_said: Sequence[tuple[str, datetime]], sections: Sequence[str]) 
         bands.append(
             (section, len(times[section]), _colour(sections, section), f"M0 {_PLOT[1]}{line}V{_PLOT[1]}Z")
         )
-    return _draw("growth", bands[::-1], most, [start, moments[_STEPS // 2], end], _PLOT)
+    return Picture(_draw("growth", bands[::-1], most, [start, moments[_STEPS // 2], end], _PLOT), numbers)
+
+
+def _growth_frame(times: Mapping[str, Sequence[datetime]]) -> Any:
+    """Return how many facts each section had at the end of each day, in UTC, on which one grew."""
+    days = sorted({_start_of_day(time) for said in times.values() for time in said})
+    rows = [[bisect_right(said, day, key=_start_of_day) for said in times.values()] for day in days]
+    index = rows_as_frame([[day] for day in days], {"day": datetime})["day"]
+    return rows_as_frame(rows, dict.fromkeys(times, int)).set_index(index)
+
+
+def _start_of_day(time: datetime) -> datetime:
+    return time.replace(hour=0, minute=0, second=0, microsecond=0)

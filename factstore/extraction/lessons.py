@@ -1,10 +1,10 @@
 """What a session's commands teach: what failed, with which error, and what then worked. Pure."""
 
 import re
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from factstore.extraction.pairing import pairs
 from factstore.records import Command, Outcome
 from factstore.storage.tables.activity import Traffic
 from factstore.text.normalise import shorten
@@ -167,20 +167,7 @@ def _some(items: Sequence[str]) -> str:
 
 
 def _paired(traffic: Sequence[Traffic]) -> Iterator[_Use]:
-    """Pair each result with its call. Calls that were made together are answered in their order."""
-    waiting: dict[str, deque[str]] = defaultdict(deque)
-    remark, previous = "", ""
-    for row in traffic:
-        tool = row.name or ""
-        if row.kind == "prose":
-            remark = row.text
-        elif row.kind == "call":
-            if previous == "result":  # what is still waiting was never answered
-                waiting.clear()
-            waiting[tool].append(row.text)
-        if row.kind == "result" or row.files:
-            call = waiting[tool].popleft() if waiting[tool] else ""
+    for call, row, remark in pairs(traffic):
+        if row:
             result = Command(row.id, row.command or "", row.failed, row.text, row.said_at)
-            yield _Use(result, tool, call, row.files or [], remark)
-            remark = ""
-        previous = row.kind
+            yield _Use(result, row.name or "", call.text if call else "", row.files or [], remark)

@@ -1,9 +1,10 @@
 """What records share: showing themselves, and the list that holds them."""
 
-from dataclasses import fields
-from typing import Any, Literal, SupportsIndex, TypeVar, overload
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
+from typing import Any, Literal, SupportsIndex, TypeVar, get_type_hints, overload
 
-from factstore.records.frame_form import records_as_frame
+from factstore.records.frame_form import rows_as_frame
 from factstore.records.text_form import for_a_terminal
 
 PRIVATE = {"private": True}  # marks a field that only factstore uses, and that JSON leaves out
@@ -37,6 +38,7 @@ class Results(Shown, list[T]):
 
     total: int | None = None  # of a search that was asked for it: the matches on all pages
     note: str | None = None  # of a search: why the embedder was not used
+    _record: type[T] | None = None  # gives the columns where there is no item to go by
 
     __repr__ = Shown.__str__
 
@@ -45,7 +47,9 @@ class Results(Shown, list[T]):
     @overload
     def __getitem__(self, index: slice) -> "Results[T]": ...
     def __getitem__(self, index: SupportsIndex | slice) -> "T | Results[T]":
-        return Results(super().__getitem__(index)) if isinstance(index, slice) else super().__getitem__(index)
+        if isinstance(index, slice):
+            return results_of(self._record, super().__getitem__(index))
+        return super().__getitem__(index)
 
     def to_pandas(self) -> Any:
         """Return a data frame with a row for each record and a column for each field.
@@ -53,4 +57,16 @@ class Results(Shown, list[T]):
         Raises:
             FactStoreError: The `notebook` extra is not installed.
         """
-        return records_as_frame(self)
+        record = type(self[0]) if self else self._record
+        if record is None or not is_dataclass(record):
+            return rows_as_frame([[item] for item in self], {"value": record or object})
+        types, names = get_type_hints(record), public_fields(record)
+        rows = [[getattr(item, name) for name in names] for item in self]
+        return rows_as_frame(rows, {name: types[name] for name in names})
+
+
+def results_of(record: type[T] | None, items: Iterable[T]) -> Results[T]:
+    """Return the items as a `Results` whose data frame has the record's columns, even if there are no items."""
+    results = items if isinstance(items, Results) else Results(items)
+    results._record = record
+    return results

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from factstore.records.agents import Compaction
-from factstore.records.frame_form import rows_as_frame
+from factstore.records.frame_form import query_as_frame
 from factstore.records.runs import Run
 from factstore.records.shown import Shown
 from factstore.records.text_form import as_text, describe_pending, lines, rough_duration, utc_time
@@ -151,7 +151,7 @@ class Table(Shown):
         Raises:
             FactStoreError: The `notebook` extra is not installed.
         """
-        return rows_as_frame(self.rows, self.columns)
+        return query_as_frame(self.rows, self.columns)
 
 
 @as_text.register

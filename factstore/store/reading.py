@@ -29,6 +29,7 @@ from factstore.records import (
     Table,
     Why,
 )
+from factstore.records.shown import results_of
 from factstore.storage.tables import facts, sessions
 from factstore.storage.tables.lookup import Where
 from factstore.store.base import HasRuntime
@@ -68,7 +69,8 @@ class Reading(HasRuntime):
             BadInputError: There is no such section or status, or `as_of` is not a date.
         """
         wanted = Filter.of(self._runtime.settings, status, section)
-        return fact_search.listed(self._runtime, wanted, None if as_of is None else parse_until(as_of))
+        until = None if as_of is None else parse_until(as_of)
+        return results_of(Fact, fact_search.listed(self._runtime, wanted, until))
 
     def why(self, id: str) -> Why:
         """Show the evidence for a fact.
@@ -98,7 +100,7 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact.
         """
         with self._runtime.db.read() as tx:
-            return reading.live_edges(tx, id)
+            return results_of(Edge, reading.live_edges(tx, id))
 
     def neighbours(self, id: str, depth: int = 1) -> Results[Fact]:
         """Follow edges from a fact, in both directions.
@@ -114,7 +116,7 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact.
         """
         with self._runtime.db.read() as tx:
-            return reading.neighbours(tx, id, depth)
+            return results_of(Fact, reading.neighbours(tx, id, depth))
 
     def episodes(self, query: str | None = None, *, outcome: Outcome | None = None) -> Results[Episode]:
         """List the story of each session.
@@ -129,7 +131,7 @@ class Reading(HasRuntime):
         Raises:
             BadInputError: There is no such outcome.
         """
-        return episode_search.search(self._runtime, query, outcome)
+        return results_of(Episode, episode_search.search(self._runtime, query, outcome))
 
     def sessions(self) -> Results[Session]:
         """List the stored conversations.
@@ -138,7 +140,7 @@ class Reading(HasRuntime):
             The sessions, newest first.
         """
         with self._runtime.db.read() as tx:
-            return sessions.listed(tx)
+            return results_of(Session, sessions.listed(tx))
 
     def recall(
         self,
@@ -180,7 +182,7 @@ class Reading(HasRuntime):
             BadInputError: There is no such section, status or mode, or a date cannot be read.
         """
         wanted = Filter.of(self._runtime.settings, status, section, *parse_range(since, until))
-        return fact_search.recall(
+        found = fact_search.recall(
             self._runtime,
             query,
             Paging(limit, offset, total),
@@ -189,6 +191,7 @@ class Reading(HasRuntime):
             connected=connected,
             include_global=include_global,
         )
+        return results_of(Fact, found)
 
     def search(
         self,
@@ -231,7 +234,7 @@ class Reading(HasRuntime):
         """
         where = Where(role, session, *parse_range(since, until), dropped)
         find = message_search.search_regex if regex else message_search.search
-        return find(self._runtime, query, mode, Paging(limit, offset, total), where, around)
+        return results_of(Hit, find(self._runtime, query, mode, Paging(limit, offset, total), where, around))
 
     def read(self, id: int | str, page: int = 1) -> Page:
         """Read a long message, page by page.

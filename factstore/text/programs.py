@@ -17,6 +17,7 @@ _SCRIPT_RUNNERS = "npm pnpm yarn bun make just mise task rake composer hatch pix
 _TOOLCHAINS = (
     "go cargo dotnet mvn mvnw gradle gradlew swift mix deno zig bazel sbt stack cabal flutter dart".split()
 )
+_WITH_VERBS = "git gh docker kubectl pip uv poetry terraform".split()
 _TOOLS: dict[Purpose, str] = {
     "test": "pytest unittest tox nox jest vitest mocha rspec phpunit ctest",
     "build": "ninja xcodebuild",
@@ -73,6 +74,12 @@ class Program(NamedTuple):
         )
         verb = rest.pop(at) if has_verb or (rest[at:] and name in _SCRIPT_RUNNERS + _TOOLCHAINS) else ""
         return cls(name, verb, tuple(rest))
+
+    @property
+    def label(self) -> str:
+        """Its name, with its verb where that is known to be one: `npm test` and `git push`, but `grep`."""
+        has_verbs = self.name in _SCRIPT_RUNNERS + _TOOLCHAINS + _WITH_VERBS
+        return f"{self.name} {self.verb}" if has_verbs and self.verb else self.name
 
     @property
     def only_looks(self) -> bool:

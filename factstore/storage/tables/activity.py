@@ -16,7 +16,7 @@ _MOST_COMMANDS = 300
 _MOST_PROMPTS_SINCE = 2  # after more prompts than this, a call's plan counts as abandoned
 _OUTPUT = 3000  # characters at each end of a command's output
 _MOST_TRAFFIC = 3000  # messages of one session
-_OPENING = 600  # characters of a call, or of what the assistant said
+_OPENING = 600  # characters of any other message
 
 
 class Traffic(NamedTuple):
@@ -29,7 +29,8 @@ class Traffic(NamedTuple):
     failed: bool
     files: list[str] | None
     said_at: datetime
-    text: str  # shortened. Empty for the result of a tool that worked, unless it ran a command
+    branch: str | None
+    text: str  # shortened
 
 
 def folders(tx: Tx) -> list[str]:
@@ -68,18 +69,25 @@ def _commands(tx: Tx) -> Select[Any]:
     return tx.select(messages, c.id, c.command, c.failed, _output(), c.said_at).where(c.command.is_not(None))
 
 
+def _traffic(tx: Tx, session: str) -> Select[Any]:
+    c = messages.c
+    is_output = (c.kind == "result") & (c.failed | c.command.is_not(None))
+    text = case((is_output, _output()), else_=func.substr(c.text, 1, _OPENING))
+    return tx.select(messages, *c[Traffic._fields[:-1]], text).where(
+        c.session == session, c.kind.in_(("prose", "call", "result")), ~c.replaced, ~c.erased
+    )
+
+
 def traffic(tx: Tx, session: str) -> list[Traffic]:
     """Return the end of a session's use of tools, oldest first."""
-    c = messages.c
-    text = case(
-        (c.kind != "result", func.substr(c.text, 1, _OPENING)),
-        (c.failed | c.command.is_not(None), _output()),
-        else_="",
-    )
-    query = tx.select(messages, *c[Traffic._fields[:-1]], text).where(
-        c.session == session, c.kind.in_(("prose", "call", "result")), ~c.subagent, ~c.replaced, ~c.erased
-    )
-    return [Traffic(*row) for row in tx.all(query.order_by(c.id.desc()).limit(_MOST_TRAFFIC))][::-1]
+    query = _traffic(tx, session).where(~messages.c.subagent).order_by(messages.c.id.desc())
+    return [Traffic(*row) for row in tx.all(query.limit(_MOST_TRAFFIC))][::-1]
+
+
+def all_traffic(tx: Tx, session: str, *, subagent: bool) -> list[Traffic]:
+    """Return all use of tools by a session's agent, or by its subagents, oldest first."""
+    query = _traffic(tx, session).where(messages.c.subagent == subagent).order_by(messages.c.id)
+    return [Traffic(*row) for row in tx.all(query)]
 
 
 def sessions_of_failures(tx: Tx, ids: Sequence[int]) -> set[str]:
