@@ -15,6 +15,7 @@ from factstore.ledger import disputes
 from factstore.ledger.writer import Details, Ledger
 from factstore.project.files import ProjectFiles
 from factstore.records import BLANK, Event, Fact, Proposal, Results, ToReview, Verdict, in_words
+from factstore.records.shown import results_of
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, events, facts, proposals, runs
@@ -42,14 +43,14 @@ class Review:
         with self._runtime.db.read() as tx:
             if rejected:
                 readable = (p for p in proposals.rejected(tx) if p.content.strip(f" .{BLANK}") or p.target)
-                return Results(_item(tx, proposal) for proposal in held.distinct(readable))
+                return results_of(ToReview, (_item(tx, proposal) for proposal in held.distinct(readable)))
             active = {fact.id: fact for fact in facts.listed(tx, ["active"])}
             waiting = [_item(tx, proposal) for proposal in held.waiting(tx, proposals.held(tx))]
             erasures = list(_forgotten_elsewhere(tx))
             conflicts = list(_conflicts(tx, active))
             left = [leftover.as_item() for leftover in deleted_branches.leftovers(tx)]
-        return Results(
-            [*waiting, *erasures, *conflicts, *left, *_stale(active, self._runtime.project_files())]
+        return results_of(
+            ToReview, [*waiting, *erasures, *conflicts, *left, *_stale(active, self._runtime.project_files())]
         )
 
     def accept(self, id: str) -> Fact:

@@ -39,7 +39,9 @@ class ToolCall(Shown):
     tool: str
     call: str  # its command, or else its first argument, such as a path
     program: str | None  # of a command: what it ran, such as "pytest" or "npm test"
-    file: str | None  # that it read or changed, or that its error names, if the session had read or changed it
+    file: (
+        str | None
+    )  # that it read or changed, or that its error names, if the session had read or changed it
     failed: bool  # by the tool's own report, or by what a check printed where a pipe hid its status
     error: str | None  # the line that says what went wrong
     result: str | None  # its start; None if the transcript has no result

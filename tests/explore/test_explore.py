@@ -77,7 +77,7 @@ def test_the_notebook_runs():
     notebook = nbformat.read(EXAMPLES / "explore.ipynb", 4)
     nbclient.execute(notebook, cwd=str(EXAMPLES))
     shown = str([cell.get("outputs") for cell in notebook.cells])
-    for words in ("Never delete an invoice", "<blockquote>", "nobody said the number", "<svg"):
+    for words in ("Never delete an invoice", "<blockquote>", "nobody said the number", "<svg", "NameError"):
         assert words in shown
 
 
