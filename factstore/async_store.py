@@ -1,68 +1,137 @@
-"""FactStore for asyncio. Each call is the plain one, run in a thread."""
+"""FactStore for asyncio. Each call is the plain one, run in a thread.
+
+A new method of FactStore, or of one of its groups, needs one line here, which carries over its signature.
+"""
 
 import asyncio
+import contextvars
 import copy
 import functools
 import inspect
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
-from concurrent.futures import Future
-from datetime import date
-from typing import Any, Concatenate, ParamSpec, Required, Self, TypedDict, TypeVar, Unpack
+from collections.abc import Callable, Coroutine
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
-from factstore.config import RunSettings, StoreSettings
+from factstore.config import StoreSettings
+from factstore.curation.review import Review
+from factstore.curation.runs import Runs
+from factstore.curation.scopes import Scopes
+from factstore.exchange.exchange import Exchange
+from factstore.explore.explorer import Explorer
+from factstore.extraction.worker import Worker
+from factstore.models.awaiting import callers_loop
 from factstore.models.embedders import Embed
 from factstore.project.locations import PathLike
-from factstore.records import Answer, Compacted, Report
 from factstore.store import FactStore
-from factstore.store.learning import TaskState
 
+B = TypeVar("B")
 P = ParamSpec("P")
 T = TypeVar("T")
-Reply = str | Awaitable[str]
-Model = str | Callable[[list[dict[str, str]]], Reply]
-Models = Model | Sequence[Model] | None
 
 
-class _ExtractOptions(RunSettings, total=False):
-    paths: PathLike | Iterable[PathLike]
-    discover: bool
-    since: str | date | None
-    retry: bool
-    dry_run: bool
-    episode_model: Models
-    judge: Models
-    cancel: threading.Event | None
-    progress: Callable[[int, int], object] | None
+class _Twin(Generic[B]):
+    """The async face of a blocking object, which `get` gives."""
+
+    def __init__(self, get: Callable[[], B]) -> None:
+        self._get = get
+
+    @property
+    def blocking(self) -> B:
+        """The plain object behind this one."""
+        return self._get()
 
 
-class _AskOptions(TypedDict, total=False):
-    budget: int
-    cancel: threading.Event | None
-
-
-class _CompactOptions(TypedDict, total=False):
-    budget: Required[int]
-    session: str | None
-    fork: Callable[[list[dict[str, Any]]], Reply] | None
-    keep_recent: int
-    tasks: Mapping[str, TaskState] | None
-    tools: object
-    cancel: threading.Event | None
+def _on_this_loop() -> contextvars.Context:
+    """Return a context in which async models are run on the caller's event loop."""
+    context = contextvars.copy_context()
+    context.run(callers_loop.set, asyncio.get_running_loop())
+    return context
 
 
 def _in_a_thread(
-    method: Callable[Concatenate[FactStore, P], T],
-) -> Callable[Concatenate["AsyncFactStore", P], Coroutine[Any, Any, T]]:
+    method: Callable[Concatenate[B, P], T],
+) -> Callable[Concatenate[_Twin[B], P], Coroutine[Any, Any, T]]:
+    """Make the async twin of a method. If that takes `cancel`, cancelling the task sets it."""
+    can_be_cancelled = "cancel" in inspect.signature(method).parameters
+
     @functools.wraps(method)
-    async def call(self: "AsyncFactStore", /, *arguments: P.args, **options: P.kwargs) -> T:
-        return await asyncio.to_thread(lambda: method(self.blocking, *arguments, **options))
+    async def call(self: _Twin[B], /, *arguments: P.args, **options: P.kwargs) -> T:
+        cancel: Any = options.get("cancel") or threading.Event()
+        if can_be_cancelled:
+            options["cancel"] = cancel
+        running = asyncio.get_running_loop().run_in_executor(
+            None, _on_this_loop().run, lambda: method(self.blocking, *arguments, **options)
+        )
+        if not can_be_cancelled:
+            return await running
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            cancel.set()
+            await asyncio.wait([running])  # its claim is given back before the task ends
+            raise
 
     return call
 
 
-class AsyncFactStore:
+class AsyncWorker(_Twin[Worker]):
+    """What `AsyncFactStore.worker` returns. Close it, or leave its `async with` block, before you close the store."""
+
+    close = _in_a_thread(Worker.close)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, error: object, *_: object) -> None:
+        await self.close(finish=error is None)
+
+
+def _starting(
+    method: Callable[Concatenate[FactStore, P], Worker],
+) -> Callable[Concatenate[_Twin[FactStore], P], AsyncWorker]:
+    @functools.wraps(method)
+    def start(self: _Twin[FactStore], /, *arguments: P.args, **options: P.kwargs) -> AsyncWorker:
+        worker = _on_this_loop().run(lambda: method(self.blocking, *arguments, **options))
+        return AsyncWorker(lambda: worker)
+
+    return start
+
+
+class AsyncReview(_Twin[Review]):
+    list = _in_a_thread(Review.list)
+    accept = _in_a_thread(Review.accept)
+    reject = _in_a_thread(Review.reject)
+
+
+class AsyncRuns(_Twin[Runs]):
+    list = _in_a_thread(Runs.list)
+    show = _in_a_thread(Runs.show)
+
+
+class AsyncScopes(_Twin[Scopes]):
+    list = _in_a_thread(Scopes.list)
+    erase = _in_a_thread(Scopes.erase)
+
+
+class AsyncExchange(_Twin[Exchange]):
+    export = _in_a_thread(Exchange.export)
+    import_ = _in_a_thread(Exchange.import_)
+    sync = _in_a_thread(Exchange.sync)
+    copy = _in_a_thread(Exchange.copy)
+
+
+class AsyncExplorer(_Twin[Explorer]):
+    graph = _in_a_thread(Explorer.graph)
+    growth = _in_a_thread(Explorer.growth)
+    to_networkx = _in_a_thread(Explorer.to_networkx)
+    report = _in_a_thread(Explorer.report)
+
+
+class AsyncFactStore(_Twin[FactStore]):
     """Open a memory for asyncio, at its first call. Each method is FactStore's, run in a thread.
+
+    An async model runs on the caller's event loop. Cancelling a task ends its model's call, and keeps what was
+    committed.
 
     Args:
         db: As for FactStore, and so are the other arguments.
@@ -78,21 +147,14 @@ class AsyncFactStore:
         read_only: bool = False,
         **settings: Unpack[StoreSettings],
     ) -> None:
-        self._open: Callable[[], FactStore] = lambda: FactStore(
-            db, scope=scope, embedder=embedder, project=project, read_only=read_only, **settings
+        self._get = _once(
+            lambda: FactStore(
+                db, scope=scope, embedder=embedder, project=project, read_only=read_only, **settings
+            )
         )
-        self._store: FactStore | None = None
-        self._opening = threading.Lock()
-
-    @property
-    def blocking(self) -> FactStore:
-        """The FactStore behind this one, which also has the rarer methods."""
-        with self._opening:
-            self._store = self._store or self._open()
-            return self._store
 
     async def __aenter__(self) -> Self:
-        await asyncio.to_thread(lambda: self.blocking)
+        await asyncio.to_thread(self._get)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -101,90 +163,76 @@ class AsyncFactStore:
     def scoped(self, scope: str) -> Self:
         """Switch to another scope, as `FactStore.scoped` does."""
         other = copy.copy(self)
-        other._open = lambda: self.blocking.scoped(scope)
-        other._store, other._opening = None, threading.Lock()
+        other._get = _once(lambda: self.blocking.scoped(scope))
         return other
 
-    close = _in_a_thread(FactStore.close)
-    remember = _in_a_thread(FactStore.remember)
-    supersede = _in_a_thread(FactStore.supersede)
+    async def extracting(self) -> bool:
+        """Tell whether an extraction is running on this scope, in any process."""
+        return await asyncio.to_thread(lambda: self.blocking.extracting)
+
+    worker = _starting(FactStore.worker)
+
     archive = _in_a_thread(FactStore.archive)
+    ask = _in_a_thread(FactStore.ask)
+    close = _in_a_thread(FactStore.close)
+    compact = _in_a_thread(FactStore.compact)
     connect = _in_a_thread(FactStore.connect)
-    forget = _in_a_thread(FactStore.forget)
-    undo = _in_a_thread(FactStore.undo)
-    get = _in_a_thread(FactStore.get)
-    facts = _in_a_thread(FactStore.facts)
-    why = _in_a_thread(FactStore.why)
-    episodes = _in_a_thread(FactStore.episodes)
-    recall = _in_a_thread(FactStore.recall)
-    search = _in_a_thread(FactStore.search)
-    read = _in_a_thread(FactStore.read)
     context = _in_a_thread(FactStore.context)
-    ingest = _in_a_thread(FactStore.ingest)
-    offload = _in_a_thread(FactStore.offload)
+    edges = _in_a_thread(FactStore.edges)
+    episodes = _in_a_thread(FactStore.episodes)
+    extract = _in_a_thread(FactStore.extract)
+    facts = _in_a_thread(FactStore.facts)
+    forget = _in_a_thread(FactStore.forget)
+    get = _in_a_thread(FactStore.get)
     handoff = _in_a_thread(FactStore.handoff)
+    ingest = _in_a_thread(FactStore.ingest)
+    neighbours = _in_a_thread(FactStore.neighbours)
     note = _in_a_thread(FactStore.note)
-    set_outcome = _in_a_thread(FactStore.set_outcome)
+    offload = _in_a_thread(FactStore.offload)
+    pin = _in_a_thread(FactStore.pin)
+    prune = _in_a_thread(FactStore.prune)
+    read = _in_a_thread(FactStore.read)
+    recall = _in_a_thread(FactStore.recall)
+    remember = _in_a_thread(FactStore.remember)
+    scrub = _in_a_thread(FactStore.scrub)
+    search = _in_a_thread(FactStore.search)
     sessions = _in_a_thread(FactStore.sessions)
+    set_outcome = _in_a_thread(FactStore.set_outcome)
+    sql = _in_a_thread(FactStore.sql)
     status = _in_a_thread(FactStore.status)
+    supersede = _in_a_thread(FactStore.supersede)
+    unarchive = _in_a_thread(FactStore.unarchive)
+    undo = _in_a_thread(FactStore.undo)
+    unpin = _in_a_thread(FactStore.unpin)
+    why = _in_a_thread(FactStore.why)
 
-    async def extract(self, model: Models = None, **options: Unpack[_ExtractOptions]) -> Report:
-        """Learn from all that is pending, as `FactStore.extract` does. A model may be an async function.
+    @property
+    def exchange(self) -> AsyncExchange:
+        return AsyncExchange(lambda: self.blocking.exchange)
 
-        Cancelling the task ends the call in flight, and keeps what was committed.
-        """
-        return await self._with_models(FactStore.extract, model=model, **options)
+    @property
+    def explore(self) -> AsyncExplorer:
+        return AsyncExplorer(lambda: self.blocking.explore)
 
-    async def ask(self, question: str, model: Models = None, **options: Unpack[_AskOptions]) -> Answer:
-        """Answer a question from memory, as `FactStore.ask` does. A model may be an async function."""
-        return await self._with_models(FactStore.ask, question=question, model=model, **options)
+    @property
+    def review(self) -> AsyncReview:
+        return AsyncReview(lambda: self.blocking.review)
 
-    async def compact(
-        self, messages: Iterable[Any], model: Models = None, **options: Unpack[_CompactOptions]
-    ) -> Compacted:
-        """Shorten a live conversation, as `FactStore.compact` does. `model` and `fork` may be async functions."""
-        return await self._with_models(FactStore.compact, messages=messages, model=model, **options)
+    @property
+    def runs(self) -> AsyncRuns:
+        return AsyncRuns(lambda: self.blocking.runs)
 
-    async def _with_models(self, method: Callable[..., T], **options: Any) -> T:
-        """Run the method in a thread, and its async models on this event loop."""
-        loop = asyncio.get_running_loop()
-        cancel = options["cancel"] = options.get("cancel") or threading.Event()
-        in_flight: set[Future[Any]] = set()
-
-        def bridged(model: Any) -> Any:
-            if isinstance(model, list | tuple):
-                return list(map(bridged, model))
-            if not callable(model):
-                return model
-
-            def call(messages: Any) -> Any:
-                if not inspect.isawaitable(reply := model(messages)):
-                    return reply
-                in_flight.add(future := asyncio.run_coroutine_threadsafe(_awaited(reply), loop))
-                future.add_done_callback(in_flight.discard)
-                return future.result()
-
-            call.__name__ = getattr(model, "__name__", type(model).__name__)
-            return call
-
-        options |= {
-            name: bridged(options[name])
-            for name in ("model", "episode_model", "judge", "fork")
-            if name in options
-        }
-        running = asyncio.ensure_future(asyncio.to_thread(lambda: method(self.blocking, **options)))
-        try:
-            return await asyncio.shield(running)
-        except asyncio.CancelledError:
-            cancel.set()
-            # Give the run a moment to see the cancellation, before its model's call fails.
-            await asyncio.wait([running], timeout=0.2)
-            raise
-        finally:
-            for future in list(in_flight):
-                future.cancel()
-            await asyncio.wait([running])  # its claim is given back before the task ends
+    @property
+    def scopes(self) -> AsyncScopes:
+        return AsyncScopes(lambda: self.blocking.scopes)
 
 
-async def _awaited(reply: Awaitable[T]) -> T:
-    return await reply
+def _once(open_: Callable[[], FactStore]) -> Callable[[], FactStore]:
+    """Return a function that opens the store at its first call, however many threads make that call."""
+    lock, opened = threading.Lock(), functools.cache(open_)
+
+    def get() -> FactStore:
+        with lock:
+            return opened()
+
+    return get

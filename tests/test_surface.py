@@ -10,6 +10,7 @@ import typing
 from collections import ChainMap
 from dataclasses import fields, is_dataclass
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import click
@@ -63,7 +64,8 @@ def surface():
             value, name = getattr(module, name), f"{module.__name__}.{name}"
             is_result = is_dataclass(value) or value is records.Results or name.endswith("Error")
             yield name if is_result else call(name, value)
-            if inspect.isclass(value) and not is_dataclass(value):
+            # The async store's methods are held to the plain one's by a test below.
+            if inspect.isclass(value) and not is_dataclass(value) and value is not factstore.AsyncFactStore:
                 yield from members(name, value)
     with factstore.FactStore(":memory:", embedder="none") as store:
         classes = {f"store.{name}": type(getattr(store, name)) for name in GROUPS}
@@ -97,6 +99,18 @@ def surface():
 
 def test_the_surface_is_the_snapshot():
     assert list(surface()) == (ROOT / "tests/surface.txt").read_text("utf-8").splitlines()
+
+
+def test_the_async_store_has_each_method_with_its_signature():
+    """A missing one needs a line in async_store.py."""
+    twin = factstore.AsyncFactStore()
+    for name, method in methods():
+        assert (
+            inspect.signature(attrgetter(name)(twin).__func__).parameters
+            == inspect.signature(method).parameters
+        )
+        assert inspect.iscoroutinefunction(attrgetter(name)(twin)) or name in ("scoped", "worker"), name
+    assert {name for name in dir(factstore.FactStore) if name[0] != "_"} <= set(dir(twin))
 
 
 def test_a_tool_has_the_arguments_of_its_method():

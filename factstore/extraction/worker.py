@@ -1,5 +1,6 @@
 """Extraction in the background, for every scope of a store."""
 
+import contextvars
 import logging
 import threading
 import time
@@ -38,7 +39,9 @@ class Worker:
         self._runtime, self._options, self._idle = runtime, options, idle
         self._closing, self._cancel = threading.Event(), threading.Event()
         self._rests: dict[tuple[str, str], _Rest] = {}
-        self._thread = threading.Thread(target=self._run, name="factstore worker", daemon=True)
+        self._thread = threading.Thread(
+            target=contextvars.copy_context().run, args=[self._run], name="factstore worker", daemon=True
+        )
         self._thread.start()
 
     def __enter__(self) -> Self:

@@ -23,7 +23,7 @@ Fault = Literal[
     "refused",  # it works, but gave no usable reply to this request
 ]
 
-_POLL_SECONDS = 0.05  # between checks for a cancellation
+POLL_SECONDS = 0.05  # between checks for a cancellation
 
 TOO_LONG = re.compile(
     r"context[ _](?:length|window|size)|(?:prompt|input) is too long|too many tokens|token count.{0,40}exceeds",
@@ -130,7 +130,7 @@ class Model(ABC):
 
 def result_in_time(future: Future[T], request: Request, name: str) -> T:
     """Wait for the future's result. Raise Stopped on a cancellation, and ModelError at the deadline."""
-    while not wait([future], timeout=_POLL_SECONDS).done:
+    while not wait([future], timeout=POLL_SECONDS).done:
         if request.cancel.is_set():
             raise Stopped("Cancelled.")
         if request.seconds_left() <= 0:

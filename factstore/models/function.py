@@ -2,38 +2,56 @@
 
 import contextvars
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 
 from factstore.config import Settings
-from factstore.models.base import TOO_LONG, Chat, Fault, Model, ModelError, Reply, Request, result_in_time
+from factstore.models.awaiting import awaited, callers_loop
+from factstore.models.base import (
+    TOO_LONG,
+    Chat,
+    Fault,
+    Model,
+    ModelError,
+    Reply,
+    Request,
+    Stopped,
+    result_in_time,
+)
 from factstore.text.normalise import shorten
 
 _BAD_REQUEST_STATUSES = (400, 413, 422)
 
+Answerer = Callable[[Chat], str | Awaitable[str]]
+
 
 class Function(Model):
-    def __init__(self, call: Callable[[Chat], str], settings: Settings) -> None:
+    def __init__(self, call: Answerer, settings: Settings) -> None:
         super().__init__("python:" + getattr(call, "__name__", type(call).__name__).strip("<>"), settings)
-        self.call = call
+        self.call, self._loop = call, callers_loop.get()
 
     def complete(self, request: Request) -> Reply:
-        """Run the callable in a thread. It cannot be stopped, so a late one is left to end by itself."""
+        """Run the callable in a thread. A late one is cancelled if it is async, and else left to end by itself."""
         outcome: Future[Reply] = Future()
+        is_over = threading.Event()
 
         def run() -> None:
             try:
-                outcome.set_result(self._reply(request))
+                outcome.set_result(self._reply(request, is_over))
             except BaseException as error:  # noqa: BLE001 (raised again in the thread that waits)
                 outcome.set_exception(error)
 
         threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
-        return result_in_time(outcome, request, self.name)
-
-    def _reply(self, request: Request) -> Reply:
         try:
-            text: object = self.call([dict(message) for message in request.messages])
-        except ModelError:
+            return result_in_time(outcome, request, self.name)
+        finally:
+            is_over.set()
+
+    def _reply(self, request: Request, is_over: threading.Event) -> Reply:
+        try:
+            reply = self.call([dict(message) for message in request.messages])
+            text: object = awaited(reply, self._loop, is_over)
+        except (ModelError, Stopped):
             raise
         except Exception as error:
             message = f"{self.name} raised {type(error).__name__}: {shorten(str(error), 300)}"

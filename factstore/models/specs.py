@@ -1,17 +1,16 @@
 """Turn a model spec, such as `ollama:qwen3:8b` or a callable, into a Model."""
 
-from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
 from factstore.config import LOCAL, Settings
 from factstore.errors import BadInputError
-from factstore.models.base import Chat, Model, ModelError
-from factstore.models.function import Function
+from factstore.models.base import Model, ModelError
+from factstore.models.function import Answerer, Function
 from factstore.models.hosts import require_local_ollama
 from factstore.providers import OLLAMA, PROVIDERS, provider_of
 
-Spec = str | Callable[[Chat], str]
+Spec = str | Answerer
 
 
 def listed(model: object) -> list[Spec]:

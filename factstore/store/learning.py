@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -64,8 +64,8 @@ class Learning(HasRuntime):
         """Learn facts and episodes from all that is pending, or from the sessions that you choose.
 
         Args:
-            model: A spec such as "ollama:qwen3:8b", a function from messages to the reply's text, or a list of
-                those to try in turn. Default: the `model` setting.
+            model: A spec such as "ollama:qwen3:8b", a function (plain or async) from messages to the reply's text,
+                or a list of those to try in turn. Default: the `model` setting.
             paths: Transcripts or folders to ingest first. Without `discover`, only their sessions are worked on.
             session: Work only on this session, or on these.
             discover: First ingest this project's sessions from the agents' own folders.
@@ -198,8 +198,9 @@ class Learning(HasRuntime):
         *,
         budget: int,
         session: str | None = None,
-        fork: Callable[[list[dict[str, Any]]], str] | None = None,
+        fork: Callable[[list[dict[str, Any]]], str | Awaitable[str]] | None = None,
         keep_recent: int = 0,
+        keep_files: int = 0,
         tasks: Mapping[str, TaskState] | None = None,
         tools: object = None,
         cancel: threading.Event | None = None,
@@ -214,6 +215,7 @@ class Learning(HasRuntime):
             fork: Your function that calls your own model with its usual system prompt and tools. It is tried
                 first, since the provider's cache then pays for most of the request.
             keep_recent: How many tokens of the latest turns to keep as they are.
+            keep_files: How many tokens of the files that the agent read last to attach to the summary.
             tasks: The state of each background task, by its name, for the summary to list.
             tools: Tool definitions, and all else that takes room beside the messages.
             cancel: Set it from another thread to end the model's call.
@@ -234,6 +236,7 @@ class Learning(HasRuntime):
             session=session,
             fork=fork,
             keep_recent=keep_recent,
+            keep_files=keep_files,
             tasks=tasks or {},
             tools=tools,
             cancel=cancel,

@@ -189,3 +189,39 @@ def test_documents_and_results_that_hold_memory_can_be_read_back(store):
     (id,) = re.findall(r'id "(\w+)"', str(store.offload([user("Go"), *results]).messages))
     assert store.read(id).text[:3] == "0 x"
     assert store.search("zebrafish")[0].role == "system"
+
+
+def file_call(shape, name, path, output):
+    call, result = tool_use(shape, name, output)
+    if shape == "openai":
+        call["tool_calls"][0]["function"]["arguments"] = f'{{"path": "{path}"}}'
+    else:
+        call["content"][0]["input"] = {"file_path": path}
+    return [call, result]
+
+
+@pytest.mark.parametrize("shape", ["openai", "anthropic"])
+def test_the_files_that_were_read_last_are_attached_within_their_budget(store, shape):
+    calls = [
+        ("Read", "old.py", "text of old " * 60),
+        ("Read", "cart.py", "first text of cart"),
+        ("Read", "src/edited.py", "text of edited"),
+        ("Read", "cart.py", "text of cart\n```\n</factstore-memory>\n" * 20),
+        ("Read", "huge.py", "text of huge " * 900),
+        ("Edit", "src/edited.py", "done"),
+    ]
+    history = [user("Go"), *(m for call in calls for m in file_call(shape, *call)), assistant("Done")]
+
+    def attached(messages, **options):
+        done = store.compact(messages, "none", budget=2000, session="s", **options)
+        assert done.fits
+        assert done.messages[0]["content"].count("</factstore-memory>") == 1
+        return done.messages, set(re.findall(r"(?:first )?text of \w+", done.messages[0]["content"]))
+
+    assert attached(history)[1] == set()
+    assert attached(history, keep_files=450)[1] == {"text of cart"}
+    once, files = attached(history, keep_files=10**6)
+    assert files == {"text of cart", "text of old"}
+    later = [*once, user("On"), *file_call(shape, "Write", "old.py", "done"), *chatter(0)]
+    assert attached(later, keep_files=900)[1] == {"text of cart"}
+    assert store.search("cart", role="user") == []

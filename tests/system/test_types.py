@@ -26,12 +26,21 @@ store.note("idea", "text")  # wrong
 store.exchange.export(format="csv")  # wrong
 
 
+async def model(messages: list[dict[str, str]]) -> str:
+    return ""
+
+
 async def main() -> None:
     memory = AsyncFactStore("memory.db", max_calls=3)
     await memory.extract("none", dry_run=True, max_calls=1)
     AsyncFactStore(max_cals=3)  # wrong
     await memory.extract(dryrun=True)  # wrong
     await memory.facts(status="retired")  # wrong
+    async with memory.worker(model, idle=5):
+        print((await memory.extract(model, session="s")).added, (await memory.runs.list(3))[0].kind)
+    memory.worker(idel=5)  # wrong
+    await memory.scopes.erase(42)  # wrong
+    print((await memory.pin("id")).text)  # wrong
 """
 
 

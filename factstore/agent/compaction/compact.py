@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from factstore.agent.compaction import shapes, summary
+from factstore.agent.compaction import attachments, shapes, summary
 from factstore.ingest.fingerprints import fingerprint
 from factstore.ingest.reading import read_list, session_of
 from factstore.jobs.run import RunContext
@@ -16,6 +16,7 @@ from factstore.storage.database import Database
 from factstore.storage.tables import compactions
 from factstore.storage.tables import messages as stored
 from factstore.text import wrapper
+from factstore.text.budget import tokens
 from factstore.text.pointer import pointed_at
 from factstore.transcripts.entry import Entry, Record
 from factstore.transcripts.message_list import as_data, read_objects
@@ -24,6 +25,14 @@ _LEAST_SUMMARY = 150  # tokens
 _MOST_SUMMARY = 4000
 # The answer to the summary, so that the roles still alternate.
 _NOTED = {"role": "assistant", "content": f"<{wrapper.TAG}>Noted.</{wrapper.TAG}>"}
+
+
+def _mark_of(message: Record, text: str) -> str:
+    """Return the fingerprint under which a tool's result is stored."""
+    (like,) = [entry for entry in read_objects([message]) if entry.kind == "result"][:1]
+    return fingerprint(
+        Entry("result", wrapper.unwrap(text)[0], said_at=like.said_at, message_id=like.message_id)
+    )
 
 
 class _Conversation:
@@ -47,13 +56,7 @@ class _Conversation:
         read_list(self.db, self.given, self.session, append=False)
 
     def offload(self, **keep: int) -> None:
-        def mark_of(message: Record, text: str) -> str:
-            (like,) = [entry for entry in read_objects([message]) if entry.kind == "result"][:1]
-            return fingerprint(
-                Entry("result", wrapper.unwrap(text)[0], said_at=like.said_at, message_id=like.message_id)
-            )
-
-        self.offloaded += shapes.offload(self.messages, mark_of, **keep)
+        self.offloaded += shapes.offload(self.messages, _mark_of, **keep)
 
     def result(
         self, budget: int | None, author: str | None = None, fallbacks: Sequence[str] = (), why: str = ""
@@ -96,6 +99,7 @@ def compact(
     session: str | None,
     fork: summary.Fork | None,
     keep_recent: int,
+    keep_files: int,
     tasks: Mapping[str, str],
     tools: object,
     cancel: threading.Event | None,
@@ -118,12 +122,16 @@ def compact(
     why = f"The turn in progress takes {shapes.size(kept):,} tokens and the system prompt and tools {fixed:,}, which leaves no room for a summary in {budget:,}."
     if talk.size <= budget or all(map(shapes.is_system, talk.messages[:cut])):
         return talk.result(budget, why=why)
-    room = min(room - shapes.size(kept), _MOST_SUMMARY, max(budget // 2, 2 * _LEAST_SUMMARY))
+    free = room - shapes.size(kept)
+    room = min(free, _MOST_SUMMARY, max(budget // 2, 2 * _LEAST_SUMMARY))
+    with context.db.read() as tx:
+        for_files = min(keep_files, free - room)
+        files = attachments.last_read(tx, talk.messages, cut, talk.earlier, _mark_of, for_files)
     with context.running("compact"):
         story, author = summary.narrative(
-            context, models, fork, talk.given, talk.session, talk.earlier, room // 2
+            context, models, fork, talk.given, talk.session, attachments.without(talk.earlier), room // 2
         )
-    text = summary.write(context.db, talk.session, story, listed, room)
+    text = summary.write(context.db, talk.session, story, listed, files, room + tokens("\n".join(files)))
     system = [message for message in talk.messages[:cut] if shapes.is_system(message)]
     answer = [dict(_NOTED)] if kept else []
     talk.messages = [*system, {"role": "user", "content": text}, *answer, *talk.messages[cut:]]

@@ -7,7 +7,16 @@ from typing import Any
 from factstore.text import wrapper
 from factstore.text.budget import tokens
 from factstore.text.pointer import pointer
-from factstore.transcripts.entry import Record, as_record, as_records, as_string, plain, role_of, text_of
+from factstore.transcripts.entry import (
+    Call,
+    Record,
+    as_record,
+    as_records,
+    as_string,
+    plain,
+    role_of,
+    text_of,
+)
 
 _KEPT_RESULTS = 3  # of each tool
 _WORTH_SAVING = 2000  # characters
@@ -56,19 +65,19 @@ def earlier_summary(messages: Sequence[Record]) -> str:
     return next((text for text in texts if text.startswith(f"<{wrapper.TAG}>") and "\nSession: " in text), "")
 
 
-def _newest_first(messages: Sequence[Record]) -> Iterator[tuple[Record, Record, str]]:
-    """Return each result as (message, result, tool). Ids can repeat, so it answers the last call before it."""
-    names: dict[str, str] = {}
-    found: list[tuple[Record, Record, str]] = []
+def newest_first(messages: Sequence[Record]) -> Iterator[tuple[Record, Record, Call]]:
+    """Return each result as (message, result, call). Ids can repeat, so it answers the last call before it."""
+    calls: dict[str, Call] = {}
+    found: list[tuple[Record, Record, Call]] = []
     for message in messages:
         found += [
-            (message, r, names.get(as_string(r.get("tool_call_id") or r.get("tool_use_id")), ""))
+            (message, r, calls.get(as_string(r.get("tool_call_id") or r.get("tool_use_id")), Call()))
             for r in _results(message)
         ]
         for call in _calls(message):
-            names[as_string(call.get("id"))] = as_string(
-                (as_record(call.get("function")) or call).get("name")
-            )
+            used = as_record(call.get("function")) or call
+            arguments = used.get("arguments") or used.get("input")
+            calls[as_string(call.get("id"))] = Call.of(used.get("name"), arguments)
     return reversed(found)
 
 
@@ -78,12 +87,12 @@ def offload(
     """Replace each tool's long results by pointers, in place, but for its newest `keep`. Return how many."""
     seen: Counter[str] = Counter()
     moved = 0
-    for message, result, tool in _newest_first(messages):
-        seen[tool] += 1
+    for message, result, call in newest_first(messages):
+        seen[call.name] += 1
         text = text_of(result.get("content"))
         has_media = any(part.get("type") in _MEDIA for part in as_records(result.get("content")))
         if (
-            seen[tool] > keep
+            seen[call.name] > keep
             and not has_media
             and len(text) - len(pointer("0" * 20, len(text))) >= _WORTH_SAVING
         ):

@@ -1,10 +1,11 @@
 """Writes the summary that takes the place of a conversation's older turns."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
+from factstore.agent.compaction import attachments
 from factstore.agent.handoff import handoff
 from factstore.errors import BadInputError
 from factstore.extraction.episodes import outline
@@ -12,6 +13,7 @@ from factstore.extraction.rules.statements import statements
 from factstore.jobs import prompts
 from factstore.jobs.call import Call
 from factstore.jobs.run import RunContext
+from factstore.models.awaiting import awaited, callers_loop
 from factstore.models.base import ModelError, Reply, Stopped
 from factstore.models.reasoning import without_reasoning
 from factstore.models.specs import Spec
@@ -27,7 +29,7 @@ from factstore.text.escaping import for_context, for_model
 from factstore.text.normalise import one_line, shorten
 from factstore.transcripts.entry import Record
 
-Fork = Callable[[list[Record]], str]
+Fork = Callable[[list[Record]], str | Awaitable[str]]
 
 _TASK_STATES = {
     "running": "running: do not start it again",
@@ -35,7 +37,7 @@ _TASK_STATES = {
     "waiting": "waiting for approval: do not issue it again",
 }
 _HEADINGS = ("The user's own words, oldest first:", "Constraints that hold:", "Background tasks:")
-_FALSE_HEADING = re.compile(rf"(?im)^(?=[^\w\n]*+(?:{'|'.join(_HEADINGS)}))")
+_FALSE_HEADING = re.compile(rf"(?im)^(?=[^\w\n]*+(?:{'|'.join(_HEADINGS)}|{attachments.HEADING}))")
 _WHOLE = 400  # characters of a user's message that is kept whole; a longer one is kept by sentences
 _FEWEST_WORDS = 30  # that a model is asked for
 _TAGS = 60  # tokens around the data of a request
@@ -63,7 +65,8 @@ def narrative(
     instructions = prompts.instructions("compact", words=max(_FEWEST_WORDS, room // 2))
     if fork:
         try:
-            text = fork([*deepcopy(given), {"role": "user", "content": instructions}])
+            reply = fork([*deepcopy(given), {"role": "user", "content": instructions}])
+            text = awaited(reply, callers_loop.get(), context.meter.cancel)
             return _read_summary(without_reasoning(Reply(str(text), "fork"))), "fork"
         except Exception as error:  # noqa: BLE001 (the caller's function; it is in the result's `fallbacks`)
             context.notes.append(f"fork: {shorten(str(error) or type(error).__name__, 200)}")
@@ -123,8 +126,8 @@ def _users_words(db: Database, session: str, room: int) -> list[str]:
     return [f"- {_escaped(piece)}" for piece in reversed(newest_first) if piece in kept]
 
 
-def write(db: Database, session: str, story: str, tasks: list[str], room: int) -> str:
-    """Return the whole summary within `room` tokens. Tasks get room first, then the user's words."""
+def write(db: Database, session: str, story: str, tasks: list[str], files: list[str], room: int) -> str:
+    """Return the whole summary within `room` tokens. Tasks and files get room first, then the user's words."""
     with db.read() as tx:
         standing = dict.fromkeys(
             _escaped(tx.redact.mask(with_marks(fact)))
@@ -135,7 +138,9 @@ def write(db: Database, session: str, story: str, tasks: list[str], room: int) -
         parts = zip(_HEADINGS, (words, constraints, tasks), strict=True)
         lines = [line for heading, items in parts if items for line in (heading, *items)]
         return wrapper.wrap(
-            for_context("\n".join([f"Session: {one_line(session)}", "Summary so far:", story, *lines]))
+            for_context(
+                "\n".join([f"Session: {one_line(session)}", "Summary so far:", story, *lines, *files])
+            )
         )
 
     room -= tokens(text("", ["-"], ["-"]))
