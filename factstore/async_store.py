@@ -174,6 +174,7 @@ class AsyncFactStore(_Twin[FactStore]):
 
     archive = _in_a_thread(FactStore.archive)
     ask = _in_a_thread(FactStore.ask)
+    changes = _in_a_thread(FactStore.changes)
     close = _in_a_thread(FactStore.close)
     compact = _in_a_thread(FactStore.compact)
     connect = _in_a_thread(FactStore.connect)

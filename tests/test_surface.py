@@ -58,6 +58,11 @@ def results(hint, found):
         results(argument, found)
 
 
+def tools():
+    with factstore.FactStore(":memory:", embedder="none") as store:
+        return Tools(lambda _: store).functions()
+
+
 def surface():
     for module in map(import_module, MODULES):
         for name in module.__all__:
@@ -85,7 +90,7 @@ def surface():
             for p in command.params
         )
         yield f"command {name}: {' '.join(words)}"
-    yield from (call(f"tool {tool.__name__}", tool) for tool in Tools(None).functions())
+    yield from (call(f"tool {tool.__name__}", tool) for tool in tools())
     yield from (f"setting {field.name}" for field in fields(Settings))
     yield from (
         f"view {name}: {' '.join(c.split()[-1] for c in columns.split(', '))}"
@@ -114,7 +119,7 @@ def test_the_async_store_has_each_method_with_its_signature():
 
 
 def test_a_tool_has_the_arguments_of_its_method():
-    for tool in Tools(None).functions():
+    for tool in tools():
         method = inspect.signature(getattr(factstore.FactStore, tool.__name__))
         assert inspect.signature(tool).parameters.keys() <= method.parameters.keys()
 

@@ -66,7 +66,7 @@ class AgentSession:
         Returns:
             The tools, for `Agent(tools=…)`.
         """
-        return list(map(_tool, Tools(lambda _: self._store).functions(read_only=read_only)))
+        return list(map(_tool, Tools(lambda _: self._store, self.session_id).functions(read_only=read_only)))
 
     async def with_memory(self, call: CallModelData[Any]) -> ModelInputData:
         """Add the context for the user's last words. Pass it as `RunConfig(call_model_input_filter=…)`.

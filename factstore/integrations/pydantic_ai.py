@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import ValidationError
+
 from factstore.errors import needs_extra
 from factstore.integrations.tools import Tools, failing_as, unknown_arguments
 from factstore.store import FactStore
@@ -11,7 +13,7 @@ from factstore.text import wrapper
 from factstore.transcripts.entry import text_of
 
 with needs_extra("pydantic-ai"):
-    from pydantic_ai import FunctionToolset, ModelRetry, RunContext, ToolsetTool
+    from pydantic_ai import FunctionToolset, RunContext, ToolFailed, ToolsetTool
     from pydantic_ai.messages import ModelMessage, ModelRequest, UserPromptPart
 
 __all__ = ["history_processor", "toolset"]
@@ -19,22 +21,27 @@ __all__ = ["history_processor", "toolset"]
 
 @dataclass(frozen=True, slots=True)
 class _NamingValidator:
-    """pydantic-ai refuses an unknown argument, and this also names the right ones."""
+    """pydantic-ai refuses an unknown argument, and this also names the right ones.
+
+    A bad call is a failed result, since pydantic-ai ends the run once a tool has used up its retries.
+    """
 
     tool: ToolsetTool[Any]
 
     def validate_json(self, input: str | bytes | bytearray, **options: Any) -> Any:
-        self._check(input)
-        return self.tool.args_validator.validate_json(input, **options)
+        return self._checked(self.tool.args_validator.validate_json, input, options)
 
     def validate_python(self, input: Any, **options: Any) -> Any:
-        self._check(input)
-        return self.tool.args_validator.validate_python(input, **options)
+        return self._checked(self.tool.args_validator.validate_python, input, options)
 
-    def _check(self, given: object) -> None:
+    def _checked(self, validate: Callable[..., Any], given: object, options: dict[str, Any]) -> Any:
         known = self.tool.tool_def.parameters_json_schema["properties"]
         if refusal := unknown_arguments(self.tool.tool_def.name, known, given):
-            raise ModelRetry(refusal)
+            raise ToolFailed(refusal)
+        try:
+            return validate(given, **options)
+        except ValidationError as error:
+            raise ToolFailed(error.json(include_url=False)) from error
 
 
 class _Toolset(FunctionToolset[Any]):
@@ -43,18 +50,19 @@ class _Toolset(FunctionToolset[Any]):
         return {name: replace(tool, args_validator=_NamingValidator(tool)) for name, tool in tools.items()}
 
 
-def toolset(store: FactStore, *, read_only: bool = False) -> FunctionToolset[Any]:
+def toolset(store: FactStore, session: str = "agent", *, read_only: bool = False) -> FunctionToolset[Any]:
     """Give an agent the memory as tools.
 
     Args:
         store: The tools see only its scope.
+        session: The conversation's name. A fact that the agent repeats within it counts once.
         read_only: Leave out the tools that write.
 
     Returns:
         The toolset, for `Agent(toolsets=…)`.
     """
-    functions = Tools(lambda _: store).functions(read_only=read_only)
-    return _Toolset([failing_as(ModelRetry, function) for function in functions])
+    functions = Tools(lambda _: store, session).functions(read_only=read_only)
+    return _Toolset([failing_as(ToolFailed, function) for function in functions])
 
 
 def history_processor(

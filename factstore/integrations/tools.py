@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from factstore.apply import direct
+from factstore.config import SECTIONS
 from factstore.errors import BadInputError, FactStoreError, NotFoundError
 from factstore.ledger import reading
 from factstore.project.paths import for_a_fact
@@ -16,6 +17,7 @@ from factstore.records import AGENT, GLOBAL_STORE, NoteKind, Results, Role, Sear
 from factstore.records.json_form import as_json, with_total
 from factstore.records.text_form import as_text
 from factstore.runtime import Runtime
+from factstore.storage.backends.sqlite import SQLite
 from factstore.storage.tables import facts
 from factstore.store import FactStore, runtime_of
 from factstore.text.budget import characters, fit
@@ -90,14 +92,28 @@ def unknown_arguments(tool: str, known: Collection[str], given: object) -> str |
 
 
 class Tools:
-    """The tools of one store. `store(write)` opens it, so that a server creates none until a tool writes."""
+    """The tools of one store. `store(write)` opens it, so that a server creates none until a tool writes.
 
-    def __init__(self, store: Callable[[bool], FactStore]) -> None:
+    What the agent repeats within `session` counts once. Without one, these tools are a session of their own.
+    """
+
+    def __init__(self, store: Callable[[bool], FactStore], session: str | None = None) -> None:
         self._store = store
-        self._session = f"agent-{new_id()}"  # an agent that repeats itself counts once
+        self._session = session or f"agent-{new_id()}"
 
     def functions(self, *, read_only: bool = False) -> list[Callable[..., str]]:
-        return [self._guarded(getattr(self, name)) for name in (READERS if read_only else READERS + WRITERS)]
+        """Return the tools that can work on this store, described with its own sections."""
+        try:
+            runtime = runtime_of(self._store(False))
+            sections, has_sql = runtime.settings.sections, isinstance(runtime.db.backend, SQLite)
+        except FactStoreError:  # a server must still start, and each call then reports the error
+            sections, has_sql = SECTIONS, False
+        names = READERS if read_only else READERS + WRITERS
+        tools = {name: self._guarded(getattr(self, name)) for name in names if has_sql or name != "sql"}
+        if remember := tools.get("remember"):
+            lasting = [section for section in sections if section != "Recent Work"]
+            remember.__doc__ = f"{remember.__doc__} The sections: {', '.join(lasting or sections)}."
+        return list(tools.values())
 
     def _guarded(self, tool: Callable[..., str]) -> Callable[..., str]:
         """Keep secrets out of a tool's result, and the store's path out of the errors that other users see."""
@@ -249,7 +265,7 @@ class Tools:
         return _bounded(status)
 
     def remember(self, content: str, section: str | None = None, path: str | None = None) -> str:
-        """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. Give `path` if it holds only for a file, folder or glob. A project's sections: Architecture, Decisions, Constraints, Known Issues, Patterns & Conventions, Specs."""
+        """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. Give `path` if it holds only for a file, folder or glob."""
         return _bounded(
             direct.remember(self._only_adding(content, path), content, section, self._session, path)
         )

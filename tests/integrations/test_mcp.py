@@ -75,8 +75,7 @@ def test_the_mcp_client_drives_every_tool_beside_an_extraction(store, db):
             assert "no fact" in failed.content[0].text
             assert cron.wait() == 0
             tools = (await client.list_tools()).tools
-            only_for_files = set() if isinstance(db, Path) else {"sql"}
-            assert used | only_for_files == {tool.name for tool in tools}
+            assert used == {tool.name for tool in tools}
         async with server("--read-only") as client:
             assert (await client.list_tools()).tools == [
                 tool for tool in tools if tool.annotations.read_only_hint

@@ -1,5 +1,6 @@
 """Each thing that can go wrong with a store raises its own class of error, on both databases."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -17,6 +18,23 @@ def test_a_store_that_another_writer_holds_is_busy(store, db):
         with other.transaction(write=True), pytest.raises(BusyError, match="locked"):
             impatient.remember("Invoices are kept")
         assert impatient.remember("Invoices are kept").reinforcements == 1
+
+
+def test_threads_that_queue_wait_no_longer_than_the_timeout_in_all(store, db):
+    def waited(n):
+        time.sleep(n / 40)
+        began = time.monotonic()
+        with pytest.raises(BusyError):
+            impatient.remember("Invoices are kept")
+        return time.monotonic() - began
+
+    with (
+        FactStore(db, lock_timeout=1) as impatient,
+        closing(open_backend(locate(db))) as other,
+        other.transaction(write=True),
+        ThreadPoolExecutor(8) as pool,
+    ):
+        assert max(pool.map(waited, range(8))) < 1.75  # one wait after the other takes 1.8 or more
 
 
 def write_from_two_threads(location):

@@ -180,6 +180,11 @@ class Backend(ABC):
         """Raise if the database's own check finds damage."""
 
 
+def milliseconds(seconds: float) -> int:
+    """Return a wait as both databases take it. It is never 0, which to PostgreSQL means for ever."""
+    return int(min(max(seconds, 0) * 1000 + 1, 2**31 - 1))
+
+
 def no_store_at(location: Name) -> NotFoundError:
     return NotFoundError(f"There is no store at {location}. `factstore extract` or `remember` creates one.")
 

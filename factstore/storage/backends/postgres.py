@@ -1,6 +1,7 @@
 """A store in PostgreSQL: its connections, transactions and locks."""
 
 import re
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from factstore.clock import Clock
 from factstore.errors import BadInputError, FactStoreError, needs_extra
 from factstore.project.locations import Server
 from factstore.storage.backends import postgres_errors
-from factstore.storage.backends.base import Backend
+from factstore.storage.backends.base import Backend, milliseconds
 from factstore.storage.backends.postgres_text import GinIndex
 from factstore.storage.schema import VERSION_TABLE, metadata
 
@@ -26,7 +27,6 @@ with needs_extra("postgres"):
 _DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 _CONNECTIONS = 20
 _IDLE_CONNECTIONS = 5
-_LONGEST_LOCK_TIMEOUT = 2**31 - 1  # milliseconds
 _ABANDONED = "5min"  # of silence, after which the server takes a writer's lock away
 
 _MAY_WRITE = "SELECT has_table_privilege('vectors', 'INSERT') AND NOT pg_is_in_recovery()"
@@ -117,13 +117,12 @@ class Postgres(Backend):
             wait=wait_random_exponential(0.05, max=1),
             reraise=True,
         )
-        with retrying(self._begin, self._opening_sql(write, scope)) as connection:
+        with retrying(self._begin, write, scope) as connection:
             yield connection
 
-    def _opening_sql(self, write: bool, scope: str | None) -> str:
+    def _opening_sql(self, write: bool, scope: str | None, wait: float) -> str:
         """Return the SQL that begins a transaction. A scope's writers take turns, so its rows are numbered in order."""
-        milliseconds = min(int(self.wait * 1000) + 1, _LONGEST_LOCK_TIMEOUT)
-        settings = f"SET LOCAL search_path = {self._search_path}; SET LOCAL jit = off; SET LOCAL lock_timeout = {milliseconds}"
+        settings = f"SET LOCAL search_path = {self._search_path}; SET LOCAL jit = off; SET LOCAL lock_timeout = {milliseconds(wait)}"
         if not write:
             return f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}"
         locks = f"pg_advisory_xact_lock({self._key})"
@@ -132,10 +131,11 @@ class Postgres(Backend):
         settings += f"; SET LOCAL idle_in_transaction_session_timeout = '{_ABANDONED}'"
         return f"BEGIN ISOLATION LEVEL READ COMMITTED; {settings}; SELECT {locks}"
 
-    def _begin(self, opening: str) -> Connection:
+    def _begin(self, write: bool, scope: str | None) -> Connection:
+        deadline = time.monotonic() + self.wait  # one for the wait for a connection and that for the lock
         connection = self.engine.connect()
         try:
-            connection.exec_driver_sql(opening)
+            connection.exec_driver_sql(self._opening_sql(write, scope, deadline - time.monotonic()))
         except BaseException:
             connection.close()
             raise
@@ -159,8 +159,8 @@ class Postgres(Backend):
         return postgres_errors.explain(error, self._server, was_reached=self._was_reached)
 
     def now(self, connection: Connection, local: Clock) -> datetime:
-        time: datetime = connection.exec_driver_sql("SELECT clock_timestamp()").scalar_one()
-        return time.astimezone(UTC)
+        found: datetime = connection.exec_driver_sql("SELECT clock_timestamp()").scalar_one()
+        return found.astimezone(UTC)
 
     def inserted_number(self, cursor: Any) -> int:
         return int(cursor.fetchone()[0]) if cursor.description else 0

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, QueuePool, create_engine
 
 from factstore.errors import BadInputError, FactStoreError, ReadOnlyError
 from factstore.project.places import global_store
-from factstore.storage.backends.base import no_store_at
+from factstore.storage.backends.base import milliseconds, no_store_at
 from factstore.storage.backends.sqlite import SQLite, driver_of, drop_deleted_text, is_current
 
 _PAGE = 4096  # bytes
@@ -104,12 +104,16 @@ class File(SQLite):
     @contextmanager
     def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
         # A writer takes the lock first: upgrading a read fails at once if another has committed.
+        deadline = time.monotonic() + self.wait  # one for the wait for threads and that for processes
         with self._holding(self._writer) if write else nullcontext():
             try:
                 self._refuse_if_gone()
                 with self.engine.connect() as connection:
                     connection.begin()
-                    driver_of(connection).execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                    if write:
+                        self._lock_file(driver_of(connection), deadline)
+                    else:
+                        driver_of(connection).execute("BEGIN")
                     if self._is_up_to_date and not is_current(driver_of(connection)):
                         self._revision(connection)  # raises a clearer error if the format is newer
                         raise FactStoreError(f"The store {self.path} changed its format. Open it again.")
@@ -119,6 +123,13 @@ class File(SQLite):
             except _Gone:
                 self._empty_wal_of_replaced_file()
                 raise
+
+    def _lock_file(self, driver: sqlite3.Connection, deadline: float) -> None:
+        driver.execute(f"PRAGMA busy_timeout={milliseconds(deadline - time.monotonic())}")
+        try:
+            driver.execute("BEGIN IMMEDIATE")
+        finally:
+            driver.execute(f"PRAGMA busy_timeout={milliseconds(self.wait)}")
 
     def _empty_wal_of_replaced_file(self) -> None:
         """Keep SQLite from applying the old file's WAL to the file that took its place, and damaging it."""
