@@ -1,7 +1,9 @@
 """Writes that a person, a program or an agent's tool asks for. They need no evidence, and each is one run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 from factstore.apply import branching
 from factstore.apply.folders import Statement
@@ -13,7 +15,9 @@ from factstore.project.locations import PathLike
 from factstore.records import AGENT, Edge, Fact, Note, Verb
 from factstore.runtime import Runtime
 from factstore.storage.tables import branches, events, facts, notes, runs
+from factstore.text.metadata import as_metadata, redacted
 from factstore.text.normalise import one_line, session_name
+from factstore.text.times import Expiry, parse_expiry
 
 
 @contextmanager
@@ -31,9 +35,15 @@ def _ledger(runtime: Runtime, kind: str, session: str | None = None, content: st
             runtime.vectors.keep(tx, ledger.added[0], vectors[0])
 
 
-def _given(runtime: Runtime, path: PathLike | None) -> Details:
-    found = paths.for_a_fact(runtime.working_tree, path)
-    return Details(found and runtime.db.redact(found))
+def _given(
+    runtime: Runtime, path: PathLike | None, expires: Expiry | None, metadata: Mapping[str, Any] | None
+) -> Details:
+    found, redact = paths.for_a_fact(runtime.working_tree, path), runtime.db.redact
+    return Details(
+        found and redact(found),
+        expires_at=None if expires is None else parse_expiry(expires, runtime.clock()),
+        metadata=redacted(as_metadata(metadata), redact),
+    )
 
 
 def remember(
@@ -43,9 +53,12 @@ def remember(
     session: str | None = None,
     path: PathLike | None = None,
     branch: str | None = None,
+    *,
+    expires: Expiry | None = None,
+    metadata: Mapping[str, Any] | None = None,
 ) -> Fact:
     section = runtime.settings.section(section or runtime.settings.sections[0])
-    details = _given(runtime, path)
+    details = _given(runtime, path, expires, metadata)
     only_on = None if branch is None else branching.given(runtime, branch)
     with _ledger(runtime, "remember", session, content) as ledger:
         ledger = ledger if branch is None else ledger.on(only_on)
@@ -59,16 +72,21 @@ def supersede(
     section: str | None,
     path: PathLike | None = None,
     branch: str | None = None,
+    *,
+    expires: Expiry | None = None,
+    metadata: Mapping[str, Any] | None = None,
 ) -> Fact:
-    given = None if path is None else _given(runtime, path)
+    given = _given(runtime, path, expires, metadata)
     only_on = None if branch is None else branching.given(runtime, branch)
     with _ledger(runtime, "supersede", content=content) as ledger:
         ledger = _where_it_holds(ledger, id, runtime.db.branch) if branch is None else ledger.on(only_on)
         old = facts.get(ledger.tx, id)
         section = runtime.settings.section(section) if section else old.section
-        details = given or Details.of(old)
+        details = Details.of(old) if path is None else given
         if details.path_inferred and isinstance(content, str):
             details = Statement(ledger.tx, runtime.working_tree, content, None).details(old)
+        until = old.expires_at if expires is None and old.status != "expired" else given.expires_at
+        details = replace(details, expires_at=until, metadata=old.metadata | given.metadata)
         return ledger.stating(details).supersede(id, content, section)
 
 

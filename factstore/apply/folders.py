@@ -47,7 +47,7 @@ class Statement:
     def details(self, like: Fact | None = None) -> Details:
         """Return the details of a new fact. One that takes the place of `like` has that path, unless it names its own."""
         if like and like.path and (not self.path or (like.given_path and overlap(self.path, like.path))):
-            return Details.of(like)
+            return Details(like.path, like.path_inferred)
         return _inferred(self.path)
 
     def details_of_repeat(self, fact: Fact) -> Details:

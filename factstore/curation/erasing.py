@@ -48,7 +48,8 @@ def erase_facts(ledger: Ledger, ids: list[str], texts: list[str]) -> None:
             elif proposal.verdict == "held":
                 proposals.change(tx, proposal.id, verdict="rejected", reason="its fact was forgotten")
         facts.erase(tx, id)
-        events.erase_paths(tx, id)
+        events.erase_details(tx, id)
+        facts.index_metadata(tx, [id], [])
         edges.blank(tx, id)
         ledger.mark("forget", id)
     if not any(texts):

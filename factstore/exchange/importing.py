@@ -11,6 +11,7 @@ from factstore.ledger.stamps import said_by_then
 from factstore.records import BLANK, FROM_FILE, TEMPLATE, Episode, Event, Evidence, Imported
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, runs, sessions
+from factstore.text.metadata import redacted
 from factstore.text.normalise import one_line
 from factstore.text.sameness import sameness
 
@@ -137,6 +138,8 @@ def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
         path_inferred=line.path_inferred,
         branch=line.only_on and one_line(tx.redact(line.only_on)),
         branch_id=line.branch_id,
+        expires_at=line.expires_at,
+        metadata=redacted(line.metadata, tx.redact),
     )
 
 

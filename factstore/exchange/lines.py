@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter, model_validator
 
+from factstore.errors import BadInputError
 from factstore.project.paths import LONGEST_PATH
 from factstore.records import Role, Verb
 from factstore.text.escaping import printable
+from factstore.text.metadata import Metadata, plain
 from factstore.text.normalise import LONGEST_NAME
 
 VERSION = 2  # the newest version of the format that can be read
@@ -28,6 +30,13 @@ def _below_the_root(path: str) -> str:
     if not path.isprintable() or {"", ".", ".."} & set(path.split("/")):
         raise ValueError("it is not a path from the project's root, such as apps/web")
     return path
+
+
+def _usable(metadata: Metadata) -> Metadata:
+    try:
+        return plain(metadata)
+    except BadInputError as error:
+        raise ValueError(str(error)) from error
 
 
 FactPath = Annotated[str, Field(max_length=LONGEST_PATH), AfterValidator(_below_the_root)]
@@ -81,6 +90,8 @@ class EventLine(BaseModel):
     path_inferred: bool = False
     only_on: Name | None = None  # the git branch that it is for; `branch` is where its quote was said
     branch_id: Id | None = None  # tells branches of one name apart
+    expires_at: Time | None = None
+    metadata: Annotated[Metadata, AfterValidator(_usable)] = {}
 
     @model_validator(mode="after")
     def _names_its_branch(self) -> "EventLine":
@@ -124,8 +135,8 @@ def given_path(line: Line) -> str | None:
 def _is_of_version_2(line: Line) -> bool:
     is_dispute = isinstance(line, EventLine) and line.verb in ("dispute", "uphold")
     is_link = isinstance(line, EventLine) and not line.weight
-    is_of_a_branch = isinstance(line, EventLine) and line.only_on is not None
-    return is_link or is_of_a_branch or is_dispute or is_pin(line) or given_path(line) is not None
+    has_details = isinstance(line, EventLine) and bool(line.only_on or line.expires_at or line.metadata)
+    return is_link or has_details or is_dispute or is_pin(line) or given_path(line) is not None
 
 
 def header_for(lines: Iterable[Line]) -> Header:

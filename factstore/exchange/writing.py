@@ -23,11 +23,12 @@ from factstore.records import Event
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, edges, episodes, events, facts, runs, sessions
 from factstore.text import escaping
+from factstore.text.metadata import redacted
 from factstore.text.normalise import LONGEST_NAME
 
 _PROSE = ("content", "description", "quote", "title", "narrative")
 _NAMES = ("section", "relation", "author", "branch", "only_on", "session", "path")
-NO_PATH = {"path": None, "path_inferred": False}  # it is forgotten with its fact
+NO_PATH: dict[str, Any] = {"path": None, "path_inferred": False, "metadata": {}}  # of a forgotten fact
 MARKDOWN_START = "# Project memory\n\nExported by factstore.\n"  # tells `import` that the text is escaped
 
 
@@ -59,6 +60,8 @@ def masked(tx: Tx, lines: Iterable[Line]) -> list[Line]:
             for name, text in vars(line).items()
             if name in longest and text and mask(text) != text
         }
+        if isinstance(line, EventLine) and line.metadata:
+            changes["metadata"] = redacted(line.metadata, tx.redact)
         return line.model_copy(update=changes) if changes else line
 
     return list(map(without_secrets, lines))
@@ -96,7 +99,7 @@ def ledger(tx: Tx, *, chat: bool, pins: bool, in_the_file: Collection[str] | Non
                 source=ends["subject"], target=ends["object"], relation=link.relation, description=description
             )
         yield event_line(event, chat and not is_blank).model_copy(
-            update=ends | {"relation": link and link.relation} | (NO_PATH if is_blank else {})
+            update=ends | {"relation": link and link.relation} | (NO_PATH if subject in forgotten else {})
         )
     for id in named:
         yield FactLine.model_validate(shared[id] | ({"content": None} if id in forgotten else {}))
@@ -130,6 +133,8 @@ def event_line(event: Event, quoted: bool) -> EventLine:
         "path",
         "path_inferred",
         "branch_id",
+        "expires_at",
+        "metadata",
     )
     words: dict[str, Any] = (
         {"role": evidence.role, "branch": evidence.branch, "quote": evidence.quote} if evidence else {}

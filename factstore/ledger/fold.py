@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from factstore.records import AGENT, Event, Status
 from factstore.text.paths import common_folder
@@ -27,6 +27,8 @@ class Standing(NamedTuple):
     by_agent: bool
     disputed: bool
     branch: str | None
+    expires_at: datetime | None
+    metadata: dict[str, Any]
 
 
 def rank(event: Event) -> Rank:
@@ -78,6 +80,7 @@ def fold(
     status |= {
         event.subject: "forgotten" for event in events if event.verb == "forget" and not event.imported
     }
+    metadata = {event.subject: event.metadata for event in events if event.metadata}
     conflicts = _conflicts(events, {fact for fact in stated if status[fact] == "active"})
     return {
         fact: Standing(
@@ -91,6 +94,8 @@ def fold(
             by_agent=any(event.author == AGENT for event in said) and not any(map(is_a_persons, said)),
             disputed=disputed.get(fact, False) and status[fact] == "active",
             branch=said[-1].branch if all(event.branch for event in said) else None,
+            expires_at=_expiry_of([e for e in said if e.author is None] if pinned.get(fact) else said),
+            metadata=metadata.get(fact, {}),
         )
         for fact, said in stated.items()
     }
@@ -107,6 +112,21 @@ def path_of(said: Sequence[Event]) -> tuple[str | None, bool]:
     deciding = [event for event in said if event.author != AGENT] or said
     path = common_folder(event.path or "" for event in deciding)
     return path, path is not None
+
+
+def _expiry_of(said: Sequence[Event]) -> datetime | None:
+    """Return when a fact that these events state, oldest first, expires.
+
+    A direct call decides, and so does a statement after the expiry. Any other keeps the expiry unless it gives
+    one, and an agent cannot give one to another's fact.
+    """
+    expiry, is_the_agents = None, True
+    for event in said:
+        is_the_agents &= event.author == AGENT
+        gives_one = event.expires_at and (is_the_agents or event.author != AGENT)
+        if event.author is None or gives_one or (expiry and expiry < event.said_at):
+            expiry = event.expires_at
+    return expiry
 
 
 def links(events: Iterable[Event]) -> tuple[Links, Links]:

@@ -108,8 +108,8 @@ class Merge:
             time = self.tx.clock()
             branches.put(self.tx, Branch(event.branch_id, event.branch, since=time, gone_at=time))
         event = replace(event, run=self.run, evidence=proof)
-        if not readable:
-            event = replace(event, path=None, path_inferred=False)
+        if not self._shared.get(event.subject, {}).get("content"):
+            event = replace(event, path=None, path_inferred=False, metadata={})
         self.known[event.uid] = replace(event, id=events.append(self.tx, event))
         self.new_events += 1
         self._touched |= {event.subject} & self._shared.keys()

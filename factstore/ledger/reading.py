@@ -8,6 +8,7 @@ from functools import cache
 from factstore.ledger import views
 from factstore.ledger.fold import Standing, links, rank, reinforcements, versions_of
 from factstore.records import GLOBAL_STORE, LISTED, Change, Edge, Event, Fact, Results, RunDiff, Why, in_words
+from factstore.records.facts import status_at
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, edges, events, facts, proposals, runs
 
@@ -58,7 +59,8 @@ def as_of(tx: Tx, time: datetime) -> list[Fact]:
         said = [e for e in history if e.said_at <= time or e.verb == "supersede"]
         standings |= views.standings(said, known.get(tx.branch or ""), known)
     everything = facts.listed(tx, LISTED)
-    return [replace(fact, **standings[fact.id]._asdict()) for fact in everything if fact.id in standings]
+    then = (replace(fact, **standings[fact.id]._asdict()) for fact in everything if fact.id in standings)
+    return [replace(fact, status=status_at(time, fact.status, fact.expires_at)) for fact in then]
 
 
 def histories(tx: Tx) -> list[tuple[list[Fact], list[Event]]]:

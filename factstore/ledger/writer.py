@@ -11,10 +11,12 @@ from factstore.ledger import disputes, views
 from factstore.ledger.fold import Standing
 from factstore.ledger.reading import current_versions, histories, live_edges, versions
 from factstore.records import AGENT, GIT, Edge, Event, Evidence, Fact, Verb
+from factstore.records.facts import status_at
 from factstore.storage.database import Tx
-from factstore.storage.tables import branches, edges, events, facts
+from factstore.storage.tables import branches, edges, events, facts, messages
 from factstore.storage.tables.branches import Branch
 from factstore.text.ids import new_id
+from factstore.text.metadata import Metadata
 from factstore.text.normalise import digest, one_line
 from factstore.text.sameness import sameness
 
@@ -37,10 +39,12 @@ class Details:
 
     path: str | None = None
     path_inferred: bool = False
+    expires_at: datetime | None = None
+    metadata: Metadata = field(default_factory=dict, hash=False)
 
     @classmethod
     def of(cls, holder: Fact | Event) -> "Details":
-        return cls(holder.path, holder.path_inferred)
+        return cls(holder.path, holder.path_inferred, holder.expires_at, holder.metadata)
 
     def key(self, content: str) -> str:
         """Return the sameness key of a text that is stated with these details."""
@@ -87,6 +91,7 @@ class Ledger:
     def _add(self, content: str, section: str, evidence: Evidence | None, key: str | None) -> Fact:
         time = self.tx.clock()
         said_at = evidence.said_at if evidence else max(time, self.not_before)
+        details = self._details("state", "", None, evidence)
         fact = Fact(
             new_id(),
             content,
@@ -96,11 +101,11 @@ class Ledger:
             said_at,
             time,
             by_agent=self.author == AGENT,
-            **asdict(self.details),
+            **asdict(details),
         )
         self.added.append(facts.add(self.tx, fact, key or fact.id))
         self._write("state", fact.id, None, evidence, fact.said_at)
-        return refold(self.tx, fact.id) if self.branch else fact
+        return refold(self.tx, fact.id) if self.branch or details.expires_at or details.metadata else fact
 
     def reinforce(self, id: str, evidence: Evidence | None = None) -> Fact:
         return self._restate(facts.get(self.tx, id), evidence)
@@ -226,11 +231,12 @@ class Ledger:
     def withdraw_stand_in(self, content: str, evidence: Evidence) -> None:
         """Take back a text that was added while its replacement of a fact was held, if it then got other details."""
         fact = facts.with_key(self.tx, sameness(self._as_fact_text(content)))
+        details = self._details("state", "", None, evidence)
         stated = [
             event.id
             for event in events.about(self.tx, [fact.id] if fact else [])
             if (event.verb, event.author, event.undone_by) == ("state", self.author, None)
-            if event.arrival == evidence.message and not event.imported and Details.of(event) != self.details
+            if event.arrival == evidence.message and not event.imported and Details.of(event) != details
         ]
         if fact and stated:
             events.void(self.tx, stated, self.run)
@@ -259,6 +265,17 @@ class Ledger:
         ):
             self._write(verb, subject, object, evidence, evidence.said_at)
 
+    def _details(self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None) -> Details:
+        """Return an event's details. A statement takes its message's metadata, and a new version the old one's."""
+        if verb not in ("state", "supersede"):
+            return Details()
+        given = (messages.metadata_of(self.tx, evidence) if evidence else {}) | self.details.metadata
+        if verb == "state":
+            return replace(self.details, metadata=given)
+        if not (old := facts.get(self.tx, str(object), hidden=True).metadata):
+            return Details()
+        return Details(metadata=old | facts.get(self.tx, subject, hidden=True).metadata | given)
+
     def _write(
         self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, said_at: datetime
     ) -> None:
@@ -275,7 +292,7 @@ class Ledger:
             evidence=evidence,
             uid=new_id(),
             arrival=evidence.message if evidence else None,
-            **asdict(self.details if verb == "state" else Details()),
+            **asdict(self._details(verb, subject, object, evidence)),
             branch=branch.name if branch else None,
             branch_id=branch.id or None if branch else None,
         )
@@ -317,8 +334,10 @@ def refold(tx: Tx, id: str) -> Fact:
     history = events.about(tx, ids := [fact.id for fact in family])
     known = branches.listed(tx) if any(event.branch_id for event in history) else {}
     usual = views.standings(history, None, known)
-    for member, standing in _corrections(family, usual).items():
+    for member, standing in _corrections(tx, family, usual).items():
         facts.change(tx, member, **standing)
+    if any(event.metadata for event in history):
+        facts.index_metadata(tx, ids, [event for event in history if not event.undone_by])
     if known:
         waiting = {event.branch_id for event in views.unmerged(history)}
         there = {b.id: views.standings(history, b, known) for b in known.values() if b.view & waiting}
@@ -337,17 +356,20 @@ def out_of_step(tx: Tx) -> list[str]:
     return [
         id
         for family, history in histories(tx.on(None))
-        for id in _corrections(family, views.standings(history, None, known))
+        for id in _corrections(tx, family, views.standings(history, None, known))
     ]
 
 
-def _corrections(family: list[Fact], standings: dict[str, Standing]) -> dict[str, dict[str, Any]]:
+def _corrections(tx: Tx, family: list[Fact], standings: dict[str, Standing]) -> dict[str, dict[str, Any]]:
     found = {}
     for fact in family:
         standing = standings[fact.id]._asdict() if fact.id in standings else dict(_WITHDRAWN)
         if not fact.content:
             standing |= asdict(Details())
         standing["status"] = standing["status"] if fact.content else "forgotten"
-        if any(getattr(fact, name) != value for name, value in standing.items()):
+        shown = standing | {"status": status_at(tx.clock(), standing["status"], standing.get("expires_at"))}
+        # Python takes 1 and True for equal, and JSON does not.
+        differs = repr(fact.metadata) != repr(standing.get("metadata", fact.metadata))
+        if differs or any(getattr(fact, name) != value for name, value in shown.items()):
             found[fact.id] = standing
     return found

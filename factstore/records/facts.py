@@ -1,23 +1,25 @@
 """Facts, the edges between them, and their history."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from textwrap import indent
-from typing import Literal
+from typing import Any, Literal
 
 from factstore.records.messages import Role
 from factstore.records.shown import PRIVATE, Shown
 from factstore.records.text_form import as_text, lines, remarks, utc_time
 from factstore.text.normalise import one_line
 
-Status = Literal["active", "superseded", "archived", "unmerged", "undone", "forgotten"]
+Status = Literal["active", "superseded", "archived", "unmerged", "expired", "undone", "forgotten"]
 LISTED: tuple[Status, ...] = (
     "active",
     "superseded",
     "archived",
     "unmerged",  # it holds only on another git branch
+    "expired",  # never stored: `status_at` tells it on reading
 )  # only `why` shows undone and forgotten facts
-StatusFilter = Literal["active", "superseded", "archived", "unmerged", "all"]
+StatusFilter = Literal["active", "superseded", "archived", "unmerged", "expired", "all"]
 Verb = Literal[
     "state",
     "supersede",
@@ -81,6 +83,8 @@ class Fact(Shown):
     by_agent: bool = False  # an agent wrote it through a tool, and no person has said it
     disputed: bool = False  # an agent has asked to archive it, and a person has yet to decide
     branch: str | None = None  # the git branch that it was stated for, until that is merged
+    expires_at: datetime | None = None  # after that it is "expired"
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)  # the latest that it was given
 
     @property
     def given_path(self) -> str | None:
@@ -89,6 +93,16 @@ class Fact(Shown):
 
     def __repr__(self) -> str:
         return f"<Fact {self.id} {self.status} {in_words(self)!r}>"
+
+
+def status_at(time: datetime, status: Status, expires_at: datetime | None) -> Status:
+    """Return the status that a fact shows, from the one that its events give it."""
+    return "expired" if expires_at and expires_at < time and status in ("active", "unmerged") else status
+
+
+def _details(holder: "Fact | Event") -> list[str]:
+    until = [f"until {utc_time(holder.expires_at)}"] if holder.expires_at else []
+    return until + ([json.dumps(holder.metadata, ensure_ascii=False)] if holder.metadata else [])
 
 
 def in_words(fact: Fact) -> str:
@@ -119,6 +133,7 @@ def fact_marks(fact: Fact) -> str:
     return remarks(
         fact.path and f"for {fact.path}",
         fact.branch and f"on branch {fact.branch}",
+        *_details(fact),
         fact.reinforcements > 1 and f"×{fact.reinforcements}",
         fact.pinned and "pinned",
         fact.imported and "imported",
@@ -166,6 +181,8 @@ class Event:
     path_inferred: bool = False
     branch: str | None = None  # the git branch that it is for; of a merge, the one that was merged
     branch_id: str | None = field(default=None, metadata=PRIVATE)  # without one, it counts everywhere
+    expires_at: datetime | None = None
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)  # a supersession hands it on
 
 
 @as_text.register
@@ -177,6 +194,7 @@ def _event(event: Event) -> str:
         what += f" for {event.path}"
     if event.branch:
         what += f" {'from' if event.verb == 'merge' else 'on'} branch {event.branch}"
+    what += "".join(f" {detail}" for detail in _details(event) if event.verb == "state")
     if event.undone_by:
         what += f" (undone by run {event.undone_by})"
     if event.imported:

@@ -3,6 +3,7 @@
 Text is ordered by its bytes in both databases: the migrations give PostgreSQL's columns the collation C.
 """
 
+import json
 from array import array
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -63,6 +64,19 @@ class _Floats(TypeDecorator[bytes]):
         return array("f", value or ()).tobytes()
 
 
+class _Pairs(TypeDecorator[dict[str, Any]]):
+    """Keys and values as JSON text, or NULL for none."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: dict[str, Any] | None, dialect: Dialect) -> str | None:
+        return json.dumps(value, ensure_ascii=False) if value else None
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> dict[str, Any]:
+        return dict(json.loads(value)) if value else {}
+
+
 metadata = MetaData()
 
 
@@ -95,6 +109,8 @@ def _standing() -> list[Column[Any]]:
         Column("by_agent", Boolean, nullable=False, server_default=false()),
         Column("disputed", Boolean, nullable=False, server_default=false()),
         Column("branch", Text),
+        Column("expires_at", Time),
+        Column("metadata", _Pairs),
     ]
 
 
@@ -114,7 +130,7 @@ facts = _numbered(
     Index("facts_path", "scope", "path"),
     Index("facts_id", "scope", "id", unique=True),
     Index("facts_key", "scope", "key", unique=True),
-    Index("facts_section", "scope", "status", "section", "pinned"),
+    Index("facts_section", "scope", "status", "section", "pinned", "expires_at"),
     Index("facts_number", "scope", "number"),
     Index("facts_family", "scope", "family"),
 )
@@ -176,6 +192,8 @@ events = _numbered(
     Column("path_inferred", Boolean, nullable=False, server_default=false()),
     Column("branch", Text),
     Column("branch_id", Text),
+    Column("expires_at", Time),
+    Column("metadata", _Pairs),
     Index("events_branch", "scope", "branch_id"),
     Index("events_run", "scope", "run"),
     Index("events_subject", "scope", "subject"),
@@ -230,9 +248,23 @@ messages = _numbered(
     Column("earlier_marks", Text),  # its fingerprints before it grew, with spaces between
     Column("utc_offset", Integer),  # the speaker's offset from UTC, in minutes
     Column("stamped_at", Time),  # the time that it came with, if that was later than it was ingested
+    Column("metadata", _Pairs),
     Index("messages_key", "scope", "key", unique=True),
     Index("messages_id", "scope", "id"),
     Index("messages_session", "scope", "session", "id"),
+)
+
+# tables/metadata_index.py explains it.
+metadata_index = _numbered(
+    "metadata_index",
+    "id",
+    _required("corpus", Text),
+    _required("number", BigInteger),
+    _required("variant", Integer),
+    _required("key", Text),
+    _required("value", Text),
+    Index("metadata_index_value", "scope", "corpus", "key", "value", "number", "variant"),
+    Index("metadata_index_number", "scope", "corpus", "number", "key", "variant", "value"),
 )
 
 # How each session's message lists have arrived. Like a message's key, this outlives `forget`.
@@ -300,6 +332,7 @@ proposals = _numbered(
     Column("place", JSON(none_as_null=True)),  # of its quote: role, time, branch, message, start
     Column("question", Text, nullable=False, server_default=""),  # while it is held: what would settle it
     Column("key", Text),  # while it is held: its target, or else the sameness of its text
+    Column("expires_at", Time),
     Index("proposals_run", "scope", "run"),
     Index("proposals_verdict", "scope", "verdict", "key"),
 )

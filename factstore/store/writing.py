@@ -1,9 +1,13 @@
 """The facade's direct writes."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from factstore.apply import direct
 from factstore.project.locations import PathLike
 from factstore.records import Edge, Episode, Fact, Note, NoteKind, Outcome
 from factstore.store.base import HasRuntime
+from factstore.text.times import Expiry
 
 
 class Writing(HasRuntime):
@@ -15,6 +19,8 @@ class Writing(HasRuntime):
         session: str | None = None,
         path: PathLike | None = None,
         branch: str | None = None,
+        expires: Expiry | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Fact:
         """Store a fact, or reinforce the one that says the same.
 
@@ -25,14 +31,19 @@ class Writing(HasRuntime):
             path: The file, folder or glob that it is for, such as "apps/web" or "**/*.sql". The same text
                 for another path is another fact. Default: the whole project.
             branch: The open git branch to which it is confined until that is merged. Default: it holds on all.
+            expires: Its last day or moment, such as "2027-01-31" (UTC unless it says otherwise), or a time from
+                now, such as "30d". After that it leaves `recall` and `context`. Default: never.
+            metadata: Your own keys with JSON values, for `where`. Secrets in them are redacted.
 
         Returns:
             The new fact, or the reinforced one.
 
         Raises:
-            BadInputError: The text is empty or too long, there is no such section, or the path is outside the project.
+            BadInputError: The text is empty or too long, or another argument is not valid.
         """
-        return direct.remember(self._runtime, content, section, session, path, branch)
+        return direct.remember(
+            self._runtime, content, section, session, path, branch, expires=expires, metadata=metadata
+        )
 
     def supersede(
         self,
@@ -42,6 +53,8 @@ class Writing(HasRuntime):
         *,
         path: PathLike | None = None,
         branch: str | None = None,
+        expires: Expiry | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Fact:
         """Replace a fact, and keep the old one as its earlier version.
 
@@ -51,15 +64,19 @@ class Writing(HasRuntime):
             section: Default: that of the old fact.
             path: Default: that of the old fact. The project's root makes it a fact for everywhere.
             branch: Replace it only on this open git branch, until that is merged. Default: wherever it holds.
+            expires: As for `remember`, or "never". Default: that of the old fact, unless it has passed.
+            metadata: Keys to add to those of the old fact, or to change.
 
         Returns:
             The new fact.
 
         Raises:
             NotFoundError: There is no such fact.
-            BadInputError: The text is empty or too long, there is no such section, or the path is outside the project.
+            BadInputError: The text is empty or too long, or another argument is not valid.
         """
-        return direct.supersede(self._runtime, id, content, section, path, branch)
+        return direct.supersede(
+            self._runtime, id, content, section, path, branch, expires=expires, metadata=metadata
+        )
 
     def archive(self, id: str) -> Fact:
         """Retire a fact that no longer holds. It is kept, and comes back if it is said again.

@@ -1,4 +1,4 @@
-"""Parses the dates that users give as filters."""
+"""Parses the dates that users give as filters and as expiries."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from factstore.errors import BadInputError
 
 BEGINNING = datetime.min.replace(tzinfo=UTC)
+Expiry = str | date | timedelta
+_HOURS = {"h": 1, "d": 24, "w": 7 * 24}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
@@ -47,6 +49,25 @@ def parse_until(when: str | date) -> datetime:
         return datetime.combine(named, time.max).astimezone(UTC)
     whole_day = not isinstance(when, datetime) and ":" not in str(when)
     return _moment(when) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
+
+
+def parse_expiry(when: Expiry, now: datetime) -> datetime | None:
+    """A moment, a day that counts whole, a time from now such as `12h`, `30d` or `2w`, or `never`."""
+    text = when.strip().lower() if isinstance(when, str) else ""
+    if text == "never":
+        return None
+    if ahead := re.fullmatch(r"(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)", text):
+        when = timedelta(hours=int(ahead[1]) * _HOURS[ahead[2][0]])
+    try:
+        if isinstance(when, timedelta):
+            return now + when
+        if isinstance(when, str):
+            datetime.fromisoformat(when.strip())  # or it could be read as days back
+        return parse_until(when)
+    except (ValueError, OverflowError, BadInputError) as error:
+        raise BadInputError(
+            f"{when!r:.80} cannot be an expiry. Write it as 2027-01-31, as 12h, 30d or 2w from now, or as never."
+        ) from error
 
 
 def parse_range(

@@ -52,6 +52,7 @@ def upgrade() -> None:
     _add_paths()
     _mark_what_agents_wrote()
     _add_branches()
+    _add_metadata_and_expiry()
     _correct_messages_stamped_ahead()
     _correct_events_and_fold_again()
     _make_fact_keys_case_aware()
@@ -218,6 +219,26 @@ def _add_branches() -> None:
         Column("id", TEXT, primary_key=True),
         Column("refs", TEXT, nullable=False),
     )
+
+
+def _add_metadata_and_expiry() -> None:
+    for table in ("facts", "branch_facts", "events", "proposals"):
+        op.add_column(table, Column("expires_at", BigInteger))
+    for table in ("facts", "branch_facts", "events", "messages"):
+        op.add_column(table, Column("metadata", TEXT))
+    op.drop_index("facts_section")
+    op.create_index("facts_section", "facts", ["scope", "status", "section", "pinned", "expires_at"])
+    op.create_table(
+        "metadata_index",
+        Column("id", SERIAL, primary_key=True),
+        *(Column(name, TEXT, nullable=False) for name in ("scope", "corpus")),
+        Column("number", BigInteger, nullable=False),
+        Column("variant", Integer, nullable=False),
+        *(Column(name, TEXT, nullable=False) for name in ("key", "value")),
+        sqlite_autoincrement=True,
+    )
+    for name, rest in ("value", "key value number variant"), ("number", "number key variant value"):
+        op.create_index(f"metadata_index_{name}", "metadata_index", ["scope", "corpus", *rest.split()])
 
 
 def _correct_messages_stamped_ahead() -> None:
@@ -442,7 +463,7 @@ def _create_tables_for_state() -> dict[str, Table]:
 
 def _grant_rights_on_new_tables() -> None:
     """Give each role the rights that it has on `facts`, so that it can go on using the store."""
-    numbered = ["embedded_until", "compactions", "given_facts", "outcomes"]
+    numbered = ["embedded_until", "compactions", "given_facts", "metadata_index", "outcomes"]
     keyed = [
         "lists",
         "branches",

@@ -168,8 +168,8 @@ def void(tx: Tx, ids: Collection[int], run: str) -> None:
         tx.update(events, events.c.id == id, undone_by=run)
 
 
-def erase_paths(tx: Tx, fact: str) -> None:
-    tx.update(events, events.c.subject == fact, path=None, path_inferred=False)
+def erase_details(tx: Tx, fact: str) -> None:
+    tx.update(events, events.c.subject == fact, path=None, path_inferred=False, metadata={})
 
 
 def restore(tx: Tx, run: str) -> list[Event]:

@@ -8,15 +8,16 @@ from itertools import cycle
 from sys import intern
 from typing import Any
 
-from sqlalchemy import BigInteger, Select, bindparam, func, literal, select, type_coerce
+from sqlalchemy import BigInteger, Select, bindparam, func, literal, or_, select, type_coerce
 
 from factstore.clock import EARLIEST, TICK
 from factstore.errors import BadInputError, NotFoundError
-from factstore.records import LISTED, Fact, Results, Status
+from factstore.records import LISTED, Event, Fact, Results, Status
 from factstore.records.confidence import REINFORCEMENT_WORTH, confidence
+from factstore.records.facts import status_at
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import facts
-from factstore.storage.tables import fulltext, vectors
+from factstore.storage.tables import fulltext, metadata_index, vectors
 from factstore.storage.tables.branches import in_view
 from factstore.text.normalise import storable
 from factstore.text.sameness import sameness
@@ -39,6 +40,8 @@ _COLUMNS = facts.c[
     "by_agent",
     "disputed",
     "branch",
+    "expires_at",
+    "metadata",
 ]
 _FIELDS = [intern(str(column.name)) for column in _COLUMNS][1:]  # of a Fact; interned keywords are quicker
 _IN_SCOPE = select(*_COLUMNS).where(facts.c.scope == bindparam("scope"))
@@ -61,6 +64,8 @@ _COUNT_UP_TO = select(
 def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
     values = dict(zip(_FIELDS, row[1:], strict=False))
     values["conflicts"] = tuple(values["conflicts"].split())
+    if values["expires_at"]:
+        values["status"] = status_at(tx.clock(), values["status"], values["expires_at"])
     if tx.decays and not values["pinned"]:
         values["confidence"] = confidence(
             values["section"],
@@ -69,6 +74,18 @@ def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
             is_global=tx.backend.is_global,
         )
     return Fact(**values, score=score)
+
+
+def has_status(tx: Tx, *statuses: str) -> Condition:
+    """The fact shows one of these statuses now."""
+    is_over = facts.c.expires_at.is_not(None) & (facts.c.expires_at < tx.clock())
+    can_expire = ("active", "unmerged")
+    found = [facts.c.status.in_(can_expire) & is_over] if "expired" in statuses else []
+    for status in (status for status in statuses if status != "expired"):
+        found.append(
+            (facts.c.status == status) & ~is_over if status in can_expire else facts.c.status == status
+        )
+    return or_(*found)
 
 
 def _fetch(tx: Tx, query: Select[Any], **parameters: Any) -> list[Any]:
@@ -101,7 +118,7 @@ def with_key(tx: Tx, key: str) -> Fact | None:
         (
             f
             for f in versions
-            if f.status in ("active", "archived") and sameness(f.content, f.given_path) == key
+            if f.status in ("active", "archived", "expired") and sameness(f.content, f.given_path) == key
         ),
         found,
     )
@@ -110,14 +127,14 @@ def with_key(tx: Tx, key: str) -> Fact | None:
 def statuses(wanted: str) -> tuple[str, ...]:
     if wanted not in ("all", *LISTED):
         raise BadInputError(
-            f"There is no status {wanted!r}. Use active, superseded, archived, unmerged or all."
+            f"There is no status {wanted!r}. Use active, superseded, archived, unmerged, expired or all."
         )
     return LISTED if wanted == "all" else (wanted,)
 
 
 def listed(tx: Tx, statuses: Collection[str], section: str | None = None) -> Results[Fact]:
     in_section = [facts.c.section == section] if section else []
-    return _where(tx, facts.c.status.in_(statuses), *in_section)
+    return _where(tx, has_status(tx, *statuses), *in_section)
 
 
 def current(tx: Tx, fact: Fact) -> Fact:
@@ -145,7 +162,7 @@ class Current:
 
 def count(tx: Tx, status: Status, section: str | None = None) -> int:
     in_section = [facts.c.section == section] if section else []
-    return _count(tx, facts.c.status == status, *in_section)
+    return _count(tx, has_status(tx, status), *in_section)
 
 
 def _count(tx: Tx, *conditions: Condition) -> int:
@@ -159,7 +176,7 @@ def count_up_to(tx: Tx, most: int) -> tuple[int, int]:
 
 
 def pinned(tx: Tx) -> list[Fact]:
-    return _where(tx, facts.c.status == "active", facts.c.pinned)
+    return _where(tx, has_status(tx, "active"), facts.c.pinned)
 
 
 def sections(tx: Tx) -> list[str]:
@@ -188,7 +205,7 @@ def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | 
         return []
     bonus = facts.c.reinforcements * literal(REINFORCEMENT_WORTH // TICK, BigInteger)
     rough_order = type_coerce(facts.c.said_at, BigInteger) + bonus
-    query = _IN_SCOPE.where(facts.c.status == "active", facts.c.section == section)
+    query = _IN_SCOPE.where(has_status(tx, "active"), facts.c.section == section)
     if paths is not None:
         query = query.where(func.coalesce(facts.c.path, "").in_([path or "" for path in paths]))
     found = [
@@ -205,14 +222,15 @@ def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | 
 
 
 def oldest(tx: Tx, section: str, limit: int) -> list[Fact]:
-    query = _IN_SCOPE.where(facts.c.status == "active", facts.c.section == section)
+    query = _IN_SCOPE.where(has_status(tx, "active"), facts.c.section == section)
     return [_fact(tx, row) for row in _fetch(tx, query.order_by(facts.c.number).limit(limit))]
 
 
 def newest(tx: Tx, limit: int) -> list[Fact]:
     # `+ ""` keeps SQLite from using the index of statuses, after which it would have to sort all rows.
     query = tx.select(facts, *_COLUMNS).where(facts.c.status + "" == "active").order_by(facts.c.number.desc())
-    return [_fact(tx, row) for row in _fetch(tx, query.limit(limit))]
+    found = (_fact(tx, row) for row in _fetch(tx, query.limit(limit)))
+    return [fact for fact in found if fact.status == "active"]
 
 
 @cache
@@ -284,6 +302,16 @@ def change(tx: Tx, id: str, **values: Any) -> None:
     if "conflicts" in values:
         values["conflicts"] = " ".join(values["conflicts"])
     tx.update(facts, facts.c.id == id, **values)
+
+
+def index_metadata(tx: Tx, ids: Collection[str], history: Iterable[Event]) -> None:
+    """Make `where` find these facts by the metadata of these events, and by no other."""
+    numbers = dict(tx.all(tx.select(facts, facts.c.id, facts.c.number).where(facts.c.id.in_(ids))))
+    variants: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
+    for event in (event for event in history if event.metadata):
+        variants[numbers[event.subject]][repr(event.metadata)] = event.metadata
+    metadata_index.drop(tx, "facts", list(numbers.values()))
+    metadata_index.add(tx, "facts", {number: list(own.values()) for number, own in variants.items()})
 
 
 def erase(tx: Tx, id: str) -> None:

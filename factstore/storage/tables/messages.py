@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Row, Select, bindparam, case, func, select
 
-from factstore.records import ROLES, SPEECH, Message
+from factstore.records import ROLES, SPEECH, Evidence, Message
 from factstore.records.messages import local_date
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 from factstore.storage.tables import fulltext, vectors
 from factstore.text import typed
+from factstore.text.metadata import Metadata
 
 _TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever shown as one line
 _IDS_IN_A_QUERY = 500
@@ -34,6 +35,9 @@ _BY_IDS = _SPEECH.where(messages.c.id.in_(bindparam("ids", expanding=True)))
 _NEAREST = _SPEECH.where(messages.c.session == bindparam("session")).limit(bindparam("most"))
 _BEFORE = _NEAREST.where(messages.c.id < bindparam("id")).order_by(messages.c.id.desc())
 _AFTER = _NEAREST.where(messages.c.id > bindparam("id")).order_by(messages.c.id)
+_METADATA = select(messages.c.metadata).where(
+    *(messages.c[name] == bindparam(name) for name in ("scope", "id", "session"))
+)
 
 
 class Replaced(NamedTuple):
@@ -108,6 +112,12 @@ def speech_by_id(tx: Tx, ids: Sequence[int]) -> dict[int, Message]:
 
 def text_of(tx: Tx, id: int) -> str:
     return tx.connection.scalar(tx.select(messages, messages.c.text).where(messages.c.id == id)) or ""
+
+
+def metadata_of(tx: Tx, evidence: Evidence) -> Metadata:
+    """Return the metadata of the quoted message, if this store has that message."""
+    rows = tx.fetch_plain(_METADATA, id=evidence.message, session=evidence.session)
+    return rows[0][0] if rows else {}
 
 
 def replaced_versions(tx: Tx, id: int) -> list[Replaced]:
