@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from factstore.apply import held
-from factstore.ledger.fold import rank
+from factstore.ledger.fold import Rank, rank
 from factstore.records import Event, Fact, Proposal, Results
 from factstore.records.changes import ChangeKind, FactChange
+from factstore.records.shown import results_of
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, facts, proposals, runs
 
@@ -27,7 +28,8 @@ def changes(tx: Tx, since: datetime) -> Results[FactChange]:
     found = [*_applied(tx, since, titles), *_held(tx, since, titles)]
     found.sort(key=lambda change: change.changed_at)
     latest = {change.session: n for n, change in enumerate(found)}
-    return Results(sorted(found, key=lambda change: (latest[change.session], change.kind == "held")))
+    found.sort(key=lambda change: (latest[change.session], change.kind == "held"))
+    return results_of(FactChange, found)
 
 
 def _applied(tx: Tx, since: datetime, titles: dict[str, str]) -> Iterator[FactChange]:
@@ -63,6 +65,7 @@ def _applied(tx: Tx, since: datetime, titles: dict[str, str]) -> Iterator[FactCh
                 titles.get(event.session or ""),
                 event.run,
                 max(event.recorded_at, started.get(event.run, since)),
+                None if kind == "held" else _when_said(event, fact, history),
             )
 
 
@@ -88,7 +91,12 @@ def _step(event: Event, known: dict[str, Fact], history: dict[str, list[Event]])
     return _Step("archived", fact, None) if event.verb == "archive" else _Step("restored", None, fact)
 
 
-def _last_said(history: list[Event], link: Event) -> tuple[object, ...]:
+def _when_said(event: Event, fact: Fact, history: dict[str, list[Event]]) -> datetime:
+    """A supersession has no date of its own, so it takes that of the fact that won."""
+    return _last_said(history[fact.id], event)[0] if event.verb == "supersede" else event.said_at
+
+
+def _last_said(history: list[Event], link: Event) -> Rank:
     """Return the rank of a fact's latest statement when a supersession was written."""
     stated = [event for event in history if event.verb == "state"]
     # A fact that comes back is stated just after the link.
@@ -117,6 +125,7 @@ def _held(tx: Tx, since: datetime, titles: dict[str, str]) -> Iterator[FactChang
             titles.get(proposal.session or ""),
             proposal.run,
             started[proposal.run],
+            None,
         )
 
 

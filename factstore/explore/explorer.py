@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from factstore.explore import pictures, tool_use
-from factstore.explore.history import history
 from factstore.explore.masking import masked
 from factstore.explore.network import network
 from factstore.explore.pictures import Picture
@@ -13,7 +12,7 @@ from factstore.ledger import reading
 from factstore.project.edits import write
 from factstore.project.locations import PathLike
 from factstore.records.shown import Results, results_of
-from factstore.records.tables import ChangedFile, FactChange, ToolCall
+from factstore.records.tables import ChangedFile, ToolCall
 from factstore.runtime import Runtime
 from factstore.storage.tables import events, facts
 
@@ -61,15 +60,6 @@ class Explorer:
         """
         with self._runtime.db.read() as tx:
             return pictures.growth(events.first_said(tx), self._runtime.settings.sections)
-
-    def history(self) -> Results[FactChange]:
-        """List each time that a fact was added, reinforced, replaced, archived or restored.
-
-        Returns:
-            The changes, in the order in which they were said. What was undone or forgotten is left out.
-        """
-        with self._runtime.db.read() as tx:
-            return results_of(FactChange, history(tx))
 
     def tool_calls(self) -> Results[ToolCall]:
         """List the tool calls of all sessions, each with its result.

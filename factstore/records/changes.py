@@ -26,6 +26,7 @@ class FactChange:
     title: str | None  # of the session's episode
     run: str
     changed_at: datetime  # when this store recorded it
+    said_at: datetime | None  # when the words that made the change were said; None while it is held
 
 
 def change_marks(change: FactChange) -> str:

@@ -2,33 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from factstore.records.shown import Shown
 from factstore.records.text_form import as_text, remarks, utc_time
-
-Step = Literal["added", "reinforced", "replaced", "archived", "restored"]
-
-
-@dataclass(frozen=True, slots=True)
-class FactChange(Shown):
-    """One step in a fact's life."""
-
-    said_at: datetime
-    change: Step
-    section: str
-    content: str  # of the fact that now stands, or that was archived
-    old_content: str | None  # of the fact that it replaced
-    id: str
-    old_id: str | None
-    path: str | None
-    session: str | None
-
-
-@as_text.register
-def _fact_change(row: FactChange) -> str:
-    text = f"{row.old_content} -> {row.content}" if row.old_id else row.content
-    return f"{utc_time(row.said_at)}  {row.change}  [{row.section}] {text}"
 
 
 @dataclass(frozen=True, slots=True)

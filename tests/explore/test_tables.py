@@ -14,7 +14,7 @@ def frames(store):
     explore = store.explore
     results = [store.facts(), store.recall("deploy"), store.search("deploy"), store.episodes(), store.edges()]
     results += [store.sessions(), store.runs.list(), store.review.list(), store.facts()[:1]]
-    results += [explore.history(), explore.tool_calls(), explore.files_changed(), explore.graph()]
+    results += [store.changes(), explore.tool_calls(), explore.files_changed(), explore.graph()]
     return [each.to_pandas() for each in results]
 
 
@@ -25,28 +25,20 @@ def test_a_frame_with_no_rows_has_its_columns(store):
         assert before.empty
         assert list(before.columns) == list(after.columns) != []
         assert {str(before[name].dtype) for name in before if name.endswith("_at")} <= {TIME}
-    assert {"path", "branch"} <= set(empty[0].columns)
+    assert {"path", "branch", "expires_at", "metadata"} <= set(empty[0].columns)
 
 
-def test_history_tells_what_replaced_what_whatever_order_it_was_read_in(store):
+def test_a_change_is_dated_by_when_it_was_said_whatever_order_it_was_read_in(store):
     teach(store, THURSDAYS, 10)
     teach(store, MONDAYS, 1)
-    teach(store, MONDAYS, 2, session="another")
     teach(store, MONDAYS, 20)
-    store.archive(store.facts()[0].id)
-    store.forget(store.remember("The door code is on the fridge").id)
 
-    history = store.explore.history()
+    replaced = store.changes().to_pandas().query("kind == 'replaced'").sort_values("said_at")
 
-    assert [(row.change, row.old_content, row.content) for row in history] == [
-        ("added", None, MONDAYS),
-        ("reinforced", None, MONDAYS),
-        ("replaced", MONDAYS, THURSDAYS),
-        ("replaced", THURSDAYS, MONDAYS),
-        ("archived", None, MONDAYS),
+    assert list(zip(replaced.said_at.dt.day, replaced.old, replaced.new, strict=True)) == [
+        (10, MONDAYS, THURSDAYS),
+        (20, THURSDAYS, MONDAYS),
     ]
-    assert list(history.to_pandas().said_at.dt.day[:4]) == [1, 2, 10, 20]
-    assert store.scoped("other").explore.history() == []
 
 
 def test_calls_are_paired_with_results_and_failures_with_files(store, tmp_path):
