@@ -90,6 +90,7 @@ class _FactParts:
         self._budget, self._room = budget, budget * CHARACTERS_PER_TOKEN
         self._used: set[str] = set()
         self._failed_claims: set[str] = set()
+        self._overruled: set[str] = set()
         self.most = min(max(budget, 0) // 8, 2000) + 1  # no more lines than that can fit
         self.most_fixed = self.most // 4 + 1  # the same for a fixed share
 
@@ -124,14 +125,23 @@ class _FactParts:
     def shared(self, tx: Tx, offers: Sequence[_Shared]) -> tuple[list[Part], list[Part]]:
         """Return the parts for the rules and for the relevant facts, without those that `tx` overrules."""
 
+        def holds(fact: Fact) -> bool:
+            if is_overruled(tx, fact):
+                self._overruled.add(fact.id)
+            return fact.id not in self._overruled
+
         def of(heading: str, share: float, offered: list[Fact], origin: _Origin) -> Part:
-            kept = (f for f in offered if f.id not in self._used and not is_overruled(tx, f))
+            kept = (fact for fact in offered if fact.id not in self._used and holds(fact))
             return replace(self.fixed(heading, share, kept, origin.mark), is_shared=True)
 
         return (
             [of(o.rules_heading, o.rules_share, rules, o) for o, rules, _, _ in offers],
             [of(o.relevant_heading, o.relevant_share, relevant, o) for o, _, relevant, _ in offers],
         )
+
+    def count_shared(self, offers: Sequence[_Shared]) -> int:
+        """Count the offered facts that could be shown, once `shared` has made their parts."""
+        return sum(offer.available for offer in offers) - len(self._overruled)
 
 
 def _offers(
@@ -206,7 +216,7 @@ def context(
             part("Constraints:", 0.25 if is_covered else 0.1, constraints),
             *shared_facts,
         ]
-        available = _count_available(tx, [*standing, *relevant, *pinned]) + sum(o.available for o in offers)
+        available = _count_available(tx, [*standing, *relevant, *pinned]) + part.count_shared(offers)
         # A template only repeats the messages.
         stories = episodes.of_session(tx, found[0].message.session) if found else []
         story = [story_line(tx, each, 200) for each in stories if each.author != TEMPLATE]
@@ -256,7 +266,7 @@ def _overview(
             Part("Recent sessions:", 0.2, [story_line(tx, story, 500) for story in recent[:_RECENT]]),
             part("For other parts of the project:", 0, others),
         ]
-        return assemble(parts, budget, facts.count(tx, "active") + sum(o.available for o in offers))
+        return assemble(parts, budget, facts.count(tx, "active") + part.count_shared(offers))
 
 
 def _relevant_facts(runtime: Runtime, query: Query, limit: int, place: str | None) -> list[Fact]:
@@ -328,9 +338,9 @@ def for_subagent(runtime: Runtime, budget: int) -> Briefing:
         near = Nearness.of(tx, place)
         pinned, found = facts.pinned(tx), _nearest_first(tx, "Constraints", part.most, near)
         found += facts.strongest(tx, "Constraints", part.most, near.elsewhere)
-        available = _count_available(tx, pinned) + sum(offer.available for offer in offers)
         part.look_up_failed_claims(tx, [*pinned, *found])
         shared_rules, _ = part.shared(tx, offers)
+        available = _count_available(tx, pinned) + part.count_shared(offers)
     parts = [*shared_rules, part("Pinned:", 0.35, pinned), part("Constraints:", 0.65, found)]
     return assemble(parts, budget, available)
 

@@ -16,6 +16,7 @@ Likeness = Literal["same", "similar", "conflicting", "unrelated"]
 _FILLER = set(roots(FILLER))
 _SIGNED = re.compile(r"(?<![\w-])-\d|[<>!=]=|[<>≤≥≠%$€£]")
 _ONE_WAY = "to|from|than|of|before|after|over|(?<=, )not|(?<=, )never"
+_TURNED_DOWN = re.compile(r"(?:\b(?:not|never|instead of|rather than)) (?:use )?([\w.+#-]+)", re.IGNORECASE)
 _BEFORE_A_CHOICE = {"use", "uses", "prefer", "prefers", "with", "is"}
 _QUALIFIERS = "before after from than over only or if when more most may might can could up out some other same once own"
 
@@ -53,7 +54,10 @@ def choose_differently(a: str, b: str) -> bool:
     """Whether they are one sentence but for what is chosen, as in "Use tabs for indentation" and "Use spaces…".
 
     One that names something to do, as in "Write tests for new code", leaves room for another. So does a ban.
+    Two that each turn down what the other asks for, as in "pnpm, not npm" and "npm, not pnpm", do choose.
     """
+    if _turns_down(a, b) and _turns_down(b, a):
+        return True
     first, second = terms(a), terms(b)
     if len(first) != len(second) or is_negative(a) or is_negative(b):
         return False
@@ -62,6 +66,12 @@ def choose_differently(a: str, b: str) -> bool:
         return False
     purpose = " ".join(first[: places[0] - 1] + first[places[0] + 1 :])
     return bool(substance(purpose))
+
+
+def _turns_down(a: str, b: str) -> bool:
+    """Whether `a` says no to something that `b` names, and does not say no to."""
+    in_a, in_b = (stems(" ".join(_TURNED_DOWN.findall(text))) for text in (a, b))
+    return bool(in_a) and in_a <= stems(b) - in_b
 
 
 def differ_in_a_value(a: str, b: str) -> bool:

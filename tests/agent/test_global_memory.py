@@ -88,17 +88,20 @@ def test_another_choice_is_a_conflict_and_another_duty_is_none(store, mine):
         "Use tabs for indentation.": "Use spaces for indentation.",
         "The default branch is main.": "The default branch is trunk.",
         "Wrap lines at 80 columns.": "Wrap lines at 110 columns.",
+        "Use pnpm, never npm.": "This project uses npm, not pnpm.",
     }
     standing = {
         "Write tests for new code.": "Write docs for new code.",
         "Never use eval in scripts.": "Never use sudo in scripts.",
         "Always use types.": "Always use pnpm.",
+        "Use uv, not pip.": "Use poetry, not pip.",
     }
     for everywhere, here in (overruled | standing).items():
         mine.remember(everywhere, "Constraints")
         store.remember(here)
     text = str(store.context("Align the footer"))
     assert [rule for rule in overruled | standing if rule in text] == list(standing)
+    assert store.context().left_out == 0
 
 
 def test_neither_an_agent_nor_one_folder_overrules_a_global_rule(store, mine):
