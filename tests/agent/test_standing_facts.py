@@ -44,6 +44,16 @@ def test_standing_facts_lead_every_context_and_stay_as_they_are(ola):
     assert "gluten" in start(ola.context("Hello", 300))[1]
 
 
+def test_with_no_model_an_allergy_and_a_language_stand_before_older_facts(ola):
+    for n in range(20):
+        ola.remember(f"The user has visited city c{n}.")
+    said = ["Answer me in Polish.", "I am allergic to walnuts."]
+    ola.ingest([user(" ".join([*said, "Answer me in one word. I live in Gdańsk."]))], "s")
+    ola.extract("none")
+    assert [fact.content for fact in ola.facts("Constraints")] == [f"The user said: {text}" for text in said]
+    assert all(text in line for text, line in zip(said, start(ola.context("Hello", 300))[:2], strict=True))
+
+
 def test_a_shared_scope_gives_its_facts_only_when_it_is_named(ola):
     handbook = ola.scoped("handbook")
     rule, refunds = handbook.remember("Never promise a date.", "Constraints"), handbook.remember(REFUNDS)

@@ -72,8 +72,13 @@ _LABEL = words(
     rf"{_NORM}(?: (?:for|from|of|is|here)[^:.]{{0,40}})?(?=: )|(?<=, )(?:that['’]?s (?:\w+ ){{0,2}}{_NORM}|no exceptions|ever)(?=\W*$)"
 )
 _ABOUT_ONESELF = words(
-    r"""^i(?:['’]m| am) (?:allergic|vegan|vegetarian|married|\w+ years old)|^i (?:live in|work (?:as|at|for)|prefer|always|never)|
-    ^my (?:name|wife|husband|partner|son|daughter|birthday|dog|cat)(?:['’]s name)? is|^call me"""
+    r"""^i(?:['’]m| am) (?:married|\w+ years old)|^i (?:live in|work (?:as|at|for)|prefer|always|never)|
+    ^my (?:name|wife|husband|partner|son|daughter|birthday|dog|cat)(?:['’]s name)? is"""
+)
+# What every reply must heed: what a person cannot eat, and how they want to be spoken to.
+_BINDS_REPLIES = words(
+    r"""^i(?:['’]m| am) (?:allergic|vegan|vegetarian)|^call me|^(?:always|never) (?:answer|reply|respond|call me)|
+    ^(?:answer|(?:reply|respond|speak|talk) to) me in (?-i:[A-Z])\w+(?: from now on)?(?=\W*$)"""
 )
 
 _QUESTION = words(
@@ -120,9 +125,13 @@ def section_of(sentence: str, *, flagged: bool = False) -> str | None:
     return "" if flagged and clauses else None
 
 
-def is_about_oneself(sentence: str, *, flagged: bool = False) -> bool:
-    """Whether a person says something lasting about themselves."""
-    return _is_asserted(sentence) and (flagged or bool(_ABOUT_ONESELF.search(sentence)))
+def personal_section_of(sentence: str, *, flagged: bool = False) -> str | None:
+    """The same for what a person says about themselves."""
+    if not _is_asserted(sentence):
+        return None
+    if _BINDS_REPLIES.search(sentence):
+        return "Constraints"
+    return "" if flagged or _ABOUT_ONESELF.search(sentence) else None
 
 
 def _is_asserted(sentence: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from factstore.extraction.rules.grammar import is_about_oneself, section_of
+from factstore.extraction.rules.grammar import personal_section_of, section_of
 from factstore.records import BLANK
 from factstore.text.claims import sentences
 from factstore.text.cues import has
@@ -59,7 +59,7 @@ class Statement(NamedTuple):
 
 def statements(text: str, *, personal: bool, speaker: str | None = None) -> list[Statement]:
     """Return the rules, decisions and reminders in one message of the user's."""
-    own = own_words(text)
+    own, find_section = own_words(text), personal_section_of if personal else section_of
     places = list(sentences(own))
     reminders = dict(reminder for n in range(len(places)) for reminder in _reminders(own, places, n))
     found = []
@@ -68,11 +68,11 @@ def statements(text: str, *, personal: bool, speaker: str | None = None) -> list
             continue
         if n in reminders:
             start, end = reminders[n]
-            section: str | None = "" if personal else section_of(own[start:end]) or ""
+            section: str | None = find_section(own[start:end]) or ""
         elif len(text) <= _LONGEST_TYPED:
             after_lead_in = _after(_LEAD_IN, own, start, end)
             start = _after(_FLAG, own, after_lead_in, end)
-            section = _section(own[start:end], personal=personal, flagged=start > after_lead_in)
+            section = find_section(own[start:end], flagged=start > after_lead_in)
         else:
             continue
         if section is not None:
@@ -90,12 +90,6 @@ def own_words(text: str) -> str:
     text = _BORROWED.sub(lambda found: "\n" * len(found[0]), text)
     text = _NUMBERING.sub(r"\1)", text)  # its full stop would end a sentence
     return _OPAQUE.sub(lambda found: "x" * len(found[0]), text)
-
-
-def _section(sentence: str, *, personal: bool, flagged: bool) -> str | None:
-    if personal:
-        return "" if is_about_oneself(sentence, flagged=flagged) else None
-    return section_of(sentence, flagged=flagged)
 
 
 def _reminders(text: str, places: list[Place], n: int) -> Iterator[tuple[int, Place]]:
