@@ -123,6 +123,9 @@ class AsyncExchange(_Twin[Exchange]):
 class AsyncExplorer(_Twin[Explorer]):
     graph = _in_a_thread(Explorer.graph)
     growth = _in_a_thread(Explorer.growth)
+    history = _in_a_thread(Explorer.history)
+    tool_calls = _in_a_thread(Explorer.tool_calls)
+    files_changed = _in_a_thread(Explorer.files_changed)
     to_networkx = _in_a_thread(Explorer.to_networkx)
     report = _in_a_thread(Explorer.report)
 

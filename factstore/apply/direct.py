@@ -115,9 +115,9 @@ def connect(runtime: Runtime, source: str, target: str, relation: str, descripti
         return here.connect(source, target, relation, description or "")
 
 
-def note(runtime: Runtime, kind: str, text: str) -> Note:
+def note(runtime: Runtime, kind: str, text: str, session: str | None = None) -> Note:
     if kind in ("decision", "constraint"):
-        fact = remember(runtime, text, runtime.settings.find_section(f"{kind}s"))
+        fact = remember(runtime, text, runtime.settings.find_section(f"{kind}s"), session)
         return Note(kind, fact.content, fact.said_at, fact.id)
     with _ledger(runtime, "note") as ledger:
         return notes.add(ledger.tx, ledger.run, kind, text, worktree_name(runtime.project.root))

@@ -1,13 +1,16 @@
 """LangGraph: a BaseStore, and nodes that recall before a turn and ingest after it."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from factstore.errors import BadInputError, needs_extra
+from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import items
 from factstore.store import FactStore, runtime_of
+from factstore.vectors.item_scores import scores
 
 with needs_extra("langgraph"):
     from langchain_core.runnables import RunnableConfig
@@ -21,6 +24,7 @@ with needs_extra("langgraph"):
         Result,
         SearchItem,
         SearchOp,
+        get_text_at_path,
     )
     from langgraph.store.memory import InMemoryStore
 
@@ -33,22 +37,26 @@ def _space(namespace: Iterable[str]) -> str:
     return ".".join(["langgraph", *namespace, ""])  # a label has no dots
 
 
+def _namespace(item: items.Item) -> tuple[str, ...]:
+    return tuple(item.space.split(".")[1:-1])
+
+
 def _fields(item: items.Item) -> dict[str, Any]:
-    return {
-        "namespace": tuple(item.space.split(".")[1:-1]),
-        **{k: v for k, v in item._asdict().items() if k != "space"},
-    }
+    times = {"created_at": item.created_at, "updated_at": item.updated_at}
+    return {"namespace": _namespace(item), "key": item.key, "value": item.value, **times}
 
 
 class LangGraphStore(BaseStore):
-    """A LangGraph store that keeps its values in a FactStore. Like InMemoryStore without an index, it ignores `query`.
+    """A LangGraph store that keeps its values in a FactStore.
+
+    `search` ranks by `query` with the store's embedder, or by shared words if it has none.
 
     Args:
         store: Its scope holds the values.
     """
 
     def __init__(self, store: FactStore) -> None:
-        self._db = runtime_of(store).db
+        self._runtime = runtime_of(store)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Run the operations in one transaction. Reads see what was there before the batch's writes.
@@ -64,38 +72,57 @@ class LangGraphStore(BaseStore):
         """
         ops = list(ops)
         puts = [op for op in ops if isinstance(op, PutOp)]
-        with self._db.write() if puts else self._db.read() as tx:
-            results = [None if isinstance(op, PutOp) else _read(tx, op) for op in ops]
+        db = self._runtime.db
+        with db.write() if puts else db.read() as tx:
+            results: list[Any] = [None if isinstance(op, PutOp) else _read(tx, op) for op in ops]
             for put in puts:
                 if put.value is None:
                     items.remove(tx, _space(put.namespace), put.key)
                 else:
-                    items.put(tx, _space(put.namespace), put.key, put.value)
-        return results
+                    searched = None if put.index is None else put.index or []
+                    items.put(tx, _space(put.namespace), put.key, put.value, searched)
+        # Ranking comes after the transaction, so that no lock is held while the embedder runs.
+        return [
+            _page(self._runtime, op, result) if isinstance(op, SearchOp) else result
+            for op, result in zip(ops, results, strict=True)
+        ]
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         """Run `batch` in a thread."""
         return await asyncio.to_thread(self.batch, ops)
 
 
-def _read(tx: Tx, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
+def _read(tx: Tx, op: GetOp | SearchOp | ListNamespacesOp) -> Any:
+    """Return the operation's result. For a search, return all items that pass its filter."""
     if isinstance(op, GetOp):
         return next(
             (Item(**_fields(item)) for item in items.listed(tx, _space(op.namespace), key=op.key)), None
         )
     # LangGraph's own class applies the filters, so that they mean just what they mean there.
-    found = {
-        (item.space, item.key): _fields(item)
-        for item in items.listed(tx, _space(getattr(op, "namespace_prefix", ())), prefix=True)
-    }
+    stored = items.listed(tx, _space(getattr(op, "namespace_prefix", ())), prefix=True)
+    found = {(_namespace(item), item.key): item for item in stored}
     memory = InMemoryStore()
-    memory.batch(PutOp(fields["namespace"], fields["key"], fields["value"]) for fields in found.values())
-    result: Any = memory.batch([op])[0]
-    return (
-        [SearchItem(**found[_space(hit.namespace), hit.key]) for hit in result]
-        if isinstance(op, SearchOp)
-        else result
-    )
+    memory.batch(PutOp(*place, item.value) for place, item in found.items())
+    if isinstance(op, ListNamespacesOp):
+        return memory.batch([op])[0]
+    hits = memory.search(op.namespace_prefix, filter=op.filter, limit=len(found))
+    return [found[hit.namespace, hit.key] for hit in hits]
+
+
+def _searched_text(item: items.Item) -> str:
+    paths = ["$"] if item.searched is None else item.searched
+    return "\n".join(text for path in paths for text in get_text_at_path(item.value, path))
+
+
+def _page(runtime: Runtime, op: SearchOp, found: list[items.Item]) -> list[SearchItem]:
+    """Rank by the query, if there is one. As in LangGraph's stores, items that are not indexed come last."""
+    score: dict[items.Version, float] = {}
+    if op.query:
+        texts = {item.version: text for item in found if (text := _searched_text(item))}
+        score = dict(zip(texts, scores(runtime.db, runtime.vectors, op.query, texts), strict=True))
+        found = sorted(found, key=lambda item: -score.get(item.version, -math.inf))
+    page = found[op.offset : op.offset + op.limit]
+    return [SearchItem(**_fields(item), score=score.get(item.version)) for item in page]
 
 
 def _of_the_user(store: FactStore, config: RunnableConfig) -> FactStore:

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -55,7 +54,7 @@ class AgentSession:
 
     def __init__(self, store: FactStore, session_id: str) -> None:
         self.session_id, self._store = session_id, store
-        self._space = f"openai-agents {json.dumps(session_id)}"
+        self._space = stored.of_session(session_id)
 
     def tools(self, *, read_only: bool = False) -> list[Tool]:
         """Give an agent the memory as tools.

@@ -289,4 +289,4 @@ class Tools:
     ) -> str:
         """Add to the handoff. Use it for what the next session must know; `resolved` closes a failure or to-do that it names."""
         runtime = self._only_adding(text) if kind in ("decision", "constraint") else self._as_agent()
-        return _bounded(direct.note(runtime, kind, text))
+        return _bounded(direct.note(runtime, kind, text, self._session))

@@ -400,6 +400,7 @@ items = _numbered(
     _required("value", Text),
     _required("created_at", Time),
     _required("updated_at", Time),
+    Column("searched", Text),  # as JSON, the paths in its value that a query goes by; NULL for all of it
     Index("items_key", "scope", "space", "key", unique=True),
 )
 

@@ -50,7 +50,7 @@ class VectorIndex:
         return (self._embedding and self._embedding.trouble) or _NOT_DOWNLOADED
 
     @property
-    def _model(self) -> str:
+    def model(self) -> str:
         return self._embedding.model if self._embedding else ""
 
     def for_another_store(self) -> "VectorIndex":
@@ -82,19 +82,19 @@ class VectorIndex:
         """Count the texts that have no vector, because they wait for one or were refused."""
         if not self._embedding:
             return 0
-        model = self._model or vectors.latest_model(tx)
+        model = self.model or vectors.latest_model(tx)
         return vectors.count_missing(tx, "facts", model) + vectors.count_missing(tx, "messages", model)
 
     def keep(self, tx: Tx, number: int, vector: "Vectors") -> None:
         """Store a new fact's vector, which was made before the transaction began."""
         if vector.any():
-            vectors.add(tx, "facts", self._model, [(number, vector.tobytes())])
+            vectors.add(tx, "facts", self.model, [(number, vector.tobytes())])
 
     def catch_up(self, db: Database, *corpora: Corpus) -> None:
         """Embed every row that has no vector from this embedder."""
         if not db.backend.may_write or not self._embedding or not self.catches_up:
             return
-        if self._model or self._embedding.probe():
+        if self.model or self._embedding.probe():
             for corpus in corpora or ("facts", "messages"):
                 while self._embed_batch(db, corpus):
                     pass
@@ -102,22 +102,22 @@ class VectorIndex:
     def _embed_batch(self, db: Database, corpus: Corpus) -> bool:
         """Embed one batch, with no lock held while the embedder runs. Return whether rows are left."""
         with db.read() as tx:
-            mark, last = vectors.done_until(tx, corpus, self._model), vectors.newest(tx, corpus)[0]
-            wanted = vectors.missing(tx, corpus, self._model, mark, _BATCH)
+            mark, last = vectors.done_until(tx, corpus, self.model), vectors.newest(tx, corpus)[0]
+            wanted = vectors.missing(tx, corpus, self.model, mark, _BATCH)
         found = self.embed([db.redact.mask(text) for _, text in wanted]) if wanted else None
         if found is None and (wanted or last - mark < _MOST_RESCANNED):
             return False
         made = {} if found is None else dict(zip(map(tuple, wanted), found, strict=True))
         with db.write() as tx:
             # Look again: another writer may have embedded or forgotten some of them.
-            missing = vectors.missing(tx, corpus, self._model, mark, _BATCH + 1)
+            missing = vectors.missing(tx, corpus, self.model, mark, _BATCH + 1)
             ready = [(number, made[number, text]) for number, text in missing if (number, text) in made]
             # A refused text gets no vector, and the mark moves past it.
             vectors.add(
-                tx, corpus, self._model, [(n, vector.tobytes()) for n, vector in ready if vector.any()]
+                tx, corpus, self.model, [(n, vector.tobytes()) for n, vector in ready if vector.any()]
             )
             left = [number for number, text in missing if (number, text) not in made]
-            vectors.set_done_until(tx, corpus, self._model, left[0] - 1 if left else last)
+            vectors.set_done_until(tx, corpus, self.model, left[0] - 1 if left else last)
         return bool(left)
 
     @contextmanager
@@ -145,7 +145,7 @@ class VectorIndex:
         from factstore.vectors import ranking
 
         if tx.backend.has_pgvector:
-            return ranking.nearest(PgVectors(tx.driver, tx.scope, corpus, self._model), queries, count, least)
+            return ranking.nearest(PgVectors(tx.driver, tx.scope, corpus, self.model), queries, count, least)
         cached = self._cached(tx.scope, corpus, queries.shape[1])
         if not cached.matrix.loaded:  # other scopes may have pushed it out of the cache since `read`
             self._load(tx, corpus, cached)
@@ -157,7 +157,7 @@ class VectorIndex:
         last_row, last_vector = vectors.newest(tx, corpus)
         with cached.lock:
             if last_vector > cached.matrix.loaded and not tx.backend.has_pgvector:
-                if rows := vectors.since(tx, corpus, self._model, cached.matrix.loaded):
+                if rows := vectors.since(tx, corpus, self.model, cached.matrix.loaded):
                     cached.matrix.add(rows)
                     # If each new row came with its vector, as from `remember`, none can be missing.
                     if {row[1] for row in rows}.issuperset(range(cached.checked + 1, last_row + 1)):

@@ -63,6 +63,7 @@ def upgrade() -> None:
     _add_outcomes_and_lessons()
     _read_transcripts_again()
     _index_other_scripts_again()
+    op.add_column("items", Column("searched", TEXT))
     op.add_column("notes", Column("worktree", TEXT, nullable=False, server_default=""))
     if op.get_bind().dialect.name == "postgresql":
         _grant_rights_on_new_tables()

@@ -13,6 +13,7 @@ from langchain_core.runnables import RunnableLambda
 from langgraph.store.memory import InMemoryStore
 from openai.types.chat import ChatCompletionMessage
 from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
+from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
@@ -23,10 +24,12 @@ import with_pydantic_ai
 from factstore import FactStore, FactStoreError
 from factstore.integrations.langgraph import LangGraphStore
 from factstore.integrations.openai_agents import AgentSession
+from factstore.integrations.pydantic_ai import toolset
 from helpers import (
     Model,
     assistant,
     observe,
+    topics,
     user,
 )
 
@@ -144,6 +147,58 @@ def test_the_langgraph_store_answers_like_langgraphs_own(store):
             assert answers(both[0], namespace, n) == answers(both[1], namespace, n)
 
     alike()
+
+
+def test_the_langgraph_store_ranks_by_meaning_and_embeds_each_value_once(store, db):
+    def best(query, **options):
+        return [hit.key for hit in kept.search(("docs",), query=query, **options) if (hit.score or 0) > 0.6]
+
+    seen = []
+    with FactStore(db, embedder=lambda texts: seen.extend(texts) or topics(texts)) as embedding:
+        kept = LangGraphStore(embedding)
+        kept.put(("docs",), "hidden", {"text": "invoice"}, index=False)
+        kept.put(("docs",), "pet", {"text": "A cat naps", "tag": "invoice"}, index=["text"])
+        kept.put(("docs", "old"), "money", {"text": "Invoices are kept", "n": 1})
+        kept.put(("elsewhere",), "other", {"text": "Invoices are sent"})
+        assert best("bills", limit=1) == ["money"]
+        assert best("bills", filter={"n": 2}) == best("bills", offset=1) == []
+        assert [hit.key for hit in kept.search(("docs",), query="kitten")] == ["pet", "money", "hidden"]
+        assert seen.count("A cat naps") == 1
+        kept.put(("docs",), "pet", {"text": "We deploy at noon"})
+        assert best("shipping") == ["pet"]
+        store.forget(store.remember("We deploy at noon").id)
+        assert best("shipping") == []
+        kept.delete(("docs",), "pet")
+    kept = LangGraphStore(store)
+    assert best("which invoice is kept?") == ["money"]
+    assert store.status(probe=False, verify=True).faults == []
+
+
+def test_tools_offer_only_what_the_store_can_do(db):
+    with FactStore(db, profile="person") as store:
+        tools = toolset(store).tools
+        offered = tools["remember"].description.partition("The sections: ")[2].rstrip(".").split(", ")
+        assert [store.remember(f"Fact {name}", name).section for name in offered] == offered
+        assert ("sql" in tools) == (not str(db).startswith("postgresql:"))
+
+
+@pytest.mark.only_on("sqlite")
+def test_tools_that_are_built_each_turn_reinforce_once_a_session(store):
+    for session in ([], [], ["tuesday"], ["tuesday"]):
+        tools = toolset(store, *session).tools
+        tools["remember"].function(content="Likes tea")
+        tools["note"].function(kind="decision", text="We use Redis")
+    assert [fact.reinforcements for fact in store.facts()] == [2, 2]
+
+
+@pytest.mark.only_on("sqlite")
+def test_wrong_calls_never_end_a_pydantic_ai_run(store):
+    calls = [{"id": "x"}, {"id": 1}, {"fact": "x"}] * 2
+
+    def model(*_):
+        return ModelResponse([ToolCallPart("why", calls.pop()) if calls else TextPart("Fine.")])
+
+    assert Agent(FunctionModel(model), toolsets=[toolset(store)]).run_sync("Why?").output == "Fine."
 
 
 def test_a_popped_item_teaches_nothing(store):

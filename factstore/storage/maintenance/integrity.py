@@ -32,6 +32,7 @@ _REFERENCES: list[tuple[Column[Any], Column[Any], Condition]] = [
     (s.notes.c.run, s.runs.c.id, true()),
     (s.vectors.c.number, s.facts.c.number, s.vectors.c.corpus == "facts"),
     (s.vectors.c.number, s.messages.c.id, s.vectors.c.corpus == "messages"),
+    (s.vectors.c.number, s.items.c.id, s.vectors.c.corpus == "items"),
 ]
 _QUOTES = s.evidence.c.message, s.messages.c.id, s.evidence.c.message > 0
 

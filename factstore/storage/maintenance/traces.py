@@ -10,7 +10,7 @@ from sqlalchemy import Table
 from factstore.records import BLANK
 from factstore.storage import schema as s
 from factstore.storage.database import Condition, Tx
-from factstore.storage.tables import messages, proposals
+from factstore.storage.tables import items, messages, proposals, vectors
 from factstore.text.normalise import map_texts
 
 _PAGE = 500  # messages
@@ -59,6 +59,7 @@ def rewrite_items(tx: Tx, rewrite: Rewrite) -> None:
     for row in _rows(tx, s.items):
         if (value := json.dumps(map_texts(json.loads(row.value), rewrite))) != row.value:
             tx.update(s.items, s.items.c.id == row.id, value=value)
+            vectors.drop(tx, "items", [row.id])
 
 
 def rewrite_messages(tx: Tx, rewrite: Rewrite, *, seal: bool) -> set[str]:
@@ -112,7 +113,7 @@ def erase_session(tx: Tx, session: str) -> None:
     tx.update(s.evidence, s.evidence.c.event.in_(its_events), quote="", branch=None)
     for table in (s.proposals, s.episodes, s.outcomes, s.work, s.windows, s.given_facts, s.compactions):
         tx.delete(table, table.c.session == session)
-    tx.delete(s.items, s.items.c.space == f"openai-agents {json.dumps(session)}")
+    tx.delete(s.items, s.items.c.space == items.of_session(session))
     tx.delete(s.sessions, s.sessions.c.id == session)
 
 

@@ -1,14 +1,24 @@
 """What frameworks store through their own interfaces. It comes back as it was given, so it is not redacted."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from factstore.errors import BadInputError
-from factstore.storage.database import Tx
+from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import items
+from factstore.storage.tables import vectors
 
 _LONGEST_KEY = 1600  # characters; with the scope, that fits an entry of a PostgreSQL index
+
+
+class Version(NamedTuple):
+    """An item's row, and what its vector is made from, both as JSON."""
+
+    id: int
+    value: str
+    searched: str | None
 
 
 class Item(NamedTuple):
@@ -17,6 +27,17 @@ class Item(NamedTuple):
     value: Any
     created_at: datetime
     updated_at: datetime
+    version: Version
+
+    @property
+    def searched(self) -> list[str] | None:
+        """The paths within its value that a query is compared with, or None for all of it."""
+        return None if self.version.searched is None else list(json.loads(self.version.searched))
+
+
+def of_session(session: str) -> str:
+    """Return the namespace that holds a conversation's items."""
+    return f"openai-agents {json.dumps(session)}"
 
 
 def listed(
@@ -28,12 +49,30 @@ def listed(
         where.append(items.c.key == json.dumps(key))
     rows = tx.all(tx.select(items).where(*where).order_by(items.c.id.desc()).limit(last))
     return [
-        Item(r.space, json.loads(r.key), json.loads(r.value), r.created_at, r.updated_at)
+        Item(
+            r.space,
+            json.loads(r.key),
+            json.loads(r.value),
+            r.created_at,
+            r.updated_at,
+            Version(r.id, r.value, r.searched),
+        )
         for r in reversed(rows)
     ]
 
 
-def put(tx: Tx, space: str, key: str, value: Any) -> None:
+def unchanged(tx: Tx, versions: Sequence[Version]) -> list[int]:
+    """Return the ids of those that are still current."""
+    query = tx.select(items, *items.c[Version._fields]).where(items.c.id.in_([v.id for v in versions]))
+    return [row.id for row in tx.all(query) if Version(*row) in versions]
+
+
+def _drop_vectors(tx: Tx, *where: Condition) -> None:
+    for row in tx.all(tx.select(items, items.c.id).where(*where, items.c.searched.is_distinct_from("[]"))):
+        vectors.drop(tx, "items", [row.id])
+
+
+def put(tx: Tx, space: str, key: str, value: Any, searched: Sequence[str] | None = ()) -> None:
     if len(space) + len(json.dumps(key)) > _LONGEST_KEY:
         raise BadInputError(
             f"A key and its namespace have at most {_LONGEST_KEY:,} characters as JSON. Shorten {key[:40]!r}…."
@@ -44,12 +83,15 @@ def put(tx: Tx, space: str, key: str, value: Any) -> None:
         raise BadInputError(
             f"The value for {key!r} cannot be stored ({error}). Use what JSON can hold."
         ) from error
-    if not tx.update(
-        items, items.c.space == space, items.c.key == json.dumps(key), value=text, updated_at=time
-    ):
-        tx.insert(items, space=space, key=json.dumps(key), value=text, created_at=time, updated_at=time)
+    this = items.c.space == space, items.c.key == json.dumps(key)
+    new = {"value": text, "searched": None if searched is None else json.dumps(searched), "updated_at": time}
+    if tx.update(items, *this, **new):
+        vectors.drop(tx, "items", [tx.first(tx.select(items, items.c.id).where(*this)).id])
+    else:
+        tx.insert(items, space=space, key=json.dumps(key), created_at=time, **new)
 
 
 def remove(tx: Tx, space: str, key: str | None = None) -> None:
     with_key = [] if key is None else [items.c.key == json.dumps(key)]
+    _drop_vectors(tx, items.c.space == space, *with_key)
     tx.delete(items, items.c.space == space, *with_key)

@@ -1,7 +1,7 @@
 """Vectors of facts and of speech. Each records its model, so that two models' vectors are never compared."""
 
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Literal
 
 from sqlalchemy import Select, bindparam, exists, func, select
 
@@ -10,6 +10,9 @@ from factstore.storage.backends.base import Corpus
 from factstore.storage.database import Tx
 from factstore.storage.schema import embedded_until, facts, messages, vectors
 
+Embedded = Corpus | Literal["items"]
+
+_IDS_IN_A_QUERY = 500
 EMBEDDED_CHARACTERS = 2000  # of a text; models read no further
 _OURS = (
     (vectors.c.scope == bindparam("scope"))
@@ -43,6 +46,16 @@ def since(tx: Tx, corpus: Corpus, model: str, after: int) -> list[tuple[int, int
     return tx.fetch(_SINCE, corpus=corpus, model=model, after=after)
 
 
+def of_rows(tx: Tx, corpus: Embedded, model: str, numbers: Sequence[int]) -> dict[int, bytes]:
+    """Return the vectors that these rows have."""
+    found: dict[int, bytes] = {}
+    for at in range(0, len(numbers), _IDS_IN_A_QUERY):
+        chosen = vectors.c.number.in_(numbers[at : at + _IDS_IN_A_QUERY])
+        query = select(vectors.c.number, vectors.c.vector).where(_OURS, chosen)
+        found.update(tx.fetch(query, corpus=corpus, model=model))
+    return found
+
+
 def _lacking(tx: Tx, corpus: Corpus) -> Select[Any]:
     number = _NUMBERS[corpus]
     if corpus == "facts":
@@ -72,7 +85,7 @@ def latest_model(tx: Tx) -> str:
     return row.model if row else ""
 
 
-def add(tx: Tx, corpus: Corpus, model: str, rows: Iterable[tuple[int, bytes]]) -> None:
+def add(tx: Tx, corpus: Embedded, model: str, rows: Iterable[tuple[int, bytes]]) -> None:
     for number, vector in rows:
         tx.insert(vectors, corpus=corpus, model=model, number=number, vector=vector)
 
@@ -88,7 +101,7 @@ def set_done_until(tx: Tx, corpus: Corpus, model: str, number: int) -> None:
     tx.upsert(embedded_until, {"corpus": corpus, "model": model}, number=number)
 
 
-def drop(tx: Tx, corpus: Corpus, numbers: Collection[int]) -> None:
+def drop(tx: Tx, corpus: Embedded, numbers: Collection[int]) -> None:
     """Delete the vectors of these rows, so that the rows which still have text are embedded again."""
     if tx.delete(vectors, vectors.c.corpus == corpus, vectors.c.number.in_(numbers)):
         beyond = (embedded_until.c.corpus == corpus) & (embedded_until.c.number >= min(numbers))
