@@ -147,7 +147,7 @@ def data():
     return Path(OUTSIDE["FACTSTORE_TEST_DATA"])
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     return shutil.which("chromium") or pytest.skip("needs Chromium on the PATH")
 

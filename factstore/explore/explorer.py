@@ -107,5 +107,5 @@ class Explorer:
             BadInputError: `file` is a database or a folder.
             FactStoreError: The file cannot be written.
         """
-        write(file, page.render(self._runtime, self.graph().html, self.growth().html))
+        write(file, page.render(self._runtime))
         return str(file)

@@ -3,7 +3,6 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pytest
-from playwright.sync_api import sync_playwright
 
 from factstore import FactStore, FactStoreError
 from helpers import Model, observe, user
@@ -79,24 +78,3 @@ def test_the_notebook_runs():
     shown = str([cell.get("outputs") for cell in notebook.cells])
     for words in ("Never delete an invoice", "<blockquote>", "nobody said the number", "<svg", "NameError"):
         assert words in shown
-
-
-@pytest.mark.only_on("sqlite")
-def test_the_report_in_a_browser(store, tmp_path, chromium):
-    store.explore.report(path := tmp_path / "report.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": 375, "height": 700}
-        )
-        events = []
-        for name in ("console", "pageerror", "dialog", "request"):
-            page.on(name, lambda event: events.append(getattr(event, "url", event)))
-        page.goto(path.as_uri())
-        page.click("#more")
-        assert page.inner_text("#count") == "61 facts"
-        page.fill("#query", "TITLES script")
-        for key in ("Tab", "Tab", "Tab", "Enter"):
-            page.keyboard.press(key)
-        assert "</script><script>alert(1)" in page.inner_text("#list details[open] blockquote")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        assert events == [path.as_uri()]

@@ -1,80 +1,56 @@
-"""Puts the page together."""
+"""Puts the page together: the store's contents as JSON, and the style and the scripts of assets/."""
 
-from collections import defaultdict
-from pathlib import Path
+import base64
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any
 
-from factstore.explore.masking import masked
-from factstore.ledger.fold import rank
-from factstore.project.locations import Server
-from factstore.records import LISTED, Why, in_words
-from factstore.records.html_form import macro, templates
+from jinja2 import StrictUndefined, Template
+from markupsafe import Markup
+
+from factstore.explore.report import contents
 from factstore.runtime import Runtime
-from factstore.storage.database import Tx
-from factstore.storage.tables import episodes, events, facts, proposals, runs
+from factstore.text.escaping import printable
+from factstore.text.normalise import map_texts
 
-# How much the report shows.
-_MOST_RUNS = 30
-_MOST_EPISODES = 500
-_MOST_EVENTS = 20  # of each fact
+# They become one script, in this order.
+_SCRIPTS = ("data", "elements", "search", "parts", "overview", "facts", "graph", "episodes", "runs", "main")
 
 
-def render(runtime: Runtime, graph: str, growth: str) -> str:
-    with runtime.db.read() as tx:
-        whys, all_episodes = _histories(tx), episodes.listed(tx)
-        last_runs = [(run, proposals.of_run(tx, run.id)) for run in runs.eventful(tx, _MOST_RUNS)]
-    whys, last_episodes, last_runs = masked(runtime, (whys, all_episodes[:_MOST_EPISODES], last_runs))
-    used = {why.fact.section for why in whys}
-    in_order = dict.fromkeys([*runtime.settings.sections, *sorted(used)])
-    sections = [name for name in in_order if name in used]
-    whys.sort(key=lambda why: why.fact.said_at, reverse=True)
-    whys.sort(key=lambda why: (sections.index(why.fact.section), not why.fact.pinned))
-    template = templates("factstore.explore").get_template("report.html")
+def render(runtime: Runtime) -> str:
+    overview, tables = contents.read(runtime)
+    parts = {"overview": overview} | {name: _by_column(rows) for name, rows in tables.items()}
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    template: Template = Template(_asset("page.html"), autoescape=True, undefined=StrictUndefined)
     return template.render(
-        name=_title(runtime),
-        scope=runtime.db.scope,
-        made=runtime.clock(),
-        rows=[_searchable_row(why) for why in whys],
-        active=sum(why.fact.status == "active" for why in whys),
-        sections=sections,
-        episodes=last_episodes,
-        episode_count=len(all_episodes),
-        runs=last_runs,
-        graph=graph,
-        growth=growth,
+        name=printable(overview["name"]),
+        style=Markup(_asset("style.css")),
+        parts={name: _as_json(part) for name, part in parts.items()},
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _title(runtime: Runtime) -> str:
-    location, project = runtime.db.backend.location, runtime.project
-    if project.is_stored_at(location):
-        return project.root.name
-    return location.schema if isinstance(location, Server) else Path(location).stem
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
 
 
-def _searchable_row(why: Why) -> list[str]:
-    """Return a fact as the report's script takes it: section, status, text to search, and HTML."""
-    fact = why.fact
-    return [fact.section, fact.status, f"{in_words(fact)} {fact.id}".lower(), str(macro("folded", why))]
+def _by_column(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Turn rows into columns, which are far smaller. `table` in data.js turns them back."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {"size": len(rows), "columns": {name: _column([row.get(name) for row in rows]) for name in names}}
 
 
-def _histories(tx: Tx) -> list[Why]:
-    """Return a `Why` for every fact at once. It has only the versions directly before and after the fact."""
-    everything = {fact.id: fact for fact in facts.listed(tx, LISTED)}
-    stated = defaultdict(list)
-    versions: dict[str, set[str | None]] = defaultdict(set)
-    for event in sorted(events.listed(tx), key=rank):
-        if not event.undone_by and not event.object:
-            stated[event.subject].append(event)
-    for fact in everything.values():
-        if fact.superseded_by in everything:
-            versions[fact.id] |= {fact.id, fact.superseded_by}
-            versions[str(fact.superseded_by)] |= {fact.id, fact.superseded_by}
-    return [
-        Why(
-            fact,
-            stated[id][-_MOST_EVENTS:],
-            sorted((everything[str(v)] for v in versions[id]), key=lambda f: f.said_at),
-            [],
-        )
-        for id, fact in everything.items()
-    ]
+def _column(cells: list[Any]) -> dict[str, list[Any]]:
+    """Where values repeat, write each once, and for each row its place among them."""
+    places: dict[Any, int] = {}
+    at = [places.setdefault(cell, len(places)) for cell in cells]
+    return {"values": list(places), "at": at} if len(places) * 2 < len(cells) else {"values": cells}
+
+
+def _as_json(part: object) -> Markup:
+    """Return JSON with no "<", so that no text can end the element that holds it."""
+    text = json.dumps(map_texts(part, printable), ensure_ascii=False, separators=(",", ":"))
+    return Markup(text.replace("<", "\\u003c"))

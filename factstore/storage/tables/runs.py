@@ -4,12 +4,12 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, exists, func
+from sqlalchemy import Select, func
 
 from factstore.errors import NotFoundError
 from factstore.records import Results, Run
 from factstore.storage.database import Tx
-from factstore.storage.schema import proposals, runs
+from factstore.storage.schema import runs
 from factstore.text.ids import new_id
 from factstore.text.normalise import storable
 
@@ -82,9 +82,3 @@ def undone(tx: Tx, kind: str) -> set[str]:
             tx.select(runs, runs.c.id).where(runs.c.kind == kind, runs.c.undone_by.is_not(None))
         )
     }
-
-
-def eventful(tx: Tx, limit: int) -> list[Run]:
-    """Return the runs that proposed something or called a model, newest first."""
-    proposed = exists().where(proposals.c.scope == runs.c.scope, proposals.c.run == runs.c.id)
-    return [Run(*row) for row in tx.all(_select(tx).where(proposed | (runs.c.model_calls > 0)).limit(limit))]
