@@ -6,19 +6,13 @@ Each repository has 20 sessions. Each run is a new process.
 """
 
 import json
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import compare, interleaved, python
+from measure import children_time, compare, interleaved, python
 
 SESSIONS = 20
-
-
-def processor_time():
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 def user_with(count, home):
@@ -43,5 +37,5 @@ def user_with(count, home):
 
 with tempfile.TemporaryDirectory() as scratch:
     users = {"1 project": user_with(1, Path(scratch, "a")), "50 projects": user_with(50, Path(scratch, "b"))}
-    compare("Nothing new, processor time", interleaved(users, 7, processor_time), "1 project")
+    compare("Nothing new, processor time", interleaved(users, 7, children_time), "1 project")
     compare("Nothing new, elapsed time", interleaved(users, 7), "1 project")
