@@ -110,6 +110,8 @@ class AsyncRuns(_Twin[Runs]):
 
 class AsyncScopes(_Twin[Scopes]):
     list = _in_a_thread(Scopes.list)
+    status = _in_a_thread(Scopes.status)
+    merge = _in_a_thread(Scopes.merge)
     erase = _in_a_thread(Scopes.erase)
 
 

@@ -50,6 +50,7 @@ from factstore.records.messages import (
     Session,
 )
 from factstore.records.runs import Change, Planned, Proposal, Report, Run, RunDiff, Verdict
+from factstore.records.scopes import Merged, ScopeStatus
 from factstore.records.shown import Results, SearchMode, public_fields
 from factstore.records.status import ModelChoice, StoreStatus, Table, Trouble
 
@@ -86,6 +87,7 @@ __all__ = [
     "Imported",
     "Ingested",
     "Kind",
+    "Merged",
     "Message",
     "ModelChoice",
     "Note",
@@ -99,6 +101,7 @@ __all__ = [
     "Role",
     "Run",
     "RunDiff",
+    "ScopeStatus",
     "Scrubbed",
     "SearchMode",
     "Session",

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from typing import Any, Literal, SupportsIndex, TypeVar, get_type_hints, overload
 
+from factstore.errors import BadInputError
 from factstore.records.frame_form import rows_as_frame
 from factstore.records.text_form import for_a_terminal
 
@@ -36,7 +37,7 @@ class Shown:
 class Results(Shown, list[T]):
     """A list of records. A slice of it is a `Results` too."""
 
-    total: int | None = None  # of a search that was asked for it: the matches on all pages
+    total: int | None = None  # the items on all pages; a search counts them only if it is asked to
     note: str | None = None  # of a search: why the embedder was not used
     _record: type[T] | None = None  # gives the columns where there is no item to go by
 
@@ -63,6 +64,15 @@ class Results(Shown, list[T]):
         types, names = get_type_hints(record), public_fields(record)
         rows = [[getattr(item, name) for name in names] for item in self]
         return rows_as_frame(rows, {name: types[name] for name in names})
+
+
+def page_of(results: Results[T], limit: int | None, offset: int) -> Results[T]:
+    """Cut a page out of a whole list, whose length becomes the page's `total`."""
+    if offset < 0 or (limit or 0) < 0:
+        raise BadInputError("Neither `limit` nor `offset` can be negative. Use 0 or more.")
+    page = results[offset:][:limit]
+    page.total = len(results)
+    return page
 
 
 def results_of(record: type[T] | None, items: Iterable[T]) -> Results[T]:

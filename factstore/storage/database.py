@@ -208,8 +208,12 @@ class Database:
     def write(self) -> AbstractContextManager[Tx]:
         return nullcontext(self.within) if self.within else self._transaction(write=True)
 
+    def write_all_scopes(self) -> AbstractContextManager[Tx]:
+        """Lock the whole store, so that `replace(tx, scope=…)` may write too."""
+        return self._transaction(write=True, all_scopes=True)
+
     @contextmanager
-    def _transaction(self, *, write: bool) -> Iterator[Tx]:
-        with self.backend.transaction(write=write, scope=self.scope) as connection:
+    def _transaction(self, *, write: bool, all_scopes: bool = False) -> Iterator[Tx]:
+        with self.backend.transaction(write=write, scope=None if all_scopes else self.scope) as connection:
             branch = None if write else self.branch
             yield Tx(connection, self.backend, self.scope, self.redact, self.decays, self.clock, branch)

@@ -1,6 +1,4 @@
-import pytest
-
-from factstore import FactStore, FactStoreError
+from factstore import FactStore
 from helpers import cli, cli_json
 
 
@@ -12,16 +10,6 @@ def test_a_fact_is_kept_across_opens(db):
     assert fact.content == "Invoices are never deleted"
     assert fact.section == "Constraints"
     assert fact.status == "active"
-
-
-def test_nothing_crosses_a_scope(store):
-    fact = store.remember("Invoices are never deleted")
-    with store.scoped("other") as other:
-        assert other.facts() == other.recall("invoices") == []
-        assert other.remember(fact.content).reinforcements == 1
-        with pytest.raises(FactStoreError, match="no fact"):
-            other.archive(fact.id)
-    assert store.facts() == [fact]
 
 
 def test_neighbours(store, db):

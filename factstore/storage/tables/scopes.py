@@ -29,6 +29,11 @@ def waiting(tx: Tx) -> list[tuple[str, str, int, datetime]]:
     return tx.all(query.where(work.c.kind == "window", ~work.c.parked).group_by(work.c.scope, work.c.session))
 
 
+def last_message_at(tx: Tx) -> datetime | None:
+    time: datetime | None = tx.connection.scalar(tx.select(s.sessions, func.max(s.sessions.c.ended_at)))
+    return time
+
+
 def erase(tx: Tx) -> None:
     """Delete all of the scope. Facts and messages go first, since the index needs their text to remove them."""
     for row in tx.all(tx.select(s.facts, s.facts.c.id)):
