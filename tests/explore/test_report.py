@@ -205,6 +205,19 @@ def test_stored_text_stays_text_and_titles_lose_their_markdown(page, store):
     assert len(search(page, "</script> [31m")) == 1
 
 
+def test_branches_metadata_and_expiry_show(page, store):
+    store.remember("The queue is Kafka", branch="spike")
+    store.remember("Support is on call", metadata={"plan": "gold"}, expires=NOW + timedelta(days=9))
+    page.goto(f"{report(store)}#facts?status=all")
+    page.select_option("[name=branch]", "spike")
+    assert listed(page) == ["The queue is Kafka"]
+    page.select_option("[name=branch]", "")
+    assert search(page, "gold") == ["Support is on call"]
+    follow(page, "Support is")
+    expect(card(page, "Metadata")).to_contain_text('"plan": "gold"')
+    expect(page.locator("h1 + .meta")).to_contain_text(f"until {(NOW + timedelta(days=9)).day} ")
+
+
 def test_runs_count_only_what_changed_and_forgotten_text_is_gone(page, store):
     teach(store, "Deploys are on Friday", 5, session="s")
     repeat = teach(store, "Deploys are on Friday", 6, session="s", replaces=False)

@@ -3,7 +3,6 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from factstore.curation.review import Review
 from factstore.curation.status import status
 from factstore.explore.masking import masked
 from factstore.explore.report import rows
-from factstore.explore.report.rows import Row, minute
+from factstore.explore.report.rows import Row, minute, picked
 from factstore.ingest.discovering import Survey
 from factstore.ledger.reading import live_edges
 from factstore.project.locations import Server
@@ -40,6 +39,7 @@ def read(runtime: Runtime) -> tuple[Row, dict[str, list[Row]]]:
         refused = [*proposals.held(tx), *proposals.rejected(tx)]
         changed = changes(tx, EARLIEST)
         links, known = edges.listed(tx), branches.listed(tx).values()
+        branch = branches.get(tx, tx.branch)
     (all_facts, history, drawn), told, ran, refused = masked(runtime, (stored, told, ran, refused))
     by_id = {fact.id: fact for fact in all_facts}
     happened = rows.event_rows(
@@ -56,6 +56,7 @@ def read(runtime: Runtime) -> tuple[Row, dict[str, list[Row]]]:
     overview = masked(runtime, _state(runtime)) | {
         "made": minute(now),
         "sections": _sections(runtime.settings.sections, all_facts),
+        "branch": branch and branch.name,
         "deleted_branches": sorted({b.name for b in known} - {b.name for b in known if not b.gone_at}),
         "recent": Counter(change.kind for change in news),
         "news": [rows.change_row(change) for change in masked(runtime, news[::-1][:_MOST_NEWS])],
@@ -66,7 +67,7 @@ def read(runtime: Runtime) -> tuple[Row, dict[str, list[Row]]]:
     return overview, {
         "facts": [rows.fact_row(fact) for fact in latest_first],
         "events": happened,
-        "edges": [asdict(edge) for edge in drawn],
+        "edges": [picked(edge, "source target relation description") for edge in drawn],
         "episodes": [rows.episode_row(episode) for episode in told],
         "runs": [rows.run_row(run, verdicts) for run in ran],
         "stopped": stopped[:_MOST_STOPPED],
@@ -83,9 +84,8 @@ def _state(runtime: Runtime) -> Row:
         name = location.schema if isinstance(location, Server) else Path(location).stem
         problems = found.problems
     to_review = Review(runtime).list()
-    copied = "scope facts edges episodes sessions pending parked hook_error daily_cap".split()
     run = found.last_run
-    return {key: getattr(found, key) for key in copied} | {
+    return picked(found, "scope facts episodes pending hook_error daily_cap") | {
         "name": name,
         "options": "" if found.scope == "default" else f" --scope {shlex.quote(found.scope)}",
         "problems": problems,
@@ -93,7 +93,7 @@ def _state(runtime: Runtime) -> Row:
         "to_review": len(to_review),
         "review": [
             # What a teammate has had forgotten is not passed on.
-            asdict(item) | ({"content": ""} if item.kind == "erasure" else {})
+            picked(item, "id kind content reason quote") | ({"content": ""} if item.kind == "erasure" else {})
             for item in to_review[:_MOST_TO_REVIEW]
         ],
     }

@@ -1,8 +1,8 @@
 """Turns records into the rows that the report's script reads."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -23,13 +23,20 @@ def minute(time: datetime) -> str:
     return time.isoformat()[:16]
 
 
+def picked(record: object, names: str) -> Row:
+    """Return the named fields. Only what the page shows goes into a file that may be sent to others."""
+    return {name: getattr(record, name) for name in names.split()}
+
+
 def fact_row(fact: Fact) -> Row:
     names = (
         "id content section status reinforcements superseded_by pinned path branch imported by_agent disputed"
     )
-    return {name: getattr(fact, name) for name in names.split()} | {
+    return picked(fact, names) | {
         "conflicts": tuple(fact.conflicts),
         "said_at": minute(fact.said_at),
+        "expires_at": fact.expires_at and minute(fact.expires_at),
+        "metadata": json.dumps(fact.metadata, ensure_ascii=False, indent=1) if fact.metadata else None,
     }
 
 
@@ -72,7 +79,8 @@ def event_rows(
 
 
 def change_row(change: FactChange) -> Row:
-    return asdict(change) | {"changed_at": minute(change.changed_at)}
+    row = picked(change, "kind id old new old_id section branch session title run")
+    return row | {"changed_at": minute(change.changed_at)}
 
 
 def _kinds_of_statement(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
@@ -95,7 +103,7 @@ def stopped_rows(proposals: Iterable[Proposal]) -> list[Row]:
     for p in sorted(proposals, key=lambda proposal: -proposal.id):
         groups[p.run, p.verdict, p.type, p.target, sameness(p.content), p.reason].append(p)
     return [
-        {name: getattr(group[0], name) for name in ("run", "verdict", "type", "target", "reason", "session")}
+        picked(group[0], "run verdict type target reason session")
         | {name: shorten(getattr(group[0], name), _TEXT_LENGTH) for name in ("content", "quote")}
         | {"times": len(group)}
         for group in groups.values()
@@ -103,11 +111,12 @@ def stopped_rows(proposals: Iterable[Proposal]) -> list[Row]:
 
 
 def run_row(run: Run, stopped: Counter[tuple[str, str]]) -> Row:
-    row = asdict(run) | {"started_at": minute(run.started_at), "errors": tuple(dict.fromkeys(run.errors))}
-    row["unfinished"] = row.pop("finished_at") is None
+    row = picked(run, "id kind model model_calls input_tokens output_tokens cost undone_by")
+    row |= {"started_at": minute(run.started_at), "unfinished": run.finished_at is None}
+    row["errors"] = tuple(dict.fromkeys(run.errors))
     return row | {verdict: stopped[run.id, verdict] for verdict in ("held", "rejected")}
 
 
 def episode_row(episode: Episode) -> Row:
-    row = {name: getattr(episode, name) for name in ("title", "text", "author", "outcome")}
+    row = picked(episode, "title text author outcome")
     return row | {"id": episode.session, "ended_at": minute(episode.ended_at)}

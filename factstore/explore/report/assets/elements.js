@@ -28,7 +28,6 @@ const link = (view, settings, ...children) => h("a", { href: address(view, setti
 const number = (n) => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
 const counted = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const joined = (items, between) => items.filter(Boolean).flatMap((item, n) => (n ? [between, item] : [item]));
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const dayAndMonth = (time) => `${Number(time.slice(8, 10))} ${MONTHS[time.slice(5, 7) - 1]}`;

@@ -16,7 +16,8 @@ function showView() {
     h("a", { href: address(tab.name), "aria-current": tab === current ? "page" : null },
       capital(tab.name), tab.count && h("small", number(tab.count)));
   fill(header,
-    h("p.name", h("b", overview.name), overview.scope === "default" ? " memory" : ` memory of ${overview.scope}`),
+    h("p.name", h("b", overview.name), overview.scope === "default" ? " memory" : ` memory of ${overview.scope}`,
+      overview.branch && `, on branch ${overview.branch}`),
     h("nav", { "aria-label": "Views" }, TABS.map(tabLink)),
   );
   fill(main, (view === current.item ? current.page : current.list)(Object.fromEntries(new URLSearchParams(query))));

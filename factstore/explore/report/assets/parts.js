@@ -10,6 +10,7 @@ const STATUSES = {
   superseded: "Replaced",
   archived: "Archived",
   unmerged: "Only on another branch",
+  expired: "Expired",
   undone: "Undone",
 };
 
@@ -25,7 +26,7 @@ function marksOf(fact) {
     fact.by_agent && tag("Written by the agent"),
     fact.path && h("code", fact.path),
     fact.branch && `on branch ${branchName(fact.branch)}`,
-    fact.expires_at && [fact.expires_at > overview.made ? "expires " : "expired ", day(fact.expires_at)],
+    fact.expires_at && ["until ", day(fact.expires_at)],
     fact.reinforcements > 1 && `said in ${number(fact.reinforcements)} sessions`,
     fact.imported && "imported",
   ];

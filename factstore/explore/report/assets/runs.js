@@ -2,6 +2,7 @@
 
 const changesOf = (run) => changesAmong(eventsOfRun(run.id));
 const revertedBy = (run) => changesAmong(eventsUndoneBy(run.id));
+const sessionsOf = (run) => distinct([...eventsOfRun(run.id), ...stoppedInRun(run.id)].map((row) => row.session));
 
 function runsView(settings) {
   if (!runs().length) {
@@ -39,10 +40,14 @@ function runMarks(run) {
 }
 
 function runRow(run) {
-  const changes = changesOf(run);
+  const [first, second] = changesOf(run);
+  const sessions = sessionsOf(run);
+  const subject = first && !second
+    ? [factLink(first.fact), first.relation && [" ", h("i", relationOf(first)), " ", factLink(first.other)]]
+    : sessions.length && [sessionLink(sessions[0]), sessions.length > 1 && ` and ${counted(sessions.length - 1, "other session")}`];
   return [
     h("a.text.title", { href: address("run", { id: run.id }) }, capital(run.kind)),
-    changes.length === 1 && h("div.second", factLink(changes[0].fact)),
+    subject && h("div.second", subject),
     meta(moment(run.started_at), runMarks(run)),
   ];
 }
@@ -51,12 +56,12 @@ function runView({ id }) {
   const run = runWith(id);
   if (!run) return notFound("run", "runs");
   const [changes, reverted, refused] = [changesOf(run), revertedBy(run), stoppedInRun(id)];
-  const sessions = distinct([...eventsOfRun(id), ...refused].map((row) => row.session));
+  const sessions = sessionsOf(run);
   const left = run.held + run.rejected - refused.length;
   const canUndo = changes.length && !run.undone_by && !["undo", "forget"].includes(run.kind);
   return [
     h("p.crumb", link("runs", {}, "Runs")),
-    h("h1.statement", `${capital(run.kind)} of `, moment(run.started_at)),
+    h("h1.statement", `${capital(run.kind)}, `, moment(run.started_at)),
     meta(`run ${id}`, runMarks(run)),
     h("div.columns",
       h("div",
