@@ -3,11 +3,13 @@
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
 from factstore.cli.chosen_projects import one_project
 from factstore.cli.common import PARTLY_DONE, Call, command, say
+from factstore.cli.metadata import metadata
 from factstore.errors import BadInputError, TranscriptError
 from factstore.records import Ingested
 from factstore.store import FactStore, runtime_of
@@ -22,15 +24,14 @@ from factstore.text.normalise import counted, shorten
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path))
 @click.option("--session", metavar="NAME", help="The conversation's name. Default: the one in the input.")
 @click.option("--append", is_flag=True, help="Take every message of a list as new.")
+@metadata
 @one_project
-def ingest(
-    call: Call, paths: tuple[Path, ...], session: str | None, append: bool, project: str | None
-) -> None:
+def ingest(call: Call, paths: tuple[Path, ...], project: str | None, **arguments: Any) -> None:
     """Store files, folders, standard input (-), or else this project's sessions. It calls no model."""
-    if not paths and (session is not None or append):
-        raise click.UsageError("--session and --append need a file, or - for standard input.")
+    if not paths and (arguments["session"] is not None or arguments["append"] or arguments["metadata"]):
+        raise click.UsageError("--session, --append and --metadata need a file, or - for standard input.")
     store = call.open(create=True, project=project)
-    ingested = _named(store, paths, session, append=append) if paths else _discovered(store)
+    ingested = _named(store, paths, arguments) if paths else _discovered(store)
     text = (
         f"Stored {counted(ingested.messages, 'new message')} in {counted(len(ingested.sessions), 'session')}."
     )
@@ -42,12 +43,12 @@ def ingest(
     sys.exit(PARTLY_DONE if ingested.errors else 0)
 
 
-def _named(store: FactStore, paths: tuple[Path, ...], session: str | None, *, append: bool) -> Ingested:
+def _named(store: FactStore, paths: tuple[Path, ...], arguments: dict[str, Any]) -> Ingested:
     """Read each path. One that cannot be read stops no other."""
     results, unreadable = [], []
     for path in paths:
         try:
-            results.append(store.ingest(path, session, append=append))
+            results.append(store.ingest(path, **arguments))
         except TranscriptError as error:
             unreadable.append(str(error))
     if not results:

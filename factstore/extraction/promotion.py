@@ -153,7 +153,7 @@ def _learned(tx: Tx, name: str, first: int, last: int) -> list[Piece]:
             fact.content,
         )
         for number, fact in found
-        if fact.status == "active" and not fact.given_path
+        if fact.status == "active" and not (fact.given_path or fact.expires_at)
     ]
 
 

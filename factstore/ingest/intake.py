@@ -16,6 +16,7 @@ from factstore.records import Ingested
 from factstore.storage.database import Database
 from factstore.storage.tables import files
 from factstore.storage.tables.files import Seen
+from factstore.text.metadata import Metadata, as_metadata, redacted
 from factstore.text.normalise import counted, digest
 from factstore.text.times import BEGINNING
 from factstore.transcripts import databases, discovery
@@ -26,19 +27,25 @@ _MOST_ERRORS = 10  # from one file
 
 
 def ingest(
-    db: Database, source: os.PathLike[str] | Iterable[Any], session: str | None, *, append: bool
+    db: Database,
+    source: os.PathLike[str] | Iterable[Any],
+    session: str | None,
+    *,
+    append: bool,
+    metadata: object = None,
 ) -> Ingested:
     """Store a file, a folder or a list of messages, as `FactStore.ingest` describes."""
     if isinstance(source, str | bytes):  # a client may have sent it, so it must not open a file
         raise TranscriptError("`ingest` takes no string. Pass Path(...) for a file, or a list of messages.")
+    given = redacted(as_metadata(metadata), db.redact)
     if not isinstance(source, os.PathLike):
-        return read_list(db, source, session, append=append)
+        return read_list(db, source, session, append=append, metadata=given)
     path = Path(source).expanduser()
     if session or append:
         if path.is_dir():
             raise TranscriptError(f"{path} is a folder. With `session` or `append`, name one file.")
-        return read_file(db, path, session, append=append)
-    intake = Intake(db)
+        return read_file(db, path, session, append=append, metadata=given)
+    intake = Intake(db, metadata=given)
     intake.read_paths([path])
     return Ingested(intake.messages, list(intake.sessions), intake.errors, dict(intake.unknown))
 
@@ -50,6 +57,7 @@ class Intake:
     db: Database
     since: datetime | None = None
     cancel: threading.Event | None = None
+    metadata: Metadata | None = None  # of the new messages
     messages: int = 0
     sessions: dict[str, None] = field(default_factory=dict)
     in_files: set[str] = field(default_factory=set)  # the sessions of every file, changed or not
@@ -100,7 +108,7 @@ class Intake:
             for found in discovery.stat(str(path.absolute()), skipped):
                 self._read_if_changed(found, seen.get(digest(found.name)))
         else:  # a pipe, or a database whose WAL hides its changes: always read
-            self._add(read_file(self.db, path, since=self.since))
+            self._add(read_file(self.db, path, since=self.since, metadata=self.metadata))
         self.errors += map(cannot_read, skipped)
 
     def _read_if_changed(self, found: Found, seen: Seen | None) -> None:
@@ -113,7 +121,14 @@ class Intake:
             return
         if (self.since and found.modified < self.since.timestamp()) or (self.cancel and self.cancel.is_set()):
             return
-        read = read_file(self.db, Path(found.path), part=found.part, since=self.since, cwd=seen and seen.cwd)
+        read = read_file(
+            self.db,
+            Path(found.path),
+            part=found.part,
+            since=self.since,
+            cwd=seen and seen.cwd,
+            metadata=self.metadata,
+        )
         self._add(replace(read, errors=read.errors[reported:]))
         seen_now = Seen(found.stamp, seen and seen.cwd, read_from, len(read.errors), seen and seen.worked_in)
         with self.db.write() as tx:

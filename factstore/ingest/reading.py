@@ -20,6 +20,7 @@ from factstore.records import Ingested
 from factstore.storage.database import Database
 from factstore.storage.tables import files, lists
 from factstore.text import wrapper
+from factstore.text.metadata import Metadata
 from factstore.text.normalise import digest, session_name, shorten
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
@@ -40,6 +41,7 @@ def read_file(
     part: str = "",
     since: datetime | None = None,
     cwd: str | None = None,
+    metadata: Metadata | None = None,
 ) -> Ingested:
     """Store a transcript, or a file that holds a list.
 
@@ -54,7 +56,7 @@ def read_file(
         entries = _with_content(reader.read(source))
         opening = list(islice(entries, 1))
         entries = chain(opening, entries)
-        writer = Writer(db, reader.AGENT, from_file=True, since=since)
+        writer = Writer(db, reader.AGENT, from_file=True, since=since, metadata=metadata)
         if opening and opening[0].key is None:
             file = f"{path.absolute()}#{part}" if str(path) != "-" and path.is_file() else None
             listed = outline(entries) if file else list(entries)
@@ -105,7 +107,14 @@ def take_back(db: Database, messages: Iterable[Any], session: str) -> None:
         void_messages(tx, session, [latest[mark] for mark in marks if mark in latest])
 
 
-def read_list(db: Database, messages: Iterable[Any], session: str | None, *, append: bool) -> Ingested:
+def read_list(
+    db: Database,
+    messages: Iterable[Any],
+    session: str | None,
+    *,
+    append: bool,
+    metadata: Metadata | None = None,
+) -> Ingested:
     session = None if session is None else session_name(session)
     entries = list(_with_content(message_list.read_objects(messages)))
     with ExitStack() as stack:
@@ -113,7 +122,7 @@ def read_list(db: Database, messages: Iterable[Any], session: str | None, *, app
         # would keep other writers waiting, and is a history, which can safely be sent again.
         if len(entries) <= BATCH_ENTRIES:
             db = replace(db, within=stack.enter_context(db.write()))
-        writer = Writer(db, message_list.AGENT, from_file=False)
+        writer = Writer(db, message_list.AGENT, from_file=False, metadata=metadata)
         _store_list(db, writer, entries, entries, session, append=append, file=None)
     return Ingested(writer.added, list(writer.first_added), [], {})
 

@@ -12,6 +12,7 @@ from factstore.records import SPEECH, Kind
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import messages, sessions, work
 from factstore.text import typed
+from factstore.text.metadata import Metadata
 from factstore.text.normalise import LONGEST_NAME, storable
 from factstore.transcripts import message_list
 from factstore.transcripts.entry import Entry
@@ -28,12 +29,20 @@ Row = dict[str, Any]
 class Writer:
     """Stores the entries of one file or list, and counts the new ones."""
 
-    def __init__(self, db: Database, agent: str, *, from_file: bool, since: datetime | None = None) -> None:
+    def __init__(
+        self,
+        db: Database,
+        agent: str,
+        *,
+        from_file: bool,
+        since: datetime | None = None,
+        metadata: Metadata | None = None,
+    ) -> None:
         self.added = 0
         self.first_added: dict[str, int] = {}  # the id of the first new message, by session
         self.sessions: set[str] = set()  # all that were met, with new messages or without
         self._db, self._agent, self._from_file = db, agent, from_file
-        self._since = since
+        self._since, self._metadata = since, metadata or {}
         self._redact_name = cache(db.redact)  # names and paths repeat
 
     def write(self, entries: Iterable[Entry]) -> None:
@@ -122,6 +131,7 @@ class Writer:
             "sealed": False,
             "dropped": False,
             "text": text,
+            "metadata": self._metadata,
         }
 
     def _when(self, stamp: datetime | None) -> tuple[datetime, datetime | None, int]:

@@ -12,7 +12,7 @@ from factstore.text.terms import terms
 
 def passing(tx: Tx, where: Where) -> list[Message]:
     """Return the notes that pass the filter, newest first. They belong to no session."""
-    if where.session or where.dropped or where.role not in (None, "system"):
+    if where.session or where.dropped or where.metadata or where.role not in (None, "system"):
         return []
     return [
         note

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from textwrap import indent
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from factstore.errors import BadInputError
 from factstore.records.shown import PRIVATE, Shown
@@ -113,6 +113,7 @@ class Message(Shown):
     branch: str | None  # the git branch
     failed: bool  # the tool reported an error
     utc_offset: int | None = field(default=None, kw_only=True)  # the speaker's, in minutes, if it is known
+    metadata: dict[str, Any] = field(default_factory=dict, kw_only=True, hash=False)  # as given to `ingest`
 
     @property
     def said_on(self) -> date:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -18,9 +19,10 @@ _GIVEN_ELSEWHERE = """WITH given_facts AS (
     SELECT scope, :session AS session, :reader AS reader, TRUE AS in_context,
         given.id, facts.id AS fact, given.value AS in_briefing
     FROM json_each(:given) given CROSS JOIN facts ON facts.scope = :scope AND facts.id = given.key)"""
+_IN_TIME = "coalesce(expires_at, :now) >= :now"
 # The facts as they stand on a branch, with the columns that the questions need.
 _CHANGED = "branch_facts.scope = :scope AND branch_id = :view"
-_COLUMNS = "{0}.status, {0}.pinned, {0}.path, {0}.path_inferred, facts.scope, facts.number, id, section"
+_COLUMNS = "{0}.status, {0}.pinned, {0}.path, {0}.path_inferred, {0}.expires_at, facts.scope, facts.number, id, section"
 _ON_BRANCH = f"""(
     SELECT {_COLUMNS.format("facts")} FROM facts WHERE number NOT IN (SELECT number FROM branch_facts WHERE {_CHANGED})
     UNION ALL SELECT {_COLUMNS.format("branch_facts")} FROM branch_facts CROSS JOIN facts
@@ -54,7 +56,7 @@ class HookQueries(NamedTuple):
 
     def _column(self, statement: str, **parameters: Any) -> list[Any]:
         given = {"scope": self.scope, "view": self.branch, **self.audience._asdict(), **parameters}
-        return [row[0] for row in self.run(statement, given)]
+        return [row[0] for row in self.run(statement, given | {"now": time.time_ns() // 1000})]
 
     def _facts(self, column: str, condition: str, **parameters: Any) -> list[Any]:
         return self._column(
@@ -86,7 +88,11 @@ class HookQueries(NamedTuple):
         return self._replace(run=lambda query, values: self.run(f"{_GIVEN_ELSEWHERE} {query}", values | more))
 
     def has_rules(self) -> bool:
-        return bool(self._facts("1", "status = 'active' AND (pinned OR section = 'Constraints') LIMIT 1"))
+        return bool(
+            self._facts(
+                "1", f"status = 'active' AND {_IN_TIME} AND (pinned OR section = 'Constraints') LIMIT 1"
+            )
+        )
 
     def count_facts(self) -> int:
         return int(self._column("SELECT count(*) FROM facts WHERE scope = :scope")[0])
@@ -98,13 +104,14 @@ class HookQueries(NamedTuple):
         return bool(self._column(f"{_GIVEN} LIMIT 1"))
 
     def has_more_to_give(self) -> bool:
-        return bool(self._facts("1", f"status = 'active' AND id NOT IN ({_GIVEN}) LIMIT 1"))
+        return bool(self._facts("1", f"status = 'active' AND {_IN_TIME} AND id NOT IN ({_GIVEN}) LIMIT 1"))
 
     def retired(self) -> list[str]:
         """Return the ids of the facts that the audience was given, and that no longer hold."""
-        changed = f"SELECT status FROM branch_facts WHERE {_CHANGED} AND branch_facts.number = facts.number"
-        status = f"coalesce(({changed}), status)" if self.branch else "status"
-        is_active = f"SELECT 1 FROM facts WHERE scope = :scope AND id = given.fact AND {status} = 'active'"
+        usual = f"status = 'active' AND {_IN_TIME}"
+        changed = f"SELECT {usual} FROM branch_facts WHERE {_CHANGED} AND branch_facts.number = facts.number"
+        holds = f"coalesce(({changed}), {usual})" if self.branch else usual
+        is_active = f"SELECT 1 FROM facts WHERE scope = :scope AND id = given.fact AND {holds}"
         return self._column(f"{_GIVEN} AND NOT EXISTS ({is_active}) ORDER BY given.id")
 
     def not_given(self, numbers: Iterable[int]) -> list[int]:
@@ -124,7 +131,9 @@ class HookQueries(NamedTuple):
 
     def not_pointed_out(self, numbers: Iterable[int]) -> list[int]:
         """Return those of the facts that hold, and that the audience has had in a briefing at most."""
-        is_wanted = f"status || '' = 'active' AND id NOT IN ({_GIVEN} AND NOT given.in_briefing)"
+        is_wanted = (
+            f"status || '' = 'active' AND {_IN_TIME} AND id NOT IN ({_GIVEN} AND NOT given.in_briefing)"
+        )
         return self._facts("number", f"{_among(numbers)} AND {is_wanted}")
 
 

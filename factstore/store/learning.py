@@ -23,7 +23,12 @@ TaskState = Literal["running", "pending", "waiting"]
 
 class Learning(HasRuntime):
     def ingest(
-        self, source: os.PathLike[str] | Iterable[Any], session: str | None = None, *, append: bool = False
+        self,
+        source: os.PathLike[str] | Iterable[Any],
+        session: str | None = None,
+        *,
+        append: bool = False,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Ingested:
         """Store a conversation, and leave what is new in it pending for `extract`. It needs no model.
 
@@ -32,16 +37,17 @@ class Learning(HasRuntime):
                 whole history again.
             session: The conversation's name. Default: the one in the transcript, or the one that the list continues.
             append: Take every message of the list as new.
+            metadata: Your own keys with JSON values, for the new messages and the facts that are learned from them.
 
         Returns:
             How many messages were new, and the lines that could not be read.
 
         Raises:
-            BadInputError: `source` is a string, cannot be read, or is not a conversation.
+            BadInputError: `source` is a string, cannot be read, or is not a conversation, or `metadata` is not JSON.
         """
         from factstore.ingest.intake import ingest
 
-        ingested = ingest(self._runtime.db, source, session, append=append)
+        ingested = ingest(self._runtime.db, source, session, append=append, metadata=metadata)
         self._runtime.vectors.catch_up(self._runtime.db, "messages")
         return ingested
 

@@ -83,6 +83,14 @@ def redacted(value: Any, redact: Redactor, key: str = "") -> Any:
     return value if text == str(value) else text
 
 
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+
+
 def entries(metadata: Metadata) -> Iterator[tuple[str, str]]:
     """Yield each key with each of its values, as the index has them. A list has several, and an object none."""
     for key, value in metadata.items():

@@ -1,6 +1,6 @@
 """numpy's arithmetic for ranking by meaning, on one corpus's vectors in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,9 @@ class Matrix:
     def total(self) -> tuple[int, Vectors]:
         return len(self._numbers), self._sum.astype(np.float32)
 
-    def closest(self, query: Vectors, centre: Vectors, least: float, count: int) -> dict[int, float]:
+    def closest(
+        self, query: Vectors, centre: Vectors, least: float, count: int, among: Collection[int] | None = None
+    ) -> dict[int, float]:
         rows = self._rows[: len(self._numbers)]
         # The dot products are expanded, so that the rows need no centred copy.
         if self._centre != centre.tobytes():
@@ -63,6 +65,8 @@ class Matrix:
             plain = rows @ query
         centred = query - centre
         places = np.flatnonzero(plain >= least)
+        if among is not None:
+            places = np.intersect1d(places, [self._places.get(n, -1) for n in among]).astype(np.intp)
         dots = plain[places] - self._along_centre[places] - centre @ centred
         cosines = dots / self._lengths[places] / max((centred @ centred) ** 0.5, _TINY)
         if len(places) > count:

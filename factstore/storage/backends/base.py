@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from typing import Any, Final, Literal
@@ -40,10 +40,13 @@ class TextIndex(ABC):
         """Remove rows. They must come with the terms that they were added with."""
 
     @abstractmethod
-    def best(self, words: Sequence[str], limit: int, needed: Sequence[str]) -> dict[int, float]:
+    def best(
+        self, words: Sequence[str], limit: int, needed: Sequence[str], among: Collection[int] | None
+    ) -> dict[int, float]:
         """Return the BM25 scores of the best rows that have any of the words. Higher is better.
 
         If some of the words are `needed`, only the rows that have one of those are scored.
+        With `among`, only the rows with those numbers are.
         """
 
     @abstractmethod

@@ -1,6 +1,6 @@
 """PostgreSQL's full-text index, which finds and ranks the same rows as SQLite's FTS5."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from factstore.storage.backends import stems
@@ -28,7 +28,8 @@ SELECT number, sum(
     * cardinality(array_positions(%(stems)s::text[], lexeme))
     ORDER BY lexeme
 ) AS score
-FROM found, scope GROUP BY number HAVING bool_or(lexeme = ANY(%(needed)s::text[]))
+FROM found, scope WHERE %(among)s::bigint[] IS NULL OR number IN (SELECT unnest(%(among)s::bigint[]))
+GROUP BY number HAVING bool_or(lexeme = ANY(%(needed)s::text[]))
 ORDER BY score DESC, number DESC LIMIT %(limit)s
 """
 _COUNTS = """
@@ -67,11 +68,14 @@ class GinIndex(TextIndex):
         statement = f"DELETE FROM {self.table} WHERE number = ANY(%s::bigint[])"
         self.driver.execute(statement, [[number for number, _ in rows]])
 
-    def best(self, words: Sequence[str], limit: int, needed: Sequence[str]) -> dict[int, float]:
+    def best(
+        self, words: Sequence[str], limit: int, needed: Sequence[str], among: Collection[int] | None
+    ) -> dict[int, float]:
         wanted, some = stems.in_order([" ".join(words), " ".join(needed or words)])
         asked = {"stems": wanted, "needed": some, "query": _any_of([stem] for stem in wanted)}
         found = self.driver.execute(
-            _BEST.format(table=self.table), {"scope": self.scope, "limit": limit, **asked}
+            _BEST.format(table=self.table),
+            {"scope": self.scope, "limit": limit, "among": None if among is None else list(among), **asked},
         )
         return dict(found.fetchall())
 

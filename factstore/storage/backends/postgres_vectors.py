@@ -1,6 +1,6 @@
 """pgvector's arithmetic for ranking by meaning. The policy is in vectors/ranking.py."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 _ROWS = "FROM vectors WHERE scope = %(scope)s AND corpus = %(corpus)s AND model = %(model)s"
@@ -9,6 +9,7 @@ _TOTAL = f"SELECT count(*), sum(vector)::real[] {_ROWS}"
 _CLOSEST = f"""
 SELECT number, 1 - ((vector - %(centre)s::vector) <=> (%(query)s::vector - %(centre)s::vector)) AS cosine
 {_ROWS} AND -(vector <#> %(query)s::vector) >= %(least)s
+AND (%(among)s::bigint[] IS NULL OR number IN (SELECT unnest(%(among)s::bigint[])))
 ORDER BY cosine DESC FETCH FIRST (%(count)s::bigint) ROWS WITH TIES
 """
 _MOST_ROWS = 2**62  # fits a bigint
@@ -26,13 +27,19 @@ class PgVectors:
         return count, total or []
 
     def closest(
-        self, query: Iterable[float], centre: Iterable[float], least: float, count: int
+        self,
+        query: Iterable[float],
+        centre: Iterable[float],
+        least: float,
+        count: int,
+        among: Collection[int] | None,
     ) -> dict[int, float]:
         asked = {
             "query": _text(query),
             "centre": _text(centre),
             "least": least,
             "count": min(count, _MOST_ROWS),
+            "among": None if among is None else list(among),
         }
         return dict(self._driver.execute(_CLOSEST, self._rows | asked).fetchall())
 

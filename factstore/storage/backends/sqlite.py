@@ -1,8 +1,9 @@
 """What is particular to SQLite, in a file or in memory: its errors and FTS5."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, cast
@@ -25,13 +26,18 @@ class Fts5(TextIndex):
         statement = f"INSERT INTO {self.table}({self.table}, rowid, terms) VALUES ('delete', ?, ?)"
         self.driver.executemany(statement, rows)
 
-    def best(self, words: Sequence[str], limit: int, needed: Sequence[str]) -> dict[int, float]:
+    def best(
+        self, words: Sequence[str], limit: int, needed: Sequence[str], among: Collection[int] | None
+    ) -> dict[int, float]:
         some = _any_of([word] for word in needed or words)
         others = _any_of([word] for word in words if word not in needed) if needed else ""
         search = f"SELECT rowid AS number, -bm25({self.table}) FROM {self.table} WHERE {self.table} MATCH ?"
-        queries = [some]
+        chosen = [] if among is None else [json.dumps(list(among))]
+        if chosen:  # with `+`, or FTS5 would search once for each number
+            search += " AND +rowid IN (SELECT value FROM json_each(?))"
+        queries = [some, *chosen]
         if others:  # FTS5 has no optional words, so the rows with and without them are searched apart
-            queries = [f"({some}) AND ({others})", some]
+            queries = [f"({some}) AND ({others})", *chosen, some, *chosen]
             search = f"""WITH mixed AS ({search}) SELECT * FROM mixed
                 UNION ALL {search} AND +rowid NOT IN (SELECT number FROM mixed)"""
         return dict(self.driver.execute(f"{search} ORDER BY 2 DESC, 1 DESC LIMIT ?", [*queries, limit]))

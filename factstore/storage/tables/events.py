@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Row, bindparam, exists, func, or_, select
 
 from factstore.records import LISTED, Event, Evidence, Status, Verb
+from factstore.records.facts import status_at
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import events, evidence, facts, runs
 from factstore.storage.tables.branches import in_view
@@ -30,7 +31,7 @@ _LAST_SAID = select(func.max(events.c.said_at)).where(
     events.c.scope == bindparam("scope"), events.c.subject.in_(_FAMILY), events.c.undone_by.is_(None)
 )
 _TAUGHT = (
-    select(facts.c.id, facts.c.status, facts.c.superseded_by, evidence.c.message)
+    select(facts.c.id, facts.c.status, facts.c.superseded_by, evidence.c.message, facts.c.expires_at)
     .select_from(evidence)
     .join(events, _WITH_EVIDENCE)
     .join(facts, (facts.c.scope == events.c.scope) & (facts.c.id == events.c.subject))
@@ -49,6 +50,10 @@ class Taught(NamedTuple):
     status: Status
     superseded_by: str | None
     message: int
+
+
+def _taught(tx: Tx, row: Row[Any]) -> Taught:
+    return Taught(row.id, status_at(tx.clock(), row.status, row.expires_at), row.superseded_by, row.message)
 
 
 def _event(row: Row[Any]) -> Event:
@@ -81,13 +86,13 @@ def taught_by_messages(tx: Tx, ids: Sequence[int]) -> dict[int, list[Taught]]:
     found = defaultdict(list)
     for row in tx.fetch(in_view(tx, _TAUGHT_BY_MESSAGES), ids=ids):
         if row.status in LISTED:
-            found[row.message].append(Taught(*row))
+            found[row.message].append(_taught(tx, row))
     return found
 
 
 def taught_by_session(tx: Tx, session: str) -> list[Taught]:
     rows = tx.fetch(in_view(tx, _TAUGHT_BY_SESSION), session=session)
-    return [Taught(*row) for row in rows if row.status in LISTED]
+    return [_taught(tx, row) for row in rows if row.status in LISTED]
 
 
 def of_branches(tx: Tx, ids: Collection[str]) -> list[Event]:

@@ -1,6 +1,6 @@
 """Finding rows by their words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 from factstore.storage.backends.base import LONGEST_PHRASE, Corpus, Indexed, TextIndex
@@ -30,9 +30,14 @@ def remove(tx: Tx, corpus: Corpus, rows: Indexed) -> None:
 
 
 def best(
-    tx: Tx, corpus: Corpus, words: Sequence[str], limit: int, needed: Sequence[str] = ()
+    tx: Tx,
+    corpus: Corpus,
+    words: Sequence[str],
+    limit: int,
+    needed: Sequence[str] = (),
+    among: Collection[int] | None = None,
 ) -> dict[int, float]:
-    return index(tx, corpus).best(_own(tx, words), min(limit, _MOST_ROWS), _own(tx, needed))
+    return index(tx, corpus).best(_own(tx, words), min(limit, _MOST_ROWS), _own(tx, needed), among)
 
 
 def counts(tx: Tx, corpus: Corpus, words: Sequence[str]) -> dict[str, int]:

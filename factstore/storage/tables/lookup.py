@@ -12,6 +12,8 @@ from factstore.records import ROLES, SPEECH, Kind, Message
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 from factstore.storage.tables.messages import as_message
+from factstore.storage.tables.metadata_index import message_matches
+from factstore.text.metadata import Selector
 from factstore.text.normalise import session_name
 
 _PAGE = 500  # rows
@@ -47,6 +49,7 @@ class Where:
     dropped: bool = False
     spoken: bool = False
     not_session: str | None = None
+    metadata: Selector | None = None
 
     def __post_init__(self) -> None:
         if self.role not in (None, *ROLES.values()):
@@ -69,6 +72,8 @@ class Where:
             found.append(c.dropped)
         if self.spoken:
             found += [c.kind.in_(SPEECH), ~c.subagent]
+        if self.metadata:
+            found.append(message_matches(self.metadata))
         return found
 
 

@@ -11,7 +11,7 @@ from factstore.records import ROLES, SPEECH, Evidence, Message
 from factstore.records.messages import local_date
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
-from factstore.storage.tables import fulltext, vectors
+from factstore.storage.tables import fulltext, metadata_index, vectors
 from factstore.text import typed
 from factstore.text.metadata import Metadata
 
@@ -74,6 +74,7 @@ def as_message(row: Row[Any]) -> Message:
         row.branch,
         row.failed,
         utc_offset=row.utc_offset,
+        metadata=row.metadata,
     )
 
 
@@ -180,6 +181,9 @@ def add(tx: Tx, rows: Sequence[dict[str, Any]]) -> tuple[int, list[int]]:
     tx.insert_all(messages, [row | {"position": n} for n, row in enumerate(rows, position + 1)])
     ids = [row.id for row in tx.all(of_session.where(messages.c.id > before).order_by(messages.c.id))]
     fulltext.add(tx, "messages", zip(ids, (row["terms"] for row in rows), strict=True))
+    metadata_index.add(
+        tx, "messages", {id: [row.get("metadata", {})] for id, row in zip(ids, rows, strict=True)}
+    )
     return before, ids
 
 
@@ -231,7 +235,8 @@ def mark_replaced(tx: Tx, ids: Collection[int]) -> None:
 
 def erase(tx: Tx, ids: Collection[int]) -> None:
     _unindex(tx, ids)
-    tx.update(messages, messages.c.id.in_(ids), text="", command=None, erased=True, sealed=True)
+    metadata_index.drop(tx, "messages", ids)
+    tx.update(messages, messages.c.id.in_(ids), text="", command=None, metadata={}, erased=True, sealed=True)
 
 
 def said_before(tx: Tx, time: datetime, spared: Condition | None, limit: int) -> list[int]:
