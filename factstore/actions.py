@@ -9,6 +9,7 @@ class Observe:
     section: str = ""
     quote: str = ""
     ref: str = ""  # by which a `Connect` of the same reply can name the new fact
+    expires: str = ""  # its last day
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,7 @@ class Supersede:
     section: str = ""
     quote: str = ""
     ref: str = ""
+    expires: str = ""
 
 
 @dataclass(frozen=True, slots=True)

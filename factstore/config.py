@@ -19,6 +19,7 @@ from factstore.project.places import user_file as user_file
 from factstore.project.refs import USUAL_DEFAULTS
 from factstore.project.root import Project
 from factstore.providers import is_local
+from factstore.text.budget import tokens
 
 SECTIONS = (
     "Architecture",
@@ -34,6 +35,7 @@ GLOBAL = ":global:"  # as a path, the user's global store
 LOCAL = "local:"  # marks an Ollama model that a repository chose, and that must prove to be on this machine
 
 _LARGEST_FILE = 1_000_000  # bytes
+_INSTRUCTIONS_ONE_IN = 8  # tokens of the context, at most
 
 # The keys that a repository's file may set. The others could send data, run programs, spend money or delete.
 _SHARED_KEYS = (
@@ -41,6 +43,7 @@ _SHARED_KEYS = (
     "episode_model",
     "judge",
     "sections",
+    "instructions",
     "context_tokens",
     "ceilings",
     "redact",
@@ -54,6 +57,7 @@ class RunSettings(TypedDict, total=False):
     """The settings that `extract` takes for one run. `None` leaves one as it is."""
 
     sections: Sequence[str] | None
+    instructions: str | None
     context_tokens: int | None
     parallel: int | None
     call_timeout: float | None
@@ -94,6 +98,7 @@ class Settings:
     episode_model: tuple[str, ...] = ()
     judge: tuple[str, ...] = ()  # the model itself
     sections: tuple[str, ...] = SECTIONS
+    instructions: str = ""  # tells the model what to keep and what to leave out
     context_tokens: int = 8000
     parallel: int = 1
     call_timeout: float = 600  # seconds for one model to answer one request, retries included
@@ -116,6 +121,10 @@ class Settings:
     def __post_init__(self) -> None:
         if self.context_tokens < 2000:
             raise BadInputError("`context_tokens` must be 2000 or more, to hold the prompt and a reply.")
+        if tokens(self.instructions) > self.context_tokens // _INSTRUCTIONS_ONE_IN:
+            raise BadInputError(
+                "`instructions` leave too little room for the conversation. Shorten them, or raise `context_tokens`."
+            )
         check_env(self.env)
         for name in self.ceilings:
             self.section(name)

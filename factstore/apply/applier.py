@@ -15,6 +15,7 @@ from factstore.records import BLANK, Evidence, Proposal
 from factstore.storage.tables import proposals
 from factstore.text.normalise import shorten
 from factstore.verify.checks import Ruling, check
+from factstore.verify.expiry import ends_at, expiry_of, local_time
 from factstore.verify.window import Window
 
 Checked = list[tuple[Action, Ruling]]
@@ -29,7 +30,17 @@ def check_all(actions: Iterable[Action], window: Window) -> Checked:
     actions = list(actions)
     refs = {ref for action in actions if (ref := getattr(action, "ref", ""))}
     checked = [(action, check(action, window, refs)) for action in actions]
+    checked = [(_in_the_speakers_zone(action, ruling, window), ruling) for action, ruling in checked]
     return sorted(checked, key=lambda pair: (e.message, e.start) if (e := pair[1].evidence) else _LAST)
+
+
+def _in_the_speakers_zone(action: Action, ruling: Ruling, window: Window) -> Action:
+    """Spell out the moment at which its fact expires, since only the window knows when the speaker's day ends."""
+    if not (isinstance(action, Observe | Supersede) and action.expires and (evidence := ruling.evidence)):
+        return action
+    quoted = (p.message for p in window.earlier + window.pieces if p.message.id == evidence.message)
+    end = ends_at(action.expires, next(map(local_time, quoted), evidence.said_at))
+    return replace(action, expires=end.isoformat() if end else "")
 
 
 def action_of(proposal: Proposal) -> Action:
@@ -42,9 +53,10 @@ def action_of(proposal: Proposal) -> Action:
     if content.endswith("…") and len(content) > _LONGEST_TEXT // 2:  # as `shorten` leaves it
         raise BadInputError("Its text was too long to be recorded whole. State the fact with `remember`.")
     source, *relation = content.removesuffix(target).split() or [""]
+    expires = proposal.expires_at.isoformat() if proposal.expires_at else ""
     actions: dict[str, Action] = {
-        "observe": Observe(content, proposal.section),
-        "supersede": Supersede(target, content, proposal.section),
+        "observe": Observe(content, proposal.section, expires=expires),
+        "supersede": Supersede(target, content, proposal.section, expires=expires),
         "reinforce": Reinforce(target),
         "archive": Archive(target),
         "connect": Connect(source, target, " ".join(relation)),
@@ -126,7 +138,7 @@ class Applier:
             # It will replace nothing, so only doubts about its text count.
             return action, replace(ruling, verdict="applied") if ruling.text_holds else ruling
         if ruling.text_holds:
-            addition = Observe(action.content, action.section, action.quote, action.ref)
+            addition = Observe(action.content, action.section, action.quote, action.ref, action.expires)
             self.apply([(addition, Ruling("applied", evidence=ruling.evidence))])
         return action, ruling
 
@@ -167,4 +179,5 @@ class Applier:
             author=self.ledger.author or "",
             session=self.ledger.session,
             question=ruling.question,
+            expires_at=expiry_of(action, evidence),
         )

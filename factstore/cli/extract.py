@@ -54,6 +54,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
     metavar="SPEC",
     help="A model that checks every proposal, or none. Default: --model settles only doubts.",
 )
+@click.option("--instructions", metavar="TEXT", help="Tell the model what to keep and what to leave out.")
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, to whom, and its size.")
 @click.option("--max-calls", type=click.IntRange(1), help="Stop after this many model calls.")
 @click.option(

@@ -14,7 +14,7 @@ from factstore.project.places import TEAM_MEMORY
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, facts
 from factstore.text.ids import as_id
-from factstore.text.normalise import digest
+from factstore.text.normalise import digest, map_texts
 
 _NO_QUOTE = {"quote": None, "role": None, "branch": None}
 
@@ -121,12 +121,14 @@ def _cleaned(
         case EdgeLine():
             is_gone = line.source in gone or line.target in gone
             return line.model_copy(update={"description": "" if is_gone else blank(line.description)})
-        case EventLine(path=str()) if line.subject in gone:
+        case EventLine() if line.subject in gone:
             return line.model_copy(update=_NO_QUOTE | writing.NO_PATH)
-        case EventLine(quote=str(quote)):
+        case EventLine(quote=quote):
             is_gone = line.subject in gone or line.object in gone
             is_of_session = session is not None and line.session == session
-            return line.model_copy(update=_NO_QUOTE if is_gone or is_of_session else {"quote": blank(quote)})
+            words = _NO_QUOTE if is_gone or is_of_session else {"quote": quote and blank(quote)}
+            metadata = {} if is_of_session else map_texts(line.metadata, blank)
+            return line.model_copy(update=words | {"metadata": metadata})
         case EpisodeLine() if line.session == session:
             return None
         case EpisodeLine():

@@ -50,7 +50,8 @@ class _Episodes(JobKind[_Story, _Episode]):
     def __init__(self, context: RunContext, session: str) -> None:
         super().__init__(context, context.episode_chain)
         self._session = session
-        self._call = Call(self.chain, prompts.instructions("episode"))
+        wishes = prompts.owners_wishes(context.db, context.settings)
+        self._call = Call(self.chain, prompts.instructions("episode") + (wishes and f"\n{wishes}"))
 
     def pick(self, tx: Tx) -> tuple[Job, _Story] | None:
         jobs = [job for job in work.of_session(tx, self._session) if not job.parked]

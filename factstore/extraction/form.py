@@ -28,6 +28,7 @@ def schema(sections: Sequence[str], labels: Sequence[str], fewest: int, *, perso
     """The order of the keys matters: a model that has copied the quote first keeps to it."""
     kinds = _one_of([*(_OF_A_PERSON if personal else _LASTING), *_PASSING])
     fact = {"quote": _TEXT, "kind": kinds, "content": _TEXT, "section": _one_of(sections)}
+    fact |= {"expires": _TEXT} if personal else {}
     ends = _one_of([*labels, *(f"N{n}" for n in range(1, _MOST_LINKED + 1))])
     links = {} if personal else {"links": _list_of(source=ends, relation=_TEXT, target=ends)}
     # Left the choice, a small model closes the list early. It can still call an item a task.

@@ -25,6 +25,7 @@ _USAGE_NOTICE = re.compile(
 # What stands between objects and is no prose: punctuation, numbering, a fence, or part of an unfinished object.
 _NO_PROSE = re.compile(r"""[\s\d\[\]}.,)*-]*(?:$|`+\w*\s*$|\{|"\w*(?:"\s*:|"?$))""")
 _TYPES = {action.__name__.lower(): action for action in get_args(Action)}
+_NO_EXPIRY = ("", "none", "never", "null", "no", "n/a", "unknown")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -137,6 +138,8 @@ def _validated(type_: Any, value: dict[str, Any]) -> Action | str:
     from pydantic import ValidationError
 
     given = {key: storable(str(v)) if isinstance(v, str | int) else v for key, v in value.items() if v}
+    if str(given.get("expires")).strip().lower() in _NO_EXPIRY:
+        given.pop("expires", None)
     try:
         action: Action = _adapter(type_).validate_python(given)
     except ValidationError as error:

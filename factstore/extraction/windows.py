@@ -50,7 +50,7 @@ class _Windows(JobKind[Window, _Proposed]):
         self._judge = judge
         settings = context.settings
         self._empty = Window(session, [], [], [], settings.personal)
-        for_lines, self._for_form = _instructions(settings)
+        for_lines, self._for_form = _instructions(settings, prompts.owners_wishes(context.db, settings))
         # Room is left for the longer of the two instructions.
         self._call = Call(
             self.chain, for_lines, fixed=[*_data(self._empty), self._for_form[len(for_lines) :]]
@@ -158,13 +158,14 @@ def _halve(tx: Tx, job: Job, window: Window) -> None:
         work.split(tx, failed, *middle)
 
 
-def _instructions(settings: Settings) -> tuple[str, str]:
+def _instructions(settings: Settings, wishes: str) -> tuple[str, str]:
     """Return those for a model that answers in JSON lines, and those for one that is held to the schema."""
     profile, first = "_person" if settings.personal else "", settings.sections[0]
     for_rules = settings.find_section("Constraints") or first
     task = prompts.instructions(
         f"extract{profile}", sections="; ".join(settings.sections), for_rules=for_rules
     )
+    task += wishes
     in_examples = {
         "section": first,
         "for_rules": for_rules,

@@ -264,15 +264,26 @@ class Tools:
             status = replace(status, db="", hook_error=None, last_run=None, troubles=[])
         return _bounded(status)
 
-    def remember(self, content: str, section: str | None = None, path: str | None = None) -> str:
-        """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. Give `path` if it holds only for a file, folder or glob."""
+    def remember(
+        self, content: str, section: str | None = None, path: str | None = None, expires: str | None = None
+    ) -> str:
+        """Store one lasting, self-contained fact. Use it for a rule, a decision or a root cause, not for progress. Give `path` if it holds only for a file, folder or glob, and `expires` (YYYY-MM-DD) if it has a last day."""
         return _bounded(
-            direct.remember(self._only_adding(content, path), content, section, self._session, path)
+            direct.remember(
+                self._only_adding(content, path), content, section, self._session, path, expires=expires
+            )
         )
 
-    def supersede(self, id: str, content: str, section: str | None = None, path: str | None = None) -> str:
-        """Replace a fact. Use it when what it says has changed. The user's own constraint or pinned fact stays in force beside yours, as a conflict, until they decide."""
-        return _bounded(direct.supersede(self._as_agent(id), id, content, section, path))
+    def supersede(
+        self,
+        id: str,
+        content: str,
+        section: str | None = None,
+        path: str | None = None,
+        expires: str | None = None,
+    ) -> str:
+        """Replace a fact. Use it when what it says has changed. It keeps its last day unless you give `expires`, a date or "never". The user's own constraint or pinned fact stays in force beside yours, as a conflict, until they decide."""
+        return _bounded(direct.supersede(self._as_agent(id), id, content, section, path, expires=expires))
 
     def archive(self, id: str) -> str:
         """Retire a fact. Use it when it no longer holds and nothing replaces it. The user's own constraint or pinned fact stays in force, as `disputed`, until they decide."""

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from functools import cache
 from string import Template
 
+from factstore.config import Settings
 from factstore.jobs.labels import labelled
 from factstore.project.places import shipped
 from factstore.records import Fact
+from factstore.storage.database import Database
 from factstore.text.escaping import for_block
 from factstore.verify.window import fact_line
 
@@ -19,6 +21,12 @@ def _template(name: str) -> Template:
 def instructions(name: str, **fields: object) -> str:
     """Return the text of `prompts/NAME.txt`, with each `$field` filled in."""
     return _template(name).substitute(fields)
+
+
+def owners_wishes(db: Database, settings: Settings) -> str:
+    """Return the paragraph for the `instructions` setting, which is empty without one."""
+    wishes = db.redact(settings.instructions)
+    return instructions("instructions", instructions=wishes) if wishes else ""
 
 
 def block(tag: str, lines: Iterable[object]) -> str:

@@ -1,9 +1,10 @@
 """Parses a query, and scores facts or messages against it by words and by meaning."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from itertools import accumulate
+from sys import maxsize
 from typing import NamedTuple, TypeVar, get_args
 
 from factstore.errors import BadInputError, how_to_install
@@ -110,6 +111,7 @@ class Scorer:
                 f"Search by meaning needs an embedder. Search by words, or set one. {how_to_install('semantic')}"
             )
         self._vectors, self.note = None, None
+        self.among: Collection[int] | None = None  # if set, only the rows with these numbers are ranked
         if query.words and query.mode != "words" and self._index.is_on:
             self._vectors = self._index.embed_queries([self._db.redact(t) for t in meanings or [query.text]])
             if self._vectors is None or not self._vectors.any():
@@ -143,12 +145,12 @@ class Scorer:
         related = WEIGHTS.related
         if query.mode != "meaning" or self._vectors is None:
             counts = fulltext.counts(tx, corpus, query.words) if 1 < len(query.words) <= _FEW_WORDS else {}
-            needed = rarest = _rarest(counts, pool)
+            needed = rarest = _rarest(counts, pool) if self.among is None else []
             if strict and counts and not needed and (needed := _telling(tx, counts)):
                 related = WEIGHTS.related_despite_word
-            by_words = fulltext.best(tx, corpus, query.words, pool, needed)
-            exact = fulltext.having(tx, corpus, query.exact, pool * _EXACT_POOL) if query.exact else []
-        by_meaning = self._index.nearest(tx, corpus, self._vectors, pool, related)
+            by_words = fulltext.best(tx, corpus, query.words, pool, needed, self.among)
+            exact = self._exact(tx, pool * _EXACT_POOL) if query.exact else []
+        by_meaning = self._index.nearest(tx, corpus, self._vectors, pool, related, self.among)
         words = WEIGHTS.words_in_facts if corpus == "facts" else WEIGHTS.words_in_messages
         words = 0 if not by_words and query.mode == "meaning" else words if by_meaning else 1
         own = dict.fromkeys(exact, 0.0)
@@ -157,6 +159,12 @@ class Scorer:
             for number, score in scores.items():
                 own[number] = own.get(number, 0) + score * scale
         return Scores(own, set(exact), bool(rarest) or pool in (len(by_words), len(by_meaning)))
+
+    def _exact(self, tx: Tx, most: int) -> list[int]:
+        if self.among is None:
+            return fulltext.having(tx, self._corpus, self._query.exact, most)
+        found = fulltext.having(tx, self._corpus, self._query.exact, maxsize)
+        return [number for number in found if number in self.among][:most]
 
 
 def _rarest(counts: dict[str, int], pool: int) -> list[str]:

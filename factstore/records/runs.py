@@ -33,6 +33,7 @@ class Proposal:
     author: str  # a model's name, or "rules"
     session: str | None
     question: str = ""  # while it is held: the narrow question that would settle it
+    expires_at: datetime | None = None  # of the fact that it states
 
 
 @as_text.register
@@ -40,6 +41,7 @@ def _proposal(proposal: Proposal) -> str:
     outcome = proposal.fact if proposal.verdict == "applied" else proposal.verdict
     reason = "" if proposal.reason == "new" else f"  ({proposal.reason})"
     what = shorten(proposal.content, _CONTENT_LENGTH) or f"{proposal.type} {proposal.target}"
+    what += f" (until {utc_time(proposal.expires_at)})" if proposal.expires_at else ""
     question = proposal.question and f"    question: {proposal.question}"
     return lines(f"{outcome:<10}  {what}{reason}", question)
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -137,7 +137,13 @@ class VectorIndex:
             yield tx
 
     def nearest(
-        self, tx: Tx, corpus: Corpus, queries: "Vectors | None", count: int, least: float
+        self,
+        tx: Tx,
+        corpus: Corpus,
+        queries: "Vectors | None",
+        count: int,
+        least: float,
+        among: Collection[int] | None = None,
     ) -> dict[int, float]:
         """Return the scores of the rows nearest to any query, by row number. `least` is the lowest cosine."""
         if queries is None:
@@ -145,12 +151,14 @@ class VectorIndex:
         from factstore.vectors import ranking
 
         if tx.backend.has_pgvector:
-            return ranking.nearest(PgVectors(tx.driver, tx.scope, corpus, self.model), queries, count, least)
+            return ranking.nearest(
+                PgVectors(tx.driver, tx.scope, corpus, self.model), queries, count, least, among
+            )
         cached = self._cached(tx.scope, corpus, queries.shape[1])
         if not cached.matrix.loaded:  # other scopes may have pushed it out of the cache since `read`
             self._load(tx, corpus, cached)
         with cached.lock:
-            return ranking.nearest(cached.matrix, queries, count, least)
+            return ranking.nearest(cached.matrix, queries, count, least, among)
 
     def _load(self, tx: Tx, corpus: Corpus, cached: _Cached) -> int:
         """Add new vectors to the cached matrix. Return the number of the corpus's last row."""

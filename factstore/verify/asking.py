@@ -37,7 +37,9 @@ def questions_for(action: Action, ruling: Ruling, window: Window) -> list[tuple[
         asked = [ENDED, *(question for question in doubted if question is AUTHOR)]
     else:
         asked = [question for question in doubted or [MEANING] if question is not REPLACES][:_MOST_QUESTIONS]
-    found = [(question, Item(_passage(ruling.evidence, window, question), note)) for question in asked]
+    last_day = getattr(action, "expires", "")
+    notes = {DATE: f"{note} (until {last_day})"} if last_day else {}
+    found = [(q, Item(_passage(ruling.evidence, window, q), notes.get(q, note))) for q in asked]
     if isinstance(action, Supersede):
         # First the two notes alone: a small model answers for any change that the passage tells of.
         found += [(question, Item("", note, old)) for question in on_replacing(note, old)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
 from factstore.records import Evidence, Verdict
-from factstore.verify import commands, exact, lasting, meaning, speakers, stored, wording
+from factstore.verify import commands, exact, expiry, lasting, meaning, speakers, stored, wording
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import find_support, locate
 from factstore.verify.window import Window
@@ -47,6 +47,7 @@ _NEW_TEXT: list[Doubter] = [
     wording.says_more,
     wording.underived_date,
     wording.date_gone_by,
+    expiry.underived_expiry,
     wording.underived_number,
     wording.misplaced_number,
     wording.unknown_name,
@@ -122,8 +123,12 @@ def _rule_by_command(action: Observe | Reinforce | Supersede | Archive, window: 
         reason = "a tool call shows only that a command works, and only if its exit status says so"
         return Ruling("rejected", reason) if action.quote else None
     old = shown[action.id] if isinstance(action, Supersede) else ""
-    grounds = Grounds(claim, old, named[0].span, window, bool(action.quote))
-    return _weigh(grounds, [commands.run_for_one_occasion, commands.says_more], [commands.ends_nothing])
+    grounds = Grounds(claim, old, named[0].span, window, bool(action.quote), getattr(action, "expires", ""))
+    return _weigh(
+        grounds,
+        [commands.run_for_one_occasion, commands.says_more, expiry.underived_expiry],
+        [commands.ends_nothing],
+    )
 
 
 def check_rewrite(action: Action, window: Window) -> Ruling:
@@ -151,7 +156,8 @@ def _rule(action: Action, window: Window, doubts: Sequence[Doubter]) -> Ruling:
     if quote is None:
         who = "the user never" if window.personal else "neither the user nor the assistant"
         return Ruling("rejected", f"{who} said {'the quoted words' if action.quote else 'anything like it'}")
-    return _weigh(Grounds(claim, old, quote, window, bool(action.quote)), doubts, _REPLACING)
+    expires = getattr(action, "expires", "")
+    return _weigh(Grounds(claim, old, quote, window, bool(action.quote), expires), doubts, _REPLACING)
 
 
 def _weigh(grounds: Grounds, doubts: Sequence[Doubter], replacing: Sequence[Doubter]) -> Ruling:

@@ -31,6 +31,7 @@ class Grounds:
     quote: Span
     window: Window
     was_quoted: bool  # by the model; otherwise code looked for the quote
+    expires: str = ""  # as the model gave it
 
     def shared(self, text: str) -> set[str]:
         """Return the claim's stems that the text has."""

@@ -108,7 +108,12 @@ def settle_held(context: RunContext, judge: Judge) -> None:
                 and not facts.with_key(tx, sameness(action.content))
             ):
                 applier.apply(
-                    [(Observe(action.content, action.section), Ruling("applied", evidence=ruling.evidence))]
+                    [
+                        (
+                            Observe(action.content, action.section, expires=action.expires),
+                            Ruling("applied", evidence=ruling.evidence),
+                        )
+                    ]
                 )
             if answer == "refutes" and question:
                 proposals.change(tx, proposal.id, verdict="rejected", reason=_refusal(question))

@@ -10,7 +10,8 @@ from sqlalchemy import Table
 from factstore.records import BLANK
 from factstore.storage import schema as s
 from factstore.storage.database import Condition, Tx
-from factstore.storage.tables import items, messages, proposals, vectors
+from factstore.storage.tables import events, facts, items, messages, metadata_index, proposals, vectors
+from factstore.text.metadata import texts_in
 from factstore.text.normalise import map_texts
 
 _PAGE = 500  # messages
@@ -28,6 +29,7 @@ _TEXTS: dict[Table, tuple[str, ...]] = {
     s.work: ("error",),
     s.runs: ("errors",),
 }
+_WITH_METADATA = (s.events, s.facts, s.branch_facts, s.messages)
 
 
 def _rows(tx: Tx, table: Table) -> Iterator[Any]:
@@ -41,10 +43,33 @@ def every_text(tx: Tx) -> Iterator[tuple[str, str]]:
             yield from (
                 (table.name, text) for text in (value if isinstance(value, list) else [value]) if text
             )
+    for table in _WITH_METADATA:
+        yield from (
+            (table.name, text) for row in _with_metadata(tx, table) for text in texts_in(row.metadata)
+        )
+
+
+def _with_metadata(tx: Tx, table: Table) -> list[Any]:
+    return tx.all(tx.select(table, *table.primary_key, table.c.metadata).where(table.c.metadata.is_not(None)))
+
+
+def _rewrite_metadata(tx: Tx, rewrite: Rewrite) -> None:
+    for table in _WITH_METADATA:
+        for row in _with_metadata(tx, table):
+            if (new := map_texts(row.metadata, rewrite)) == row.metadata:
+                continue
+            tx.update(table, *(key == row._mapping[key] for key in table.primary_key), metadata=new)
+            if table is s.messages:
+                metadata_index.drop(tx, "messages", [row.id])
+                metadata_index.add(tx, "messages", {row.id: [new]})
+            elif table is s.events:
+                subject = events.between(tx, row.id, row.id)[0].subject
+                facts.index_metadata(tx, [subject], events.about(tx, [subject]))
 
 
 def rewrite_notes(tx: Tx, rewrite: Rewrite) -> None:
-    """Rewrite the quotes, proposals, episodes, edges, notes, commands and errors."""
+    """Rewrite the quotes, proposals, episodes, edges, notes, commands, errors and metadata."""
+    _rewrite_metadata(tx, rewrite)
     for table, columns in _TEXTS.items():
         key = list(table.primary_key)[-1]
         for row in _rows(tx, table):
@@ -110,6 +135,7 @@ def erase_session(tx: Tx, session: str) -> None:
     erase_messages(tx, of_session)
     tx.update(s.messages, of_session, name=None, branch=None, files=None, message_id=None)
     its_events = tx.select(s.events, s.events.c.id).where(s.events.c.session == session)
+    tx.update(s.events, s.events.c.session == session, s.events.c.undone_by.is_not(None), metadata={})
     tx.update(s.evidence, s.evidence.c.event.in_(its_events), quote="", branch=None)
     for table in (s.proposals, s.episodes, s.outcomes, s.work, s.windows, s.given_facts, s.compactions):
         tx.delete(table, table.c.session == session)
