@@ -102,6 +102,12 @@ def global_rules_are_left_out(store, run):
     return not store.context()
 
 
+def the_model_is_told(store, run):
+    sent = []
+    extract(store, run, lambda messages: sent.append(messages) or '{"type":"none"}')
+    return "Keep each port." in repr(sent)
+
+
 def a_branch_confines_nothing(store, run):
     store.extract("none", **run)
     with warnings.catch_warnings(action="ignore"):
@@ -120,6 +126,7 @@ SETTINGS = {
     "profile": ("person", lambda store, run: extract(store, run) and store.facts()[0].section == "Profile"),
     "embedder": ("ollama:down", the_embedder_is_asked),
     "sections": (["Own"], lambda store, run: extract(store, run) and store.facts()[0].section == "Own"),
+    "instructions": ("Keep each port.", the_model_is_told),
     "context_tokens": (2500, lambda store, run: extract(store, run, padding=60).model_calls > 3),
     "parallel": (2, calls_overlap),
     "call_timeout": (0.05, lambda store, run: extract(store, run, Model(slow)).pending),
@@ -147,6 +154,7 @@ OF_A_REPOSITORY = {
     "episode_model",
     "judge",
     "sections",
+    "instructions",
     "context_tokens",
     "ceilings",
     "redact",
