@@ -14,7 +14,7 @@ from factstore.agents import AGENTS
 from factstore.cli.chosen_projects import one_project
 from factstore.cli.common import HOW_TO_LEARN, Call, command, say
 from factstore.project.edits import read
-from factstore.project.locations import Location
+from factstore.project.locations import Location, Server
 from factstore.project.places import INSIDE_MODEL, TEAM_MEMORY, global_store
 from factstore.records import NoteKind
 from factstore.storage.database import exists
@@ -54,7 +54,7 @@ def mcp(call: Call, read_only: bool, project: str | None) -> None:
 
     if project and project.startswith("${"):  # an editor with no open folder leaves its variable as it is
         project = None
-    call.location(project)  # a bad setting stops the server from starting
+    location = call.location(project)  # a bad setting stops the server from starting
     lock = threading.Lock()
     stores: dict[bool, FactStore] = {}
 
@@ -76,7 +76,7 @@ def mcp(call: Call, read_only: bool, project: str | None) -> None:
             return stores[real]
 
     with ExitStack() as stack:
-        server_of(Tools(store), read_only=read_only).run()
+        server_of(Tools(store, on_server=isinstance(location, Server)), read_only=read_only).run()
 
 
 class _NeverFails(click.Command):

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -95,19 +95,23 @@ class Tools:
     """The tools of one store. `store(write)` opens it, so that a server creates none until a tool writes.
 
     What the agent repeats within `session` counts once. Without one, these tools are a session of their own.
+    `on_server` says that the store will be on PostgreSQL, even if one in memory stands in for now.
     """
 
-    def __init__(self, store: Callable[[bool], FactStore], session: str | None = None) -> None:
-        self._store = store
+    def __init__(
+        self, store: Callable[[bool], FactStore], session: str | None = None, *, on_server: bool = False
+    ) -> None:
+        self._store, self._on_server = store, on_server
         self._session = session or f"agent-{new_id()}"
 
     def functions(self, *, read_only: bool = False) -> list[Callable[..., str]]:
         """Return the tools that can work on this store, described with its own sections."""
-        try:
+        sections: Sequence[str] = SECTIONS
+        has_sql = not self._on_server
+        with suppress(FactStoreError):  # a server must still start, and each call then reports the error
             runtime = runtime_of(self._store(False))
-            sections, has_sql = runtime.settings.sections, isinstance(runtime.db.backend, SQLite)
-        except FactStoreError:  # a server must still start, and each call then reports the error
-            sections, has_sql = SECTIONS, False
+            sections = runtime.settings.sections
+            has_sql &= isinstance(runtime.db.backend, SQLite)
         names = READERS if read_only else READERS + WRITERS
         tools = {name: self._guarded(getattr(self, name)) for name in names if has_sql or name != "sql"}
         if remember := tools.get("remember"):
