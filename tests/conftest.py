@@ -36,7 +36,7 @@ settings.register_profile("server", settings(), max_examples=max(settings().max_
 
 statement_cache.share()
 
-pytest_plugins = ["selection"]
+pytest_plugins = ["selection", "repository"]
 
 OUTSIDE = dict(os.environ)
 

@@ -2,14 +2,18 @@
 
 import itertools
 import subprocess
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
+
+import pytest
 
 from factstore import FactStore
 from helpers import claude, contents, write_jsonl
 
 LEAFLET = "We decided to use Leaflet for maps."
 CESIUM = "From now on use Cesium instead of Leaflet."
+VITE = "We decided to use Vite for bundling."
 _numbers = itertools.count()
 
 
@@ -61,3 +65,18 @@ class Worktree:
         branch = other.git("branch", "--show-current").strip()
         self.git("worktree", "remove", "--force", other.root)
         self.git("branch", "-D", branch)
+
+
+@pytest.fixture
+def main(store, db, tmp_path):
+    with ExitStack() as stack:
+        (main := new_repository(tmp_path / "project", db, stack)).say(LEAFLET)
+        yield main
+        assert main.store.status(probe=False, verify=True).faults == []
+
+
+@pytest.fixture
+def spike(main):
+    (spike := main.add("spike")).commit()
+    spike.say(CESIUM)
+    return spike

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from factstore.agent.stories import lesson_line, story_line
+from factstore.agent.stories import lesson_line, recent_stories, story_line
 from factstore.ledger import disputes
 from factstore.project.files import ProjectFiles
 from factstore.project.locations import PathLike
@@ -256,14 +256,14 @@ def _overview(
         near = Nearness.of(tx, place)
         filled = {name: found for name in names if (found := _nearest_first(tx, name, part.most, near))}
         others = [f for name in names for f in facts.strongest(tx, name, part.most, near.elsewhere)]
-        recent = [story for story in episodes.latest(tx, _RECENT + 1) if story.session != exclude_session]
+        recent = recent_stories(tx, _RECENT, exclude_session)
         part.look_up_failed_claims(tx, chain(others, *filled.values()))
         parts = [
             part.fixed("Always keep in mind:", _STANDING_SHARE, _standing(runtime, tx, part.most_fixed)),
             *part.shared(tx, offers)[0],
             part("Pinned:", 0.35, facts.pinned(tx)),
             *(part(f"{for_context(name)}:", 0.8 / len(filled), found) for name, found in filled.items()),
-            Part("Recent sessions:", 0.2, [story_line(tx, story, 500) for story in recent[:_RECENT]]),
+            Part("Recent sessions:", 0.2, [story_line(tx, story, 500) for story in recent]),
             part("For other parts of the project:", 0, others),
         ]
         return assemble(parts, budget, facts.count(tx, "active") + part.count_shared(offers))

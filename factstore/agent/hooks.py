@@ -3,7 +3,6 @@
 import os
 import subprocess
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -104,12 +103,7 @@ def tool(runtime: Runtime, event: Event, emit: Emit) -> None:
 
 def stop(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Store the turn, and start an extraction when one is due."""
-    with runtime.db.read() as tx:
-        before = messages.last_id(tx)
-    sessions, refs = _ingest(runtime, event), branching.refs_of(runtime)
-    if sessions and refs and refs.head:
-        with runtime.db.write() as tx:
-            turns.note_branch(tx, sessions, before, tx.redact(storable(refs.head)))
+    _ingest(runtime, event)
     _extract_later(runtime, ending=event.ends_session)
 
 
@@ -163,14 +157,21 @@ def _where_work_left_off(runtime: Runtime, event: Event) -> str:
     return wrapper.wrap(f"Where work left off:\n{lines}") if lines else ""
 
 
-def _ingest(runtime: Runtime, event: Event) -> list[str]:
-    """Store what is new in the transcript, and return its sessions."""
-    if event.transcript and event.transcript.is_file():  # a new session has none yet
-        from factstore.ingest.intake import ingest
+def _ingest(runtime: Runtime, event: Event) -> None:
+    """Store what is new in the transcript, with the branch that is checked out if the transcript names none."""
+    if not (event.transcript and event.transcript.is_file()):  # a new session has none yet
+        return
+    from factstore.ingest.intake import ingest
 
-        with suppress(UnfinishedTranscript):  # the next turn's hook reads it
-            return ingest(runtime.db, event.transcript, None, append=False).sessions
-    return []
+    with runtime.db.read() as tx:
+        before = messages.last_id(tx)
+    try:
+        sessions = ingest(runtime.db, event.transcript, None, append=False).sessions
+    except UnfinishedTranscript:
+        return  # the next turn's hook reads it
+    if sessions and (refs := branching.refs_of(runtime)) and refs.head:
+        with runtime.db.write() as tx:
+            turns.note_branch(tx, sessions, before, tx.redact(storable(refs.head)))
 
 
 def _catch_up(runtime: Runtime, event: Event) -> None:

@@ -1,4 +1,4 @@
-"""Keeps memory in step with git's branches: which one a worktree reads, what belongs to one, and merges."""
+"""Keeps memory in step with git's branches: which one a worktree reads, and which were merged."""
 
 import warnings
 from collections.abc import Collection, Iterable, Mapping
@@ -6,12 +6,12 @@ from dataclasses import replace
 from math import inf
 
 from factstore.apply.branch_survey import Survey
-from factstore.errors import BadInputError, BusyError
+from factstore.errors import BadInputError, BusyError, ReadOnlyError
 from factstore.ledger import views
 from factstore.ledger.writer import Ledger, refold
 from factstore.project.git import GitError
 from factstore.project.refs import Refs
-from factstore.records import GIT, Event, Evidence, Message
+from factstore.records import GIT, Event
 from factstore.runtime import Runtime
 from factstore.storage.backends.base import MEMORY
 from factstore.storage.database import Tx
@@ -19,8 +19,6 @@ from factstore.storage.tables import branches, events, runs, work
 from factstore.storage.tables.branches import Branch
 from factstore.text.normalise import LONGEST_NAME, storable
 
-# What a person says in any other section is a standing rule, which holds on every branch.
-_OF_A_BRANCH = ("Architecture", "Decisions", "Known Issues", "Recent Work")
 _SECONDS = 2  # that a read or a hook gives to the search for merges; the next one goes on with it
 _TRIES = 3
 
@@ -36,9 +34,15 @@ def _clone(runtime: Runtime, refs: Refs) -> str:
     return MEMORY if runtime.db.backend.location == MEMORY else refs.clone_id()
 
 
-def is_behind(runtime: Runtime, refs: Refs) -> bool:
+def _refs_seen(runtime: Runtime, refs: Refs) -> str | None:
     with runtime.db.read() as tx:
-        return refs.have_moved(branches.refs_seen(tx, _clone(runtime, refs)))
+        return branches.refs_seen(tx, _clone(runtime, refs))
+
+
+def may_have_missed_a_merge(runtime: Runtime) -> bool:
+    """Tell whether the store follows this repository's branches, and one has moved since it last looked."""
+    refs = refs_of(runtime)
+    return bool(refs and _refs_seen(runtime, refs) not in (None, refs.stamp))
 
 
 def on_branch(runtime: Runtime, branch: Branch | None) -> Runtime:
@@ -69,7 +73,7 @@ def follow(runtime: Runtime, refs: Refs | None, names: Collection[str] = ()) -> 
         known = branches.listed(tx).values() if names else ()
     clone = _clone(runtime, refs)
     named = (b for b in known if b.clone == clone and any(map(b.is_called, names)))
-    if all(branch.checked for branch in named) and not is_behind(runtime, refs):
+    if all(branch.checked for branch in named) and not refs.have_moved(_refs_seen(runtime, refs)):
         return True
     if not runtime.db.backend.may_write:
         return False
@@ -77,7 +81,7 @@ def follow(runtime: Runtime, refs: Refs | None, names: Collection[str] = ()) -> 
         for _ in range(_TRIES):
             if (is_complete := _survey(runtime, refs, names)) is not None:
                 return is_complete
-    except (GitError, BusyError, OSError) as error:
+    except (GitError, BusyError, ReadOnlyError, OSError) as error:
         warnings.warn(
             f"Memory could not follow git's branches, so it may miss a merge. {error}", stacklevel=1
         )
@@ -163,13 +167,3 @@ def given(runtime: Runtime, name: str) -> Branch | None:
         return found
     warnings.warn(f"There is no open side branch {name!r} here, so the fact holds everywhere.", stacklevel=4)
     return Branch("", runtime.db.redact(name), runtime.clock())
-
-
-def said_on(tx: Tx, words: Evidence | Message | None) -> Branch | None:
-    """Return the branch on which words were said, if factstore saw it open."""
-    return branches.at(branches.listed(tx), words.branch, words.said_at) if words and words.branch else None
-
-
-def belongs_to_a_branch(evidence: Evidence, *sections: str) -> bool:
-    """Tell whether a change to facts of these sections holds only on the branch where it was said."""
-    return evidence.role != "user" or any(section in _OF_A_BRANCH for section in sections)

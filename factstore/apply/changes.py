@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
-from factstore.apply import branching, pins
+from factstore.apply import belonging, pins
 from factstore.apply.folders import Statement
 from factstore.config import Settings
 from factstore.errors import BadInputError, NotFoundError
@@ -49,26 +49,28 @@ class Changes:
     def make(self, action: Action, evidence: Evidence | None) -> Outcome:
         """Write the action's events. Reject it if its fact was undone or forgotten while the model answered."""
         try:
-            return self._where_it_holds(action, evidence)._make(action, evidence)
+            sections = self._sections(action, evidence) if evidence and evidence.branch else ()
+            return self._for_sections(evidence, *sections)._make(action, evidence)
         except (BadInputError, NotFoundError) as refusal:
             return Outcome("rejected", str(refusal))
 
-    def _where_it_holds(self, action: Action, evidence: Evidence | None) -> "Changes":
-        """Return the changes of the branch to which the action belongs, or of the default branch."""
-        if evidence is None:
-            return self
-        branch = branching.said_on(self.ledger.tx, evidence)
-        if branch and not branching.belongs_to_a_branch(evidence, *self._sections(action)):
-            branch = None
-        return replace(self, ledger=self.ledger.on(branch))
+    def _for_sections(self, evidence: Evidence | None, *sections: str) -> "Changes":
+        """Return the changes of the branch to which words about these sections belong, or of the default branch."""
+        branch = belonging.branch_for(self.ledger.tx, evidence, *sections)
+        return replace(self, ledger=self.ledger.on(branch)) if evidence else self
 
-    def _sections(self, action: Action) -> list[str]:
-        """Return the sections of the fact that the action names, and of the one that it states."""
-        named = []
-        if isinstance(action, Reinforce | Supersede | Archive):
-            named = [facts.get(self.ledger.tx, action.id).section]
-        stated = self.settings.find_section(getattr(action, "section", ""))
-        return [*named, stated] if stated else named or [self.settings.sections[0]]
+    def _sections(self, action: Action, evidence: Evidence | None) -> set[str]:
+        """Return the sections of the fact that the action states, and of those that it names or replaces."""
+        named = action.id if isinstance(action, Reinforce | Supersede | Archive) else None
+        found = belonging.sections_of(self.ledger.tx, named) if named else set()
+        if isinstance(action, Observe | Supersede):
+            if rule := self._rule_made_fact(action.content, evidence):
+                found |= belonging.sections_of(self.ledger.tx, rule)
+            if stated := self.settings.find_section(action.section) or (
+                not named and self.settings.sections[0]
+            ):
+                found.add(stated)
+        return found
 
     def _make(self, action: Action, evidence: Evidence | None) -> Outcome:
         match action:
@@ -117,7 +119,9 @@ class Changes:
         if not known or known.status == "undone":
             known = next((fact for fact, likeness in alike if likeness == "same" and fact.id != rule), None)
         if known:
-            outcome, fact = self._reinforce(known, said), known
+            sections = belonging.sections_of(tx, known.id)
+            there = self if self.ledger.branch else self._for_sections(evidence, *sections)
+            outcome, fact = there._reinforce(facts.get(there.ledger.tx, known.id, hidden=True), said), known
         else:
             section = self.settings.find_section(section) or self.settings.sections[0]
             details = details or said.details(facts.get(tx, rule) if rule else None)
@@ -198,11 +202,18 @@ class Changes:
         if self._is_blocked_by_a_pin(old, evidence):
             return _PINNED
         self._replaced.add(old.id)
+        if evidence:  # the stored fact may be the later one
+            belonging.confine_rules(self.ledger, old.id, evidence.said_at, section)
         rule = self._rule_made_fact(action.content, evidence)
         details = said.details(old)
         if details.path and evidence:
             self.ledger.stating(details).withdraw_stand_in(action.content, evidence)
-        new = self.ledger.stating(details).supersede(old.id, action.content, section, evidence)
+        if old.status in ON_ANY_BRANCH and (later := belonging.later_word(self.ledger, old.id, evidence)):
+            id = self.ledger.stating(details).state(action.content, section, evidence).id
+            belonging.supersede_as_said(self.ledger, later, id)
+            new = facts.get(self.ledger.tx, id)
+        else:
+            new = self.ledger.stating(details).supersede(old.id, action.content, section, evidence)
         if rule and rule != new.id:
             new = self._replace_rule_made(new, rule, evidence)
         if new.superseded_by:
@@ -245,6 +256,7 @@ class Changes:
     def _replace_rule_made(self, fact: Fact, id: str, evidence: Evidence | None) -> Fact:
         """Replace a rule-made fact with the model's. If the old one was archived or superseded, so is the new."""
         rule = facts.get(self.ledger.tx, id)
+        belonging.confine_rules(self.ledger, id, rule.said_at, fact.section)
         latest = facts.current(self.ledger.tx, rule)
         if latest.id != fact.id:
             fact = self.ledger.relate("supersede", fact.id, latest.id, evidence)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from factstore.actions import Action, Archive, Connect, Supersede
-from factstore.apply import branching
+from factstore.apply import belonging
 from factstore.records import Proposal
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, proposals
@@ -66,7 +66,7 @@ def waiting(tx: Tx, found: Iterable[Proposal]) -> list[Proposal]:
 def _is_moot(tx: Tx, proposal: Proposal) -> bool:
     """Whether the facts have overtaken it. This is not stored, so that an `undo` brings the proposal back."""
     evidence = proposals.evidence_of(tx, proposal)
-    branch = branching.said_on(tx, evidence)
+    branch = belonging.said_on(tx, evidence)
     tx = tx.on(branch.id if branch else None)
     if proposal.target:
         return facts.get(tx, proposal.target, hidden=True).status != "active"

@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from factstore import config
+from factstore.apply import branching
 from factstore.errors import FactStoreError, NotFoundError
 from factstore.project import earlier_stores
 from factstore.project.locations import Location
@@ -26,6 +27,7 @@ from factstore.store import FactStore, runtime_of
 from factstore.text.escaping import printable
 
 PARTLY_DONE = 3
+_MERGE_WAIT = 1  # seconds that a read waits for another writer, before it goes on with a warning
 HOW_TO_LEARN = "`factstore extract` reads this project's sessions."
 
 
@@ -116,6 +118,8 @@ class Call:
                 refuse_unknown_scope(store, self.scope)
             if is_new and not merges:
                 self.load_team_memory(store, project)
+            if not (create or write) and _is_writable(location):
+                self._record_merges(store, project)
             return store
         creators = (
             "`factstore sync`" if self.has_team_memory(project) else "`factstore extract` or `remember`"
@@ -126,6 +130,13 @@ class Call:
         if not write:  # a change to it would be lost
             self.load_team_memory(store, project)
         return click.get_current_context().with_resource(store)
+
+    def _record_merges(self, reader: FactStore, folder: str | None) -> None:
+        """Let a command that only reads see a merge that nothing has recorded yet."""
+        is_dry_run = click.get_current_context().params.get("dry_run")
+        if not is_dry_run and branching.may_have_missed_a_merge(runtime_of(reader)):
+            with FactStore(self.db, project=folder, embedder="none", lock_timeout=_MERGE_WAIT) as writer:
+                runtime_of(writer)  # which follows the branches
 
     def has_team_memory(self, folder: str | None) -> bool:
         """Whether the project has a committed memory, and the command uses the project's own store."""

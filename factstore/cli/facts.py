@@ -21,6 +21,9 @@ status = click.option("--status", type=click.Choice(get_args(StatusFilter)), def
     "--session", metavar="ID", help="The conversation that it comes from. Each reinforces a fact only once."
 )
 @click.option("--path", help="The file, folder or glob that it is for. Default: the whole project.")
+@click.option(
+    "--branch", help="The git branch to confine it to, until that is merged. Default: it holds on all."
+)
 def remember(call: Call, **arguments: Any) -> None:
     """Store a fact. Saying it again reinforces it."""
     store = call.open(create=True)
@@ -37,6 +40,7 @@ def remember(call: Call, **arguments: Any) -> None:
 @click.argument("content", metavar="TEXT")
 @section
 @click.option("--path", help="The file, folder or glob that it is for. Default: that of the old fact.")
+@click.option("--branch", help="Replace it only on this git branch, until that is merged.")
 def supersede(call: Call, **arguments: Any) -> None:
     """Replace a fact. The old one is kept as its earlier version."""
     call.show(call.open(write=True).supersede(**arguments))

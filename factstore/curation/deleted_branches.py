@@ -36,7 +36,9 @@ class Leftover(NamedTuple):
         reason = f"the branch {fate}, and git shows no merge; `accept` keeps these for all branches, `reject` archives them"
         if self.is_lessons:
             reason += ". They may tell why the idea failed"
-        return ToReview(self.id, "branch", "\n".join([title, *lines]), reason, "")
+        return ToReview(
+            self.id, "branch", "\n".join([title, *lines]), reason, "", branch=name, facts=self.facts
+        )
 
     def keep(self, runtime: Runtime, ledger: Ledger) -> Fact:
         only = {fact.id for fact in self.facts} if self.is_lessons else None

@@ -1,7 +1,9 @@
 """Stores what the built-in rules (`rules/`) find in pending messages, when no model can be reached."""
 
+from collections import defaultdict
+
 from factstore.actions import Action, Observe, Supersede
-from factstore.apply import branching
+from factstore.apply import belonging
 from factstore.apply.applier import Applier
 from factstore.extraction.cutting import pieces_of
 from factstore.extraction.rules import commands
@@ -10,9 +12,11 @@ from factstore.extraction.rules.statements import statements
 from factstore.jobs import claims
 from factstore.jobs.run import RunContext
 from factstore.recall.facts import ON_ANY_BRANCH, by_words
+from factstore.recall.other_branches import OtherBranches
 from factstore.records import LISTED, RULES
 from factstore.storage.database import Tx
-from factstore.storage.tables import activity, facts, turns, work
+from factstore.storage.tables import activity, events, facts, turns, work
+from factstore.storage.tables.branches import Branch
 from factstore.text.shell import last_folder
 from factstore.verify.checks import Ruling
 from factstore.verify.quotes import Span
@@ -40,7 +44,17 @@ def learn_by_rules(context: RunContext) -> None:
 
 
 def _view_of(applier: Applier, piece: Piece) -> Tx:
-    return applier.ledger.on(branching.said_on(applier.ledger.tx, piece.message)).tx
+    return applier.ledger.on(belonging.said_on(applier.ledger.tx, piece.message)).tx
+
+
+def _rivals(tx: Tx, content: str) -> list[str]:
+    """Look among the facts of each branch apart, since two branches may each correct the same thing."""
+    others, by_branch = OtherBranches(tx), defaultdict[Branch | None, dict[str, list[str]]](dict)
+    for fact in by_words(tx, content, _NEAREST, ON_ANY_BRANCH):
+        stated = [e for e in events.about(tx, [fact.id]) if e.verb == "state" and not e.undone_by]
+        versions = [version.content for version in facts.family(tx, fact.id) if version.status in LISTED]
+        by_branch[others.of(stated[-1].evidence)][fact.id] = versions
+    return [id for found in by_branch.values() for id in rivals(content, found)]
 
 
 def _apply_rules(applier: Applier, piece: Piece) -> None:
@@ -49,12 +63,8 @@ def _apply_rules(applier: Applier, piece: Piece) -> None:
     found = statements(piece.text, personal=applier.settings.personal, speaker=piece.message.name)
     for content, section, start, end in found:
         evidence = Span(piece, start, end).evidence()
-        versions = {
-            fact.id: [version.content for version in facts.family(tx, fact.id) if version.status in LISTED]
-            for fact in by_words(tx, content, _NEAREST, ON_ANY_BRANCH)
-        }
         actions: list[Action] = [
-            Supersede(id, content, section, evidence.quote) for id in rivals(content, versions)
+            Supersede(id, content, section, evidence.quote) for id in _rivals(tx, content)
         ]
         for action in actions or [Observe(content, section, evidence.quote)]:
             # An Applier replaces a fact once only, and each statement stands alone.

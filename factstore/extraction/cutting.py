@@ -3,12 +3,12 @@
 from bisect import bisect
 from collections.abc import Iterable
 
-from factstore.apply import branching
+from factstore.apply import belonging, branching
 from factstore.recall.facts import rank
 from factstore.records import RULES, Fact, Message
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import activity, events, facts, messages
+from factstore.storage.tables import activity, branches, events, facts, messages
 from factstore.storage.tables.work import Job
 from factstore.text.budget import fit, tokens
 from factstore.text.escaping import escaped_head, for_model
@@ -65,9 +65,11 @@ def _is_telling(line: str, step: Step) -> bool:
 
 
 def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
-    """Return as much of the job as fits `room` tokens, and where the rest begins if there is any."""
+    """Return as much of the job as fits `room` tokens and is of one branch, and where the rest begins if there is any."""
     candidates = pieces_of(tx, job, limit=room // _SHORTEST_MESSAGE + 2)  # more than can fit
     taken = fit(candidates, room, str)
+    if switch := _first_of_another_branch(tx, taken):
+        return taken[:switch], (taken[switch].message.id, 0)
     if len(taken) == len(candidates):
         return taken, None
     following = candidates[len(taken)]
@@ -79,10 +81,19 @@ def cut(tx: Tx, job: Job, room: int) -> tuple[list[Piece], Position | None]:
     return taken, (following.message.id, following.start + len(part))
 
 
+def _first_of_another_branch(tx: Tx, pieces: list[Piece]) -> int | None:
+    """The model is shown the facts of one branch, so a window ends where the session changed to another."""
+    if len({piece.message.branch for piece in pieces}) < 2:
+        return None
+    known = branches.listed(tx)
+    said_on = [branches.at(known, piece.message.branch, piece.message.said_at) for piece in pieces]
+    return next((n for n, piece in enumerate(pieces) if piece.spoken and said_on[n] != said_on[0]), None)
+
+
 def facts_to_show(runtime: Runtime, window: Window, room: int) -> list[Fact]:
     """Return the facts of the window's branch that are closest to it, as many as fit `room` tokens."""
     with runtime.db.read() as tx:
-        runtime = branching.on_branch(runtime, branching.said_on(tx, window.pieces[-1].message))
+        runtime = branching.on_branch(runtime, belonging.said_on(tx, window.pieces[0].message))
     speech = sorted(window.speech, key=lambda piece: (piece.message.role != "user", -len(piece.text)))
     talk = [piece.text for piece in speech]
     talk += dict.fromkeys(" ".join(step.words) for piece in window.pieces for step in piece.succeeded)

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from factstore.recall import other_branches
 from factstore.recall.messages import scores
 from factstore.recall.query import Query
 from factstore.records import Message
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, messages
+from factstore.storage.tables.branches import Branch
 from factstore.storage.tables.events import Taught
 from factstore.storage.tables.lookup import Outline, Where
 from factstore.text.claims import sentences, stems
@@ -59,6 +61,7 @@ class Passage:
     text: str  # redacted, on one line, and cut down if the message is long
     taught: Sequence[Taught]  # the facts that came from the message
     is_of_failed_run: bool = False  # the assistant said it, in a session whose outcome is "failed"
+    abandoned_branch: Branch | None = None  # it was said there
 
     @property
     def retired(self) -> list[Taught]:
@@ -67,13 +70,16 @@ class Passage:
     @property
     def line(self) -> str:
         marks = {"in a failed run": self.is_of_failed_run, "out of date": self.retired}
-        return f"{self.speaker}{''.join(f' ({mark})' for mark, holds in marks.items() if holds)}: {self.text}"
+        marked = "".join(f" ({mark})" for mark, holds in marks.items() if holds)
+        return f"{self.speaker}{other_branches.mark(self.abandoned_branch)}{marked}: {self.text}"
 
 
 def retired(taught: Sequence[Taught]) -> list[Taught]:
     """Return the facts that no longer hold. One that another of them replaced was only corrected on the spot."""
     ids = {each.fact for each in taught}
-    return [each for each in taught if each.status != "active" and each.superseded_by not in ids]
+    return [
+        each for each in taught if each.status not in ("active", "unmerged") and each.superseded_by not in ids
+    ]
 
 
 class _Talk(NamedTuple):
@@ -101,18 +107,25 @@ def find(runtime: Runtime, query: Query, room: int, *, exclude_session: str | No
         read |= messages.speech_by_id(tx, [id for id in best if id not in read])
         taught = events.taught_by_messages(tx, best)
         failed = episodes.failed(tx, {each.session for each in read.values() if each.role == "assistant"})
+        others = other_branches.OtherBranches(tx)
+        said_on = {id: others.of(read[id]) for id in best if id in read}
     prompts = {b.id: a.text for talk in talks for a, b in pairwise(talk.messages) if a.role == "user"}
     in_full = {best[0], *(talk.outcome for talk in talks)}
     full_width = max(_WIDTH, min(_FULL_WIDTH, room // 3))
     mask, asked = runtime.db.redact.mask, stems(query.text)
     found: dict[tuple[str, str], Passage] = {}
-    for message in (read[id] for id in best if id in read):
+    for message in (read[id] for id, branch in said_on.items() if not other_branches.is_open(branch)):
         text, width = mask(message.text[:_MOST_READ]), full_width if message.id in in_full else _WIDTH
         if len(text) > width:  # a reply matters for what it says about its prompt
             text = _excerpt(text, asked | stems(prompts.get(message.id, "")[:_FULL_WIDTH]), width)
         is_doubtful = message.role == "assistant" and message.session in failed
         passage = Passage(
-            message, _speaker(message, mask), one_line(text), taught.get(message.id, ()), is_doubtful
+            message,
+            _speaker(message, mask),
+            one_line(text),
+            taught.get(message.id, ()),
+            is_doubtful,
+            said_on[message.id],
         )
         if passage.text and found.setdefault((passage.speaker, passage.text), passage) is passage:
             room -= len(passage.text)

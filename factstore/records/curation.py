@@ -89,6 +89,10 @@ class ToReview:
     reason: str  # why it needs a decision
     quote: str
     question: str = ""  # for a held proposal: the narrow question that would settle it
+    branch: str | None = None  # for a deleted branch: its name
+    facts: list[Fact] = field(
+        default_factory=list
+    )  # and its facts as they stood there: archived, if it retired them
 
 
 @as_text.register

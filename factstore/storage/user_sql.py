@@ -27,10 +27,13 @@ _OUTCOME = """coalesce((SELECT o.outcome FROM main.outcomes o JOIN main.runs r O
 # Each view's columns, and a condition beside its scope. A name that ends in _at is given as UTC text.
 VIEWS = {
     "facts": (
-        "id, content, section, path, status, reinforcements, pinned, superseded_by, said_at, created_at",
+        "id, content, section, path, branch, status, reinforcements, pinned, superseded_by, said_at, created_at",
         "status NOT IN ('undone', 'forgotten')",
     ),
-    "events": ("id, run, verb, subject, object, author, session, undone_by, said_at, recorded_at", "1"),
+    "events": (
+        "id, run, verb, subject, object, author, session, branch, undone_by, said_at, recorded_at",
+        "1",
+    ),
     "evidence": ("event, message, quote, role, branch", "1"),
     "edges": ("id, source, target, relation, description", "1"),
     "episodes": (f"session, title, narrative, author, lessons, {_OUTCOME}", "1"),

@@ -1,30 +1,12 @@
 """What git does to a branch, and what memory makes of it."""
 
-from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from factstore.records.text_form import as_text
 from helpers import contents
-from repository import CESIUM, LEAFLET, Worktree, new_repository
-
-VITE = "We decided to use Vite for bundling."
-
-
-@pytest.fixture
-def main(store, db, tmp_path):
-    with ExitStack() as stack:
-        (main := new_repository(tmp_path / "project", db, stack)).say(LEAFLET)
-        yield main
-        assert main.store.status(probe=False, verify=True).faults == []
-
-
-@pytest.fixture
-def spike(main):
-    (spike := main.add("spike")).commit()
-    spike.say(CESIUM)
-    return spike
+from repository import CESIUM, LEAFLET, VITE, Worktree
 
 
 def left_over(worktree):
@@ -142,6 +124,7 @@ def test_a_deleted_branch_is_kept_in_review(main, spike):
     assert main.facts == [LEAFLET]
     (item,) = left_over(main)
     assert CESIUM in item.content
+    assert (item.branch, contents(item.facts)) == ("spike", [CESIUM])
     assert main.store.review.accept(item.id).content == CESIUM
     assert main.facts == [CESIUM]
     assert left_over(main) == []

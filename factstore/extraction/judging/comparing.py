@@ -4,11 +4,12 @@ The model that read the window may not have been shown the old rule, or may have
 facts of other branches. A link to one of those changes nothing until both facts count on one branch.
 """
 
-from factstore.apply import branching
+from factstore.apply import belonging, branching
 from factstore.apply.folders import Statement
 from factstore.extraction.judging.judge import Judge
 from factstore.jobs.run import RunContext
 from factstore.ledger.disputes import is_protected, is_stated_by_a_person
+from factstore.ledger.writer import Ledger
 from factstore.recall.facts import ON_ANY_BRANCH, Filter, rank
 from factstore.records import RULES, Event, Fact, in_words
 from factstore.runtime import Runtime
@@ -123,6 +124,7 @@ def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
         if (new := _open_pair(ledger.tx, new.id, old.id)) is None:
             return
         if repeats:
+            belonging.confine_rules(ledger, new.id, event.said_at, *belonging.sections_of(ledger.tx, old.id))
             ledger.merge(new.id, into=old.id)
             applier.count("reinforced", instead_of=added_now)
             for proposal in proposals.of_run(ledger.tx, event.run):
@@ -132,7 +134,19 @@ def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
             if old.id not in new.conflicts:
                 ledger.relate("conflict", new.id, old.id, event.evidence)
         elif replaces == "supports":
-            ledger.relate("supersede", new.id, old.id, event.evidence)
+            _supersede(ledger, event, new, old)
             applier.count("superseded" if old.status == "active" else None)
         elif replaces == "refutes" and old.id in new.conflicts:
             ledger.relate("reconcile", new.id, old.id)
+
+
+def _supersede(ledger: Ledger, event: Event, new: Fact, old: Fact) -> None:
+    """Link the two on the branch where the later one was said."""
+    earlier, later = sorted((old, new), key=lambda fact: fact.said_at)
+    sections = belonging.sections_of(ledger.tx, earlier.id)
+    if belonging.confine_rules(ledger, later.id, earlier.said_at, *sections) and later is new:
+        ledger = ledger.on(belonging.said_on(ledger.tx, event.evidence))
+    if word := belonging.later_word(ledger, old.id, event.evidence):
+        belonging.supersede_as_said(ledger, word, new.id)
+    else:
+        ledger.relate("supersede", new.id, old.id, event.evidence)
