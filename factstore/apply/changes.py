@@ -1,6 +1,7 @@
 """What an accepted action does to the ledger."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import NamedTuple
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
@@ -17,6 +18,7 @@ from factstore.text.claims import share, stems
 from factstore.text.cues import has
 from factstore.text.likeness import Likeness, compare
 from factstore.text.sameness import sameness
+from factstore.verify.expiry import expiry_of
 
 
 class Outcome(NamedTuple):
@@ -45,12 +47,16 @@ class Changes:
     project: Project | None  # without one, no path is inferred
     by_user: bool = False  # only the user may overrule a pin or a path, or take an echo for evidence
     _replaced: set[str] = field(default_factory=set)
+    _expires_at: datetime | None = None  # of the action in hand
 
     def make(self, action: Action, evidence: Evidence | None) -> Outcome:
         """Write the action's events. Reject it if its fact was undone or forgotten while the model answered."""
         try:
             sections = self._sections(action, evidence) if evidence and evidence.branch else ()
-            return self._for_sections(evidence, *sections)._make(action, evidence)
+            changes = replace(
+                self._for_sections(evidence, *sections), _expires_at=expiry_of(action, evidence)
+            )
+            return changes._make(action, evidence)
         except (BadInputError, NotFoundError) as refusal:
             return Outcome("rejected", str(refusal))
 
@@ -100,6 +106,9 @@ class Changes:
     def _statement(self, content: str, evidence: Evidence | None) -> Statement:
         return Statement(self.ledger.tx, self.project, content, evidence)
 
+    def _stating(self, details: Details) -> Ledger:
+        return self.ledger.stating(replace(details, expires_at=self._expires_at))
+
     def _archive(self, action: Archive, evidence: Evidence | None) -> Outcome:
         fact = facts.get(self.ledger.tx, action.id)
         if not self.by_user and pins.targets_a_pin(self.ledger.tx, action):
@@ -127,7 +136,7 @@ class Changes:
             details = details or said.details(facts.get(tx, rule) if rule else None)
             if not details.path and alike != nearest:
                 details = said.details_beside()
-            fact = self.ledger.stating(details).state(content, section, evidence)
+            fact = self._stating(details).state(content, section, evidence)
             outcome = Outcome("added", "new", fact.id)
             for other, likeness in alike:
                 if (
@@ -181,9 +190,11 @@ class Changes:
             return Outcome("rejected", "a command that works does not bring back a retired fact", fact.id)
         if fact.superseded_by and self._is_blocked_by_a_pin(fact, evidence):
             return _PINNED
-        after = self.ledger.stating(said.details_of_repeat(fact)).reinforce(fact.id, evidence)
+        after = self._stating(said.details_of_repeat(fact)).reinforce(fact.id, evidence)
         if after.status == "active" and fact.status == "superseded":
             return Outcome("superseded", "an earlier version holds again", fact.id)
+        if after.status == "active" and fact.status == "expired":
+            return Outcome("added", "it had expired, and holds again", fact.id)
         if after.status == "active" and fact.status == "unmerged":
             return Outcome("added", f"known only on branch {fact.branch} until now", fact.id)
         if after.reinforcements > fact.reinforcements:
@@ -207,13 +218,13 @@ class Changes:
         rule = self._rule_made_fact(action.content, evidence)
         details = said.details(old)
         if details.path and evidence:
-            self.ledger.stating(details).withdraw_stand_in(action.content, evidence)
+            self._stating(details).withdraw_stand_in(action.content, evidence)
         if old.status in ON_ANY_BRANCH and (later := belonging.later_word(self.ledger, old.id, evidence)):
-            id = self.ledger.stating(details).state(action.content, section, evidence).id
+            id = self._stating(details).state(action.content, section, evidence).id
             belonging.supersede_as_said(self.ledger, later, id)
             new = facts.get(self.ledger.tx, id)
         else:
-            new = self.ledger.stating(details).supersede(old.id, action.content, section, evidence)
+            new = self._stating(details).supersede(old.id, action.content, section, evidence)
         if rule and rule != new.id:
             new = self._replace_rule_made(new, rule, evidence)
         if new.superseded_by:

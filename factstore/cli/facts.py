@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 
 from factstore.cli.common import HOW_TO_LEARN, Call, command, say
+from factstore.cli.metadata import metadata
 from factstore.records import StatusFilter
 from factstore.store import runtime_of
 from factstore.text.paths import fixed_part
@@ -24,6 +25,8 @@ status = click.option("--status", type=click.Choice(get_args(StatusFilter)), def
 @click.option(
     "--branch", help="The git branch to confine it to, until that is merged. Default: it holds on all."
 )
+@click.option("--expires", metavar="WHEN", help="Its last day, such as 2027-01-31, or 30d from now.")
+@metadata
 def remember(call: Call, **arguments: Any) -> None:
     """Store a fact. Saying it again reinforces it."""
     store = call.open(create=True)
@@ -41,6 +44,10 @@ def remember(call: Call, **arguments: Any) -> None:
 @section
 @click.option("--path", help="The file, folder or glob that it is for. Default: that of the old fact.")
 @click.option("--branch", help="Replace it only on this git branch, until that is merged.")
+@click.option(
+    "--expires", metavar="WHEN", help="A date, 30d from now, or never. Default: that of the old fact."
+)
+@metadata
 def supersede(call: Call, **arguments: Any) -> None:
     """Replace a fact. The old one is kept as its earlier version."""
     call.show(call.open(write=True).supersede(**arguments))

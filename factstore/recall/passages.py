@@ -17,6 +17,7 @@ from factstore.storage.tables.branches import Branch
 from factstore.storage.tables.events import Taught
 from factstore.storage.tables.lookup import Outline, Where
 from factstore.text.claims import sentences, stems
+from factstore.text.metadata import Selector
 from factstore.text.normalise import one_line, shorten
 
 _SHORT_LINE = 80  # characters; no more messages are read than could fit at this length
@@ -93,15 +94,24 @@ class _Talk(NamedTuple):
         return next((message.id for message in reversed(self.messages) if message.role == "assistant"), None)
 
 
-def find(runtime: Runtime, query: Query, room: int, *, exclude_session: str | None = None) -> list[Passage]:
+def find(
+    runtime: Runtime,
+    query: Query,
+    room: int,
+    *,
+    exclude_session: str | None = None,
+    where: Selector | None = None,
+) -> list[Passage]:
     """Return passages, best first, until they overfill `room` characters. No text comes twice."""
     most = min(max(room, 0) // _SHORT_LINE + 1, _MOST_MATCHES)
-    ranked = scores(runtime, query, Where(spoken=True, not_session=exclude_session), _FEWEST_MATCHES)
+    ranked = scores(
+        runtime, query, Where(spoken=True, not_session=exclude_session, metadata=where), _FEWEST_MATCHES
+    )
     if not ranked:
         return []
     with runtime.db.read() as tx:
         # People's chats settle nothing, and end in goodbyes.
-        talks = [] if runtime.settings.personal else list(_best_talks(tx, ranked))
+        talks = [] if runtime.settings.personal else list(_best_talks(tx, ranked, where))
         best = _by_worth(ranked[:most], talks)[:most]
         read = {message.id: message for talk in talks for message in talk.messages}
         read |= messages.speech_by_id(tx, [id for id in best if id not in read])
@@ -148,7 +158,7 @@ def _against(score: float, best: float) -> float:
     return float((score / best) ** _WORTH.steepness) if score > 0 else 0.0
 
 
-def _best_talks(tx: Tx, ranked: Sequence[tuple[Outline, float]]) -> Iterator[_Talk]:
+def _best_talks(tx: Tx, ranked: Sequence[tuple[Outline, float]], where: Selector | None) -> Iterator[_Talk]:
     matches = defaultdict(list)
     for row, score in ranked:
         matches[row.session].append((row.id, score))
@@ -163,7 +173,8 @@ def _best_talks(tx: Tx, ranked: Sequence[tuple[Outline, float]]) -> Iterator[_Ta
         turns = [n for n, message in enumerate(after) if message.role == "user"]
         if len(after) == _AFTER and len(turns) > _TURNS:  # the session goes on to other things
             after = after[: turns[_TURNS]]
-        yield _Talk(before + after, _against(totals[session], max(totals.values())))
+        talk = [message for message in before + after if not where or where.matches(message.metadata)]
+        yield _Talk(talk, _against(totals[session], max(totals.values())))
 
 
 def _places(talk: _Talk) -> dict[int, float]:

@@ -27,7 +27,7 @@ _OUTCOME = """coalesce((SELECT o.outcome FROM main.outcomes o JOIN main.runs r O
 # Each view's columns, and a condition beside its scope. A name that ends in _at is given as UTC text.
 VIEWS = {
     "facts": (
-        "id, content, section, path, branch, status, reinforcements, pinned, superseded_by, said_at, created_at",
+        "id, content, section, path, branch, status, reinforcements, pinned, superseded_by, said_at, created_at, expires_at, metadata",
         "status NOT IN ('undone', 'forgotten')",
     ),
     "events": (
@@ -39,7 +39,7 @@ VIEWS = {
     "episodes": (f"session, title, narrative, author, lessons, {_OUTCOME}", "1"),
     "sessions": ("id, agent, cwd, started_at, ended_at", "1"),
     "messages": (
-        f"id, session, {_ROLE}, kind, name, text, failed, branch, said_at",
+        f"id, session, {_ROLE}, kind, name, text, failed, branch, said_at, metadata",
         "NOT erased AND NOT replaced",
     ),
     "runs": ("id, kind, model, model_calls, input_tokens, output_tokens, cost, undone_by, started_at", "1"),
