@@ -101,6 +101,7 @@ class AsyncReview(_Twin[Review]):
     list = _in_a_thread(Review.list)
     accept = _in_a_thread(Review.accept)
     reject = _in_a_thread(Review.reject)
+    edit = _in_a_thread(Review.edit)
 
 
 class AsyncRuns(_Twin[Runs]):
@@ -177,6 +178,8 @@ class AsyncFactStore(_Twin[FactStore]):
 
     worker = _starting(FactStore.worker)
 
+    move = _in_a_thread(FactStore.move)
+    changes = _in_a_thread(FactStore.changes)
     archive = _in_a_thread(FactStore.archive)
     ask = _in_a_thread(FactStore.ask)
     changes = _in_a_thread(FactStore.changes)

@@ -1,18 +1,20 @@
 """Writes that a person, a program or an agent's tool asks for. They need no evidence, and each is one run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from factstore.apply import branching
 from factstore.apply.folders import Statement
+from factstore.errors import BadInputError
 from factstore.ledger import views
 from factstore.ledger.writer import Details, Ledger
 from factstore.project import paths
 from factstore.project.git import worktree_name
 from factstore.project.locations import PathLike
-from factstore.records import AGENT, Edge, Fact, Note, Verb
+from factstore.recall.ids import fact_id, fact_ids
+from factstore.records import AGENT, Edge, Fact, Note, Results, Verb
 from factstore.runtime import Runtime
 from factstore.storage.tables import branches, events, facts, notes, runs
 from factstore.text.metadata import as_metadata, redacted
@@ -79,7 +81,8 @@ def supersede(
     given = _given(runtime, path, expires, metadata)
     only_on = None if branch is None else branching.given(runtime, branch)
     with _ledger(runtime, "supersede", content=content) as ledger:
-        ledger = _where_it_holds(ledger, id, runtime.db.branch) if branch is None else ledger.on(only_on)
+        id = fact_id(runtime, ledger.tx, id)
+        ledger = where_it_holds(ledger, id, runtime.db.branch) if branch is None else ledger.on(only_on)
         old = facts.get(ledger.tx, id)
         section = runtime.settings.section(section) if section else old.section
         details = Details.of(old) if path is None else given
@@ -90,7 +93,7 @@ def supersede(
         return ledger.stating(details).supersede(id, content, section)
 
 
-def _where_it_holds(ledger: Ledger, id: str, in_worktree: str | None) -> Ledger:
+def where_it_holds(ledger: Ledger, id: str, in_worktree: str | None) -> Ledger:
     """A person's replacement of a fact that only a branch has stays on that branch."""
     tx = ledger.tx
     if ledger.author == AGENT or not facts.get(tx, id).branch:
@@ -102,16 +105,31 @@ def _where_it_holds(ledger: Ledger, id: str, in_worktree: str | None) -> Ledger:
     return ledger.on(branches.get(tx, homes[-1])) if homes else ledger
 
 
-def mark(runtime: Runtime, verb: Verb, id: str) -> Fact:
-    """Archive, unarchive, pin or unpin."""
+def mark(runtime: Runtime, verb: Verb, id: str | Iterable[str]) -> Fact | Results[Fact]:
+    """Archive, unarchive, pin or unpin one fact, or all of a list."""
     with _ledger(runtime, verb) as ledger:
-        ledger.mark(verb, id)
-        return facts.get(ledger.tx.on(runtime.db.branch), id)
+        marked = [ledger.mark(verb, each).id for each in fact_ids(runtime, ledger.tx, id)]
+        found = Results(facts.get(ledger.tx.on(runtime.db.branch), each) for each in marked)
+        return found[0] if isinstance(id, str) else found
+
+
+def move(runtime: Runtime, id: str, section: str | None, path: PathLike | None) -> Fact:
+    if section is None and path is None:
+        raise BadInputError("Give the fact a section, a path or both.")
+    place = _given(runtime, path, None, None).path
+    with _ledger(runtime, "move") as ledger:
+        fact = facts.get(ledger.tx, fact_id(runtime, ledger.tx, id))
+        if section is not None:
+            ledger.move_to_section(fact, runtime.settings.section(section))
+        if path is not None:
+            ledger.move_to_path(fact, place)
+        return facts.get(ledger.tx.on(runtime.db.branch), fact.id)
 
 
 def connect(runtime: Runtime, source: str, target: str, relation: str, description: str) -> Edge:
     with _ledger(runtime, "connect") as ledger:
         here = ledger.on(branches.get(ledger.tx, runtime.db.branch))  # where its facts must be active
+        source, target = (fact_id(runtime, ledger.tx, end) for end in (source, target))
         return here.connect(source, target, relation, description or "")
 
 

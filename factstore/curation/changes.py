@@ -80,6 +80,8 @@ def _step(event: Event, known: dict[str, Fact], history: dict[str, list[Event]])
         return _Step("replaced", other, fact) if wins else _Step("replaced", fact, other)
     if event.verb == "dispute" and (other.id in fact.conflicts if other else fact.disputed):
         return _Step("held", other, fact) if other else _Step("held", fact, None)
+    if event.verb == "move":
+        return _Step("moved", None, fact)
     if event.verb not in ("state", "archive", "unarchive"):
         return None
     before = [e for e in history[fact.id] if e.id < event.id and e.verb in ("state", "archive", "unarchive")]

@@ -1,5 +1,6 @@
 """`forget`: removes text from the store, the global store and the files that factstore keeps current."""
 
+from collections.abc import Iterable
 from contextlib import closing
 
 from factstore.curation import kept_files
@@ -12,6 +13,7 @@ from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import Ledger
 from factstore.project.places import global_store
 from factstore.project.removals import forget_names
+from factstore.recall.ids import fact_ids
 from factstore.records import PROMOTED_FROM, Forgotten
 from factstore.runtime import Runtime
 from factstore.storage.database import Database, Tx, exists, open_backend
@@ -22,17 +24,20 @@ from factstore.text.ids import as_id
 from factstore.text.normalise import session_name
 
 
-def forget(runtime: Runtime, id: str | None, session: str | None, *, versions: bool) -> Forgotten:
+def forget(
+    runtime: Runtime, id: str | Iterable[str] | None, session: str | None, *, versions: bool
+) -> Forgotten:
     db, project = runtime.db, runtime.project
     if (id is None) == (session is None):
         raise BadInputError("Name either a fact or a session to forget.")
     if versions and id is None:
-        raise BadInputError("`versions` is for one fact. Leave it out for a session.")
+        raise BadInputError("`versions` is for facts. Leave it out for a session.")
     session = None if session is None else session_name(session)
     with db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, "forget"))
-        ids = [facts.get(tx, id, hidden=True).id] if id is not None else _taught_only_by(tx, str(session))
-        others = Versions([], []) if id is None else other_versions(tx, ids[0])
+        named = [] if id is None else fact_ids(runtime, tx, id)
+        ids = [facts.get(tx, each, hidden=True).id for each in named] or _taught_only_by(tx, str(session))
+        others = other_versions(tx, named)
         if versions:
             ids += [fact.id for fact in others.facts]
         texts = texts_of(tx, ids)
@@ -51,7 +56,7 @@ def forget(runtime: Runtime, id: str | None, session: str | None, *, versions: b
     if left.messages:
         notes.append(
             "The message that taught it was edited, and its earlier text is still stored. "
-            f"`factstore forget {ids[0]} --versions` removes that too."
+            f"`factstore forget {' '.join(ids)} --versions` removes that too."
         )
     return Forgotten(ledger.run, ids, unfinished, notes, left.facts, files)
 

@@ -1,26 +1,25 @@
-"""`store.review`: lists what waits for a person's decision, and accepts or rejects it."""
+"""`store.review`: lists what waits for a person's decision, and accepts, rejects or edits it."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, TypeVar
 
 from factstore.apply import held
-from factstore.apply.applier import Applier
-from factstore.apply.changes import Outcome
 from factstore.curation import deleted_branches
-from factstore.errors import BadInputError, NotFoundError
+from factstore.curation.settling import Settling, is_a_proposals, name_of
+from factstore.errors import NotFoundError
 from factstore.ledger import disputes
-from factstore.ledger.writer import Details, Ledger
 from factstore.project.files import ProjectFiles
-from factstore.records import BLANK, Event, Fact, Proposal, Results, ToReview, Verdict, in_words
+from factstore.recall import ids
+from factstore.records import BLANK, Fact, Proposal, Results, ToReview, in_words
 from factstore.records.shown import results_of
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import branches, events, facts, proposals, runs
+from factstore.storage.tables import events, facts, proposals, runs
 
-_NUMBER = re.compile(r"[0-9]{1,18}")  # a longer one would overflow the database's integers
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,16 +47,18 @@ class Review:
             waiting = [_item(tx, proposal) for proposal in held.waiting(tx, proposals.held(tx))]
             erasures = list(_forgotten_elsewhere(tx))
             conflicts = list(_conflicts(tx, active))
+            kept = {event.subject for event in events.of_verb(tx, "keep") if not event.undone_by}
             left = [leftover.as_item() for leftover in deleted_branches.leftovers(tx)]
-        return results_of(
-            ToReview, [*waiting, *erasures, *conflicts, *left, *_stale(active, self._runtime.project_files())]
+        stale = _stale(
+            [fact for fact in active.values() if fact.id not in kept], self._runtime.project_files()
         )
+        return results_of(ToReview, [*waiting, *erasures, *conflicts, *left, *stale])
 
     def accept(self, id: str) -> Fact:
         """Apply a held or rejected proposal, or settle a conflict by having the later fact supersede the earlier.
 
         Where an agent disputes your fact, this does what the agent asked.
-        For a deleted branch, it keeps the facts as a merge would.
+        For a deleted branch, it keeps the facts as a merge would. A stale fact stays, and is no longer listed.
         A proposal that has no evidence becomes your own statement, as with `remember`.
 
         Args:
@@ -67,73 +68,61 @@ class Review:
             The fact that was added or changed, an edge's source, the later fact of the conflict, or a branch's last.
 
         Raises:
-            NotFoundError: No proposal with that id is held or rejected, or a fact of the conflict does not exist.
+            NotFoundError: Nothing with that id waits or was rejected.
             BadInputError: The proposal cannot be applied, or the two facts do not conflict.
         """
-        with self._runtime.db.write() as tx:
-            run = runs.single(tx, "review")
-            if leftover := deleted_branches.find(tx, id):
-                return leftover.keep(self._runtime, Ledger(tx, run))
-            if dispute := _dispute(tx.on(self._runtime.db.branch), id):
-                ledger = self._ledger_for(tx, run, id)
-                return (
-                    _stand_by(ledger, dispute.subject)
-                    if dispute.object
-                    else ledger.mark("archive", dispute.subject)
-                )
-            if "-" in str(id):
-                ledger = self._ledger_for(tx, run, id)
-                return ledger.relate("supersede", *_conflicting_pair(ledger.tx, id))
-            proposal = _proposal(tx, id, "held", "rejected")
-            outcome = self._apply(tx, run, proposal)
-            if outcome.verdict != "applied" or outcome.fact is None:
-                raise BadInputError(f"Proposal {proposal.id} cannot be applied. {outcome.reason}")
-            for twin in held.twins(tx, proposal):
-                self._apply(tx, run, twin)
-            return facts.get(tx.on(self._runtime.db.branch), outcome.fact)
-
-    def _ledger_for(self, tx: Tx, run: str, conflict: str) -> Ledger:
-        """A conflict that only the worktree's branch has is settled only there."""
-        fact, _, other = conflict.partition("-")
-        is_everywhere = _dispute(tx, conflict) or other in facts.get(tx, fact).conflicts
-        return Ledger(tx, run).on(None if is_everywhere else branches.get(tx, self._runtime.db.branch))
-
-    def _apply(self, tx: Tx, run: str, proposal: Proposal) -> Outcome:
-        if proposals.evidence_of(tx, proposal):
-            ledger = Ledger(tx, run, proposal.author, proposal.session)
-        else:
-            ledger = Ledger(tx, run, self._runtime.author)
-        applier = Applier(ledger, self._runtime.settings, self._runtime.working_tree)
-        applier.changes.by_user = True
-        return applier.release(proposal, "accepted in review")
+        return self._decide(Settling.accept, id)
 
     def reject(self, id: str) -> None:
         """Drop a held proposal, or settle a conflict by keeping both facts.
 
         Where an agent disputes your fact, this keeps yours and retires the agent's.
-        For a deleted branch, it archives the facts.
+        It archives a stale fact, and the facts of a deleted branch.
 
         Args:
             id: The item's id, from `list`.
 
         Raises:
-            NotFoundError: No proposal with that id is held, or a fact of the conflict does not exist.
+            NotFoundError: Nothing with that id waits.
             BadInputError: The two facts do not conflict.
         """
+        self._decide(Settling.reject, id)
+
+    def edit(self, id: str, content: str) -> Fact:
+        """Settle an item in your own words, which take the place of a proposal, a stale fact or both of a conflict.
+
+        Args:
+            id: The item's id, from `list`.
+            content: The text that holds.
+
+        Returns:
+            The fact with that text.
+
+        Raises:
+            NotFoundError: Nothing with that id waits or was rejected.
+            BadInputError: The text is empty or too long, or the item is an edge or several facts of a branch.
+        """
+        return self._decide(partial(Settling.edit, content=content), id)
+
+    def _decide(self, decision: Callable[[Settling, str], T], start: str) -> T:
+        id = self._whole_id(str(start))
         with self._runtime.db.write() as tx:
-            if leftover := deleted_branches.find(tx, id):
-                leftover.archive(Ledger(tx, runs.single(tx, "review")))
-            elif "-" in str(id):
-                ledger = self._ledger_for(tx, runs.single(tx, "review"), id)
-                if dispute := _dispute(ledger.tx, id):
-                    _stand_by(ledger, dispute.object or dispute.subject)
-                else:
-                    ledger.relate("reconcile", *_conflicting_pair(ledger.tx, id))
-            else:
-                proposal = _proposal(tx, id, "held")
-                for each in {proposal, *held.twins(tx, proposal)}:
-                    reason = f"{each.reason}; rejected in review"
-                    proposals.change(tx, each.id, verdict="rejected", reason=reason)
+            return decision(Settling(self._runtime, tx, runs.single(tx, "review")), id)
+
+    def _whole_id(self, start: str) -> str:
+        """A proposal's number is never taken for the start of an id."""
+        if is_a_proposals(start):
+            return start
+        if "-" in start:
+            with self._runtime.db.read() as tx:
+                return "-".join(ids.fact_id(self._runtime, tx, half) for half in start.split("-"))
+        waiting = (item for item in self.list() if item.kind in ("conflict", "branch", "stale"))
+        found = {item.id: item.content for item in waiting if start and item.id.startswith(start)}
+        if not found:
+            raise NotFoundError(f"Nothing with the id {start!r} waits. `review` lists the ids.")
+        if start not in found and len(found) > 1:
+            raise ids.ambiguous(start, found)
+        return start if start in found else next(iter(found))
 
 
 def _item(tx: Tx, proposal: Proposal) -> ToReview:
@@ -160,7 +149,7 @@ def _forgotten_elsewhere(tx: Tx) -> Iterator[ToReview]:
 def _conflicts(tx: Tx, active: dict[str, Fact]) -> Iterator[ToReview]:
     """Yield each conflict once."""
     for fact in active.values():
-        raised = {_name(dispute): dispute for dispute in disputes.open_about(tx, fact)}
+        raised = {name_of(dispute): dispute for dispute in disputes.open_about(tx, fact)}
         for name, dispute in raised.items():
             if dispute.subject == fact.id:
                 yours = active.get(dispute.object or "")
@@ -173,45 +162,11 @@ def _conflicts(tx: Tx, active: dict[str, Fact]) -> Iterator[ToReview]:
                 yield ToReview(f"{fact.id}-{other.id}", "conflict", in_words(fact), reason, "")
 
 
-def _name(dispute: Event) -> str:
-    return f"{dispute.subject}-{dispute.object or 'archive'}"
-
-
-def _dispute(tx: Tx, id: str) -> Event | None:
-    fact, is_pair, _ = str(id).partition("-")
-    raised = disputes.open_about(tx, facts.get(tx, fact)) if is_pair else []
-    return next((dispute for dispute in raised if _name(dispute) == id), None)
-
-
-def _stand_by(ledger: Ledger, id: str) -> Fact:
-    """State a fact as the user's own, which settles its disputes."""
-    return ledger.stating(Details.of(facts.get(ledger.tx, id))).reinforce(id)
-
-
-def _stale(active: dict[str, Fact], files: ProjectFiles) -> Iterator[ToReview]:
+def _stale(active: list[Fact], files: ProjectFiles) -> Iterator[ToReview]:
     """Yield each fact that names a missing file, symbol or script."""
-    files.look_up((fact.content for fact in active.values()), thorough=True)
-    for fact in active.values():
+    files.look_up((fact.content for fact in active), thorough=True)
+    for fact in active:
         if missing := files.missing(fact.content):
             yield ToReview(
                 fact.id, "stale", in_words(fact), f"{', '.join(missing)} is not in the project", ""
             )
-
-
-def _proposal(tx: Tx, id: str, *verdicts: Verdict) -> Proposal:
-    proposal = proposals.get(tx, int(id)) if _NUMBER.fullmatch(str(id)) else None
-    if proposal is None or proposal.verdict not in verdicts:
-        raise NotFoundError(
-            f"Nothing with the id {id!r} is {' or '.join(verdicts)}. `review` lists the ids. "
-            "For a stale fact, use `supersede` or `archive`."
-        )
-    return proposal
-
-
-def _conflicting_pair(tx: Tx, id: str) -> tuple[str, str]:
-    later, _, earlier = id.partition("-")
-    if earlier not in facts.get(tx, later).conflicts:
-        raise BadInputError(
-            f"{later} and {earlier} are not marked as conflicting. `review` lists those that are."
-        )
-    return later, earlier

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from factstore.ledger.reading import diff
+from factstore.recall import ids
 from factstore.records import Results, Run, RunDiff
 from factstore.records.shown import results_of
 from factstore.runtime import Runtime
@@ -40,4 +41,4 @@ class Runs:
             NotFoundError: There is no such run.
         """
         with self._runtime.db.read() as tx:
-            return diff(tx, run)
+            return diff(tx, ids.run_id(tx, run))

@@ -5,10 +5,11 @@ from factstore.extraction.episodes import retell
 from factstore.jobs import claims
 from factstore.ledger.undoing import undo_events
 from factstore.ledger.writer import refold
+from factstore.recall import ids
 from factstore.records import Undone
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import episodes, events, proposals, runs, sessions, windows, work
+from factstore.storage.tables import episodes, events, proposals, reviews, runs, sessions, windows, work
 from factstore.text.normalise import session_name
 
 
@@ -17,7 +18,7 @@ def undo(runtime: Runtime, run: str | None, session: str | None, *, redo: bool) 
         raise BadInputError("Name either a run or a session to undo.")
     with runtime.db.write() as tx:
         if run is not None:
-            _check_can_undo(tx, run)
+            _check_can_undo(tx, run := ids.run_id(tx, run))
             chosen, proposed = events.of_run(tx, run), proposals.of_run(tx, run)
             narrated = episodes.written_by(tx, run)
         else:
@@ -35,7 +36,10 @@ def undo(runtime: Runtime, run: str | None, session: str | None, *, redo: bool) 
             for event in events.restore(tx, str(run)):
                 if event.verb != "connect" and event.subject:
                     refold(tx, event.subject)
+        if run is not None and runs.get(tx, run).kind == "review":
+            reverted += reviews.take_back(tx, run)
         for proposal in proposed:
+            reviews.make_final(tx, proposal)
             if proposal.verdict == "held":
                 proposals.change(tx, proposal.id, verdict="rejected", reason="undone while it was held")
         for narrated_session in narrated:

@@ -13,9 +13,9 @@ class Versions(NamedTuple):
     messages: list[messages.Replaced]  # the texts that edits replaced
 
 
-def other_versions(tx: Tx, id: str) -> Versions:
-    """Return the versions of a fact that are not yet forgotten, without the fact itself."""
-    found = {fact.id: fact for fact in reading.versions(tx, id)}
+def other_versions(tx: Tx, ids: list[str]) -> Versions:
+    """Return the versions of these facts that are not yet forgotten, without the facts themselves."""
+    found = {fact.id: fact for id in ids for fact in reading.versions(tx, id)}
     quotes = [e.evidence for e in events.about(tx, found.keys()) if e.evidence and not e.imported]
     replaced = {old.id: old for quote in quotes for old in messages.replaced_versions(tx, quote.message)}
     for session in sorted({quote.session for quote in quotes}):
@@ -28,7 +28,7 @@ def other_versions(tx: Tx, id: str) -> Versions:
                 if fact.status == "undone":  # any other has been said again, or elsewhere
                     found.setdefault(fact.id, fact)
     return Versions(
-        [fact for fact in found.values() if fact.content and fact.id != id],
+        [fact for fact in found.values() if fact.content and fact.id not in ids],
         [old for old in replaced.values() if old.text.strip(BLANK)],
     )
 

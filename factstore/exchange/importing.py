@@ -45,7 +45,7 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
         (line for line in lines if isinstance(line, FactLine)),
         key=lambda line: (line.content is not None, line.created_at),
     )
-    paths = {event.subject: tx.redact(path) for event in event_lines if (path := given_path(event))}
+    paths = {id: tx.redact(path) for id, path in _given_paths(event_lines).items() if path}
     respelled = _respellings(fact_lines, event_lines, paths)
     ids = {
         f.id: merge.fact(
@@ -99,6 +99,12 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
     return Imported(merge.run, merge.new_facts, merge.new_events, new_episodes)
 
 
+def _given_paths(event_lines: Sequence[EventLine]) -> dict[str, str | None]:
+    """Return each fact's path, as it was last moved or else given."""
+    moves = sorted((e for e in event_lines if e.verb == "move" and not e.section), key=lambda e: e.said_at)
+    return {e.subject: e.path for e in [*filter(given_path, event_lines), *moves]}
+
+
 def _respellings(
     fact_lines: Sequence[FactLine], event_lines: Sequence[EventLine], paths: dict[str, str]
 ) -> set[str]:
@@ -138,6 +144,7 @@ def _event(tx: Tx, line: EventLine, subject: str, object_: str | None) -> Event:
         path_inferred=line.path_inferred,
         branch=line.only_on and one_line(tx.redact(line.only_on)),
         branch_id=line.branch_id,
+        section=line.section and one_line(tx.redact(line.section)),
         expires_at=line.expires_at,
         metadata=redacted(line.metadata, tx.redact),
     )

@@ -88,6 +88,7 @@ class EventLine(BaseModel):
     quote: Text | None = None
     path: FactPath | None = None
     path_inferred: bool = False
+    section: Name | None = None  # only for the verb `move`
     only_on: Name | None = None  # the git branch that it is for; `branch` is where its quote was said
     branch_id: Id | None = None  # tells branches of one name apart
     expires_at: Time | None = None
@@ -133,10 +134,10 @@ def given_path(line: Line) -> str | None:
 
 
 def _is_of_version_2(line: Line) -> bool:
-    is_dispute = isinstance(line, EventLine) and line.verb in ("dispute", "uphold")
+    has_a_new_verb = isinstance(line, EventLine) and line.verb in ("dispute", "uphold", "move", "keep")
     is_link = isinstance(line, EventLine) and not line.weight
     has_details = isinstance(line, EventLine) and bool(line.only_on or line.expires_at or line.metadata)
-    return is_link or has_details or is_dispute or is_pin(line) or given_path(line) is not None
+    return is_link or has_details or has_a_new_verb or is_pin(line) or given_path(line) is not None
 
 
 def header_for(lines: Iterable[Line]) -> Header:

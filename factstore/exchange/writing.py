@@ -133,6 +133,7 @@ def event_line(event: Event, quoted: bool) -> EventLine:
         "path",
         "path_inferred",
         "branch_id",
+        "section",
         "expires_at",
         "metadata",
     )

@@ -11,6 +11,7 @@ from factstore.explore.report import page
 from factstore.ledger import reading
 from factstore.project.edits import write
 from factstore.project.locations import PathLike
+from factstore.recall.ids import fact_id
 from factstore.records.shown import Results, results_of
 from factstore.records.tables import ChangedFile, ToolCall
 from factstore.runtime import Runtime
@@ -40,6 +41,7 @@ class Explorer:
             if id is None:
                 shown, centre = list(facts.listed(tx, ["active"])), None
             else:
+                id = fact_id(self._runtime, tx, id)
                 centre = facts.current(tx, facts.get(tx, id))
                 shown = [centre, *reading.neighbours(tx, id, depth)]
             by_id = {fact.id: fact for fact in shown}

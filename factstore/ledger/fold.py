@@ -81,6 +81,7 @@ def fold(
         event.subject: "forgotten" for event in events if event.verb == "forget" and not event.imported
     }
     metadata = {event.subject: event.metadata for event in events if event.metadata}
+    moved = {event.subject: event.path for event in events if event.verb == "move" and not event.section}
     conflicts = _conflicts(events, {fact for fact in stated if status[fact] == "active"})
     return {
         fact: Standing(
@@ -90,7 +91,7 @@ def fold(
             successors.get(fact),
             pinned.get(fact, False),
             tuple(sorted(conflicts[fact])),
-            *path_of(said),
+            *((moved[fact], False) if fact in moved else path_of(said)),
             by_agent=any(event.author == AGENT for event in said) and not any(map(is_a_persons, said)),
             disputed=disputed.get(fact, False) and status[fact] == "active",
             branch=said[-1].branch if all(event.branch for event in said) else None,

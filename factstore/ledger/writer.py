@@ -7,7 +7,7 @@ from typing import Any
 
 from factstore.clock import EARLIEST, just_after
 from factstore.errors import BadInputError
-from factstore.ledger import disputes, views
+from factstore.ledger import disputes, moves, views
 from factstore.ledger.fold import Standing
 from factstore.ledger.reading import current_versions, histories, live_edges, versions
 from factstore.records import AGENT, GIT, Edge, Event, Evidence, Fact, Verb
@@ -216,6 +216,21 @@ class Ledger:
         self._append(verb, fact.id, None, evidence)
         return refold(self.tx, id)
 
+    def move_to_section(self, fact: Fact, section: str) -> None:
+        if section != fact.section:
+            self._append("move", fact.id, None, None, section=section)
+            refold(self.tx, fact.id)
+
+    def move_to_path(self, fact: Fact, path: str | None) -> None:
+        twin = facts.with_key(self.tx, sameness(fact.content, path))
+        if twin and twin.id != fact.id and twin.status == "active":
+            raise BadInputError(
+                f"{twin.id} already says that for {path or 'the whole project'}. Archive one of the two."
+            )
+        if (path, False) != (fact.path, fact.path_inferred):
+            self._append("move", fact.id, None, None, path=path)
+            refold(self.tx, fact.id)
+
     def merge(self, id: str, into: str) -> Fact:
         """Move the evidence of a fact that only repeats another to that one, and withdraw it."""
         stated = [
@@ -252,11 +267,13 @@ class Ledger:
         key = link.source, link.target, link.relation
         return next(e for e in live_edges(self.tx, key[0]) if (e.source, e.target, e.relation) == key)
 
-    def _append(self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None) -> None:
+    def _append(
+        self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, **place: Any
+    ) -> None:
         if evidence is None:
             # A direct call always takes effect, even against evidence from a clock that ran ahead.
             after = just_after(events.last_said_of_family(self.tx, subject) or EARLIEST)
-            self._write(verb, subject, object, None, max(self.tx.clock(), self.not_before, after))
+            self._write(verb, subject, object, None, max(self.tx.clock(), self.not_before, after), **place)
         elif not any(
             (e.verb, e.object, e.session, e.evidence.message)
             == (verb, object, evidence.session, evidence.message)
@@ -277,7 +294,13 @@ class Ledger:
         return Details(metadata=old | facts.get(self.tx, subject, hidden=True).metadata | given)
 
     def _write(
-        self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, said_at: datetime
+        self,
+        verb: Verb,
+        subject: str,
+        object: str | None,
+        evidence: Evidence | None,
+        said_at: datetime,
+        **place: Any,
     ) -> None:
         branch = None if verb in ("connect", "forget") else self.branch
         event = Event(
@@ -292,7 +315,7 @@ class Ledger:
             evidence=evidence,
             uid=new_id(),
             arrival=evidence.message if evidence else None,
-            **asdict(self._details(verb, subject, object, evidence)),
+            **asdict(self._details(verb, subject, object, evidence)) | place,
             branch=branch.name if branch else None,
             branch_id=branch.id or None if branch else None,
         )
@@ -338,6 +361,7 @@ def refold(tx: Tx, id: str) -> Fact:
         facts.change(tx, member, **standing)
     if any(event.metadata for event in history):
         facts.index_metadata(tx, ids, [event for event in history if not event.undone_by])
+    moves.follow(tx, history)
     if known:
         waiting = {event.branch_id for event in views.unmerged(history)}
         there = {b.id: views.standings(history, b, known) for b in known.values() if b.view & waiting}

@@ -34,6 +34,8 @@ Verb = Literal[
     "dispute",
     "uphold",
     "merge",
+    "move",
+    "keep",
 ]
 GLOBAL_STORE = "the global store"  # the `via` of a fact that was found there
 PROMOTED_FROM = "its fact "  # a global fact's quote is this, then the id of the project's fact
@@ -45,6 +47,8 @@ _VERBS = {
     "dispute": "{} proposed as a replacement for {}",
     "uphold": "upheld",
     "merge": "merged",
+    "move": "moved",
+    "keep": "kept in review",
     "state": "stated",
     "archive": "archived",
     "unarchive": "unarchived",
@@ -183,6 +187,7 @@ class Event:
     branch_id: str | None = field(default=None, metadata=PRIVATE)  # without one, it counts everywhere
     expires_at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)  # a supersession hands it on
+    section: str | None = None  # of a move. One without it changes the path
 
 
 @as_text.register
@@ -190,7 +195,9 @@ def _event(event: Event) -> str:
     is_plea = event.verb == "dispute" and not event.object
     verb = "proposed for archiving" if is_plea else _VERBS[event.verb].format(event.subject, event.object)
     what = f"{utc_time(event.said_at)}  {verb}"
-    if event.path:
+    if event.verb == "move":
+        what += f" to {event.section or event.path or 'the whole project'}"
+    elif event.path:
         what += f" for {event.path}"
     if event.branch:
         what += f" {'from' if event.verb == 'merge' else 'on'} branch {event.branch}"

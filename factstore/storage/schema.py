@@ -127,6 +127,7 @@ facts = _numbered(
     # Its id and spelling in exports, if another store had it first.
     Column("shared", JSON(none_as_null=True)),
     *_standing(),  # on the default branch
+    Column("first_section", Text),  # if it was moved: the section that it was stated for
     Index("facts_path", "scope", "path"),
     Index("facts_id", "scope", "id", unique=True),
     Index("facts_key", "scope", "key", unique=True),
@@ -194,6 +195,7 @@ events = _numbered(
     Column("branch_id", Text),
     Column("expires_at", Time),
     Column("metadata", _Pairs),
+    Column("section", Text),
     Index("events_branch", "scope", "branch_id"),
     Index("events_run", "scope", "run"),
     Index("events_subject", "scope", "subject"),
@@ -333,6 +335,7 @@ proposals = _numbered(
     Column("question", Text, nullable=False, server_default=""),  # while it is held: what would settle it
     Column("key", Text),  # while it is held: its target, or else the sameness of its text
     Column("expires_at", Time),
+    Column("reviews", JSON(none_as_null=True)),  # tables/reviews.py explains it
     Index("proposals_run", "scope", "run"),
     Index("proposals_verdict", "scope", "verdict", "key"),
 )

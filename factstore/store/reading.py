@@ -11,6 +11,7 @@ from factstore.recall import episodes as episode_search
 from factstore.recall import facts as fact_search
 from factstore.recall import messages as message_search
 from factstore.recall.facts import Filter
+from factstore.recall.ids import fact_id
 from factstore.recall.query import Paging
 from factstore.records import (
     Briefing,
@@ -50,7 +51,7 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact, or it was undone or forgotten.
         """
         with self._runtime.db.read() as tx:
-            return facts.get(tx, id)
+            return facts.get(tx, fact_id(self._runtime, tx, id))
 
     def facts(
         self, section: str | None = None, *, status: StatusFilter = "active", as_of: str | date | None = None
@@ -85,7 +86,7 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact.
         """
         with self._runtime.db.read() as tx:
-            return reading.why(tx, id)
+            return reading.why(tx, fact_id(self._runtime, tx, id))
 
     def edges(self, id: str | None = None) -> Results[Edge]:
         """List the edges between active facts.
@@ -100,7 +101,7 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact.
         """
         with self._runtime.db.read() as tx:
-            return results_of(Edge, reading.live_edges(tx, id))
+            return results_of(Edge, reading.live_edges(tx, id and fact_id(self._runtime, tx, id)))
 
     def neighbours(self, id: str, depth: int = 1) -> Results[Fact]:
         """Follow edges from a fact, in both directions.
@@ -116,7 +117,7 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact.
         """
         with self._runtime.db.read() as tx:
-            return results_of(Fact, reading.neighbours(tx, id, depth))
+            return results_of(Fact, reading.neighbours(tx, fact_id(self._runtime, tx, id), depth))
 
     def episodes(self, query: str | None = None, *, outcome: Outcome | None = None) -> Results[Episode]:
         """List the story of each session.

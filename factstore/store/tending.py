@@ -1,5 +1,6 @@
 """The facade's methods for looking after a memory, and its groups of rarer methods."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -72,12 +73,12 @@ class Tending(HasRuntime):
         return undo(self._runtime, run, session, redo=redo)
 
     def forget(
-        self, id: str | None = None, *, session: str | None = None, versions: bool = False
+        self, id: str | Iterable[str] | None = None, *, session: str | None = None, versions: bool = False
     ) -> Forgotten:
         """Remove a fact's text and its copies, or a whole session. This cannot be undone.
 
         Args:
-            id: The fact's id.
+            id: The fact's id, or a list of ids.
             session: The session's name, in place of `id`. The facts that only it taught go too.
             versions: Also forget the fact's earlier and later versions.
 
@@ -107,7 +108,7 @@ class Tending(HasRuntime):
 
     @property
     def review(self) -> "Review":
-        """What waits for a person: `list`, `accept` and `reject`."""
+        """What waits for a person: `list`, `accept`, `reject` and `edit`."""
         from factstore.curation.review import Review
 
         return Review(self._runtime)

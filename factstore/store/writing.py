@@ -1,13 +1,15 @@
 """The facade's direct writes."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, overload
 
 from factstore.apply import direct
 from factstore.project.locations import PathLike
-from factstore.records import Edge, Episode, Fact, Note, NoteKind, Outcome
+from factstore.records import Edge, Episode, Fact, Note, NoteKind, Outcome, Results
 from factstore.store.base import HasRuntime
 from factstore.text.times import Expiry
+
+Ids = list[str] | tuple[str, ...]
 
 
 class Writing(HasRuntime):
@@ -78,56 +80,90 @@ class Writing(HasRuntime):
             self._runtime, id, content, section, path, branch, expires=expires, metadata=metadata
         )
 
-    def archive(self, id: str) -> Fact:
+    def move(self, id: str, section: str | None = None, *, path: PathLike | None = None) -> Fact:
+        """Correct a fact's section or path. It keeps its id, its evidence and its dates, and is not reinforced.
+
+        Args:
+            id: The fact to correct.
+            section: Its new section.
+            path: The file, folder or glob that it is for. The project's root makes it a fact for everywhere.
+
+        Returns:
+            The corrected fact.
+
+        Raises:
+            NotFoundError: There is no such fact.
+            BadInputError: Neither is given, there is no such section, the path is outside the project, or
+                another fact says the same for that path.
+        """
+        return direct.move(self._runtime, id, section, path)
+
+    @overload
+    def archive(self, id: str) -> Fact: ...
+    @overload
+    def archive(self, id: Ids) -> Results[Fact]: ...
+    def archive(self, id: str | Ids) -> Fact | Results[Fact]:
         """Retire a fact that no longer holds. It is kept, and comes back if it is said again.
 
         Args:
-            id: The fact to retire.
+            id: The fact to retire, or a list of ids, which is one run.
 
         Returns:
-            The archived fact.
+            The archived fact. For a list, a list of them.
 
         Raises:
             NotFoundError: There is no such fact.
         """
         return direct.mark(self._runtime, "archive", id)
 
-    def unarchive(self, id: str) -> Fact:
+    @overload
+    def unarchive(self, id: str) -> Fact: ...
+    @overload
+    def unarchive(self, id: Ids) -> Results[Fact]: ...
+    def unarchive(self, id: str | Ids) -> Fact | Results[Fact]:
         """Bring an archived fact back.
 
         Args:
-            id: The archived fact.
+            id: The archived fact, or a list of ids, which is one run.
 
         Returns:
-            The fact, active again.
+            The fact, active again. For a list, a list of them.
 
         Raises:
             NotFoundError: There is no such fact.
         """
         return direct.mark(self._runtime, "unarchive", id)
 
-    def pin(self, id: str) -> Fact:
+    @overload
+    def pin(self, id: str) -> Fact: ...
+    @overload
+    def pin(self, id: Ids) -> Results[Fact]: ...
+    def pin(self, id: str | Ids) -> Fact | Results[Fact]:
         """Keep a fact in every context. A pinned fact does not decay, and no model retires it.
 
         Args:
-            id: The fact to pin.
+            id: The fact to pin, or a list of ids, which is one run.
 
         Returns:
-            The pinned fact.
+            The pinned fact. For a list, a list of them.
 
         Raises:
             NotFoundError: There is no such fact.
         """
         return direct.mark(self._runtime, "pin", id)
 
-    def unpin(self, id: str) -> Fact:
+    @overload
+    def unpin(self, id: str) -> Fact: ...
+    @overload
+    def unpin(self, id: Ids) -> Results[Fact]: ...
+    def unpin(self, id: str | Ids) -> Fact | Results[Fact]:
         """Make a pinned fact an ordinary one.
 
         Args:
-            id: The pinned fact.
+            id: The pinned fact, or a list of ids, which is one run.
 
         Returns:
-            The fact, no longer pinned.
+            The fact, no longer pinned. For a list, a list of them.
 
         Raises:
             NotFoundError: There is no such fact.

@@ -53,6 +53,7 @@ def upgrade() -> None:
     _mark_what_agents_wrote()
     _add_branches()
     _add_metadata_and_expiry()
+    _add_moves_and_reviews()
     _correct_messages_stamped_ahead()
     _correct_events_and_fold_again()
     _make_fact_keys_case_aware()
@@ -175,6 +176,12 @@ def _mark_what_agents_wrote() -> None:
     op.execute(f"""
         UPDATE facts SET by_agent = TRUE WHERE EXISTS ({stated} AND author = 'agent')
         AND NOT EXISTS ({stated} AND coalesce(author, '') != 'agent' AND coalesce(role, 'user') = 'user')""")
+
+
+def _add_moves_and_reviews() -> None:
+    op.add_column("facts", Column("first_section", TEXT))
+    op.add_column("events", Column("section", TEXT))
+    op.add_column("proposals", Column("reviews", JSON))
 
 
 def _add_branches() -> None:

@@ -314,6 +314,22 @@ def index_metadata(tx: Tx, ids: Collection[str], history: Iterable[Event]) -> No
     metadata_index.add(tx, "facts", {number: list(own.values()) for number, own in variants.items()})
 
 
+def move_to_section(tx: Tx, id: str, section: str | None) -> None:
+    """Put a fact in a section, or with None back in the one that it was stated for."""
+    first = func.coalesce(facts.c.first_section, facts.c.section)
+    change(tx, id, section=section or first, first_section=first if section else None)
+
+
+def take_key(tx: Tx, id: str, key: str) -> None:
+    """Give a fact a sameness key. A retired fact gives it up, and any other keeps it."""
+    holder = tx.first(tx.select(facts).where(facts.c.key == key, facts.c.id != id))
+    if holder and holder.status in ("active", "unmerged"):
+        key = id
+    elif holder:
+        change(tx, holder.id, key=holder.id)
+    change(tx, id, key=key)
+
+
 def erase(tx: Tx, id: str) -> None:
     """Blank a fact's text. Its key goes too, since a short text can be guessed from its digest."""
     row = tx.first(tx.select(facts).where(facts.c.id == id))
@@ -348,7 +364,7 @@ def as_shared(tx: Tx) -> dict[str, dict[str, Any]]:
     for row in tx.all(tx.select(facts)):
         found[row.id] = {
             "id": row.id,
-            "section": row.section,
+            "section": row.first_section or row.section,
             "content": row.content or None,
             "created_at": row.created_at,
         }

@@ -4,19 +4,23 @@ from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import case
+
 from factstore.records import Evidence, Proposal, Results
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import proposals
 from factstore.text.sameness import sameness
 
-_COLUMNS = [proposals.c[field.name] for field in fields(Proposal)]
-# Only a held proposal has these. They go when it is settled or its text changes.
+# One that was settled in a review keeps its question, in case that is undone.
+_QUESTION = case((proposals.c.verdict == "held", proposals.c.question), else_="")
+_COLUMNS = [_QUESTION if field.name == "question" else proposals.c[field.name] for field in fields(Proposal)]
+# These are for a held proposal. They go when it is settled or its text changes.
 NOT_HELD = {"key": None, "question": ""}
 
 
-def _key(proposal: Proposal) -> str:
+def held_key(target: str | None, content: str) -> str:
     """Return what a held proposal is looked up by: the fact that it is about, or else a digest of its text."""
-    return proposal.target or sameness(proposal.content)
+    return target or sameness(content)
 
 
 def _where(tx: Tx, *conditions: Condition) -> Results[Proposal]:
@@ -34,7 +38,7 @@ def add(tx: Tx, proposal: Proposal, evidence: Evidence | None) -> None:
         "start": evidence.start,
     }
     values = {name: value for name, value in asdict(proposal).items() if name != "id"}
-    values |= {"key": _key(proposal)} if proposal.verdict == "held" else NOT_HELD
+    values |= {"key": held_key(proposal.target, proposal.content)} if proposal.verdict == "held" else NOT_HELD
     tx.insert(proposals, **values | {"quote": tx.redact(proposal.quote)}, place=place)
 
 
@@ -83,7 +87,9 @@ def rejected(tx: Tx) -> Results[Proposal]:
 
 def held_like(tx: Tx, proposal: Proposal) -> Results[Proposal]:
     """Return the held proposals about the same fact, or if it names none, those with the same text."""
-    return _where(tx, proposals.c.verdict == "held", proposals.c.key == _key(proposal))
+    return _where(
+        tx, proposals.c.verdict == "held", proposals.c.key == held_key(proposal.target, proposal.content)
+    )
 
 
 def change(tx: Tx, id: int, **values: Any) -> None:
