@@ -126,7 +126,6 @@ class AsyncExchange(_Twin[Exchange]):
 class AsyncExplorer(_Twin[Explorer]):
     graph = _in_a_thread(Explorer.graph)
     growth = _in_a_thread(Explorer.growth)
-    history = _in_a_thread(Explorer.history)
     tool_calls = _in_a_thread(Explorer.tool_calls)
     files_changed = _in_a_thread(Explorer.files_changed)
     to_networkx = _in_a_thread(Explorer.to_networkx)
@@ -178,8 +177,6 @@ class AsyncFactStore(_Twin[FactStore]):
 
     worker = _starting(FactStore.worker)
 
-    move = _in_a_thread(FactStore.move)
-    changes = _in_a_thread(FactStore.changes)
     archive = _in_a_thread(FactStore.archive)
     ask = _in_a_thread(FactStore.ask)
     changes = _in_a_thread(FactStore.changes)
@@ -195,6 +192,7 @@ class AsyncFactStore(_Twin[FactStore]):
     get = _in_a_thread(FactStore.get)
     handoff = _in_a_thread(FactStore.handoff)
     ingest = _in_a_thread(FactStore.ingest)
+    move = _in_a_thread(FactStore.move)
     neighbours = _in_a_thread(FactStore.neighbours)
     note = _in_a_thread(FactStore.note)
     offload = _in_a_thread(FactStore.offload)

@@ -34,7 +34,7 @@ HOW_TO_LEARN = "`factstore extract` reads this project's sessions."
 _GROUPS = {
     "Start here": "extract search recall handoff install use",
     "Read": "ask context facts get why episodes sessions read edges neighbours sql status",
-    "Write": "ingest remember supersede archive unarchive pin unpin connect note set-outcome",
+    "Write": "ingest remember supersede move archive unarchive pin unpin connect note set-outcome",
     "Take back and tidy": "changes review runs undo forget scrub prune scopes",
     "Share": "report export import sync copy instructions",
     "For agents' settings": "hook mcp uninstall",
@@ -187,6 +187,15 @@ def _is_writable(location: Location | None) -> bool:
     if isinstance(location, Path):
         return os.access(location, os.W_OK) and os.access(location.parent, os.W_OK)
     return location is not None
+
+
+def _one_or_all(_: click.Context, __: click.Parameter, ids: tuple[str, ...]) -> str | tuple[str, ...] | None:
+    """One id gives one result, and so one JSON object. Several give a list."""
+    return ids[0] if len(ids) == 1 else ids or None
+
+
+def ids_argument(*, required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.argument("id", nargs=-1, required=required, callback=_one_or_all)
 
 
 def command(

@@ -5,8 +5,10 @@ from typing import Any
 
 import click
 
-from factstore.cli.common import PARTLY_DONE, Call, command, say
+from factstore.cli.common import HOW_TO_LEARN, PARTLY_DONE, Call, command, ids_argument, say
 from factstore.cli.extract import MODEL_HELP
+from factstore.storage.database import exists
+from factstore.store import runtime_of
 
 
 def _one_of(arguments: dict[str, Any], name: str) -> None:
@@ -20,27 +22,50 @@ def _end(problems: list[str]) -> None:
     sys.exit(PARTLY_DONE if problems else 0)
 
 
-@command("review", "review --rejected", "review accept 12", "review reject 7kq2m9xw4d-p3vn8t2bzc")
-@click.argument("action", type=click.Choice(["list", "accept", "reject"]), default="list")
+@command("review", "review list", "review accept 12", 'review edit 12 "Backups are encrypted at rest"')
+@click.argument("action", type=click.Choice(["list", "accept", "reject", "edit"]), required=False)
 @click.argument("id", required=False)
+@click.argument("content", metavar="[TEXT]", required=False)
 @click.option("--rejected", is_flag=True, help="List the rejected proposals, which can be accepted too.")
-def review(call: Call, action: str, id: str | None, rejected: bool) -> None:
-    """List the held proposals, conflicts, stale facts and deleted branches, or accept or reject one.
+def review(call: Call, action: str | None, id: str | None, content: str | None, rejected: bool) -> None:
+    """Go through the held proposals, conflicts, stale facts and deleted branches, or settle one.
 
+    At a terminal it asks about each, and the whole sitting is one run. Otherwise it lists them.
     Accepting a conflict lets the later fact supersede the earlier. Rejecting one says that both hold.
+    Accepting a stale fact keeps it. Rejecting one archives it.
     """
-    if action == "list":
-        call.show(items := call.open().review.list(rejected=rejected), empty="Nothing to review.")
-        if any(item.kind in ("held", "conflict", "branch") for item in items):
-            say("Settle one with `factstore review accept ID` or `factstore review reject ID`.")
+    if (content is None) == (action == "edit"):
+        raise click.UsageError("`review edit` takes an id and a text. The other actions take no text.")
+    if action in (None, "list"):
+        if id is not None:
+            raise click.UsageError("`review list` takes no id.")
+        _go_through(call, rejected, may_ask=action is None)
     elif rejected:
         raise click.UsageError(f"--rejected is for listing. Leave it out to {action}.")
     elif id is None:
         raise click.UsageError(f"Name the id to {action}.")
+    elif content is not None:
+        call.show(call.open(write=True).review.edit(id, content))
     elif action == "accept":
         call.show(call.open(write=True).review.accept(id))
     else:
         call.open(write=True).review.reject(id)
+
+
+def _go_through(call: Call, rejected: bool, *, may_ask: bool) -> None:
+    asks = may_ask and not (rejected or call.json) and sys.stdin.isatty() and sys.stdout.isatty()
+    store = call.open(embed=asks)  # for writing, if that is allowed
+    items, runtime = store.review.list(rejected=rejected), runtime_of(store)
+    can_be_settled = any(item.kind not in ("rejected", "erasure") for item in items)
+    if asks and can_be_settled and runtime.db.backend.may_write and exists(call.location()):
+        from factstore.cli.walk import Walk
+        from factstore.curation.sitting import Sitting
+
+        Walk(Sitting(runtime), items).run()
+        return
+    call.show(items, empty="Nothing to review. `factstore changes` shows what was learned.")
+    if can_be_settled:
+        say("Settle one with `factstore review accept ID` or `factstore review reject ID`.")
 
 
 @command("runs", "runs 9xw4d7kq2m")
@@ -48,7 +73,9 @@ def review(call: Call, action: str, id: str | None, rejected: bool) -> None:
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True)
 def runs(call: Call, run: str | None, limit: int) -> None:
     """List the runs, newest first, or show one as a diff."""
-    call.show(call.open().runs.show(run) if run else call.open().runs.list(limit), empty="No runs.")
+    call.show(
+        call.open().runs.show(run) if run else call.open().runs.list(limit), empty=f"No runs. {HOW_TO_LEARN}"
+    )
 
 
 @command("undo 9xw4d7kq2m", "undo --session s1 --redo")
@@ -62,7 +89,7 @@ def undo(call: Call, **arguments: Any) -> None:
 
 
 @command("forget 7kq2m9xw4d", "forget --session s1")
-@click.argument("id", required=False)
+@ids_argument(required=False)
 @click.option("--session", metavar="ID", help="Forget a whole session, and the facts that only it taught.")
 @click.option("--versions", is_flag=True, help="Forget the fact's earlier and later versions too.")
 def forget(call: Call, **arguments: Any) -> None:
@@ -80,23 +107,23 @@ def scrub(call: Call, dry_run: bool) -> None:
     _end(scrubbed.unfinished)
 
 
-@command("pin 7kq2m9xw4d")
-@click.argument("id")
-def pin(call: Call, id: str) -> None:
+@command("pin 7kq2m9xw4d p3vn")
+@ids_argument()
+def pin(call: Call, id: str | tuple[str, ...]) -> None:
     """Keep a fact in every context. It does not decay, and no model retires it."""
     call.show(call.open(write=True).pin(id))
 
 
-@command("unpin 7kq2m9xw4d")
-@click.argument("id")
-def unpin(call: Call, id: str) -> None:
+@command("unpin 7kq2m9xw4d p3vn")
+@ids_argument()
+def unpin(call: Call, id: str | tuple[str, ...]) -> None:
     """Make a pinned fact an ordinary one."""
     call.show(call.open(write=True).unpin(id))
 
 
-@command("unarchive 7kq2m9xw4d")
-@click.argument("id")
-def unarchive(call: Call, id: str) -> None:
+@command("unarchive 7kq2m9xw4d p3vn")
+@ids_argument()
+def unarchive(call: Call, id: str | tuple[str, ...]) -> None:
     """Bring an archived fact back."""
     call.show(call.open(write=True).unarchive(id))
 
@@ -121,7 +148,7 @@ def prune(call: Call, **arguments: Any) -> None:
 def scopes(call: Call, action: str, name: str | None) -> None:
     """List the scopes, or erase one whole. Erasing cannot be undone."""
     if action == "list":
-        call.show(call.open().scopes.list(), empty="No scopes.")
+        call.show(call.open().scopes.list(), empty="No scopes. Writing with `--scope NAME` makes one.")
     elif name is None:
         raise click.UsageError("Name the scope to erase.")
     else:

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from factstore.cli.common import HOW_TO_LEARN, Call, command, say
+from factstore.cli.common import HOW_TO_LEARN, Call, command, ids_argument, say
 from factstore.cli.metadata import metadata
 from factstore.records import StatusFilter
 from factstore.store import runtime_of
@@ -34,7 +34,7 @@ def remember(call: Call, **arguments: Any) -> None:
     project = runtime_of(store).working_tree
     if project and fact.given_path and not os.path.exists(project.root / fixed_part(fact.given_path)):
         say(
-            f"The project has no {fixed_part(fact.given_path)} yet. If that is a slip, use `supersede` with --path."
+            f"The project has no {fixed_part(fact.given_path)} yet. If that is a slip, use `move` with --path."
         )
 
 
@@ -53,9 +53,20 @@ def supersede(call: Call, **arguments: Any) -> None:
     call.show(call.open(write=True).supersede(**arguments))
 
 
-@command("archive 7kq2m9xw4d")
+@command("move 7kq2m9xw4d --section constraints", "move 7kq2 --path apps/web")
 @click.argument("id")
-def archive(call: Call, id: str) -> None:
+@section
+@click.option("--path", help="The file, folder or glob that it is for. The project's root means everywhere.")
+def move(call: Call, **arguments: Any) -> None:
+    """Correct a fact's section or path. It keeps its id and evidence, and is not reinforced."""
+    if arguments["section"] is None and arguments["path"] is None:
+        raise click.UsageError("Give --section, --path or both.")
+    call.show(call.open(write=True).move(**arguments))
+
+
+@command("archive 7kq2m9xw4d p3vn")
+@ids_argument()
+def archive(call: Call, id: str | tuple[str, ...]) -> None:
     """Retire a fact that no longer holds."""
     call.show(call.open(write=True).archive(id))
 

@@ -11,17 +11,35 @@ from factstore.storage.database import Tx
 from factstore.storage.tables import branches, facts
 from factstore.storage.tables.branches import Branch
 
+_LESSONS = "issues"  # they tell what went wrong there, which is worth keeping even if the idea is not
+
 
 class Leftover(NamedTuple):
     """Facts of one such branch that are kept or archived together."""
 
     branch: Branch
     facts: list[Fact]  # as they stand there: active if it added them, and archived if it retired them
-    is_lessons: bool  # they tell what went wrong there, which is worth keeping even if the idea is not
+    part: str = ""  # which of the branch's facts they are, unless all: `_LESSONS`, or the id of one
 
     @property
     def id(self) -> str:
-        return f"{self.branch.id}.issues" if self.is_lessons else self.branch.id
+        return f"{self.branch.id}.{self.part}" if self.part else self.branch.id
+
+    @property
+    def is_lessons(self) -> bool:
+        return self.part == _LESSONS
+
+    @property
+    def is_one_statement(self) -> bool:
+        return [fact.status for fact in self.facts] == ["active"]
+
+    @property
+    def why(self) -> str:
+        fate = "was deleted" if self.branch.clone else "is another clone's"
+        return f"the branch {self.branch.name} {fate}, and git shows no merge"
+
+    def only(self, fact: Fact) -> "Leftover":
+        return Leftover(self.branch, [fact], fact.id)
 
     def as_item(self) -> ToReview:
         name = self.branch.name
@@ -32,8 +50,7 @@ class Leftover(NamedTuple):
             f"  {fact.id}  {'' if fact.status == 'active' else 'no longer: '}{in_words(fact)}"
             for fact in self.facts
         )
-        fate = "was deleted" if self.branch.clone else "is another clone's"
-        reason = f"the branch {fate}, and git shows no merge; `accept` keeps these for all branches, `reject` archives them"
+        reason = f"{self.why}; `accept` keeps these for all branches, `reject` archives them"
         if self.is_lessons:
             reason += ". They may tell why the idea failed"
         return ToReview(
@@ -41,7 +58,7 @@ class Leftover(NamedTuple):
         )
 
     def keep(self, runtime: Runtime, ledger: Ledger) -> Fact:
-        only = {fact.id for fact in self.facts} if self.is_lessons else None
+        only = {fact.id for fact in self.facts} if self.part else None
         branching.merge(runtime, ledger, self.branch, only)
         return facts.get(ledger.tx.on(None), self.facts[-1].id)
 
@@ -59,9 +76,9 @@ def leftovers(tx: Tx) -> Iterator[Leftover]:
         changed = list(_changed_facts(tx, branch))
         lessons = [fact for fact in changed if fact.section == "Known Issues" and fact.status == "active"]
         if others := [fact for fact in changed if fact not in lessons]:
-            yield Leftover(branch, others, is_lessons=False)
+            yield Leftover(branch, others)
         if lessons:
-            yield Leftover(branch, lessons, is_lessons=True)
+            yield Leftover(branch, lessons, _LESSONS)
 
 
 def _changed_facts(tx: Tx, branch: Branch) -> Iterator[Fact]:
@@ -73,4 +90,5 @@ def _changed_facts(tx: Tx, branch: Branch) -> Iterator[Fact]:
 
 
 def find(tx: Tx, id: str) -> Leftover | None:
-    return next((leftover for leftover in leftovers(tx) if leftover.id == id), None)
+    parts = (part for whole in leftovers(tx) for part in (whole, *map(whole.only, whole.facts)))
+    return next((part for part in parts if part.id == id), None)

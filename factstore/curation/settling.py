@@ -64,7 +64,7 @@ class Settling:
         if is_a_proposals(id):
             return self._edit_proposal(self._proposal(id, "held", "rejected"), content)
         if leftover := deleted_branches.find(self.tx, id):
-            if [fact.status for fact in leftover.facts] != ["active"]:
+            if not leftover.is_one_statement:
                 raise BadInputError(f"{id} is not one new fact. Accept it, and then use `supersede`.")
             return self._replace(content, leftover.keep(self.runtime, self._everywhere).id)
         if "-" not in id:

@@ -45,7 +45,7 @@ def _forgotten(forgotten: Forgotten) -> str:
     versions = forgotten.versions and lines(
         "These versions of it are still stored:",
         indent(as_text(forgotten.versions), "  "),
-        f"`factstore forget {forgotten.facts[0]} --versions` removes them too.",
+        f"`factstore forget {' '.join(forgotten.facts)} --versions` removes them too.",
     )
     return lines(
         f"Forgot {counted(len(forgotten.facts), 'fact')}{end}",
