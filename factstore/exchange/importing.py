@@ -10,7 +10,7 @@ from factstore.ledger.merging import Merge
 from factstore.ledger.stamps import said_by_then
 from factstore.records import BLANK, FROM_FILE, TEMPLATE, Episode, Event, Evidence, Imported
 from factstore.storage.database import Tx
-from factstore.storage.tables import episodes, runs, sessions
+from factstore.storage.tables import episodes, outcomes, runs, sessions
 from factstore.text.metadata import redacted
 from factstore.text.normalise import one_line
 from factstore.text.sameness import sameness
@@ -18,10 +18,11 @@ from factstore.text.sameness import sameness
 
 def count_blanks(line: EventLine | EpisodeLine | Episode) -> int:
     """Count the forgotten characters. Of two versions of a line, the one with more of them must win."""
-    return ((line.quote or "") if isinstance(line, EventLine) else line.title + line.narrative).count(BLANK)
+    texts = [line.quote or ""] if isinstance(line, EventLine) else [line.title, line.narrative, *line.lessons]
+    return sum(text.count(BLANK) for text in texts)
 
 
-def episode_rank(episode: EpisodeLine | Episode) -> tuple[datetime, bool, int, str, str]:
+def episode_rank(episode: EpisodeLine | Episode) -> tuple[datetime, bool, int, str, str, list[str]]:
     """Rank the episodes of one session: the later one wins, then a model's over a template."""
     return (
         episode.ended_at,
@@ -29,6 +30,7 @@ def episode_rank(episode: EpisodeLine | Episode) -> tuple[datetime, bool, int, s
         count_blanks(episode),
         episode.title,
         episode.narrative,
+        episode.lessons,
     )
 
 
@@ -156,8 +158,13 @@ def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
     unwanted, changed = episodes.declined(tx), set()
     has_forgotten_text = episodes.touched_by_forget(tx) if lines else set()
     for given in lines:
+        lessons = [one_line(tx.redact(lesson)) for lesson in given.lessons]
         line = given.model_copy(
-            update={"title": tx.redact(given.title), "narrative": tx.redact(given.narrative)}
+            update={
+                "title": tx.redact(given.title),
+                "narrative": tx.redact(given.narrative),
+                "lessons": lessons,
+            }
         )
         may_restore_text = line.session in has_forgotten_text and (
             line.session in best or not count_blanks(line)
@@ -179,9 +186,15 @@ def _merge_episodes(tx: Tx, run: str, lines: Sequence[EpisodeLine]) -> int:
                 title=line.title,
                 narrative=line.narrative,
                 author=line.author,
+                outcome="unknown" if line.outcome_set_at else line.outcome,
+                lessons=line.lessons,
                 covers=1,
                 run=run,
             )
             best[line.session] = episode_rank(line)
+            changed.add(line.session)
+    for line in lines:  # an outcome that was set holds for whichever episode has won
+        set_at = line.session in best and line.outcome_set_at
+        if set_at and outcomes.add(tx, run, line.session, line.outcome, set_at):
             changed.add(line.session)
     return len(changed)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapte
 
 from factstore.errors import BadInputError
 from factstore.project.paths import LONGEST_PATH
-from factstore.records import Role, Verb
+from factstore.records import Outcome, Role, Verb
 from factstore.text.escaping import printable
 from factstore.text.metadata import Metadata, plain
 from factstore.text.normalise import LONGEST_NAME
@@ -117,6 +117,9 @@ class EpisodeLine(BaseModel):
     author: Annotated[Text, Field(pattern=r"\S")]
     title: Text
     narrative: Text
+    lessons: list[Annotated[Text, Field(pattern=r"\S")]] = []
+    outcome: Outcome = "unknown"
+    outcome_set_at: Time | None = None  # by `set_outcome`. If None, the outcome is the author's
 
 
 Line = Header | FactLine | EdgeLine | EventLine | UndoneLine | EpisodeLine
@@ -134,6 +137,8 @@ def given_path(line: Line) -> str | None:
 
 
 def _is_of_version_2(line: Line) -> bool:
+    if isinstance(line, EpisodeLine):
+        return line.outcome_set_at is not None
     has_a_new_verb = isinstance(line, EventLine) and line.verb in ("dispute", "uphold", "move", "keep")
     is_link = isinstance(line, EventLine) and not line.weight
     has_details = isinstance(line, EventLine) and bool(line.only_on or line.expires_at or line.metadata)

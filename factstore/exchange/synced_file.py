@@ -70,7 +70,11 @@ def _episodes(tx: Tx, in_file: Sequence[Line], chat: bool) -> Iterator[Line]:
     for session, own in ours.items() if chat else ():
         versions[session].append(own)
     for lines in versions.values():
-        yield max(lines, key=episode_rank)
+        best = max(lines, key=episode_rank)
+        if settings := [(line.outcome_set_at, line.outcome) for line in lines if line.outcome_set_at]:
+            set_at, outcome = max(settings)
+            best = best.model_copy(update={"outcome": outcome, "outcome_set_at": set_at})
+        yield best
 
 
 def without(
@@ -80,7 +84,7 @@ def without(
 
     Args:
         ids: Facts that `tx` has forgotten. Their text, quotes and edges' descriptions are removed.
-        blank: Applied to the other quotes, titles, narratives and descriptions.
+        blank: Applied to the other quotes, titles, narratives, lessons and descriptions.
         session: A forgotten session. Its quotes and its episode are removed.
 
     Raises:
@@ -132,7 +136,13 @@ def _cleaned(
         case EpisodeLine() if line.session == session:
             return None
         case EpisodeLine():
-            return line.model_copy(update={"title": blank(line.title), "narrative": blank(line.narrative)})
+            return line.model_copy(
+                update={
+                    "title": blank(line.title),
+                    "narrative": blank(line.narrative),
+                    "lessons": list(map(blank, line.lessons)),
+                }
+            )
     return line
 
 

@@ -55,13 +55,15 @@ def masked(tx: Tx, lines: Iterable[Line]) -> list[Line]:
     longest["content"] = LONGEST_CONTENT
 
     def without_secrets(line: Line) -> Line:
-        changes = {
+        changes: dict[str, Any] = {
             name: mask(text)[: longest[name]]
             for name, text in vars(line).items()
             if name in longest and text and mask(text) != text
         }
         if isinstance(line, EventLine) and line.metadata:
             changes["metadata"] = redacted(line.metadata, tx.redact)
+        if isinstance(line, EpisodeLine):
+            changes["lessons"] = [mask(lesson)[:LONGEST_TEXT] for lesson in line.lessons]
         return line.model_copy(update=changes) if changes else line
 
     return list(map(without_secrets, lines))
@@ -156,6 +158,9 @@ def episode_lines(tx: Tx) -> Iterator[EpisodeLine]:
             author=e.author,
             title=e.title,
             narrative=e.narrative,
+            lessons=e.lessons,
+            outcome=e.outcome,
+            outcome_set_at=e.outcome_set_at,
             **times,
         )
 
@@ -174,6 +179,6 @@ def markdown(tx: Tx, *, chat: bool) -> list[str]:
             lines += ["", f"### For {escaped(path)}"] if path else []
             lines += ["", *(f"- {content}" for _, content in group)]
     for episode in episodes.listed(tx) if chat else ():
-        narrative = filter(None, map(escaping.markdown, tx.redact.mask(episode.narrative).split("\n")))
+        narrative = filter(None, map(escaping.markdown, tx.redact.mask(episode.text).split("\n")))
         lines += ["", f"## {episode.ended_at.date()}: {escaped(episode.title)}", "", "  \n".join(narrative)]
     return lines
