@@ -5,8 +5,17 @@ from typing import Any
 
 import click
 
-from factstore.cli.common import HOW_TO_LEARN, PARTLY_DONE, Call, command, ids_argument, say
+from factstore.cli.common import (
+    HOW_TO_LEARN,
+    PARTLY_DONE,
+    Call,
+    command,
+    ids_argument,
+    refuse_unknown_scope,
+    say,
+)
 from factstore.cli.extract import MODEL_HELP
+from factstore.cli.paging import Page, paged
 from factstore.storage.database import exists
 from factstore.store import runtime_of
 
@@ -27,7 +36,10 @@ def _end(problems: list[str]) -> None:
 @click.argument("id", required=False)
 @click.argument("content", metavar="[TEXT]", required=False)
 @click.option("--rejected", is_flag=True, help="List the rejected proposals, which can be accepted too.")
-def review(call: Call, action: str | None, id: str | None, content: str | None, rejected: bool) -> None:
+@paged
+def review(
+    call: Call, page: Page, action: str | None, id: str | None, content: str | None, rejected: bool
+) -> None:
     """Go through the held proposals, conflicts, stale facts and deleted branches, or settle one.
 
     At a terminal it asks about each, and the whole sitting is one run. Otherwise it lists them.
@@ -39,12 +51,14 @@ def review(call: Call, action: str | None, id: str | None, content: str | None, 
     if action in (None, "list"):
         if id is not None:
             raise click.UsageError("`review list` takes no id.")
-        _go_through(call, rejected, may_ask=action is None)
-    elif rejected:
+        _go_through(call, page, rejected, may_ask=action is None and not page.is_given)
+        return
+    page.refuse()
+    if rejected:
         raise click.UsageError(f"--rejected is for listing. Leave it out to {action}.")
-    elif id is None:
+    if id is None:
         raise click.UsageError(f"Name the id to {action}.")
-    elif content is not None:
+    if content is not None:
         call.show(call.open(write=True).review.edit(id, content))
     elif action == "accept":
         call.show(call.open(write=True).review.accept(id))
@@ -52,10 +66,10 @@ def review(call: Call, action: str | None, id: str | None, content: str | None, 
         call.open(write=True).review.reject(id)
 
 
-def _go_through(call: Call, rejected: bool, *, may_ask: bool) -> None:
+def _go_through(call: Call, page: Page, rejected: bool, *, may_ask: bool) -> None:
     asks = may_ask and not (rejected or call.json) and sys.stdin.isatty() and sys.stdout.isatty()
     store = call.open(embed=asks)  # for writing, if that is allowed
-    items, runtime = store.review.list(rejected=rejected), runtime_of(store)
+    items, runtime = store.review.list(rejected=rejected, **page.arguments), runtime_of(store)
     can_be_settled = any(item.kind not in ("rejected", "erasure") for item in items)
     if asks and can_be_settled and runtime.db.backend.may_write and exists(call.location()):
         from factstore.cli.walk import Walk
@@ -63,19 +77,21 @@ def _go_through(call: Call, rejected: bool, *, may_ask: bool) -> None:
 
         Walk(Sitting(runtime), items).run()
         return
-    call.show(items, empty="Nothing to review. `factstore changes` shows what was learned.")
+    page.show(call, items, "Nothing to review. `factstore changes` shows what was learned.")
     if can_be_settled:
         say("Settle one with `factstore review accept ID` or `factstore review reject ID`.")
 
 
 @command("runs", "runs 9xw4d7kq2m")
 @click.argument("run", required=False)
-@click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True)
-def runs(call: Call, run: str | None, limit: int) -> None:
-    """List the runs, newest first, or show one as a diff."""
-    call.show(
-        call.open().runs.show(run) if run else call.open().runs.list(limit), empty=f"No runs. {HOW_TO_LEARN}"
-    )
+@paged
+def runs(call: Call, page: Page, run: str | None) -> None:
+    """List the latest 20 runs, newest first, or show one as a diff."""
+    if run:
+        page.refuse()
+        call.show(call.open().runs.show(run))
+    else:
+        page.show(call, call.open().runs.list(**page.arguments), f"No runs. {HOW_TO_LEARN}")
 
 
 @command("undo 9xw4d7kq2m", "undo --session s1 --redo")
@@ -142,15 +158,24 @@ def prune(call: Call, **arguments: Any) -> None:
     _end(report.errors)
 
 
-@command("scopes", "scopes erase user-42")
-@click.argument("action", type=click.Choice(["list", "erase"]), default="list")
-@click.argument("name", required=False)
-def scopes(call: Call, action: str, name: str | None) -> None:
-    """List the scopes, or erase one whole. Erasing cannot be undone."""
-    if action == "list":
-        call.show(call.open().scopes.list(), empty="No scopes. Writing with `--scope NAME` makes one.")
-    elif name is None:
-        raise click.UsageError("Name the scope to erase.")
+@command("scopes", "scopes status --limit 20", "scopes merge guest-7 user-42", "scopes erase user-42")
+@click.argument("action", type=click.Choice(["list", "status", "merge", "erase"]), default="list")
+@click.argument("names", nargs=-1)
+@paged
+def scopes(call: Call, page: Page, action: str, names: tuple[str, ...]) -> None:
+    """List or count the scopes, merge one into another, or erase one. The last two cannot be undone."""
+    wanted = {"merge": ["SCOPE", "INTO"], "erase": ["SCOPE"]}.get(action, [])
+    if len(names) != len(wanted):
+        raise click.UsageError(f"Write it as `factstore scopes {' '.join([action, *wanted])}`.")
+    if not wanted:
+        found = getattr(call.open().scopes, action)(**page.arguments)
+        page.show(call, found, "No scopes. Writing with `--scope NAME` makes one.")
+        return
+    page.refuse()
+    store = call.open(write=True)
+    if action == "merge":
+        refuse_unknown_scope(store, names[0])
+        call.show(store.scopes.merge(*names))
     else:
-        call.show(forgotten := call.open(write=True).scopes.erase(name))
+        call.show(forgotten := store.scopes.erase(*names))
         _end(forgotten.unfinished)

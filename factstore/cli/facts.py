@@ -7,6 +7,7 @@ import click
 
 from factstore.cli.common import HOW_TO_LEARN, Call, command, ids_argument, say
 from factstore.cli.metadata import metadata
+from factstore.cli.paging import Page, paged
 from factstore.records import StatusFilter
 from factstore.store import runtime_of
 from factstore.text.paths import fixed_part
@@ -109,17 +110,22 @@ def connect(call: Call, **arguments: Any) -> None:
 
 @command("edges", "edges 7kq2m9xw4d")
 @click.argument("id", required=False)
-def edges(call: Call, id: str | None) -> None:
+@paged
+def edges(call: Call, page: Page, id: str | None) -> None:
     """List the edges between facts, or those of one fact."""
-    call.show(call.open().edges(id), empty="No edges. `factstore connect` relates two facts.")
+    page.show(
+        call, call.open().edges(id, **page.arguments), "No edges. `factstore connect` relates two facts."
+    )
 
 
 @command("neighbours 7kq2m9xw4d --depth 2")
 @click.argument("id")
 @click.option("--depth", type=click.IntRange(1), default=1)
-def neighbours(call: Call, **arguments: Any) -> None:
+@paged
+def neighbours(call: Call, page: Page, **arguments: Any) -> None:
     """List the facts that are connected to one."""
-    call.show(
-        call.open().neighbours(**arguments),
-        empty="No fact is connected to it. `factstore connect` relates two.",
+    page.show(
+        call,
+        call.open().neighbours(**arguments, **page.arguments),
+        "No fact is connected to it. `factstore connect` relates two.",
     )

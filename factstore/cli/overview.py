@@ -8,6 +8,7 @@ import click
 
 from factstore.cli.chosen_projects import NO_PROJECTS, ChosenProjects, all_projects, some_projects
 from factstore.cli.common import HOW_TO_LEARN, PARTLY_DONE, Call, command, say
+from factstore.cli.paging import Page, paged
 from factstore.errors import FactStoreError, NotFoundError
 from factstore.records import Outcome, StoreStatus
 from factstore.storage.database import exists
@@ -17,11 +18,12 @@ from factstore.storage.database import exists
 @click.option(
     "--since", metavar="WHEN", default="7d", show_default=True, help="Such as today, 30d, 2026-03-01 or all."
 )
-def changes(call: Call, since: str) -> None:
+@paged
+def changes(call: Call, page: Page, since: str) -> None:
     """Show what was added, replaced, archived and held, session by session."""
-    found = call.open().changes(since)
+    found = call.open().changes(since, **page.arguments)
     further = "" if since.lower() == "all" else "`--since all` looks further back. "
-    call.show(found, empty=f"Nothing has changed. {further}{HOW_TO_LEARN}")
+    page.show(call, found, f"Nothing has changed. {further}{HOW_TO_LEARN}")
     if not call.json and any(change.kind == "held" for change in found):
         say("`factstore review` settles what is held.")
 
@@ -29,12 +31,13 @@ def changes(call: Call, since: str) -> None:
 @command("episodes", "episodes UnicodeDecodeError --outcome succeeded")
 @click.argument("query", required=False)
 @click.option("--outcome", type=click.Choice(get_args(Outcome)), help="Only the sessions that ended so.")
-def episodes(call: Call, query: str | None, outcome: Outcome | None) -> None:
+@paged
+def episodes(call: Call, page: Page, query: str | None, outcome: Outcome | None) -> None:
     """Tell what happened in each session, newest first, or in those that match a query."""
     empty = f"No episodes. {HOW_TO_LEARN}"
     if query or outcome:
         empty = "No episode matches. `factstore episodes` lists them all."
-    call.show(call.open().episodes(query, outcome=outcome), empty=empty)
+    page.show(call, call.open().episodes(query, outcome=outcome, **page.arguments), empty)
 
 
 @command("set-outcome run-17 failed")
@@ -46,9 +49,10 @@ def set_outcome(call: Call, session: str, outcome: Outcome) -> None:
 
 
 @command("sessions --json")
-def sessions(call: Call) -> None:
+@paged
+def sessions(call: Call, page: Page) -> None:
     """List the stored conversations, newest first."""
-    call.show(call.open().sessions(), empty=f"No sessions. {HOW_TO_LEARN}")
+    page.show(call, call.open().sessions(**page.arguments), f"No sessions. {HOW_TO_LEARN}")
 
 
 @command("status", "status --project ~/code/shop --verify", "status --all-projects --check")

@@ -14,7 +14,7 @@ from factstore.ledger import disputes
 from factstore.project.files import ProjectFiles
 from factstore.recall import ids
 from factstore.records import BLANK, Fact, Proposal, Results, ToReview, in_words
-from factstore.records.shown import results_of
+from factstore.records.shown import page_of, results_of
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, proposals, runs
@@ -28,17 +28,22 @@ class Review:
 
     _runtime: Runtime
 
-    def list(self, *, rejected: bool = False) -> Results[ToReview]:
+    def list(self, *, rejected: bool = False, limit: int | None = None, offset: int = 0) -> Results[ToReview]:
         """List what waits.
 
         Args:
             rejected: List the rejected proposals instead. `accept` takes those too.
+            limit: The most to return. Default: all. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             Held proposals, facts that another clone has forgotten, pairs of facts that conflict, the facts of
             branches that were deleted unmerged, and facts that name a file which is gone.
             Each has an `id`, a `kind` and a `reason`.
         """
+        return page_of(self._items(rejected), limit, offset)
+
+    def _items(self, rejected: bool) -> Results[ToReview]:
         with self._runtime.db.read() as tx:
             if rejected:
                 readable = (p for p in proposals.rejected(tx) if p.content.strip(f" .{BLANK}") or p.target)

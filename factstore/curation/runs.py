@@ -16,17 +16,18 @@ class Runs:
 
     _runtime: Runtime
 
-    def list(self, limit: int = 20) -> Results[Run]:
+    def list(self, limit: int = 20, *, offset: int = 0) -> Results[Run]:
         """List the latest runs.
 
         Args:
-            limit: The most runs to return.
+            limit: The most runs to return. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             The runs, newest first.
         """
         with self._runtime.db.read() as tx:
-            return results_of(Run, runs.listed(tx, limit))
+            return results_of(Run, runs.listed(tx, limit, offset))
 
     def show(self, run: str) -> RunDiff:
         """Show what a run did.

@@ -66,10 +66,14 @@ class Results(Shown, list[T]):
         return rows_as_frame(rows, {name: types[name] for name in names})
 
 
-def page_of(results: Results[T], limit: int | None, offset: int) -> Results[T]:
-    """Cut a page out of a whole list, whose length becomes the page's `total`."""
+def check_page(limit: int | None, offset: int) -> None:
     if offset < 0 or (limit or 0) < 0:
         raise BadInputError("Neither `limit` nor `offset` can be negative. Use 0 or more.")
+
+
+def page_of(results: Results[T], limit: int | None, offset: int) -> Results[T]:
+    """Cut a page out of a whole list, whose length becomes the page's `total`."""
+    check_page(limit, offset)
     page = results[offset:][:limit]
     page.total = len(results)
     return page

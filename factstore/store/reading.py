@@ -30,7 +30,7 @@ from factstore.records import (
     Table,
     Why,
 )
-from factstore.records.shown import results_of
+from factstore.records.shown import page_of, results_of
 from factstore.storage.tables import facts, sessions
 from factstore.storage.tables.lookup import Where
 from factstore.store.base import HasRuntime
@@ -88,11 +88,13 @@ class Reading(HasRuntime):
         with self._runtime.db.read() as tx:
             return reading.why(tx, fact_id(self._runtime, tx, id))
 
-    def edges(self, id: str | None = None) -> Results[Edge]:
+    def edges(self, id: str | None = None, *, limit: int | None = None, offset: int = 0) -> Results[Edge]:
         """List the edges between active facts.
 
         Args:
             id: Only the edges of this fact.
+            limit: The most to return. Default: all. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             The edges. Each has followed its facts to their current versions.
@@ -101,14 +103,19 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact.
         """
         with self._runtime.db.read() as tx:
-            return results_of(Edge, reading.live_edges(tx, id and fact_id(self._runtime, tx, id)))
+            found = reading.live_edges(tx, id and fact_id(self._runtime, tx, id))
+        return page_of(results_of(Edge, found), limit, offset)
 
-    def neighbours(self, id: str, depth: int = 1) -> Results[Fact]:
+    def neighbours(
+        self, id: str, depth: int = 1, *, limit: int | None = None, offset: int = 0
+    ) -> Results[Fact]:
         """Follow edges from a fact, in both directions.
 
         Args:
             id: The fact to start from.
             depth: How many edges away to go.
+            limit: The most to return. Default: all. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             The facts that were reached, nearest first. `via` is the edge that led to each.
@@ -117,14 +124,24 @@ class Reading(HasRuntime):
             NotFoundError: There is no such fact.
         """
         with self._runtime.db.read() as tx:
-            return results_of(Fact, reading.neighbours(tx, fact_id(self._runtime, tx, id), depth))
+            found = reading.neighbours(tx, fact_id(self._runtime, tx, id), depth)
+        return page_of(results_of(Fact, found), limit, offset)
 
-    def episodes(self, query: str | None = None, *, outcome: Outcome | None = None) -> Results[Episode]:
+    def episodes(
+        self,
+        query: str | None = None,
+        *,
+        outcome: Outcome | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Results[Episode]:
         """List the story of each session.
 
         Args:
             query: Only the episodes that have some of its words, or in whose session a tool failed with them.
             outcome: Only those with this outcome: "succeeded", "failed" or "unknown".
+            limit: The most to return. Default: all. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             The episodes, newest first, or with a query best match first.
@@ -132,16 +149,22 @@ class Reading(HasRuntime):
         Raises:
             BadInputError: There is no such outcome.
         """
-        return results_of(Episode, episode_search.search(self._runtime, query, outcome))
+        return page_of(
+            results_of(Episode, episode_search.search(self._runtime, query, outcome)), limit, offset
+        )
 
-    def sessions(self) -> Results[Session]:
+    def sessions(self, *, limit: int | None = None, offset: int = 0) -> Results[Session]:
         """List the stored conversations.
+
+        Args:
+            limit: The most to return. Default: all. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             The sessions, newest first.
         """
         with self._runtime.db.read() as tx:
-            return results_of(Session, sessions.listed(tx))
+            return page_of(results_of(Session, sessions.listed(tx)), limit, offset)
 
     def recall(
         self,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from factstore.records import Forgotten, Results, Scrubbed, StoreStatus, Undone
 from factstore.records.changes import FactChange
+from factstore.records.shown import page_of
 from factstore.store.base import HasRuntime
 from factstore.text.times import parse_since
 
@@ -35,12 +36,16 @@ class Tending(HasRuntime):
 
         return status(self._runtime, probe=probe, verify=verify)
 
-    def changes(self, since: str | date = "7d") -> Results[FactChange]:
+    def changes(
+        self, since: str | date = "7d", *, limit: int | None = None, offset: int = 0
+    ) -> Results[FactChange]:
         """Tell what was added, replaced, archived and held. What was only repeated, or was undone, is left out.
 
         Args:
             since: A date, a span such as "30d", "today", "yesterday" or "all". It counts when this store
                 learned of a change, and not when it was said.
+            limit: The most to return. Default: all. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             The changes, each with its old and its new text. Those of a session are together, the latest last.
@@ -51,7 +56,7 @@ class Tending(HasRuntime):
         from factstore.curation.changes import changes
 
         with self._runtime.db.read() as tx:
-            return changes(tx, parse_since(since))
+            return page_of(changes(tx, parse_since(since)), limit, offset)
 
     def undo(self, run: str | None = None, *, session: str | None = None, redo: bool = False) -> Undone:
         """Revert a run, even after later ones, or all that a session taught.
@@ -122,7 +127,7 @@ class Tending(HasRuntime):
 
     @property
     def scopes(self) -> "Scopes":
-        """All scopes of the store: `list` and `erase`."""
+        """All scopes of the store: `list`, `status`, `merge` and `erase`."""
         from factstore.curation.scopes import Scopes
 
         return Scopes(self._runtime)

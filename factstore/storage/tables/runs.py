@@ -8,6 +8,7 @@ from sqlalchemy import Select, func
 
 from factstore.errors import NotFoundError
 from factstore.records import Results, Run
+from factstore.records.shown import check_page
 from factstore.storage.database import Tx
 from factstore.storage.schema import runs
 from factstore.text.ids import new_id
@@ -60,8 +61,12 @@ def get(tx: Tx, id: str) -> Run:
     raise NotFoundError(f"There is no run {id!r}. `runs` lists them.")
 
 
-def listed(tx: Tx, limit: int) -> Results[Run]:
-    return Results(Run(*row) for row in tx.all(_select(tx).limit(min(max(limit, 0), _MOST_LISTED))))
+def listed(tx: Tx, limit: int, offset: int = 0) -> Results[Run]:
+    check_page(limit, offset)
+    query = _select(tx).order_by(runs.c.id).limit(min(limit, _MOST_LISTED)).offset(min(offset, _MOST_LISTED))
+    page = Results(Run(*row) for row in tx.all(query))
+    page.total = tx.count(runs)
+    return page
 
 
 def started_since(tx: Tx, time: datetime) -> dict[str, datetime]:
