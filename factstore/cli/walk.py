@@ -97,7 +97,7 @@ class Walk:
 
     def _sum_up(self) -> None:
         counts = ", ".join(f"{count} {what}" for what, count in self._done.items())
-        summary = f"{counts}. `factstore undo {self._sitting.run}` takes that back."
+        summary = f"{counts}.\nTo take that back: factstore undo {self._sitting.run}"
         erasures = (f"{item.content}  ({item.reason}, for good)" for item in self._erasures)
         text = lines(summary if self._done.keys() - {"skipped"} else "Nothing was decided.", *erasures)
         click.echo("\n" + hanging("", paint(text)))

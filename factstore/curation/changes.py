@@ -43,7 +43,7 @@ def _applied(tx: Tx, since: datetime, titles: dict[str, str]) -> Iterator[FactCh
             if not event.undone_by:
                 history[event.subject].append(event)
     steps = [(event, step) for event in recent if (step := _step(event, known, history))]
-    replacing = {(event.run, event.subject) for event, step in steps if step.kind == "replaced"}
+    replacing = {(event.run, event.subject) for event, step in steps if step.old and step.new}
     told = set()
     for event, (kind, old, new) in steps:
         is_part_of_a_replacement = event.verb == "state" and (event.run, event.subject) in replacing

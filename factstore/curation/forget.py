@@ -23,6 +23,8 @@ from factstore.text.copies import copies_of
 from factstore.text.ids import as_id
 from factstore.text.normalise import session_name
 
+_LONGEST_NUMBER = 3  # digits. So short a number would often be the start of some fact's id by chance
+
 
 def forget(
     runtime: Runtime, id: str | Iterable[str] | None, session: str | None, *, versions: bool
@@ -32,10 +34,15 @@ def forget(
         raise BadInputError("Name either a fact or a session to forget.")
     if versions and id is None:
         raise BadInputError("`versions` is for facts. Leave it out for a session.")
+    for start in (given := [id] if isinstance(id, str) else list(id or ())):
+        if str(start).isdigit() and len(str(start)) <= _LONGEST_NUMBER:
+            raise BadInputError(
+                f"{start} may be the number of a message or a proposal. To forget a fact, give more of its id."
+            )
     session = None if session is None else session_name(session)
     with db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, "forget"))
-        named = [] if id is None else fact_ids(runtime, tx, id)
+        named = [] if id is None else fact_ids(runtime, tx, given)
         ids = [facts.get(tx, each, hidden=True).id for each in named] or _taught_only_by(tx, str(session))
         others = other_versions(tx, named)
         if versions:

@@ -36,6 +36,8 @@ def test_an_id_can_be_given_by_its_start(store, alike):
     for start in ("", "%", "_", "7kz"):
         with pytest.raises(NotFoundError):
             store.forget(start)
+    with pytest.raises(BadInputError, match="number of a message"):
+        store.forget("7")
     store.supersede("7kx", "Deploys are on Monday")
     store.undo(store.runs.list()[0].id[:7])
     assert store.facts() == alike
