@@ -23,10 +23,10 @@ def export(call: Call, file: str | None, **arguments: Any) -> None:
         call.show({"file": file}, text="")
 
 
-@command("import memory.jsonl", "import AGENTS.md", "import .cursor/rules/api.mdc")
+@command("import memory.jsonl", "import AGENTS.md", "import .cursor/rules/api.mdc", "import mem0.json")
 @click.argument("file")
 def import_(call: Call, file: str) -> None:
-    """Merge an export, omegon's facts.jsonl, or the rules of a Markdown file such as AGENTS.md."""
+    """Merge an export, rules such as AGENTS.md, or the memory of mem0, Claude Code, the MCP memory server or omegon."""
     is_the_teams = Path(file).absolute().match(TEAM_MEMORY)
     call.show(call.open(create=True, merges=is_the_teams).exchange.import_(file))
 

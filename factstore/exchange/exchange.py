@@ -57,11 +57,12 @@ class Exchange:
         return text
 
     def import_(self, file: PathLike) -> Imported:
-        """Merge a file into this scope, as one run. Either all of it is imported, or nothing.
+        """Merge a file into this scope, as one run. If any of it is broken, nothing is imported.
 
         Args:
-            file: An export, omegon's facts.jsonl, or Markdown such as AGENTS.md or an agent's rule file.
-                Importing such Markdown again archives what it no longer says.
+            file: An export, Markdown such as AGENTS.md or an agent's rule file, or what another product has stored:
+                mem0's `get_all` as JSON, the MCP memory server's JSONL, Claude Code's memory folder, or omegon's
+                facts.jsonl. From the default scope, each of mem0's users gets a scope, and a run in it.
 
         Returns:
             The run's id, and how many facts, events and episodes were new, and how many facts were retired.
@@ -71,21 +72,9 @@ class Exchange:
             BadInputError: The file is broken, or holds nothing to import.
             TooNewError: A newer factstore wrote the file.
         """
-        path, runtime = Path(file).expanduser(), self._runtime
-        text = reading.text_of(path)
-        if not reading.is_export(path, text):
-            from factstore.exchange import rule_files, rule_import
+        from factstore.exchange.any_file import import_file  # loads the readers of Markdown and YAML
 
-            rules = rule_files.read(path, text, runtime.project, runtime.settings)
-            with runtime.db.write() as tx:
-                if rules.rules or rule_import.has_imported(tx, rules):
-                    return rule_import.import_rules(tx, rules)
-        elif lines := reading.lines_of(path, text, runtime.settings, runtime.clock):
-            with runtime.db.write() as tx:
-                imported = merge_lines(tx, lines)
-            their_branches.settle(runtime, lines)
-            return imported
-        raise BadInputError(f"{path} holds nothing to import. Name an export, or Markdown with rules.")
+        return import_file(self._runtime, Path(file).expanduser())
 
     def sync(self, *, chat: bool = False) -> Synced:
         """Import `.factstore/memory.jsonl`, then export to it, for the team to share through git.

@@ -1,4 +1,4 @@
-"""Reads which files a rule file is for, from its YAML front matter."""
+"""Reads a Markdown file's YAML front matter, and from that, which files a rule file is for."""
 
 import json
 import re
@@ -30,6 +30,11 @@ def split(file: Path, text: str) -> tuple[list[str], str]:
     if any(str(fields.get(key)).lower() == value for key, value in _ALWAYS.items()):
         return [], body
     return [glob for key in _GLOB_KEYS for glob in _globs(file, key, fields.get(key, ""))], body
+
+
+def fields_of(file: Path, text: str) -> dict[str, Any]:
+    found = _FRONT_MATTER.match(text)
+    return _fields(file, found[1]) if found else {}
 
 
 def _fields(file: Path, text: str) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,18 @@ def text_of(path: Path) -> str:
     if not path.exists():
         raise NotFoundError(f"There is no file {path}. Check the path.")
     return decode(path, read(path))
+
+
+def modified_at(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
+def first_type(path: Path, text: str) -> object:
+    """Return the `type` of the first line, if that is a JSON object with one."""
+    with suppress(BadInputError):
+        for _, _, record in records(path, text.lstrip().partition("\n")[0]):
+            return record.get("type") or record.get("_type")
+    return None
 
 
 def is_export(path: Path, text: str) -> bool:
@@ -64,27 +76,32 @@ def decode(path: Path, raw: bytes) -> str:
     return text
 
 
-def jsonl(path: Path, text: str) -> list[tuple[str, Line]]:
-    """Parse JSONL into pairs of a line's text and the parsed line."""
-    records = []
+def records(path: Path, text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Yield the number, the text and the object of each line of JSONL."""
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            with _at_line(path, number):
-                records.append((number, line, {**json.loads(line.lstrip("\ufeff"))}))
-    found, omegon_facts = [], omegon.fact_times(record for _, _, record in records)
-    for number, line, record in records:
-        with _at_line(path, number):
+            with at_line(path, number):
+                record = {**json.loads(line.lstrip("\ufeff"))}
+            yield number, line, record
+
+
+def jsonl(path: Path, text: str) -> list[tuple[str, Line]]:
+    """Parse JSONL into pairs of a line's text and the parsed line."""
+    parsed = list(records(path, text))
+    found, omegon_facts = [], omegon.fact_times(record for _, _, record in parsed)
+    for number, line, record in parsed:
+        with at_line(path, number):
             for fields in omegon.converted(record, omegon_facts) if "_type" in record else [record]:
                 found.append((line, _validate(path, fields)))
     return found
 
 
 @contextmanager
-def _at_line(path: Path, number: int) -> Iterator[None]:
+def at_line(path: Path, number: int) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
-        raise BadInputError(f"{path}, line {number}: {_cause(error)}. Nothing was imported.") from error
+        raise BadInputError(f"{path}, line {number}: {cause_of(error)}. Nothing was imported.") from error
 
 
 def _validate(path: Path, fields: dict[str, Any]) -> Line:
@@ -94,10 +111,11 @@ def _validate(path: Path, fields: dict[str, Any]) -> Line:
     return line
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
-        return f"{first['loc'][-1]}: {first['msg']}" if first["loc"] else "not a line of an export"
+        names = [name for name in first["loc"] if isinstance(name, str)]
+        return f"{names[-1]}: {first['msg']}" if names else "not a line of an export"
     return f"it has no {error}" if isinstance(error, KeyError) else "not a JSON object"
 
 

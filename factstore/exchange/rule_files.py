@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import takewhile
 from math import prod
 from pathlib import Path, PurePath
@@ -19,6 +20,7 @@ from factstore.project.paths import LONGEST_PATH, for_a_fact, within
 from factstore.project.root import Project
 from factstore.text import wrapper
 from factstore.text.escaping import without_colours
+from factstore.text.metadata import Metadata
 from factstore.text.normalise import digest, shorten, storable
 from factstore.text.paths import MOST_ALTERNATIVES
 
@@ -34,6 +36,14 @@ class Rule(NamedTuple):
     content: str
     section: str
     path: str | None
+    said_at: datetime | None = None
+    metadata: Metadata | None = None
+
+
+class Link(NamedTuple):
+    source: Rule
+    target: Rule
+    relation: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +51,13 @@ class RuleFile:
     name: str  # the same in every clone, and for no other file
     text: str
     rules: list[Rule]
+    links: Sequence[Link] = ()
+    author: str | None = None  # "agent" if one wrote it
 
 
 def read(file: Path, text: str, project: Project, settings: Settings) -> RuleFile:
     """Raises BadInputError for broken front matter or markers, a glob outside the project, or too long a rule."""
-    text, file = without_colours(storable(text)), file.absolute().parent.resolve() / file.name
-    place = PurePath(inside) if (inside := within(project, str(file))) else None
+    text, (file, place) = without_colours(storable(text)), _located(file, project)
     globs, body = front_matter.split(file, text)
     paths = _paths(_folder_of(place) if place else "", [glob for glob in globs if glob[0] != "!"])
     excepted = ", ".join(blocks.code_span(glob[1:]) for glob in globs if glob[0] == "!")
@@ -64,13 +75,20 @@ def read(file: Path, text: str, project: Project, settings: Settings) -> RuleFil
                 f"In {file}, {shorten(content, 60)!r} is too long for a fact, which has at most "
                 f"{LONGEST_CONTENT:,} characters. Split it. Nothing was imported."
             )
-        section = _section([*statement.headings, *statement.lead_ins], parts, settings)
+        section = section_for([*statement.headings, *statement.lead_ins], parts, settings)
         rules += [Rule(content, section, path) for path in paths]
-    return RuleFile(_name(file, place), text, rules)
+    return RuleFile(name_of(file, project), text, rules)
 
 
-def _name(file: Path, place: PurePath | None) -> str:
+def _located(file: Path, project: Project) -> tuple[Path, PurePath | None]:
+    """Return a file's whole path, and its path in the project if it is there."""
+    file = file.absolute().parent.resolve() / file.name
+    return file, PurePath(inside) if (inside := within(project, str(file))) else None
+
+
+def name_of(file: Path, project: Project) -> str:
     """The name is shared with the team, so it does not show the folders outside the project."""
+    file, place = _located(file, project)
     if place and len(str(place)) <= _LONGEST_NAME:
         return storable(f"./{place.as_posix()}")
     return storable(f"{digest(place or file)[:8]}/{file.name[:_LONGEST_NAME]}")
@@ -87,7 +105,7 @@ def _telling_headings(
     return [heading for heading in headings if not settings.find_section(heading.rstrip(":"))]
 
 
-def _section(over: Sequence[str], parts: Sequence[str], settings: Settings) -> str:
+def section_for(over: Sequence[str], parts: Sequence[str], settings: Settings) -> str:
     """Take the nearest section that is named, or else the one that the built-in rules give these words."""
     named = [name.rstrip(":") for name in reversed(over)]
     endings = (" ".join(part.rstrip(":") for part in parts[-n:]) for n in (1, 2, 3))

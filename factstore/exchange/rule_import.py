@@ -17,6 +17,7 @@ from factstore.records import FROM_FILE, Event, Imported, Verb
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, runs
 from factstore.text.ids import new_id
+from factstore.text.metadata import redacted
 from factstore.text.normalise import one_line
 from factstore.text.sameness import sameness
 
@@ -24,11 +25,20 @@ _STILL_THERE = 85  # of 100: how much a bullet must resemble a place in the file
 
 
 def import_rules(tx: Tx, file: RuleFile) -> Imported:
-    run, session = _Import(tx), tx.redact(FROM_FILE + file.name)
-    said = {run.state(rule, session) for rule in file.rules}
-    before = [event for event in events.of_session(tx, session) if event.subject not in said]
-    for id, source in dict.fromkeys((e.subject, e.session) for e in [*before, *_of_release_1(tx, file)]):
-        run.withdraw(id, source)
+    run, session = _Import(tx, file.author), tx.redact(FROM_FILE + file.name)
+    ids = {(rule.content, rule.path): run.state(rule, session) for rule in file.rules}
+    said = set(ids.values())
+    for link in file.links:
+        source, target = (ids[end.content, end.path] for end in (link.source, link.target))
+        if source != target:
+            said.add(run.connect(source, target, link.relation, session))
+    gone = [event for event in events.of_session(tx, session) if event.subject not in said]
+    for event in gone:
+        if event.verb == "connect":
+            run.merge.take_back(event.uid)
+    before = [event for event in gone if event.verb != "connect"]
+    for id, by in dict.fromkeys((e.subject, e.session) for e in [*before, *_of_release_1(tx, file)]):
+        run.withdraw(id, by)
     run.merge.finish()
     return Imported(run.merge.run, run.merge.new_facts, run.merge.new_events, 0, run.retired)
 
@@ -38,8 +48,9 @@ def has_imported(tx: Tx, file: RuleFile) -> bool:
 
 
 class _Import:
-    def __init__(self, tx: Tx) -> None:
+    def __init__(self, tx: Tx, author: str | None) -> None:
         self.tx, self.merge, self.retired = tx, Merge(tx, runs.single(tx, "import")), 0
+        self._author = author
 
     def state(self, rule: Rule, session: str) -> str:
         """Add the file's evidence for a rule, and return its fact's id."""
@@ -62,7 +73,16 @@ class _Import:
             path=path,
             apart=False,
         )
-        self._append("state", id, session, path)
+        self._append("state", id, session, rule._replace(path=path))
+        return id
+
+    def connect(self, source: str, target: str, relation: str, session: str) -> str:
+        """Add the file's evidence for an edge, and return the edge's id."""
+        id = self.merge.edge(source, target, relation, "")
+        history = self._history(id)
+        is_drawn = any(event.session == session and not event.undone_by for event in history)
+        if not (is_drawn or self._was_undone(history, session, "connect")):
+            self._append("connect", id, session)
         return id
 
     def withdraw(self, id: str, session: str | None) -> None:
@@ -89,19 +109,22 @@ class _Import:
             return False
         return runs.get(self.tx, own[-1].undone_by).kind == "undo"
 
-    def _append(self, verb: Verb, id: str, session: str | None, path: str | None = None) -> None:
+    def _append(self, verb: Verb, id: str, session: str | None, rule: Rule | None = None) -> None:
         now, last = self.tx.clock(), events.last_said_of_family(self.tx, id) or EARLIEST
+        said_at = min(rule.said_at, now) if rule and rule.said_at else now
         self.merge.event(
             Event(
                 run=self.merge.run,
                 verb=verb,
                 subject=id,
+                author=self._author,
                 session=session,
-                said_at=max(now, just_after(last)),
+                said_at=max(said_at, just_after(last)),
                 recorded_at=now,
                 uid=new_id(),
                 imported=True,
-                path=path,
+                path=rule.path if rule else None,
+                metadata=redacted(rule.metadata, self.tx.redact) if rule and rule.metadata else {},
             )
         )
 

@@ -1,13 +1,14 @@
 """The results of import, copy and sync."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from factstore.records.text_form import as_text, lines
+from factstore.records.shown import Shown
+from factstore.records.text_form import MOST_SHOWN, as_text, lines
 from factstore.text.normalise import counted
 
 
 @dataclass(frozen=True, slots=True)
-class Imported:
+class Imported(Shown):
     """How many facts, events and episodes an import added."""
 
     run: str
@@ -15,14 +16,22 @@ class Imported:
     events: int
     episodes: int
     retired: int = 0  # facts that were archived, since the rule file no longer says them
+    scopes: dict[str, str] = field(default_factory=dict)  # if it wrote to other scopes: the run in each
+    notes: list[str] = field(default_factory=list)  # what may be missing
 
 
 @as_text.register
 def _imported(imported: Imported) -> str:
     facts, events = counted(imported.facts, "fact"), counted(imported.events, "event")
+    summary = f"Run {imported.run}: imported {facts}, {events}, {counted(imported.episodes, 'episode')}."
+    if scopes := [f"  {scope}  run {run}" for scope, run in imported.scopes.items()]:
+        more = len(scopes) > MOST_SHOWN and f"  … and {len(scopes) - MOST_SHOWN:,} more"
+        start = f"Imported {facts} and {events} into {counted(len(scopes), 'scope')}:"
+        summary = lines(start, *scopes[:MOST_SHOWN], more)
     return lines(
-        f"Run {imported.run}: imported {facts}, {events}, {counted(imported.episodes, 'episode')}.",
+        summary,
         imported.retired and f"Archived {counted(imported.retired, 'fact')} that the file no longer says.",
+        *imported.notes,
     )
 
 

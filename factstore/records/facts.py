@@ -40,6 +40,7 @@ Verb = Literal[
 GLOBAL_STORE = "the global store"  # the `via` of a fact that was found there
 PROMOTED_FROM = "its fact "  # a global fact's quote is this, then the id of the project's fact
 FROM_FILE = "file "  # the session of what was imported from Markdown is this, then the file's name
+FROM_STORE = "store "  # the session of what was imported from another product is this, then its name
 RULES = "rules"  # the author of what the built-in rules propose
 AGENT = "agent"  # the author of what an agent writes through a tool
 GIT = "git"  # the author of a merge that git shows
@@ -102,6 +103,14 @@ class Fact(Shown):
 def status_at(time: datetime, status: Status, expires_at: datetime | None) -> Status:
     """Return the status that a fact shows, from the one that its events give it."""
     return "expired" if expires_at and expires_at < time and status in ("active", "unmerged") else status
+
+
+def _origin(session: str) -> str:
+    if session.startswith(FROM_FILE):
+        return f" by the {session}"
+    return (
+        f" in {session.removeprefix(FROM_STORE)}" if session.startswith(FROM_STORE) else " in another store"
+    )
 
 
 def _details(holder: "Fact | Event") -> list[str]:
@@ -205,8 +214,7 @@ def _event(event: Event) -> str:
     if event.undone_by:
         what += f" (undone by run {event.undone_by})"
     if event.imported:
-        is_from_a_file = (event.session or "").startswith(FROM_FILE)
-        what += f" by the {event.session}" if is_from_a_file else " in another store"
+        what += _origin(event.session or "")
     elif not (event.evidence or event.author == GIT):
         what += f" by the {event.author}" if event.author else " directly"
     run = f"imported by run {event.run}" if event.imported else f"run {event.run}"

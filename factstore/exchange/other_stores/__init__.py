@@ -1,0 +1,1 @@
+"""Reads what other memory products have stored: a module for each."""
