@@ -33,7 +33,7 @@ HOW_TO_LEARN = "`factstore extract` reads this project's sessions."
 
 _GROUPS = {
     "Start here": "extract search recall handoff install use",
-    "Read": "ask context facts get why episodes sessions read edges neighbours sql status",
+    "Read": "ask context facts get why episodes sessions read edges neighbours sql status projects",
     "Write": "ingest remember supersede move archive unarchive pin unpin connect note set-outcome",
     "Take back and tidy": "changes review runs undo forget scrub prune scopes",
     "Share": "report export import sync copy instructions",
