@@ -10,12 +10,14 @@ from factstore.project.places import TEAM_MEMORY
 from factstore.store import FactStore
 
 
-@command("export memory.jsonl", "export --format markdown")
+@command("export memory.jsonl", "export --format markdown", "export --scope user-42 --messages")
 @click.argument("file", required=False)
 @click.option("--format", type=click.Choice(["jsonl", "markdown"]), default="jsonl")
 @click.option("--chat/--no-chat", default=True, help="Whether to include quotes and episodes.")
+@click.option("--messages", is_flag=True, help="Include the conversations.")
+@click.option("--all-scopes", is_flag=True, help="Export every scope.")
 def export(call: Call, file: str | None, **arguments: Any) -> None:
-    """Write the facts, pins, edges, episodes and their history. Never the messages."""
+    """Write the facts, pins, edges, episodes and their history."""
     text = call.open().exchange.export(None if file == "-" else file, **arguments)
     if file in (None, "-"):
         click.echo(text.encode(), nl=False)

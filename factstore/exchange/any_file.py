@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from factstore.errors import BadInputError
-from factstore.exchange import reading, rule_files, rule_import, their_branches
-from factstore.exchange.importing import merge_lines
+from factstore.exchange import reading, rule_files, rule_import, users
 from factstore.exchange.other_stores import claude_memory, mcp_memory, mem0
 from factstore.exchange.rule_files import RuleFile
 from factstore.records import Imported
@@ -29,12 +28,11 @@ def _imported(runtime: Runtime, path: Path) -> Imported | None:
         return mem0.import_memories(runtime, path, text)
     if not reading.is_export(path, text):
         return _rules(runtime, rule_files.read(path, text, project, settings))
+    if first_type == "factstore":
+        return users.import_parts(runtime, users.read(path, text))
     if not (lines := reading.lines_of(path, text, settings, runtime.clock)):
         return None
-    with runtime.db.write() as tx:
-        imported = merge_lines(tx, lines)
-    their_branches.settle(runtime, lines)
-    return imported
+    return users.import_parts(runtime, {None: users.Part(lines, [])})
 
 
 def _rules(runtime: Runtime, file: RuleFile) -> Imported | None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from factstore.environment import with_pg_variables
 from factstore.errors import BadInputError
-from factstore.exchange import reading, synced_file, their_branches, writing
+from factstore.exchange import reading, synced_file, their_branches, users, writing
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import FactLine, Header, is_pin
 from factstore.project.edits import Edit, read, write
@@ -14,6 +14,7 @@ from factstore.project.locations import PathLike, locate
 from factstore.records import Copied, Imported, Synced
 from factstore.runtime import Runtime
 from factstore.storage.maintenance import copying
+from factstore.storage.tables import scopes
 
 ExportFormat = Literal["jsonl", "markdown"]
 
@@ -28,26 +29,43 @@ class Exchange:
     _runtime: Runtime
 
     def export(
-        self, file: PathLike | None = None, *, format: ExportFormat = "jsonl", chat: bool = True
+        self,
+        file: PathLike | None = None,
+        *,
+        format: ExportFormat = "jsonl",
+        chat: bool = True,
+        messages: bool = False,
+        all_scopes: bool = False,
     ) -> str:
-        """Export this scope's facts, edges and history. Messages are never exported.
+        """Export this scope's facts, edges and history.
 
         Args:
             file: Also write the export here. An existing file is replaced.
             format: "jsonl" keeps everything. "markdown" is for reading, and leaves out the history.
             chat: Include the quotes and the episodes.
+            messages: Include the conversations, as when a user asks for their data.
+            all_scopes: Export every scope. `import_` puts each back in its own.
 
         Returns:
             The export's text.
 
         Raises:
-            BadInputError: There is no such format, or `file` is a database or a folder.
+            BadInputError: There is no such format, the options do not go together, or `file` is a database or a folder.
             FactStoreError: The file cannot be written.
         """
         if format not in ("jsonl", "markdown"):
             raise BadInputError(f"There is no format {format!r}. Use jsonl or markdown.")
+        if (messages or all_scopes) and format != "jsonl":
+            raise BadInputError("Markdown holds neither messages nor several scopes. Use the format jsonl.")
+        if messages and not chat:
+            raise BadInputError("The messages hold all that `chat` leaves out. Ask for one or the other.")
+        if all_scopes and self._runtime.db.scope != "default":
+            raise BadInputError("Export either one scope, or all of them from the default scope.")
         with self._runtime.db.read() as tx:
-            if format == "jsonl":
+            if messages or all_scopes:
+                names = scopes.listed(tx) if all_scopes else None
+                lines = list(users.export(tx, names, chat=chat, with_messages=messages))
+            elif format == "jsonl":
                 lines = list(writing.jsonl(writing.everything(tx, chat=chat)))
             else:
                 lines = writing.markdown(tx, chat=chat)

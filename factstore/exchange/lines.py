@@ -40,6 +40,7 @@ def _usable(metadata: Metadata) -> Metadata:
 
 
 FactPath = Annotated[str, Field(max_length=LONGEST_PATH), AfterValidator(_below_the_root)]
+UsableMetadata = Annotated[Metadata, AfterValidator(_usable)]
 Id = Annotated[str, Field(pattern=r"^[a-z0-9]{6,32}$")]
 Name = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_NAME)]
 Session = Annotated[str, Field(max_length=LONGEST_NAME)]
@@ -92,7 +93,7 @@ class EventLine(BaseModel):
     only_on: Name | None = None  # the git branch that it is for; `branch` is where its quote was said
     branch_id: Id | None = None  # tells branches of one name apart
     expires_at: Time | None = None
-    metadata: Annotated[Metadata, AfterValidator(_usable)] = {}
+    metadata: UsableMetadata = {}
 
     @model_validator(mode="after")
     def _names_its_branch(self) -> "EventLine":
@@ -155,10 +156,10 @@ def header_for(lines: Iterable[Line]) -> Header:
     return Header(version=1)
 
 
-def dump(line: Line) -> str:
+def dump(line: BaseModel) -> str:
     """Return the line as JSON, with invisible characters escaped so that a reviewer sees them."""
     fields = {
-        "type": line.type,
+        "type": vars(line)["type"],
         **line.model_dump(mode="json", exclude_defaults=not isinstance(line, Header)),
     }
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))

@@ -92,7 +92,7 @@ def jsonl(path: Path, text: str) -> list[tuple[str, Line]]:
     for number, line, record in parsed:
         with at_line(path, number):
             for fields in omegon.converted(record, omegon_facts) if "_type" in record else [record]:
-                found.append((line, _validate(path, fields)))
+                found.append((line, validate(path, fields)))
     return found
 
 
@@ -104,8 +104,12 @@ def at_line(path: Path, number: int) -> Iterator[None]:
         raise BadInputError(f"{path}, line {number}: {cause_of(error)}. Nothing was imported.") from error
 
 
-def _validate(path: Path, fields: dict[str, Any]) -> Line:
-    line = LINE.validate_python({k: storable(v) if isinstance(v, str) else v for k, v in fields.items()})
+def storable_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: storable(value) if isinstance(value, str) else value for name, value in fields.items()}
+
+
+def validate(path: Path, fields: dict[str, Any]) -> Line:
+    line = LINE.validate_python(storable_fields(fields))
     if isinstance(line, Header) and line.version > VERSION:
         raise TooNewError(f"{path} is in the newer format {line.version}. Upgrade factstore.")
     return line

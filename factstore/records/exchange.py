@@ -18,6 +18,7 @@ class Imported(Shown):
     retired: int = 0  # facts that were archived, since the rule file no longer says them
     scopes: dict[str, str] = field(default_factory=dict)  # if it wrote to other scopes: the run in each
     notes: list[str] = field(default_factory=list)  # what may be missing
+    messages: int = 0
 
 
 @as_text.register
@@ -30,6 +31,7 @@ def _imported(imported: Imported) -> str:
         summary = lines(start, *scopes[:MOST_SHOWN], more)
     return lines(
         summary,
+        imported.messages and f"Restored {counted(imported.messages, 'message')}.",
         imported.retired and f"Archived {counted(imported.retired, 'fact')} that the file no longer says.",
         *imported.notes,
     )
