@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import timedelta, timezone
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -123,7 +123,7 @@ def import_parts(runtime: Runtime, parts: dict[str | None, Part]) -> Imported:
         their_branches.settle(targets[name], part.lines)
     if not is_of_many:
         return done[db.scope]
-    counts = {name: sum(getattr(each, name) for each in done.values()) for name in _COUNTS}
+    counts: dict[str, Any] = {name: sum(getattr(each, name) for each in done.values()) for name in _COUNTS}
     runs = {scope: each.run for scope, each in done.items()}
     return Imported(runs.get(db.scope) or next(iter(runs.values())), **counts, scopes=runs)
 
