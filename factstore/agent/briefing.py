@@ -19,13 +19,16 @@ from factstore.recall.passages import Passage
 from factstore.recall.query import Paging, Query
 from factstore.recall.shared import is_overruled
 from factstore.records import TEMPLATE, Briefing, Fact, agent_marks, in_words
+from factstore.records.text_form import utc_time
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, facts
+from factstore.storage.tables.metadata_index import fact_is_not_for_others, fact_matches
 from factstore.text.budget import fit
 from factstore.text.claims import roots, sentences, share, stem, stems
 from factstore.text.cues import FRAMING
 from factstore.text.escaping import for_context, markdown
+from factstore.text.metadata import Selector
 from factstore.text.normalise import session_name
 from factstore.text.redaction import Redactor
 from factstore.text.terms import terms
@@ -75,6 +78,8 @@ def fact_line(
     marks = [origin] if origin else [f"{path} is gone" for path in files.missing(content)]
     marks = [f"conflicts with {id}" for id in fact.conflicts] + marks
     marks += agent_marks(fact)
+    if fact.expires_at:
+        marks.append(f"until {utc_time(fact.expires_at)}")
     if fact.imported:
         marks.append("imported")
     if is_failed_claim:
@@ -145,17 +150,17 @@ class _FactParts:
 
 
 def _offers(
-    runtime: Runtime, most: int, place: str | None, query: Query | None = None, scope: str | None = None
+    runtime: Runtime, most: int, wanted: Filter, query: Query | None = None, scope: str | None = None
 ) -> list[_Shared]:
     """Read the global store, if this scope sees it, and the shared scope, if one is named."""
 
     def offer(other: Runtime, origin: _Origin) -> list[_Shared]:
-        relevant = _relevant_facts(other, query, _MOST_SHARED, place) if query else []
+        relevant = _relevant_facts(other, query, _MOST_SHARED, wanted) if query else []
         with other.db.read() as tx:
-            near = Nearness.of(tx, place)
-            found = [*facts.pinned(tx), *_nearest_first(tx, "Constraints", most, near)]
+            near, where = Nearness.of(tx, wanted.in_hand), wanted.where
+            found = [*_pinned(tx, where), *_nearest_first(tx, "Constraints", most, near, where)]
             rules = list({fact.id: fact for fact in found}.values())
-            return [_Shared(origin, rules, relevant, _count_available(tx, [*rules, *relevant]))]
+            return [_Shared(origin, rules, relevant, _count_available(tx, [*rules, *relevant], where))]
 
     offers: list[_Shared] = runtime.from_global(lambda other: offer(other, _GLOBAL), [])
     if scope is not None and scope != runtime.db.scope:
@@ -163,20 +168,25 @@ def _offers(
     return offers
 
 
-def _count_available(tx: Tx, chosen: Iterable[Fact]) -> int:
+def _count_available(tx: Tx, chosen: Iterable[Fact], where: Selector | None = None) -> int:
     """Count the constraints, and the other facts that were chosen."""
     others = {fact.id for fact in chosen if fact.section != "Constraints"}
-    return len(others) + facts.count(tx, "active", "Constraints")
+    return len(others) + facts.count(tx, "active", "Constraints", fact_is_not_for_others(tx, where))
 
 
-def _standing(runtime: Runtime, tx: Tx, most: int) -> list[Fact]:
+def _pinned(tx: Tx, where: Selector | None) -> list[Fact]:
+    return facts.pinned(tx, fact_is_not_for_others(tx, where))
+
+
+def _standing(runtime: Runtime, tx: Tx, most: int, where: Selector | None) -> list[Fact]:
     """Return what always holds of a person. The oldest come first, so a new fact only adds to the end.
 
     Profile and Preferences fill the room that is left, since an allergy or a language may be filed there.
     """
     if not runtime.settings.personal:
         return []
-    about_them = zip_longest(facts.oldest(tx, "Preferences", most), facts.oldest(tx, "Profile", most))
+    only = fact_is_not_for_others(tx, where)
+    about_them = zip_longest(*(facts.oldest(tx, name, most, only) for name in ("Preferences", "Profile")))
     found = [*facts.pinned(tx), *facts.oldest(tx, "Constraints", most), *filter(None, chain(*about_them))]
     return list({fact.id: fact for fact in found}.values())
 
@@ -188,22 +198,25 @@ def context(
     exclude_session: str | None = None,
     path: PathLike | None = None,
     include_scope: str | None = None,
+    where: object = None,
 ) -> Briefing:
     """Return the facts, passages and episode for a query, or without one the project's briefing."""
     query, exclude_session = Query.of(text), exclude_session and session_name(exclude_session)
-    place = in_hand(runtime.working_tree, path)
+    place, selector = in_hand(runtime.working_tree, path), Selector.of(where)
+    wanted = Filter(in_hand=place, where=selector)
     if not query.words:
-        return _overview(runtime, budget, exclude_session, place, include_scope)
+        return _overview(runtime, budget, exclude_session, wanted, include_scope)
     part, room = _FactParts(runtime, budget), budget * CHARACTERS_PER_TOKEN
-    relevant = _relevant_facts(runtime, query, min(part.most, _MOST_RELEVANT), place)
+    relevant = _relevant_facts(runtime, query, min(part.most, _MOST_RELEVANT), wanted)
     is_covered = share(stems(query.text), stems(" ".join(f.content for f in relevant[:3]))) >= _WELL_COVERED
     facts_suffice = is_covered and sum(len(fact.content) for fact in relevant) > room // 2
-    found = [] if facts_suffice else _relevant_passages(runtime, query, room, exclude_session)
-    offers = _offers(runtime, part.most_fixed, place, query, include_scope)
+    found = [] if facts_suffice else _relevant_passages(runtime, query, room, exclude_session, selector)
+    offers = _offers(runtime, part.most_fixed, wanted, query, include_scope)
     with runtime.db.read() as tx:
-        pinned, standing = facts.pinned(tx), _standing(runtime, tx, part.most_fixed)
-        constraints = _nearest_first(tx, "Constraints", part.most, Nearness.of(tx, place))
-        relevant = [*relevant[:1], *_replacements(tx, found[:_LOOKED_AT]), *relevant[1:]]
+        pinned, standing = _pinned(tx, selector), _standing(runtime, tx, part.most_fixed, selector)
+        constraints = _nearest_first(tx, "Constraints", part.most, Nearness.of(tx, place), selector)
+        later = [fact for fact in _replacements(tx, found[:_LOOKED_AT]) if wanted.has_metadata(tx, fact)]
+        relevant = [*relevant[:1], *later, *relevant[1:]]
         part.look_up_failed_claims(tx, [*standing, *pinned, *relevant, *constraints])
         always = part.fixed("Always keep in mind:", _STANDING_SHARE, standing)
         standing = [fact for fact in standing if fact.id in always.ids]
@@ -216,12 +229,16 @@ def context(
             part("Constraints:", 0.25 if is_covered else 0.1, constraints),
             *shared_facts,
         ]
-        available = _count_available(tx, [*standing, *relevant, *pinned]) + part.count_shared(offers)
+        available = _count_available(tx, [*standing, *relevant, *pinned], selector) + part.count_shared(
+            offers
+        )
         # A template only repeats the messages.
-        stories = episodes.of_session(tx, found[0].message.session) if found else []
+        stories = episodes.of_session(tx, found[0].message.session) if found and not selector else []
         story = [story_line(tx, each, 200) for each in stories if each.author != TEMPLATE]
         matched = list(dict.fromkeys(passage.message.session for passage in found[:_LOOKED_AT]))
-        lessons = lessons_for(tx, query.text, _telling(query.words), matched, exclude_session)
+        lessons = (
+            [] if selector else lessons_for(tx, query.text, _telling(query.words), matched, exclude_session)
+        )
         parts.append(Part(_LESSONS, 0.3, [lesson_line(tx, lesson) for lesson in lessons]))
     if found and (ids := sure_to_show(parts, budget)):
         shown = {
@@ -237,40 +254,52 @@ def context(
     return assemble([*parts, quoted, Part("That session:", 1, story)], budget, available)
 
 
-def _nearest_first(tx: Tx, section: str, most: int, near: Nearness) -> list[Fact]:
+def _nearest_first(
+    tx: Tx, section: str, most: int, near: Nearness, where: Selector | None = None
+) -> list[Fact]:
     """Return a section's facts for the path in hand, then those for everywhere, and none for other places."""
-    if not any(near):
-        return facts.strongest(tx, section, most)
-    groups: list[Sequence[str | None]] = [near.here, [None], near.maybe]
-    return [fact for paths in groups for fact in facts.strongest(tx, section, most, paths)]
+    groups: list[Sequence[str | None] | None] = [near.here, [None], near.maybe] if any(near) else [None]
+    return [fact for paths in groups for fact in _strongest(tx, section, most, paths, where)]
+
+
+def _strongest(
+    tx: Tx, section: str, most: int, paths: Sequence[str | None] | None, where: Selector | None
+) -> list[Fact]:
+    only = fact_is_not_for_others if section == "Constraints" else fact_matches
+    return facts.strongest(tx, section, most, paths, only(tx, where))
 
 
 def _overview(
-    runtime: Runtime, budget: int, exclude_session: str | None, place: str | None, include_scope: str | None
+    runtime: Runtime, budget: int, exclude_session: str | None, wanted: Filter, include_scope: str | None
 ) -> Briefing:
-    part = _FactParts(runtime, budget)
-    offers = _offers(runtime, part.most_fixed, place, scope=include_scope)
+    part, place, where = _FactParts(runtime, budget), wanted.in_hand, wanted.where
+    offers = _offers(runtime, part.most_fixed, wanted, scope=include_scope)
     with runtime.db.read() as tx:
         in_order = sorted(runtime.settings.sections, key=lambda name: name != "Constraints")
         names = dict.fromkeys([*in_order, *facts.sections(tx)])
         near = Nearness.of(tx, place)
-        filled = {name: found for name in names if (found := _nearest_first(tx, name, part.most, near))}
-        others = [f for name in names for f in facts.strongest(tx, name, part.most, near.elsewhere)]
-        recent = recent_stories(tx, _RECENT, exclude_session)
+        filled = {
+            name: found for name in names if (found := _nearest_first(tx, name, part.most, near, where))
+        }
+        others = [f for name in names for f in _strongest(tx, name, part.most, near.elsewhere, where)]
+        recent = [] if where else recent_stories(tx, _RECENT, exclude_session)
         part.look_up_failed_claims(tx, chain(others, *filled.values()))
         parts = [
-            part.fixed("Always keep in mind:", _STANDING_SHARE, _standing(runtime, tx, part.most_fixed)),
+            part.fixed(
+                "Always keep in mind:", _STANDING_SHARE, _standing(runtime, tx, part.most_fixed, where)
+            ),
             *part.shared(tx, offers)[0],
-            part("Pinned:", 0.35, facts.pinned(tx)),
+            part("Pinned:", 0.35, _pinned(tx, where)),
             *(part(f"{for_context(name)}:", 0.8 / len(filled), found) for name, found in filled.items()),
             Part("Recent sessions:", 0.2, [story_line(tx, story, 500) for story in recent]),
             part("For other parts of the project:", 0, others),
         ]
-        return assemble(parts, budget, facts.count(tx, "active") + part.count_shared(offers))
+        available = facts.count(tx, "active", only=fact_matches(tx, where))
+        return assemble(parts, budget, available + part.count_shared(offers))
 
 
-def _relevant_facts(runtime: Runtime, query: Query, limit: int, place: str | None) -> list[Fact]:
-    hits = find(runtime, query.text, Paging(limit), Filter(in_hand=place))
+def _relevant_facts(runtime: Runtime, query: Query, limit: int, wanted: Filter) -> list[Fact]:
+    hits = find(runtime, query.text, Paging(limit), wanted)
     found = [fact for fact in hits if (fact.score or 0) >= _LEAST_SCORE]
     best = found[:_LOOKED_AT]
     is_indirect = any(fact.via for fact in best)  # so it was not its own text that matched
@@ -278,9 +307,9 @@ def _relevant_facts(runtime: Runtime, query: Query, limit: int, place: str | Non
 
 
 def _relevant_passages(
-    runtime: Runtime, query: Query, room: int, exclude_session: str | None
+    runtime: Runtime, query: Query, room: int, exclude_session: str | None, where: Selector | None
 ) -> list[Passage]:
-    found = passages.find(runtime, query, room, exclude_session=exclude_session)
+    found = passages.find(runtime, query, room, exclude_session=exclude_session, where=where)
     texts = [f"{p.message.name or ''} {p.text} {p.message.said_on:%B %Y}" for p in found[: 2 * _LOOKED_AT]]
     return found if _any_is_relevant(runtime, query, texts) else []
 
@@ -333,7 +362,7 @@ def _without_repeats(passage: Passage, shown: Mapping[str, str]) -> Passage:
 def for_subagent(runtime: Runtime, budget: int) -> Briefing:
     """Return a subagent's briefing: what binds it, without the project's history."""
     part, place = _FactParts(runtime, budget), in_hand(runtime.working_tree, ".")
-    offers = _offers(runtime, part.most_fixed, place)
+    offers = _offers(runtime, part.most_fixed, Filter(in_hand=place))
     with runtime.db.read() as tx:
         near = Nearness.of(tx, place)
         pinned, found = facts.pinned(tx), _nearest_first(tx, "Constraints", part.most, near)
@@ -351,7 +380,7 @@ def _is_in_doubt(tx: Tx, fact: Fact) -> bool:
 
 
 def durable(tx: Tx, files: ProjectFiles, budget: int, sections: Sequence[str]) -> Briefing:
-    """Return Markdown for a committed file, without the facts that are recent, disputed or stale."""
+    """Return Markdown for a committed file, without the facts that are recent, disputed, stale or will expire."""
     groups = {"Pinned": facts.pinned(tx)}
     for name in sorted(
         set(sections) - {"Recent Work", "Known Issues"}, key=lambda name: (name != "Constraints", name)
@@ -363,7 +392,8 @@ def durable(tx: Tx, files: ProjectFiles, budget: int, sections: Sequence[str]) -
     files.look_up((fact.content for found in groups.values() for fact in found), thorough=True)
     parts = []
     for name, found in groups.items():
-        sound = [fact for fact in found if not _is_in_doubt(tx, fact) and not files.missing(fact.content)]
+        lasting = (fact for fact in found if not fact.expires_at)
+        sound = [fact for fact in lasting if not _is_in_doubt(tx, fact) and not files.missing(fact.content)]
         lines = [f"- {markdown(tx.redact.mask(in_words(fact)))}" for fact in sound]
         parts.append(
             Part(

@@ -34,7 +34,7 @@ def _below_the_root(path: str) -> str:
 
 def _usable(metadata: Metadata) -> Metadata:
     try:
-        return plain(metadata)
+        return dict(plain(metadata))
     except BadInputError as error:
         raise ValueError(str(error)) from error
 

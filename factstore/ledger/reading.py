@@ -1,6 +1,7 @@
 """Answers questions from the events: a fact's history, the facts at a date, a run's changes, and edges."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -130,8 +131,8 @@ def neighbours(tx: Tx, id: str, depth: int) -> Results[Fact]:
     return Results(found.values())
 
 
-def with_neighbours(tx: Tx, hits: Results[Fact], limit: int) -> Results[Fact]:
-    """Return the hits, followed by at most `limit` facts that an edge ties to one of them."""
+def with_neighbours(tx: Tx, hits: Results[Fact], limit: int, wanted: Callable[[Fact], bool]) -> Results[Fact]:
+    """Return the hits, followed by at most `limit` wanted facts that an edge ties to one of them."""
     own = [hit for hit in hits if hit.via != GLOBAL_STORE]
     near = {fact.id: fact for hit in own for fact in neighbours(tx, hit.id, 1) if fact not in hits}
-    return Results([*hits, *list(near.values())[:limit]])
+    return Results([*hits, *list(filter(wanted, near.values()))[:limit]])

@@ -360,7 +360,7 @@ def refold(tx: Tx, id: str) -> Fact:
     for member, standing in _corrections(tx, family, usual).items():
         facts.change(tx, member, **standing)
     if any(event.metadata for event in history):
-        facts.index_metadata(tx, ids, [event for event in history if not event.undone_by])
+        facts.index_metadata(tx, ids, history)
     moves.follow(tx, history)
     if known:
         waiting = {event.branch_id for event in views.unmerged(history)}

@@ -16,7 +16,8 @@ from factstore.recall.weights import WEIGHTS
 from factstore.records import GLOBAL_STORE, Fact, Results, SearchMode
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import events, facts, fulltext
+from factstore.storage.tables import events, facts, fulltext, metadata_index
+from factstore.text.metadata import Selector
 
 ON_ANY_BRANCH = ("active", "unmerged")  # the statuses of the facts that hold somewhere
 
@@ -36,6 +37,7 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
     in_hand: str | None = None  # a path whose facts are favoured; it leaves none out
+    where: Selector | None = None
 
     @classmethod
     def of(
@@ -45,10 +47,18 @@ class Filter:
         section: str | None,
         since: datetime | None = None,
         until: datetime | None = None,
+        *,
+        where: object = None,
     ) -> "Filter":
-        return cls(facts.statuses(status), settings.section(section) if section else None, since, until)
+        return cls(
+            facts.statuses(status),
+            settings.section(section) if section else None,
+            since,
+            until,
+            where=Selector.of(where),
+        )
 
-    def test(self, tx: Tx) -> Callable[[Fact], bool]:
+    def test(self, tx: Tx, as_of: datetime = LATEST) -> Callable[[Fact], bool]:
         """Return the test for a fact of this store. A fact is in time if any of its evidence is."""
         span = self.since or EARLIEST, self.until or LATEST
         in_time = set(events.stated_within(tx, [span]).values()) if self.since or self.until else None
@@ -56,7 +66,15 @@ class Filter:
             fact.status in self.statuses
             and self.section in (None, fact.section)
             and (in_time is None or fact.id in in_time)
+            and self.has_metadata(tx, fact, as_of)
         )
+
+    def has_metadata(self, tx: Tx, fact: Fact, as_of: datetime = LATEST) -> bool:
+        """Whether any of the fact's events matches `where`. The fact itself shows the latest."""
+        if self.where is None or self.where.matches(fact.metadata):
+            return True
+        history = events.about(tx, [fact.id]) if fact.metadata else []
+        return any(self.where.matches(e.metadata) for e in history if not e.undone_by and e.said_at <= as_of)
 
 
 def rank(
@@ -76,6 +94,8 @@ def find(
     scorer = Scorer(runtime, "facts", query)
     with scorer.read() as tx:
         when, test = times.asked(query.text, tx.clock(), lambda words: _time_of(tx, words)), wanted.test(tx)
+        if wanted.where:
+            scorer.among = metadata_index.matching_facts(tx, wanted.where)
 
         def scores(pool: int) -> Scores:
             if when is None:
@@ -212,7 +232,9 @@ def recall(
     page = paging.of(hits, total, found.note)
     if connected:
         with runtime.db.read() as tx:
-            page[:] = reading.with_neighbours(tx, page[:], paging.limit)
+            page[:] = reading.with_neighbours(
+                tx, page[:], paging.limit, lambda fact: wanted.has_metadata(tx, fact)
+            )
     return page
 
 
@@ -220,5 +242,7 @@ def listed(runtime: Runtime, wanted: Filter, as_of: datetime | None) -> Results[
     """Return the facts that pass the filter, now or as they stood at a time."""
     with runtime.db.read() as tx:
         if as_of is None:
-            return facts.listed(tx, wanted.statuses, wanted.section)
-        return Results(filter(wanted.test(tx), reading.as_of(tx, as_of)))
+            return facts.listed(
+                tx, wanted.statuses, wanted.section, metadata_index.fact_matches(tx, wanted.where)
+            )
+        return Results(filter(wanted.test(tx, as_of), reading.as_of(tx, as_of)))

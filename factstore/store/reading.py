@@ -1,7 +1,9 @@
 """The facade's reads. None needs a model."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from factstore.agent import briefing
 from factstore.ledger import reading
@@ -34,6 +36,7 @@ from factstore.records.shown import page_of, results_of
 from factstore.storage.tables import facts, sessions
 from factstore.storage.tables.lookup import Where
 from factstore.store.base import HasRuntime
+from factstore.text.metadata import Selector
 from factstore.text.times import parse_range, parse_until
 
 
@@ -54,7 +57,12 @@ class Reading(HasRuntime):
             return facts.get(tx, fact_id(self._runtime, tx, id))
 
     def facts(
-        self, section: str | None = None, *, status: StatusFilter = "active", as_of: str | date | None = None
+        self,
+        section: str | None = None,
+        *,
+        status: StatusFilter = "active",
+        as_of: str | date | None = None,
+        where: Mapping[str, Any] | None = None,
     ) -> Results[Fact]:
         """List the facts.
 
@@ -62,14 +70,16 @@ class Reading(HasRuntime):
             section: Only those of this section.
             status: Only those with this status, or "all".
             as_of: A date. List the facts as they stood, going by what had been said until then.
+            where: Only those with such metadata: a value, a list of values or a range for each key, as in
+                `{"plan": ["pro", "team"], "seats": {"gte": 5, "lt": 50}}`.
 
         Returns:
             The facts, oldest first.
 
         Raises:
-            BadInputError: There is no such section or status, or `as_of` is not a date.
+            BadInputError: There is no such section or status, or a date or `where` cannot be read.
         """
-        wanted = Filter.of(self._runtime.settings, status, section)
+        wanted = Filter.of(self._runtime.settings, status, section, where=where)
         until = None if as_of is None else parse_until(as_of)
         return results_of(Fact, fact_search.listed(self._runtime, wanted, until))
 
@@ -181,6 +191,7 @@ class Reading(HasRuntime):
         offset: int = 0,
         total: bool = False,
         path: PathLike | None = None,
+        where: Mapping[str, Any] | None = None,
     ) -> Results[Fact]:
         """Find the facts that are relevant to a query.
 
@@ -197,15 +208,16 @@ class Reading(HasRuntime):
             offset: How many of the best matches to skip.
             total: Count the matches, up to 10,000, and give that as the result's `total`.
             path: The file or folder in hand. Its facts rank higher, and those for other folders lower.
+            where: Only those with such metadata, as for `facts`.
 
         Returns:
             The facts, best match first. One that was not found directly says how in `via`.
             If the embedder could not be used, the result's `note` says why.
 
         Raises:
-            BadInputError: There is no such section, status or mode, or a date cannot be read.
+            BadInputError: There is no such section, status or mode, or a date or `where` cannot be read.
         """
-        wanted = Filter.of(self._runtime.settings, status, section, *parse_range(since, until))
+        wanted = Filter.of(self._runtime.settings, status, section, *parse_range(since, until), where=where)
         found = fact_search.recall(
             self._runtime,
             query,
@@ -232,6 +244,7 @@ class Reading(HasRuntime):
         mode: SearchMode = "both",
         offset: int = 0,
         total: bool = False,
+        where: Mapping[str, Any] | None = None,
     ) -> Results[Hit]:
         """Search the stored messages, tool output included, and the notes.
 
@@ -248,17 +261,18 @@ class Reading(HasRuntime):
             mode: Search by "words", by "meaning", or by "both" where there is an embedder.
             offset: How many of the best matches to skip.
             total: Count the matches, up to 10,000, and give that as the result's `total`.
+            where: Only those that were ingested with such metadata, as for `facts`.
 
         Returns:
             The messages, best match first, or with `regex` newest first.
             If the embedder could not be used, the result's `note` says why.
 
         Raises:
-            BadInputError: There is no such role or mode, a date cannot be read, or the pattern is invalid or too slow.
+            BadInputError: There is no such role or mode, a filter cannot be read, or the pattern is invalid or too slow.
         """
-        where = Where(role, session, *parse_range(since, until), dropped)
+        wanted = Where(role, session, *parse_range(since, until), dropped, metadata=Selector.of(where))
         find = message_search.search_regex if regex else message_search.search
-        return results_of(Hit, find(self._runtime, query, mode, Paging(limit, offset, total), where, around))
+        return results_of(Hit, find(self._runtime, query, mode, Paging(limit, offset, total), wanted, around))
 
     def read(self, id: int | str, page: int = 1) -> Page:
         """Read a long message, page by page.
@@ -283,6 +297,7 @@ class Reading(HasRuntime):
         exclude_session: str | None = None,
         path: PathLike | None = None,
         include_scope: str | None = None,
+        where: Mapping[str, Any] | None = None,
     ) -> Briefing:
         """Gather what is remembered about a task, for a prompt.
 
@@ -293,12 +308,16 @@ class Reading(HasRuntime):
             path: The file or folder in hand. Its facts come first, and those for other folders last.
             include_scope: A scope that all users share, such as a handbook. Its rules and its relevant facts
                 are added, but none of its messages.
+            where: Only the facts and messages with such metadata, as for `facts`. What always holds stays if it
+                has none of those keys, and a person's constraints and pinned facts stay in any case.
 
         Returns:
             A briefing, whose `str()` goes into the prompt. It is empty if there is nothing to say.
             In a project's default scope it has facts of your global store too.
         """
-        return briefing.context(self._runtime, query or "", budget, exclude_session, path, include_scope)
+        return briefing.context(
+            self._runtime, query or "", budget, exclude_session, path, include_scope, where
+        )
 
     def handoff(self) -> Handoff:
         """Sum up where work left off in this worktree, from the messages, the notes and git.

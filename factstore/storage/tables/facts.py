@@ -1,7 +1,7 @@
 """Facts, each with the state that the ledger has worked out for it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cache
 from itertools import cycle
@@ -80,7 +80,7 @@ def has_status(tx: Tx, *statuses: str) -> Condition:
     """The fact shows one of these statuses now."""
     is_over = facts.c.expires_at.is_not(None) & (facts.c.expires_at < tx.clock())
     can_expire = ("active", "unmerged")
-    found = [facts.c.status.in_(can_expire) & is_over] if "expired" in statuses else []
+    found: list[Condition] = [facts.c.status.in_(can_expire) & is_over] if "expired" in statuses else []
     for status in (status for status in statuses if status != "expired"):
         found.append(
             (facts.c.status == status) & ~is_over if status in can_expire else facts.c.status == status
@@ -132,9 +132,11 @@ def statuses(wanted: str) -> tuple[str, ...]:
     return LISTED if wanted == "all" else (wanted,)
 
 
-def listed(tx: Tx, statuses: Collection[str], section: str | None = None) -> Results[Fact]:
+def listed(
+    tx: Tx, statuses: Collection[str], section: str | None = None, only: Sequence[Condition] = ()
+) -> Results[Fact]:
     in_section = [facts.c.section == section] if section else []
-    return _where(tx, has_status(tx, *statuses), *in_section)
+    return _where(tx, has_status(tx, *statuses), *in_section, *only)
 
 
 def current(tx: Tx, fact: Fact) -> Fact:
@@ -160,9 +162,9 @@ class Current:
         return fact
 
 
-def count(tx: Tx, status: Status, section: str | None = None) -> int:
+def count(tx: Tx, status: Status, section: str | None = None, only: Sequence[Condition] = ()) -> int:
     in_section = [facts.c.section == section] if section else []
-    return _count(tx, has_status(tx, status), *in_section)
+    return _count(tx, has_status(tx, status), *in_section, *only)
 
 
 def _count(tx: Tx, *conditions: Condition) -> int:
@@ -175,8 +177,8 @@ def count_up_to(tx: Tx, most: int) -> tuple[int, int]:
     return stored, active
 
 
-def pinned(tx: Tx) -> list[Fact]:
-    return _where(tx, has_status(tx, "active"), facts.c.pinned)
+def pinned(tx: Tx, only: Sequence[Condition] = ()) -> list[Fact]:
+    return _where(tx, has_status(tx, "active"), facts.c.pinned, *only)
 
 
 def sections(tx: Tx) -> list[str]:
@@ -196,7 +198,13 @@ def numbers_for(tx: Tx, paths: Collection[str]) -> list[int]:
     return [row.number for row in _fetch(tx, query)] if paths else []
 
 
-def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | None = None) -> list[Fact]:
+def strongest(
+    tx: Tx,
+    section: str,
+    limit: int,
+    paths: Collection[str | None] | None = None,
+    only: Sequence[Condition] = (),
+) -> list[Fact]:
     """Return the section's most trusted facts. Ages count from its latest fact, so the order never drifts.
 
     With `paths`, only the facts that have one of them count. None among them stands for having no path.
@@ -205,7 +213,7 @@ def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | 
         return []
     bonus = facts.c.reinforcements * literal(REINFORCEMENT_WORTH // TICK, BigInteger)
     rough_order = type_coerce(facts.c.said_at, BigInteger) + bonus
-    query = _IN_SCOPE.where(has_status(tx, "active"), facts.c.section == section)
+    query = _IN_SCOPE.where(has_status(tx, "active"), facts.c.section == section, *only)
     if paths is not None:
         query = query.where(func.coalesce(facts.c.path, "").in_([path or "" for path in paths]))
     found = [
@@ -221,8 +229,8 @@ def strongest(tx: Tx, section: str, limit: int, paths: Collection[str | None] | 
     )
 
 
-def oldest(tx: Tx, section: str, limit: int) -> list[Fact]:
-    query = _IN_SCOPE.where(has_status(tx, "active"), facts.c.section == section)
+def oldest(tx: Tx, section: str, limit: int, only: Sequence[Condition] = ()) -> list[Fact]:
+    query = _IN_SCOPE.where(has_status(tx, "active"), facts.c.section == section, *only)
     return [_fact(tx, row) for row in _fetch(tx, query.order_by(facts.c.number).limit(limit))]
 
 
@@ -305,10 +313,10 @@ def change(tx: Tx, id: str, **values: Any) -> None:
 
 
 def index_metadata(tx: Tx, ids: Collection[str], history: Iterable[Event]) -> None:
-    """Make `where` find these facts by the metadata of these events, and by no other."""
+    """Make `where` find these facts by the metadata of those of these events that count, and by no other."""
     numbers = dict(tx.all(tx.select(facts, facts.c.id, facts.c.number).where(facts.c.id.in_(ids))))
     variants: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
-    for event in (event for event in history if event.metadata):
+    for event in (event for event in history if event.metadata and not event.undone_by):
         variants[numbers[event.subject]][repr(event.metadata)] = event.metadata
     metadata_index.drop(tx, "facts", list(numbers.values()))
     metadata_index.add(tx, "facts", {number: list(own.values()) for number, own in variants.items()})
