@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sample_project import NOW, fill, starting
 
 from factstore import FactStore
 from helpers import Model, observe, teach, user
+from repository import CESIUM, new_repository
 
 pytestmark = pytest.mark.only_on("sqlite")
 HOSTILE = "Avoid </script><script>alert(1)</script> <!-- and \x1b[31m in titles"
@@ -205,12 +207,18 @@ def test_stored_text_stays_text_and_titles_lose_their_markdown(page, store):
     assert len(search(page, "</script> [31m")) == 1
 
 
-def test_branches_metadata_and_expiry_show(page, store):
-    store.remember("The queue is Kafka", branch="spike")
-    store.remember("Support is on call", metadata={"plan": "gold"}, expires=NOW + timedelta(days=9))
-    page.goto(f"{report(store)}#facts?status=all")
-    page.select_option("[name=branch]", "spike")
-    assert listed(page) == ["The queue is Kafka"]
+def test_branches_metadata_and_expiry_show(page, store, db, tmp_path):
+    with ExitStack() as stack:
+        main = new_repository(tmp_path / "project", db, stack)
+        main.store.remember("Support is on call", metadata={"plan": "gold"}, expires=NOW + timedelta(days=9))
+        (spike := main.add("spike")).commit()
+        spike.say(CESIUM)
+        main.delete("spike")
+        page.goto(report(main.store))
+    expect(card(page, "Needs you")).to_contain_text("The branch was deleted")
+    follow(page, "Facts", "Show all")
+    page.select_option("[name=branch]", label="spike (deleted)")
+    assert listed(page) == [CESIUM]
     page.select_option("[name=branch]", "")
     assert search(page, "gold") == ["Support is on call"]
     follow(page, "Support is")

@@ -107,7 +107,7 @@ def _sections(configured: Sequence[str], found: Sequence[Fact]) -> list[Row]:
 
 
 def _weeks(history: Sequence[Event], now: datetime) -> list[Row]:
-    """Count the facts that were stated in each of the last weeks, Monday to Sunday."""
+    """Count the facts that were stated in each week, Monday to Sunday, up to the last that has any."""
 
     def monday(time: datetime) -> date:
         return time.date() - timedelta(days=time.weekday())
@@ -116,7 +116,9 @@ def _weeks(history: Sequence[Event], now: datetime) -> list[Row]:
     for event in history:
         if event.verb == "state" and not event.undone_by:
             stated[monday(event.said_at)].add(event.subject)
-    starts = (monday(now) - timedelta(weeks=n) for n in reversed(range(_WEEKS)))
+    last = max((start for start in stated if start <= now.date()), default=monday(now))
+    last = max(last, date.min + timedelta(weeks=_WEEKS))
+    starts = (last - timedelta(weeks=n) for n in reversed(range(_WEEKS)))
     return [
         {"since": str(start), "until": str(start + timedelta(days=6)), "facts": len(stated[start])}
         for start in starts

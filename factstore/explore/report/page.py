@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 
 from jinja2 import StrictUndefined, Template
@@ -44,10 +45,18 @@ def _by_column(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _column(cells: list[Any]) -> dict[str, list[Any]]:
-    """Where values repeat, write each once, and for each row its place among them."""
-    places: dict[Any, int] = {}
-    at = [places.setdefault(cell, len(places)) for cell in cells]
-    return {"values": list(places), "at": at} if len(places) * 2 < len(cells) else {"values": cells}
+    """Where values repeat, write each once, and for each row its place among them.
+
+    A negative place -n says that the next n rows are like the one before.
+    """
+    places = {cell: n for n, cell in enumerate(dict.fromkeys(cells))}
+    if len(places) * 2 >= len(cells):
+        return {"values": cells}
+    at = []
+    for cell, alike in groupby(cells):
+        repeats = len(list(alike)) - 1
+        at += [places[cell], -repeats] if repeats else [places[cell]]
+    return {"values": list(places), "at": at}
 
 
 def _as_json(part: object) -> Markup:

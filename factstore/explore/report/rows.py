@@ -118,5 +118,6 @@ def run_row(run: Run, stopped: Counter[tuple[str, str]]) -> Row:
 
 
 def episode_row(episode: Episode) -> Row:
-    row = picked(episode, "title text author outcome")
+    story = [line for line in episode.narrative.splitlines() if line.strip() and line not in episode.lessons]
+    row = picked(episode, "title author outcome") | {"story": tuple(story), "lessons": tuple(episode.lessons)}
     return row | {"id": episode.session, "ended_at": minute(episode.ended_at)}

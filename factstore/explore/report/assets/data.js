@@ -7,6 +7,16 @@ function once(make) {
 
 const part = (name) => JSON.parse(document.getElementById(`data-${name}`).textContent);
 
+function cellsOf({ values, at }) {
+  if (!at) return values;
+  const cells = [];
+  for (const place of at) {
+    if (place >= 0) cells.push(values[place]);
+    else for (let n = place; n < 0; n++) cells.push(cells.at(-1));
+  }
+  return cells;
+}
+
 // Return the rows of a table that page.py wrote by column. A row looks its values up when asked.
 function table(name) {
   const { size, columns } = part(name);
@@ -15,10 +25,11 @@ function table(name) {
       this.n = n;
     }
   }
-  for (const [column, { values, at }] of Object.entries(columns)) {
-    Object.defineProperty(Row.prototype, column, {
+  for (const [name, column] of Object.entries(columns)) {
+    const cells = once(() => cellsOf(column));
+    Object.defineProperty(Row.prototype, name, {
       get() {
-        return values[at ? at[this.n] : this.n];
+        return cells()[this.n];
       },
     });
   }

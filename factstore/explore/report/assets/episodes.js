@@ -21,13 +21,13 @@ function episodesView(settings) {
 
 function foundEpisodes({ q, outcome }) {
   const words = wordsOf(q);
-  const matches = episodes().filter((episode) => hasAll(folded(`${episode.title}\n${episode.text}`), words));
+  const matches = episodes().filter((episode) => hasAll(folded([episode.title, ...episode.story, ...episode.lessons].join("\n")), words));
   const found = matches.filter((episode) => !outcome || episode.outcome === outcome);
   const hidden = matches.length - found.length;
   const mark = marking(words);
   const row = (episode) => [
     h("a.text.title", { href: address("episode", { id: episode.id }) }, mark(titleOf(episode))),
-    h("p.excerpt", withCode(withoutMarkdown(episode.text), mark)),
+    h("p.excerpt", withCode(excerptOf(episode, words), mark)),
     meta(day(episode.ended_at), outcomeTag(episode), counted(taughtIn(episode.id).length, "fact")),
   ];
   const summary = [
@@ -35,6 +35,17 @@ function foundEpisodes({ q, outcome }) {
     hidden && [`. The filter hides ${number(hidden)} more. `, link("episodes", { q }, "Show all")],
   ];
   return [summary, found.length && card("", paged("episodes", found, row))];
+}
+
+// Return the line that has a word. Without a model, a story's first line only repeats its title.
+function excerptOf({ story, lessons, author }, words) {
+  const matching = [...story, ...lessons].find((line) => words.some((word) => folded(line).includes(word)));
+  return withoutMarkdown(matching ?? story.slice(author === "template" && story[1] ? 1 : 0).join(" · "));
+}
+
+function paragraph(line, { author }) {
+  const [, label, text] = (author === "template" && line.match(/^([A-Z][a-z ]{1,14}): (.*)/)) || [line, "", line];
+  return h("p.prose", label && h("b", `${label}: `), withCode(withoutMarkdown(text)));
 }
 
 // A session without an episode still has its facts and runs.
@@ -49,7 +60,8 @@ function episodeView({ id }) {
     episode && meta(moment(episode.ended_at), outcomeTag(episode), narrator(episode), `session ${id}`),
     h("div.columns",
       h("div",
-        episode && card("What happened", withoutMarkdown(episode.text).split(/\n+/).map((line) => h("p.prose", withCode(line)))),
+        episode && card("What happened", episode.story.map((line) => paragraph(line, episode))),
+        episode?.lessons.length && card("What failed, and what then worked", paged("lessons", episode.lessons, (line) => withCode(line), 3)),
         card("What it taught", taught.length ? paged("taught", taught, factRow) : note("No fact came from this session.")),
       ),
       h("div", readBy.length && card("Runs", paged("runs", readBy, runRow, 5))),

@@ -47,6 +47,9 @@ function learningTile() {
   if (!run) return tile("Learning", "quiet", "Not started", command("extract"), " reads your agent's sessions");
   const lastRun = ["Last run ", runWith(run.id) ? link("run", { id: run.id }, moment(run.started_at)) : moment(run.started_at)];
   if (!overview.pending) return tile("Learning", "good", "Up to date", lastRun);
+  if (run.model === "none") {
+    return tile("Learning", "quiet", "Without a model", lastRun, ". Only outright statements are kept. ", command("status"), " lists models.");
+  }
   const waits = counted(overview.pending, "stretch of conversation waits", "stretches of conversation wait");
   return tile("Learning", "warn", "Waiting for a model", lastRun, `. ${waits}. `,
     overview.daily_cap ?? [command("status"), " says what to do."]);
@@ -104,7 +107,7 @@ function newsCard() {
 function weeksCard() {
   const { weeks } = overview;
   const most = Math.max(...weeks.map((week) => week.facts));
-  if (!most) return card("Facts stated each week", note(`None in the last ${weeks.length} weeks.`));
+  if (!most) return null;
   const bar = ({ since, until, facts: n }) => {
     const label = `${counted(n, "fact")} in the week of ${dayAndMonth(since)}`;
     const href = address("facts", { since, until, status: "all" });
@@ -113,7 +116,7 @@ function weeksCard() {
   };
   return card("Facts stated each week",
     h("div.weeks", weeks.map(bar)),
-    h("div.axis", h("span", dayAndMonth(weeks[0].since)), h("span", "This week")),
+    h("div.axis", day(weeks[0].since), day(weeks.at(-1).since)),
   );
 }
 

@@ -57,6 +57,8 @@ function runView({ id }) {
   if (!run) return notFound("run", "runs");
   const [changes, reverted, refused] = [changesOf(run), revertedBy(run), stoppedInRun(id)];
   const sessions = sessionsOf(run);
+  const row = (event) => changeRow(event, sessions.length > 1 && event.session && sessionLink(event.session));
+  changes.sort((a, b) => (a.verb === "reinforce") - (b.verb === "reinforce"));
   const left = run.held + run.rejected - refused.length;
   const canUndo = changes.length && !run.undone_by && !["undo", "forget"].includes(run.kind);
   return [
@@ -68,7 +70,7 @@ function runView({ id }) {
         run.errors.length && card("Errors", paged("errors", run.errors, (error) => withCode(error), 5)),
         reverted.length
           ? card("What it reverted", paged("reverted", reverted, (event) => changeRow(event, runLink(event.run))))
-          : card("What it changed", changes.length ? paged("changes", changes, (event) => changeRow(event)) : note("No fact was changed.")),
+          : card("What it changed", changes.length ? paged("changes", changes, row) : note("No fact was changed.")),
         run.held + run.rejected && card("What it stopped, and why",
           paged("stopped", refused, stoppedRow),
           left && note(command(`runs ${id}`), ` lists ${number(left)} that this report leaves out.`),
