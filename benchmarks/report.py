@@ -28,8 +28,10 @@ SIZES = 1000, 10_000
 ROUNDS = 15
 PER_SESSION = 20
 
-# Each resolves when the browser has drawn the result, to the milliseconds since its start.
-DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+# Both give milliseconds. The page is blank until its script has built the view, so its first paint is of that.
+DRAWN = """new Promise((done) => new PerformanceObserver((seen) => {
+  for (const paint of seen.getEntriesByName("first-contentful-paint")) done(paint.startTime);
+}).observe({ type: "paint", buffered: true }))"""
 SEARCH = """(words) => {
   const box = document.querySelector("[name=q]"), start = performance.now();
   box.value = words;

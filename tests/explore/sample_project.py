@@ -153,7 +153,7 @@ def photograph(picture):
             report = Path(store.explore.report(Path(folder, "shop.html")))
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1120, "height": 760}, device_scale_factor=1.5)
+            page = browser.new_page(viewport={"width": 1120, "height": 826}, device_scale_factor=1.5)
             page.goto(report.as_uri())
             page.screenshot(path=picture)
 

@@ -213,7 +213,7 @@ def test_branches_metadata_and_expiry_show(page, store, db, tmp_path):
         main.store.remember("Support is on call", metadata={"plan": "gold"}, expires=NOW + timedelta(days=9))
         (spike := main.add("spike")).commit()
         spike.say(CESIUM)
-        main.delete("spike")
+        main.remove(spike)
         page.goto(report(main.store))
     expect(card(page, "Needs you")).to_contain_text("The branch was deleted")
     follow(page, "Facts", "Show all")
