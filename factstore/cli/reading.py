@@ -8,6 +8,7 @@ from factstore.cli.chosen_projects import ChosenProjects, all_projects
 from factstore.cli.common import PARTLY_DONE, Call, command, refuse_unknown_scope, say
 from factstore.cli.extract import MODEL_HELP
 from factstore.cli.facts import section, status
+from factstore.cli.metadata import where
 from factstore.cli.projects import find
 from factstore.records import Results, SearchMode
 from factstore.records.json_form import with_total
@@ -56,13 +57,14 @@ def _show_matches(call: Call, found: Results[Any], empty: str) -> None:
 @offset
 @total
 @path
+@where
 @all_projects
 def recall(call: Call, all_projects: bool, **arguments: Any) -> None:
     """Find the facts that are relevant to a query, best first."""
     chosen = ChosenProjects(call, every=all_projects)
     found = find(call, chosen, FactStore.recall, **arguments)
     is_unmatched = not (found or call.json or arguments["offset"])
-    asked = {"query": arguments["query"], "limit": 3, "mode": arguments["mode"]}
+    asked = {"query": arguments["query"], "limit": 3, "mode": arguments["mode"], "where": arguments["where"]}
     if is_unmatched and (passages := find(call, chosen, FactStore.search, **asked)):
         say("No fact matches, but these passages do:")
         _show_matches(call, passages, "")
@@ -89,6 +91,7 @@ def recall(call: Call, all_projects: bool, **arguments: Any) -> None:
 @mode
 @offset
 @total
+@where
 @all_projects
 def search(call: Call, all_projects: bool, **arguments: Any) -> None:
     """Search the conversations."""
@@ -114,6 +117,7 @@ def read(call: Call, **arguments: Any) -> None:
 @click.option("--exclude-session", metavar="ID", help="Quote nothing from this session.")
 @click.option("--include-scope", metavar="NAME", help="Add the facts of this shared scope.")
 @path
+@where
 def context(call: Call, **arguments: Any) -> None:
     """Print what is remembered about a task, for a prompt. With no query, print the project's briefing."""
     store = call.open(embed=True)
