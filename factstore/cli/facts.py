@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 
 from factstore.cli.common import HOW_TO_LEARN, Call, command, ids_argument, say
-from factstore.cli.metadata import metadata
+from factstore.cli.metadata import metadata, where
 from factstore.cli.paging import Page, paged
 from factstore.records import StatusFilter
 from factstore.store import runtime_of
@@ -90,12 +90,15 @@ def why(call: Call, id: str) -> None:
 @section
 @status
 @click.option("--as-of", metavar="DATE", help="List the facts as they stood at that date.")
-def facts(call: Call, **arguments: Any) -> None:
+@click.option("--since", metavar="DATE", help="Only those said since then, such as 2026-03-01 or 30d.")
+@where
+@paged
+def facts(call: Call, page: Page, **arguments: Any) -> None:
     """List the facts, oldest first."""
     empty = f'No facts. {HOW_TO_LEARN} `factstore remember "…"` stores one.'
     if any(value and value not in ("active", "all") for value in arguments.values()):
         empty = "No fact matches. `factstore facts --status all` lists every one."
-    call.show(call.open().facts(**arguments), empty=empty)
+    page.show(call, call.open().facts(**arguments, **page.arguments), empty)
 
 
 @command('connect 7kq2m9xw4d p3vn8t2bzc depends_on --description "for its order data"')

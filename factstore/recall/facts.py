@@ -14,6 +14,7 @@ from factstore.recall.query import MOST_COUNTED, POOL_GROWTH, SCORE_DIGITS, Pagi
 from factstore.recall.staleness import stale_lower
 from factstore.recall.weights import WEIGHTS
 from factstore.records import GLOBAL_STORE, Fact, Results, SearchMode
+from factstore.records.shown import page_of
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, fulltext, metadata_index
@@ -238,11 +239,20 @@ def recall(
     return page
 
 
-def listed(runtime: Runtime, wanted: Filter, as_of: datetime | None) -> Results[Fact]:
-    """Return the facts that pass the filter, now or as they stood at a time."""
+def listed(
+    runtime: Runtime, wanted: Filter, as_of: datetime | None, limit: int | None, offset: int
+) -> Results[Fact]:
+    """Return a page of the facts that pass the filter, now or as they stood at a time."""
     with runtime.db.read() as tx:
-        if as_of is None:
-            return facts.listed(
-                tx, wanted.statuses, wanted.section, metadata_index.fact_matches(tx, wanted.where)
-            )
-        return Results(filter(wanted.test(tx, as_of), reading.as_of(tx, as_of)))
+        if as_of is not None:
+            return page_of(Results(filter(wanted.test(tx, as_of), reading.as_of(tx, as_of))), limit, offset)
+        only = [*metadata_index.fact_matches(tx, wanted.where)]
+        if wanted.since:
+            only.append(events.was_stated([(wanted.since, LATEST)]))
+        chosen = page_of(Results(facts.numbers(tx, wanted.statuses, wanted.section, only)), limit, offset)
+        only.append(
+            facts.numbered(min(chosen, default=0), max(chosen, default=0))
+        )  # only these are read whole
+        page = facts.listed(tx, wanted.statuses, wanted.section, only)
+    page.total = chosen.total
+    return page

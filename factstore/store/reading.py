@@ -63,6 +63,9 @@ class Reading(HasRuntime):
         status: StatusFilter = "active",
         as_of: str | date | None = None,
         where: Mapping[str, Any] | None = None,
+        since: str | date | None = None,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> Results[Fact]:
         """List the facts.
 
@@ -72,6 +75,9 @@ class Reading(HasRuntime):
             as_of: A date. List the facts as they stood, going by what had been said until then.
             where: Only those with such metadata: a value, a list of values or a range for each key, as in
                 `{"plan": ["pro", "team"], "seats": {"gte": 5, "lt": 50}}`.
+            since: Only those said on or after this date, such as "2026-03-01" or "30d".
+            limit: The most to return. Default: all. The result's `total` counts all of them.
+            offset: How many to skip.
 
         Returns:
             The facts, oldest first.
@@ -79,9 +85,9 @@ class Reading(HasRuntime):
         Raises:
             BadInputError: There is no such section or status, or a date or `where` cannot be read.
         """
-        wanted = Filter.of(self._runtime.settings, status, section, where=where)
+        wanted = Filter.of(self._runtime.settings, status, section, *parse_range(since, None), where=where)
         until = None if as_of is None else parse_until(as_of)
-        return results_of(Fact, fact_search.listed(self._runtime, wanted, until))
+        return results_of(Fact, fact_search.listed(self._runtime, wanted, until, limit, offset))
 
     def why(self, id: str) -> Why:
         """Show the evidence for a fact.

@@ -139,9 +139,14 @@ def _stated(spans: Collection[tuple[datetime, datetime]]) -> Condition:
     return of_fact & (events.c.verb == "state") & events.c.undone_by.is_(None) & within
 
 
+def was_stated(spans: Collection[tuple[datetime, datetime]]) -> Condition:
+    """Return a condition that holds for the facts that were said within any of the spans."""
+    return exists().where(_stated(spans))
+
+
 def stated_among(tx: Tx, spans: Collection[tuple[datetime, datetime]], numbers: Sequence[int]) -> set[int]:
     """Return those of the facts' numbers that were said within any of the spans."""
-    query = tx.select(facts, facts.c.number).where(exists().where(_stated(spans)))
+    query = tx.select(facts, facts.c.number).where(was_stated(spans))
     pages = (numbers[at : at + _PAGE] for at in range(0, len(numbers), _PAGE))
     return {row.number for page in pages for row in tx.all(query.where(facts.c.number.in_(page)))}
 

@@ -139,6 +139,17 @@ def listed(
     return _where(tx, has_status(tx, *statuses), *in_section, *only)
 
 
+def numbers(tx: Tx, statuses: Collection[str], section: str | None, only: Sequence[Condition]) -> list[int]:
+    """Return the numbers of the facts that `listed` gives, in its order."""
+    in_section = [facts.c.section == section] if section else []
+    query = tx.select(facts, facts.c.number).where(has_status(tx, *statuses), *in_section, *only)
+    return sorted(number for (number,) in _fetch(tx, query))
+
+
+def numbered(first: int, last: int) -> Condition:
+    return facts.c.number.between(first, last)
+
+
 def current(tx: Tx, fact: Fact) -> Fact:
     """Return the version that has taken this fact's place, or the fact itself."""
     return Current(tx)(fact)
