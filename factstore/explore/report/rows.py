@@ -64,6 +64,8 @@ def event_rows(
         elif fact := facts.get(event.subject):
             if event.verb == "supersede" and (event.run, "replaced", event.object, fact.id) in effects:
                 row |= {"fact": event.object, "other": fact.id}  # it was the older of the two
+            if event.verb == "move":
+                row["moved_to"] = event.section or event.path or "the whole project"
             if event.verb == "archive" and not event.undone_by:
                 row["idle"] = (event.run, "archived", fact.id, fact.id) not in effects
             row |= {"session": event.session, "author": event.author, "imported": event.imported}

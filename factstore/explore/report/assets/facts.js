@@ -116,6 +116,7 @@ function historyRow(event, id) {
   return [
     h("p.what", STATEMENTS.includes(event.verb) ? (SPEAKERS[event.role] ?? source) : verbOf(event.verb)[0]),
     event.quote && quotation(event.quote),
+    event.moved_to && h("div.second", `to ${event.moved_to}`),
     other && h("div.second", factLink(other)),
     meta(
       moment(event.said_at),

@@ -70,6 +70,8 @@ const VERBS = {
   dispute: ["Disputed", "warn", "proposed in place of"],
   uphold: ["Upheld", "plain"],
   merge: ["Merged", "info"],
+  move: ["Moved", "info"],
+  keep: ["Kept", "plain"],
   connect: ["Connected", "plain"],
   forget: ["Forgotten", "bad"],
 };
@@ -83,6 +85,7 @@ function changeRow(event, ...more) {
     h("div",
       factLink(event.fact),
       event.other && h("div.second", h("i", words ?? relationOf(event)), " ", factLink(event.other)),
+      event.moved_to && h("div.second", `to ${event.moved_to}`),
       meta(fact && sectionLabel(fact.section), more),
     ),
   );
