@@ -21,6 +21,7 @@ _MOST_NODES = 120
 _LINE_LENGTH, _MOST_LINES = 29, 3  # of a fact's text in its box
 _COLOURS = 8  # style.css has a class for each; the last also serves unknown sections
 _STEPS = 80  # along the growth chart's time axis
+_LAST_STEPS = 4  # of them show the last moment, or the newest facts would be a hairline
 
 # In pixels.
 _BOX, _PLOT = (210, 54), (560, 220)  # width and height
@@ -133,7 +134,7 @@ def growth(first_said: Sequence[tuple[str, datetime]], sections: Sequence[str]) 
     start, end = min(time for _, time in first_said), max(time for _, time in first_said)
     step = 10 ** math.floor(math.log10(len(first_said))) // 10 or 1
     most = math.ceil(len(first_said) / step / 2) * step * 2  # a round, even top for the y axis
-    moments = [start + (end - start) * n / _STEPS for n in range(_STEPS + 1)]
+    moments = [start + (end - start) * min(n / (_STEPS - _LAST_STEPS), 1) for n in range(_STEPS + 1)]
     totals, bands = [0] * len(moments), []
     for section in in_order:
         totals = [

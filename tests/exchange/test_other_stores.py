@@ -190,5 +190,8 @@ def test_claude_codes_notes_stay_whole_and_follow_their_folder(store, tmp_path):
 
     (folder / "release.md").unlink()
     assert store.exchange.import_(folder).retired == 6
+    put(folder / "long.md", f"---\ndescription: {'word ' * 3000}\n---\n")
+    with pytest.raises(BadInputError, match=r"long\.md is too long"):
+        store.exchange.import_(folder)
     with pytest.raises(BadInputError, match=r"no MEMORY\.md"):
         store.exchange.import_(tmp_path)

@@ -13,7 +13,13 @@ MONDAYS, THURSDAYS = "We deploy on Mondays", "We deploy on Thursdays"
 def frames(store):
     explore = store.explore
     results = [store.facts(), store.recall("deploy"), store.search("deploy"), store.episodes(), store.edges()]
-    results += [store.sessions(), store.runs.list(), store.review.list(), store.facts()[:1]]
+    results += [
+        store.sessions(),
+        store.runs.list(),
+        store.review.list(),
+        store.facts()[:1],
+        store.scopes.status(),
+    ]
     results += [store.changes(), explore.tool_calls(), explore.files_changed(), explore.graph()]
     return [each.to_pandas() for each in results]
 

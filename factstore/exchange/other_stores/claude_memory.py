@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from factstore.config import Settings
 from factstore.errors import BadInputError
 from factstore.exchange import front_matter, outline, reading, rule_files
+from factstore.exchange.lines import LONGEST_CONTENT
 from factstore.exchange.rule_files import Link, Rule, RuleFile
 from factstore.project.root import Project
 from factstore.records import AGENT
@@ -30,7 +31,7 @@ def read(folder: Path, project: Project, settings: Settings) -> RuleFile:
         )
     folder = folder.resolve()
     files = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*.md"))}
-    rules, heads, mentions = [], {}, []
+    rules, heads, mentions = [], dict[str, Rule](), []
     for name, file in files.items():
         text = storable(reading.text_of(file))
         if name == _INDEX:
@@ -63,6 +64,8 @@ def _note(name: str, file: Path, about: dict[str, str], rules: list[Rule], setti
             title = re.sub(r"[-_]", " ", about.get("name") or file.stem)
             rules = [rule._replace(content=outline.joined([title, rule.content])) for rule in rules]
             rules = [first._replace(content=summary), *rules] if summary else rules
+    if any(len(rule.content) > LONGEST_CONTENT for rule in rules):
+        raise BadInputError(f"Part of {file} is too long for a fact. Split it. Nothing was imported.")
     said_at = in_utc(as_time(about.get("modified"))) or reading.modified_at(file)
     origin = {"file": name, "type": about.get("type"), "session": about.get("originSessionId")}
     metadata = plain({key: value for key, value in origin.items() if value})
