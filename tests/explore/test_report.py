@@ -215,7 +215,7 @@ def test_branches_metadata_and_expiry_show(page, store, db, tmp_path):
         spike.say(CESIUM)
         main.remove(spike)
         page.goto(report(main.store))
-    expect(card(page, "Needs you")).to_contain_text("The branch was deleted")
+    expect(card(page, "Needs you")).to_contain_text(re.compile("spike.*Cesium.*deleted", re.DOTALL))
     follow(page, "Facts", "Show all")
     page.select_option("[name=branch]", label="spike (deleted)")
     assert listed(page) == [CESIUM]
