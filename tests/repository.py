@@ -70,7 +70,7 @@ class Worktree:
 @pytest.fixture
 def main(store, db, tmp_path):
     with ExitStack() as stack:
-        (main := new_repository(tmp_path / "project", db, stack)).say(LEAFLET)
+        (main := new_repository(tmp_path / "project", db, stack)).store.remember(LEAFLET, "Decisions")
         yield main
         assert main.store.status(probe=False, verify=True).faults == []
 

@@ -51,7 +51,6 @@ def test_a_window_is_of_one_branch_and_is_shown_its_facts(main, spike):
 
 @pytest.mark.parametrize("section", ["Decisions", "Constraints"])
 def test_the_judge_lets_a_spike_replace_a_decision_only_there(main, section):
-    main.store.extract(Model(NOTHING))
     (spike := main.add("spike")).commit()
     said = "Cesium draws the maps, we use that."
     run = spike.say(said, Model(observe(MAPS, said, section), opinion=judge("Yes", REPEATS="No"))).run

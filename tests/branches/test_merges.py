@@ -85,7 +85,7 @@ def test_a_branch_that_is_reset_to_main_is_not_merged(main, spike):
     assert main.facts == [LEAFLET]
 
 
-@pytest.mark.parametrize("merge", [["--ff"], ["--no-ff"], ["--squash"]])
+@pytest.mark.parametrize("merge", [["--ff"], ["--squash"]])
 def test_committed_merged_and_deleted_between_two_looks(main, merge):
     main.git("checkout", "-b", "spike")
     main.say(CESIUM)

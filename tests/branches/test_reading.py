@@ -91,3 +91,15 @@ def test_a_teammate_gets_a_spikes_facts_on_its_branch_and_with_its_merge(main, s
     late = Worktree(theirs.root, ":memory:", main.stack)  # who never saw the branch open
     late.store.exchange.sync()
     assert theirs.facts == late.facts == [CESIUM]
+
+
+def test_a_filter_reads_the_branch_too(main, spike):
+    for plan in ("pro", "free"):
+        spike.store.remember(
+            f"The {plan} plan has maps.", "Constraints", metadata={"plan": plan}, branch="spike"
+        )
+    assert contents(spike.store.facts(where={"plan": "pro"})) == ["The pro plan has maps."]
+    assert main.store.facts(where={"plan": "pro"}) == []
+    briefing = str(spike.store.context(where={"plan": "pro"}))
+    assert "pro plan" in briefing
+    assert "free plan" not in briefing

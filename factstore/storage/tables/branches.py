@@ -6,7 +6,8 @@ from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
-from sqlalchemy import Select, bindparam, select, union_all
+from sqlalchemy import Column, Select, bindparam, select, union_all
+from sqlalchemy.sql import visitors
 from sqlalchemy.sql.util import ClauseAdapter
 
 from factstore.storage.database import Tx
@@ -119,14 +120,17 @@ def in_view(tx: Tx, query: Select[Any]) -> Select[Any]:
 
 @lru_cache(maxsize=64)
 def _on_branch(query: Select[Any]) -> Select[Any]:
-    adapted: Select[Any] = _view().traverse(query)
+    used = (each.name for each in visitors.iterate(query) if isinstance(each, Column) and each.table is facts)
+    adapted: Select[Any] = _view(frozenset(used)).traverse(query)
     return adapted
 
 
 @cache
-def _view() -> ClauseAdapter:
+def _view(names: frozenset[str]) -> ClauseAdapter:
+    """It has only the columns that are used, so that an index alone may answer."""
+    columns = [column for column in facts.c if column.name in names]
     own = branch_facts.c.scope == bindparam("scope"), branch_facts.c.branch_id == bindparam("view")
-    unchanged = select(facts).where(facts.c.number.not_in(select(branch_facts.c.number).where(*own)))
-    changed = select(*(branch_facts.c.get(column.name, column) for column in facts.c))
+    unchanged = select(*columns).where(facts.c.number.not_in(select(branch_facts.c.number).where(*own)))
+    changed = select(*(branch_facts.c.get(column.name, column) for column in columns))
     view = union_all(unchanged, changed.where(*own, branch_facts.c.number == facts.c.number))
     return ClauseAdapter(view.subquery("facts"))

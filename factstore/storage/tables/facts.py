@@ -8,7 +8,7 @@ from itertools import cycle
 from sys import intern
 from typing import Any
 
-from sqlalchemy import BigInteger, Select, bindparam, func, literal, or_, select, type_coerce
+from sqlalchemy import BigInteger, BindParameter, Select, bindparam, func, literal, or_, select, type_coerce
 
 from factstore.clock import EARLIEST, TICK
 from factstore.errors import BadInputError, NotFoundError
@@ -78,7 +78,11 @@ def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
 
 def has_status(tx: Tx, *statuses: str) -> Condition:
     """The fact shows one of these statuses now."""
-    is_over = facts.c.expires_at.is_not(None) & (facts.c.expires_at < tx.clock())
+    return _has_status_at(tx.clock(), *statuses)
+
+
+def _has_status_at(time: datetime | BindParameter[datetime], *statuses: str) -> Condition:
+    is_over = facts.c.expires_at.is_not(None) & (facts.c.expires_at < time)
     can_expire = ("active", "unmerged")
     found: list[Condition] = [facts.c.status.in_(can_expire) & is_over] if "expired" in statuses else []
     for status in (status for status in statuses if status != "expired"):
@@ -86,6 +90,37 @@ def has_status(tx: Tx, *statuses: str) -> Condition:
             (facts.c.status == status) & ~is_over if status in can_expire else facts.c.status == status
         )
     return or_(*found)
+
+
+@cache
+def _having(status: Status, *, in_section: bool) -> Select[Any]:
+    """What every briefing asks is built once, since adapting a query to a branch takes as long as running it."""
+    query = _IN_SCOPE.where(_has_status_at(bindparam("now"), status))
+    return query.where(facts.c.section == bindparam("section")) if in_section else query
+
+
+@cache
+def _counting(status: Status, *, in_section: bool) -> Select[Any]:
+    return _having(status, in_section=in_section).with_only_columns(func.count()).select_from(facts)
+
+
+@cache
+def _pinned() -> Select[Any]:
+    return _having("active", in_section=False).where(facts.c.pinned)
+
+
+@cache
+def _strongest(*, for_paths: bool) -> Select[Any]:
+    bonus = facts.c.reinforcements * literal(REINFORCEMENT_WORTH // TICK, BigInteger)
+    rough_order = type_coerce(facts.c.said_at, BigInteger) + bonus
+    query = _having("active", in_section=True).order_by(rough_order.desc(), facts.c.number)
+    if for_paths:
+        query = query.where(func.coalesce(facts.c.path, "").in_(bindparam("paths", expanding=True)))
+    return query.limit(bindparam("most"))
+
+
+def _fetch_now(tx: Tx, query: Select[Any], only: Sequence[Condition], **parameters: Any) -> list[Any]:
+    return _fetch(tx, query.where(*only) if only else query, now=tx.clock(), **parameters)
 
 
 def _fetch(tx: Tx, query: Select[Any], **parameters: Any) -> list[Any]:
@@ -174,8 +209,7 @@ class Current:
 
 
 def count(tx: Tx, status: Status, section: str | None = None, only: Sequence[Condition] = ()) -> int:
-    in_section = [facts.c.section == section] if section else []
-    return _count(tx, has_status(tx, status), *in_section, *only)
+    return int(_fetch_now(tx, _counting(status, in_section=bool(section)), only, section=section)[0][0])
 
 
 def _count(tx: Tx, *conditions: Condition) -> int:
@@ -189,7 +223,7 @@ def count_up_to(tx: Tx, most: int) -> tuple[int, int]:
 
 
 def pinned(tx: Tx, only: Sequence[Condition] = ()) -> list[Fact]:
-    return _where(tx, has_status(tx, "active"), facts.c.pinned, *only)
+    return [_fact(tx, row) for row in sorted(_fetch_now(tx, _pinned(), only), key=lambda row: row.number)]
 
 
 def sections(tx: Tx) -> list[str]:
@@ -222,14 +256,8 @@ def strongest(
     """
     if paths is not None and not paths:
         return []
-    bonus = facts.c.reinforcements * literal(REINFORCEMENT_WORTH // TICK, BigInteger)
-    rough_order = type_coerce(facts.c.said_at, BigInteger) + bonus
-    query = _IN_SCOPE.where(has_status(tx, "active"), facts.c.section == section, *only)
-    if paths is not None:
-        query = query.where(func.coalesce(facts.c.path, "").in_([path or "" for path in paths]))
-    found = [
-        _fact(tx, row) for row in _fetch(tx, query.order_by(rough_order.desc(), facts.c.number).limit(limit))
-    ]
+    query, places = _strongest(for_paths=bool(paths)), [path or "" for path in paths or ()]
+    found = [_fact(tx, row) for row in _fetch_now(tx, query, only, section=section, paths=places, most=limit)]
     latest = max((fact.said_at for fact in found), default=EARLIEST)
     return sorted(
         found,
