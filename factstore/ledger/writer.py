@@ -11,7 +11,6 @@ from factstore.ledger import disputes, moves, views
 from factstore.ledger.fold import Standing
 from factstore.ledger.reading import current_versions, histories, live_edges, versions
 from factstore.records import AGENT, GIT, Edge, Event, Evidence, Fact, Verb
-from factstore.records.facts import status_at
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, edges, events, facts, messages
 from factstore.storage.tables.branches import Branch
@@ -105,7 +104,7 @@ class Ledger:
         )
         self.added.append(facts.add(self.tx, fact, key or fact.id))
         self._write("state", fact.id, None, evidence, fact.said_at)
-        return refold(self.tx, fact.id) if self.branch or details.expires_at or details.metadata else fact
+        return refold(self.tx, fact.id) if self.branch or details.expires_at else fact
 
     def reinforce(self, id: str, evidence: Evidence | None = None) -> Fact:
         return self._restate(facts.get(self.tx, id), evidence)
@@ -353,11 +352,11 @@ def link_between(tx: Tx, source: str, target: str, relation: str, description: s
 
 def refold(tx: Tx, id: str) -> Fact:
     """Compute the cached standing of a fact and its versions from their events, and return the fact."""
-    family = facts.family(tx.on(None), id)
+    family = facts.family(_as_stored(tx), id)
     history = events.about(tx, ids := [fact.id for fact in family])
     known = branches.listed(tx) if any(event.branch_id for event in history) else {}
     usual = views.standings(history, None, known)
-    for member, standing in _corrections(tx, family, usual).items():
+    for member, standing in _corrections(family, usual).items():
         facts.change(tx, member, **standing)
     if any(event.metadata for event in history):
         facts.index_metadata(tx, ids, history)
@@ -379,21 +378,25 @@ def out_of_step(tx: Tx) -> list[str]:
     known = branches.listed(tx)
     return [
         id
-        for family, history in histories(tx.on(None))
-        for id in _corrections(tx, family, views.standings(history, None, known))
+        for family, history in histories(_as_stored(tx))
+        for id in _corrections(family, views.standings(history, None, known))
     ]
 
 
-def _corrections(tx: Tx, family: list[Fact], standings: dict[str, Standing]) -> dict[str, dict[str, Any]]:
+def _as_stored(tx: Tx) -> Tx:
+    """Read facts as their rows have them: on the default branch, and before any has expired."""
+    return replace(tx, branch=None, decays=False, clock=lambda: EARLIEST)
+
+
+def _corrections(family: list[Fact], standings: dict[str, Standing]) -> dict[str, dict[str, Any]]:
     found = {}
     for fact in family:
         standing = standings[fact.id]._asdict() if fact.id in standings else dict(_WITHDRAWN)
         if not fact.content:
             standing |= asdict(Details())
         standing["status"] = standing["status"] if fact.content else "forgotten"
-        shown = standing | {"status": status_at(tx.clock(), standing["status"], standing.get("expires_at"))}
         # Python takes 1 and True for equal, and JSON does not.
         differs = repr(fact.metadata) != repr(standing.get("metadata", fact.metadata))
-        if differs or any(getattr(fact, name) != value for name, value in shown.items()):
+        if differs or any(getattr(fact, name) != value for name, value in standing.items()):
             found[fact.id] = standing
     return found

@@ -110,3 +110,15 @@ def test_saying_it_again_keeps_the_expiry_until_it_has_passed(people):
     assert say("I am away", 4, "") is None
     assert say("I am away until Friday", 2, "2026-03-06") == END_OF_FRIDAY
     assert say("I am away", 20, "") is None
+
+
+def test_a_conflict_ends_when_one_side_expires(store):
+    rule = store.remember("Deploys are on Monday", "Constraints")
+    tools = Tools(lambda _: store)
+    tools.supersede(rule.id, "Deploys are on Friday")
+    assert len(store.review.list()) == 1
+    tools.remember("Deploys are on Friday", expires="2020-01-01")
+    assert store.review.list() == []
+    assert store.get(rule.id).conflicts == ()
+    status = store.status(probe=False, verify=True)
+    assert (status.conflicts, status.faults) == (0, [])

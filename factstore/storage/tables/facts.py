@@ -66,6 +66,12 @@ def _fact(tx: Tx, row: Any, score: float | None = None) -> Fact:
     values["conflicts"] = tuple(values["conflicts"].split())
     if values["expires_at"]:
         values["status"] = status_at(tx.clock(), values["status"], values["expires_at"])
+    if values["status"] == "expired":
+        values |= {"conflicts": (), "disputed": False}
+    elif rivals := values["conflicts"]:
+        query = tx.select(facts, facts.c.id).where(facts.c.id.in_(rivals), has_status(tx, "expired"))
+        over = {row.id for row in _fetch(tx, query)}
+        values["conflicts"] = tuple(id for id in rivals if id not in over)
     if tx.decays and not values["pinned"]:
         values["confidence"] = confidence(
             values["section"],
@@ -335,7 +341,9 @@ def add(tx: Tx, fact: Fact, key: str) -> int:
         by_agent=fact.by_agent,
         path=fact.path,
         path_inferred=fact.path_inferred,
+        metadata=fact.metadata,
     )
+    metadata_index.add(tx, "facts", {number: [fact.metadata]})
     if fact.content:
         fulltext.add(tx, "facts", [(number, fulltext.prepare(tx.scope, fact.content))])
     return number
@@ -402,7 +410,7 @@ def with_text(tx: Tx) -> Results[Fact]:
 
 def count_conflicts(tx: Tx) -> int:
     pairs = sum(len(fact.conflicts) for fact in _where(tx, facts.c.conflicts != "")) // 2
-    return pairs + _count(tx, facts.c.disputed)
+    return pairs + _count(tx, facts.c.disputed, has_status(tx, "active"))
 
 
 def as_shared(tx: Tx) -> dict[str, dict[str, Any]]:
