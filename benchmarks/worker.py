@@ -4,6 +4,7 @@ python benchmarks/worker.py [SECONDS]
 
 Each user has ten facts and a conversation that waits. The model takes SECONDS (default 1) for a reply. Turns follow
 each other with no pause, and their times are means, since the worker delays a few turns and not the typical one.
+The side without the worker runs twice, which shows the noise.
 """
 
 import json
@@ -17,9 +18,9 @@ from itertools import count
 from factstore import FactStore
 from measure import compare, remember_all
 
-USERS, ROUNDS, BLOCK = 1000, 6, 4  # a block is the seconds for which one side runs
+USERS, ROUNDS, BLOCK = 1000, 20, 2.5  # a block is the seconds for which one side runs
 DELAY = float(sys.argv[1]) if sys.argv[1:] else 1
-IDLE = {"without": None, "extracting": 0, "waiting": 3600}
+IDLE = {"without": None, "without, again": None, "extracting": 0, "waiting": 3600}
 SAID = "My parcels go to the blue house by the harbour"
 pick, numbers, calls = random.Random(0), count(), Counter()
 
@@ -49,7 +50,7 @@ with (
         turn(memory)
     turns, wall, processor, own = Counter(), Counter(), Counter(), Counter()
     for _ in range(ROUNDS):
-        for side, idle in IDLE.items():
+        for side, idle in pick.sample(list(IDLE.items()), len(IDLE)):
             began, in_all, in_turns = time.perf_counter(), time.process_time(), time.thread_time()
             worker = None if idle is None else store.worker(model, idle=idle)
             while time.perf_counter() < began + BLOCK:

@@ -25,18 +25,19 @@ from factstore.project.locations import PathLike
 from factstore.store import FactStore
 
 B = TypeVar("B")
+B_co = TypeVar("B_co", covariant=True)  # since FactStore inherits its methods
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class _Twin(Generic[B]):
+class _Twin(Generic[B_co]):
     """The async face of a blocking object, which `get` gives."""
 
-    def __init__(self, get: Callable[[], B]) -> None:
+    def __init__(self, get: Callable[[], B_co]) -> None:
         self._get = get
 
     @property
-    def blocking(self) -> B:
+    def blocking(self) -> B_co:
         """The plain object behind this one."""
         return self._get()
 
