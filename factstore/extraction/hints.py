@@ -9,7 +9,7 @@ from factstore.extraction.rules.statements import own_words, statements
 from factstore.text.claims import is_negative, is_question, sentences, stems
 from factstore.text.cues import has
 from factstore.text.escaping import for_model
-from factstore.text.identifiers import identifiers
+from factstore.text.identifiers import identifiers, spelled_out
 from factstore.text.language import ENGLISH, language
 from factstore.verify.replies import is_yes
 from factstore.verify.window import Piece, Window
@@ -21,7 +21,6 @@ _FEWEST_WORDS, _MANY_WORDS = 3, 8
 _SHORT_MESSAGE = 3  # sentences
 # Each sign that a sentence will last weighs 1. These weigh otherwise.
 _STATED, _SPELLED_OUT, _OF_THE_ASSISTANT, _BESIDE_A_HINT = 2, 4, 0.5, 0.25
-_QUOTED = re.compile(r"""(?<!\w)(['"`])(\S+)\1""")
 _WHOLLY_QUOTED = re.compile(r'\A["“]([^"“”]+)["”]\Z')
 
 
@@ -43,11 +42,6 @@ def likeliest(window: Window) -> list[Hint]:
     # Among equals, the longer sentence has more to say.
     best = sorted(found, key=lambda each: (each.weight, len(stems(each.text))))[-_MOST_HINTS:]
     return list(dict.fromkeys(each for each in found if each in best and each.weight > 0))
-
-
-def spelled_out(text: str) -> list[str]:
-    """Return the names that stand in quotation marks. Nobody could guess them from the rest."""
-    return [found[2] for found in _QUOTED.finditer(text)]
 
 
 def paragraph(hints: list[Hint]) -> str:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from factstore.actions import Action, Connect, Observe, Supersede
 from factstore.apply.applier import Checked
-from factstore.extraction.hints import Hint, spelled_out
+from factstore.extraction.hints import Hint
 from factstore.text.claims import sentences, support
+from factstore.text.identifiers import spelled_out
 from factstore.text.language import language
 from factstore.verify.checks import Ruling, check
 from factstore.verify.grounds import Doubt

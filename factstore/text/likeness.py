@@ -6,7 +6,7 @@ from typing import Literal
 
 from factstore.text.claims import is_negative, names, opposed, roots, stem, stems, substance
 from factstore.text.cues import FILLER, cue, words
-from factstore.text.identifiers import identifiers
+from factstore.text.identifiers import identifiers, spelled_out
 from factstore.text.numbers import numbers
 from factstore.text.sameness import differ_in_case
 from factstore.text.terms import STOP_WORDS, terms
@@ -77,7 +77,22 @@ def _turns_down(a: str, b: str) -> bool:
 def differ_in_a_value(a: str, b: str) -> bool:
     """Whether they differ in a number, a name or a negation. Such texts are never merged."""
     same_values = numbers(a) == numbers(b) and _same_code(a, b) and _same_names(a, b)
-    return not same_values or _flipped(a, b) or differ_in_case(a, b)
+    same_spelling = all(name in other for text, other in ((a, b), (b, a)) for name in spelled_out(text))
+    return not (same_values and same_spelling) or _flipped(a, b) or differ_in_case(a, b)
+
+
+def without_their_values(a: str, b: str) -> tuple[str, str] | None:
+    """Return both with X for each name or number that the other lacks. Return nothing unless each has one."""
+    of_a, of_b = _values(a), _values(b)
+    if of_a <= of_b or of_b <= of_a:
+        return None
+    longest_first = sorted(of_a ^ of_b, key=lambda value: (-len(value), value))
+    either = re.compile(rf"""['"`]?(?<!\w)(?:{"|".join(map(re.escape, longest_first))})(?!\w)['"`]?""")
+    return either.sub("X", a), either.sub("X", b)
+
+
+def _values(text: str) -> set[str]:
+    return {*spelled_out(text), *identifiers(text), *names(text), *re.findall(r"\b\d+\b", text)}
 
 
 def may_be_two_things(a: str, b: str) -> bool:

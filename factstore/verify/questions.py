@@ -121,8 +121,8 @@ ENDED = Question(
 REPLACES = Question(
     "Is the old one outdated now?",
     "the old fact still holds",
-    Item("", "Test files are named with the suffix _spec.", "Test files are named with the suffix _test."),
-    Item("", "Every handler checks the session.", "Every handler writes an audit record."),
+    Item("", "We release every Thursday.", "Releases go out on Tuesdays."),
+    Item("", "Commit messages start with the ticket number.", "Commit messages are written in English."),
 )
 SAME_THING = Question(
     "Are both about the same thing?",

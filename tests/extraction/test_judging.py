@@ -1,5 +1,7 @@
 """The judge settles what is held, checks all proposals if it is named, and compares new facts with old ones."""
 
+import math
+
 import pytest
 
 import wire
@@ -200,6 +202,36 @@ def judge_at(serve, opinion, fails_on="no such words"):
         return wire.openai(Model(opinion=opinion)(body["messages"]))
 
     return {"judge": "openai:m", "env": {"OPENAI_BASE_URL": serve(answer).url}}
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize(
+    ("said", "left"), [("From now on, start branch names with 'x-'.", 1), ("End branch names with '-x'.", 2)]
+)
+def test_a_weak_yes_retires_a_fact_only_if_nothing_but_a_value_differs(store, serve, said, left):
+    def answer(_, body):
+        prompt = body["messages"][-1]["content"]
+        repeats = "Yes" if prompt.lower().count("start branch names with x.") == 2 else "No"
+        word = judge("Weakly", REPEATS=repeats, SAME_THING="Yes")(prompt)
+        yes = {"Yes": 0.999, "No": 0.001, "Weakly": 0.8}[word]
+        odds = [{"token": "Yes", "logprob": math.log(yes)}, {"token": "No", "logprob": math.log(1 - yes)}]
+        reply = wire.openai("Yes")
+        reply[1]["choices"][0]["logprobs"] = {"content": [{**odds[0], "top_logprobs": odds}]}
+        return reply
+
+    store.remember("Start branch names with 'w-'.")
+    store.ingest([user(said)])
+    store.extract(Model(observe(said)), judge="openai:m", env={"OPENAI_BASE_URL": serve(answer).url})
+    assert len(store.facts()) == left
+    assert said in contents(store.facts())
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_judge_cannot_merge_rules_that_spell_out_different_names(store):
+    store.remember("Put '@retry' on each network call")
+    said = "Put '@timed' on each network call"
+    say(store, f"U: {said}", observe(said), opinion=judge("No", REPEATS="Yes"))
+    assert len(store.facts()) == 2
 
 
 @pytest.mark.only_on("sqlite")

@@ -16,8 +16,9 @@ from factstore.models.chain import Chain
 from factstore.models.function import Function
 from factstore.storage.tables import judges
 from factstore.text.escaping import for_model
+from factstore.text.likeness import without_their_values
 from factstore.text.normalise import digest, shorten
-from factstore.verify.questions import MEANING, Item, Question
+from factstore.verify.questions import MEANING, REPEATS, REPLACES, Item, Question
 
 Answer = Literal["supports", "refutes", "unsure"]
 
@@ -71,7 +72,8 @@ class Judge:
     def ask(self, question: Question, item: Item, *, retires: bool = False) -> Answer:
         """Return the answer, which is "unsure" if the judge is not believed on this question.
 
-        An answer that `retires` a fact must be clearer. Raises ModelError if the call fails.
+        An answer that `retires` a fact must be clearer, or be borne out by a second question.
+        Raises ModelError if the call fails.
         """
         if not (self._scale(MEANING) and (scale := self._scale(question))):
             return "unsure"
@@ -85,7 +87,14 @@ class Judge:
         place = (score - scale[0]) / (scale[1] - scale[0])
         if place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
             return "supports"
+        if place >= _SUPPORTS_FROM and question is REPLACES and self._differ_only_in_a_value(item):
+            return "supports"
         return "refutes" if score < _CLEAR_NO and place < _SUPPORTS_FROM else "unsure"
+
+    def _differ_only_in_a_value(self, item: Item) -> bool:
+        """A small model cannot see past two values to what they are for, so it is asked without them."""
+        blanked = without_their_values(item.note, item.other)
+        return blanked is not None and self.ask(REPEATS, Item("", *blanked)) == "supports"
 
     def _scale(self, question: Question) -> list[float]:
         """Return the scores of the refuted and the supported control item, or nothing if it fails them."""
