@@ -32,14 +32,18 @@ def width() -> int:
 
 
 def wrap(painted: str, room: int, *, whole_words: bool = False) -> list[str]:
-    """Return the lines of a text that may take `room` cells each. A wide character takes two."""
+    """Return the lines of a text that may take `room` cells each. A wide character takes two, and a path is one word."""
     lines = []
     for line in painted.split("\n"):
         if wcwidth.width(line) <= room:
             lines.append(line)
         else:
             lines += wcwidth.wrap(
-                line, max(room, 2), break_on_hyphens=False, break_long_words=not whole_words
+                line,
+                max(room, 2),
+                line_break="ascii",
+                break_on_hyphens=False,
+                break_long_words=not whole_words,
             )
     return lines or [""]
 

@@ -35,13 +35,8 @@ def changes(tx: Tx, since: datetime) -> Results[FactChange]:
 def _applied(tx: Tx, since: datetime, titles: dict[str, str]) -> Iterator[FactChange]:
     started = runs.started_since(tx, since)
     recent = [event for event in events.arrived_since(tx, since) if event.verb != "connect"]
-    ids = list({id for event in recent for id in (event.subject, event.object) if id})
     known = {fact.id: fact for fact in facts.with_text(tx)}
-    history: dict[str, list[Event]] = defaultdict(list)
-    for page in (ids[at : at + _PAGE] for at in range(0, len(ids), _PAGE)):
-        for event in events.about(tx, page):
-            if not event.undone_by:
-                history[event.subject].append(event)
+    history = _histories(tx, recent, {id for id, fact in known.items() if fact.created_at < since})
     steps = [(event, step) for event in recent if (step := _step(event, known, history))]
     replacing = {(event.run, event.subject) for event, step in steps if step.old and step.new}
     told = set()
@@ -69,6 +64,18 @@ def _applied(tx: Tx, since: datetime, titles: dict[str, str]) -> Iterator[FactCh
             )
 
 
+def _histories(tx: Tx, recent: list[Event], older: set[str]) -> dict[str, list[Event]]:
+    """Return the events of the facts that `recent` names. Only the `older` facts can have any that it lacks."""
+    ids = list(older & {id for event in recent for id in (event.subject, event.object)})
+    found = [event for event in recent if event.subject not in older]
+    for at in range(0, len(ids), _PAGE):
+        found += events.about(tx, ids[at : at + _PAGE])
+    history = defaultdict(list)
+    for event in (event for event in found if not event.undone_by):
+        history[event.subject].append(event)
+    return history
+
+
 def _step(event: Event, known: dict[str, Fact], history: dict[str, list[Event]]) -> _Step | None:
     """Tell what an event did. It is nothing if it only repeats, or if its fact was forgotten."""
     fact, other = known.get(event.subject), known.get(event.object or "")
@@ -80,8 +87,9 @@ def _step(event: Event, known: dict[str, Fact], history: dict[str, list[Event]])
         return _Step("replaced", other, fact) if wins else _Step("replaced", fact, other)
     if event.verb == "dispute" and (other.id in fact.conflicts if other else fact.disputed):
         return _Step("held", other, fact) if other else _Step("held", fact, None)
-    if event.verb == "move":
-        return _Step("moved", None, fact)
+    if event.verb == "move":  # a change shows where its fact is now, so only the last move is told
+        is_last = not any(e.verb == "move" and e.id > event.id for e in history[fact.id])
+        return _Step("moved", None, fact) if is_last else None
     if event.verb not in ("state", "archive", "unarchive"):
         return None
     before = [e for e in history[fact.id] if e.id < event.id and e.verb in ("state", "archive", "unarchive")]

@@ -21,7 +21,7 @@ from factstore.storage.maintenance import traces
 from factstore.storage.tables import episodes, events, facts, runs, sessions
 from factstore.text.copies import copies_of
 from factstore.text.ids import as_id
-from factstore.text.normalise import session_name
+from factstore.text.normalise import session_name, storable
 
 _LONGEST_NUMBER = 3  # digits. So short a number would often be the start of some fact's id by chance
 
@@ -34,14 +34,12 @@ def forget(
         raise BadInputError("Name either a fact or a session to forget.")
     if versions and id is None:
         raise BadInputError("`versions` is for facts. Leave it out for a session.")
-    for start in (given := [id] if isinstance(id, str) else list(id or ())):
-        if str(start).isdigit() and len(str(start)) <= _LONGEST_NUMBER:
-            raise BadInputError(
-                f"{start} may be the number of a message or a proposal. To forget a fact, give more of its id."
-            )
+    given = [id] if isinstance(id, str) else list(id or ())
     session = None if session is None else session_name(session)
     with db.write() as tx:
         ledger = Ledger(tx, runs.single(tx, "forget"))
+        for start in given:
+            _check_means_a_fact(tx, str(start))
         named = [] if id is None else fact_ids(runtime, tx, given)
         ids = [facts.get(tx, each, hidden=True).id for each in named] or _taught_only_by(tx, str(session))
         others = other_versions(tx, named)
@@ -66,6 +64,15 @@ def forget(
             f"`factstore forget {' '.join(ids)} --versions` removes that too."
         )
     return Forgotten(ledger.run, ids, unfinished, notes, left.facts, files)
+
+
+def _check_means_a_fact(tx: Tx, start: str) -> None:
+    """What names something else could be the start of a fact's id by chance, and erasing is for good."""
+    advice = "To forget a fact, give more of its id."
+    if start.isdigit() and len(start) <= _LONGEST_NUMBER:
+        raise BadInputError(f"{start} may be the number of a message or a proposal. {advice}")
+    if sessions.exists(tx, storable(start)):
+        raise BadInputError(f"{start} is a session, which `forget --session` erases. {advice}")
 
 
 def _taught_only_by(tx: Tx, session: str) -> list[str]:

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
-from factstore.apply import direct, held
+from factstore.apply import belonging, direct, held
 from factstore.apply.applier import Applier
 from factstore.apply.changes import Outcome
+from factstore.apply.folders import Statement
 from factstore.curation import deleted_branches
 from factstore.errors import BadInputError, NotFoundError
 from factstore.ledger import disputes
@@ -13,7 +14,8 @@ from factstore.ledger.writer import Details, Ledger
 from factstore.records import Event, Fact, Proposal, Verdict
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
-from factstore.storage.tables import branches, facts, proposals, reviews
+from factstore.storage.tables import branches, facts, messages, proposals, reviews
+from factstore.storage.tables.branches import Branch
 from factstore.text.sameness import sameness
 
 _NUMBER = re.compile(r"[0-9]{1,9}")
@@ -87,9 +89,9 @@ class Settling:
         is_everywhere = dispute_named(self.tx, conflict) or other in facts.get(self.tx, fact).conflicts
         return self._everywhere.on(None if is_everywhere else branches.get(self.tx, self.runtime.db.branch))
 
-    def _replace(self, content: str, first: str, *others: str) -> Fact:
+    def _replace(self, content: str, first: str, *others: str, on: Branch | None = None) -> Fact:
         """Put the person's text in place of the first fact, and of those others that are then still active."""
-        ledger = direct.where_it_holds(self._everywhere, first, self.runtime.db.branch)
+        ledger = direct.where_it_holds(self._everywhere.on(on), first, self.runtime.db.branch)
         old = facts.get(ledger.tx, first)
         new = ledger.stating(Details.of(old)).supersede(first, content, old.section)
         for id in others:
@@ -133,16 +135,31 @@ class Settling:
     def _edit_proposal(self, proposal: Proposal, content: str) -> Fact:
         if proposal.type == "connect":
             raise BadInputError(f"Proposal {proposal.id} is an edge. Reject it, and use `connect`.")
+        repeats = self._with_repeats(proposal)
         self._drop(proposal, "edited")
+        fact = self._in_place_of(proposal, content)
+        for each in (each for each in repeats if each.content):
+            proposals.change(self.tx, each.id, fact=fact.id)  # so that `forget` erases the first wording too
+        return fact
+
+    def _in_place_of(self, proposal: Proposal, content: str) -> Fact:
+        """State the person's text where, and for as long as, the proposal would have held."""
+        settings, evidence = self.runtime.settings, proposals.evidence_of(self.tx, proposal)
         if proposal.target:
+            sections = belonging.sections_of(self.tx, proposal.target)
             # The proposed text may have been added while only its replacing of the old fact was held.
             stand_in = facts.with_key(self._here, sameness(proposal.content)) if proposal.content else None
-            is_live = stand_in and stand_in.status == "active"
-            return self._replace(content, proposal.target, *[stand_in.id] if stand_in and is_live else [])
-        settings = self.runtime.settings
-        return self._everywhere.state(
-            content, settings.find_section(proposal.section) or settings.sections[0]
+            others = [stand_in.id] if stand_in and stand_in.status == "active" else []
+            branch = belonging.branch_for(self.tx, evidence, proposal.section, *sections)
+            return self._replace(content, proposal.target, *others, on=branch)
+        section = settings.find_section(proposal.section) or settings.sections[0]
+        details = replace(
+            Statement(self.tx, self.runtime.working_tree, proposal.content, evidence).details(),
+            expires_at=proposal.expires_at,
+            metadata=messages.metadata_of(self.tx, evidence) if evidence else {},
         )
+        ledger = self._everywhere.on(belonging.branch_for(self.tx, evidence, section))
+        return ledger.stating(details).state(content, section)
 
 
 def name_of(dispute: Event) -> str:

@@ -10,6 +10,7 @@ from factstore.text.terms import STOP_WORDS
 
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _MARKUP = re.compile(r"^[ \t]*(?:#+|>|\|.*)|\*\*", re.MULTILINE)
+_LINK = re.compile(r"!?(?<![\w\]])\[([^][\n]+)\]\([^()\s]*\)")
 _PLAN_OPENING = re.compile(r"\A.{0,40}plan:\s*(?:#+\s*)?(?:plan:\s*)?", re.IGNORECASE)
 _COMMONPLACE = """add added adding always never check code change changed changes create done file files fix fixed good
     like look looks make need needs right run running see test tests think update updated use used uses using
@@ -37,7 +38,7 @@ def tell(session: Session, talk: Sequence[Message], lessons: Sequence[str]) -> t
         "Tool calls": ", ".join(f"{name} {n}" for name, n in tools.most_common(6)),
         "Failures": ", ".join(counted(n, f"{name} call") for name, n in failed.most_common(4)),
     }
-    title = shorten(goal.partition("\n")[0], 80) or f"Session {session.id}"
+    title = shorten(_LINK.sub(r"\1", goal.partition("\n")[0]), 80) or f"Session {session.id}"
     return title, "\n".join([*(f"{label}: {text}" for label, text in lines.items() if text), *lessons])
 
 

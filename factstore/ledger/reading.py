@@ -11,7 +11,7 @@ from factstore.ledger.fold import Standing, links, rank, reinforcements, version
 from factstore.records import GLOBAL_STORE, LISTED, Change, Edge, Event, Fact, Results, RunDiff, Why, in_words
 from factstore.records.facts import status_at
 from factstore.storage.database import Tx
-from factstore.storage.tables import branches, edges, events, facts, proposals, runs
+from factstore.storage.tables import branches, edges, events, facts, proposals, reviews, runs
 
 
 def why(tx: Tx, id: str) -> Why:
@@ -83,14 +83,20 @@ def diff(tx: Tx, run: str) -> RunDiff:
             continue
         fact = facts.get(tx, event.subject, hidden=True)
         if event.verb == "state":
-            first = next(e for e in events.about(tx, [fact.id]) if e.verb == "state")
+            counting = (e for e in events.about(tx, [fact.id]) if e.undone_by in (None, event.undone_by))
+            first = next(e for e in counting if e.verb == "state")
             changes.append(Change("add" if first.id == event.id else "reinforce", fact.id, in_words(fact)))
         else:
             other = facts.get(tx, event.object, hidden=True) if event.object else fact
             if event.verb == "supersede" and fact.superseded_by == other.id and fact.said_at < other.said_at:
                 other = fact  # it was the older of the two
             changes.append(Change(event.verb, other.id, in_words(other)))
-    return RunDiff(found, changes, [p for p in proposals.of_run(tx, run) if p.verdict != "applied"])
+    stopped = [p for p in proposals.of_run(tx, run) if p.verdict != "applied"]
+    if found.kind == "review":
+        stopped += filter(
+            None, (proposals.get(tx, id) for id, by in sorted(reviews.dropped(tx).items()) if by == run)
+        )
+    return RunDiff(found, changes, stopped)
 
 
 def live_edges(tx: Tx, id: str | None = None) -> Results[Edge]:

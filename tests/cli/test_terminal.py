@@ -81,6 +81,11 @@ def test_a_table_is_aligned_and_cuts_nothing(filled, screen):
     assert texts.startswith(LONG.replace(" ", "") + WIDE)
 
 
+def test_a_path_that_fits_on_a_line_is_not_broken(screen):
+    cli("remember", "The totals are worked out in apps/web/cart/totals.ts")
+    assert "apps/web/cart/totals.ts" in screen("facts", 66)
+
+
 def test_old_and_new_text_are_side_by_side(filled, screen):
     assert "Deploys are on Monday  →  Deploys are on Friday" in without_colours(screen("changes", 100))
 

@@ -52,6 +52,21 @@ def test_what_was_undone_or_forgotten_is_left_out(store):
     assert told(store.changes()) == [("added", None, "Ask at the desk")]
 
 
+def test_an_older_fact_is_not_new_when_repeated_and_its_moves_are_one_change(store):
+    fact = store.remember("Deploys are on Monday")
+    since = store.remember("Invoices are kept").created_at
+    store.remember(fact.content)
+    store.move(fact.id, section="Specs")
+    store.move(fact.id, section="Decisions")
+    assert told(store.changes(since)) == [("added", None, "Invoices are kept"), ("moved", None, fact.content)]
+
+
+def test_a_sessions_title_shows_a_link_as_its_label(store):
+    store.ingest([user("Fix [cart.ts](src/cart.ts) and `rows[0](x)`. Never delete an invoice.")], "s")
+    store.extract("none")
+    assert store.changes()[0].title.startswith("Fix cart.ts and `rows[0](x)`")
+
+
 @pytest.fixture
 def own_clock(monkeypatch):
     """The process's clock never runs back, so a test that travels in time needs its own."""

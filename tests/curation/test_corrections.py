@@ -1,5 +1,6 @@
 """Short ids, several ids, `move`, and taking back what was decided in `review`."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
 
@@ -7,7 +8,8 @@ import pytest
 
 from factstore import BadInputError, FactStore, NotFoundError
 from factstore.integrations.tools import Tools
-from helpers import ASKED, cli, cli_json, contents, say, store_bytes, teach
+from helpers import ASKED, Model, action, cli, cli_json, contents, observe, say, store_bytes, teach, user
+from repository import LEAFLET, new_repository
 
 
 @pytest.fixture
@@ -38,6 +40,9 @@ def test_an_id_can_be_given_by_its_start(store, alike):
             store.forget(start)
     with pytest.raises(BadInputError, match="number of a message"):
         store.forget("7")
+    store.ingest([user("Hello")], session="p3")
+    with pytest.raises(BadInputError, match="is a session"):
+        store.forget("p3")
     store.supersede("7kx", "Deploys are on Monday")
     store.undo(store.runs.list()[0].id[:7])
     assert store.facts() == alike
@@ -126,3 +131,47 @@ def test_editing_a_conflict_replaces_both_sides(store):
     assert store.facts() == [fact]
     assert fact.section == "Constraints"
     assert store.review.list() == []
+
+
+def test_forgetting_an_edited_proposal_erases_its_first_wording(store, db):
+    say(store, *ASKED)
+    store.forget(store.review.edit(store.review.list()[0].id, "Backups have a passphrase").id)
+    assert b"encrypted" not in store_bytes(db)
+
+
+def test_an_edited_proposal_keeps_its_expiry_and_metadata(store):
+    asked = "Is the shop closed until 2099-01-31"
+    store.ingest([user(f"{asked}?")], "s", metadata={"plan": "pro"})
+    store.extract(Model(action("observe", content="The shop is closed", quote=asked, expires="2099-01-31")))
+    fact = store.review.edit(store.review.list()[0].id, "The web shop is closed")
+    assert fact.metadata == {"plan": "pro"}
+    assert fact.expires_at.year == 2099
+
+
+def test_an_edited_proposal_stays_on_its_branch(store, db, tmp_path):
+    with ExitStack() as stack:
+        main = new_repository(tmp_path / "project", db, stack)
+        old = main.store.remember(LEAFLET, "Decisions")
+        (spike := main.add("spike")).commit()
+        spike.say("Do queues use Kafka?", Model(observe("Queues use Kafka", "Do queues use Kafka")))
+        asked = "Do we use Cesium for maps"
+        spike.say(
+            f"{asked}?", Model(action("supersede", id=old.id, content="We use Cesium for maps", quote=asked))
+        )
+        texts = ["Queues use Kafka 4", "Maps use Cesium 2"]
+        for item, text in zip(main.store.review.list(), texts, strict=True):
+            main.store.review.edit(item.id, text)
+        assert main.facts == [LEAFLET]
+        assert set(spike.facts) == set(texts)
+
+
+def test_a_reviews_run_shows_what_it_added_and_rejected(store):
+    say(store, *ASKED)
+    (item,) = store.review.list()
+    for _ in range(2):
+        store.review.accept(item.id)
+        accepting = store.runs.list()[0].id
+        assert [change.verb for change in store.runs.show(accepting).changes] == ["add"]
+        store.undo(accepting)
+    store.review.reject(item.id)
+    assert contents(store.runs.show(store.runs.list()[0].id).stopped) == ["Backups are encrypted"]

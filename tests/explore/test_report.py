@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from sample_project import NOW, fill, starting
 
 from factstore import FactStore
-from helpers import Model, observe, teach, user
+from helpers import ASKED, Model, observe, say, teach, user
 from repository import CESIUM, new_repository
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -244,3 +244,17 @@ def test_runs_count_only_what_changed_and_forgotten_text_is_gone(page, store):
         expect(card(page, title)).to_contain_text(re.compile(shown))
     follow(page, "Runs", "Forget")
     expect(card(page, "What it changed")).to_contain_text("A forgotten fact")
+
+
+def test_a_move_and_a_rejection_show_in_their_runs(page, store):
+    store.move(store.remember("Deploys are on Friday").id, section="Specs", path="apps/web")
+    say(store, *ASKED)
+    store.review.reject(store.review.list()[0].id)
+    page.goto(report(store))
+    follow(page, "Runs", "Review")
+    expect(card(page, "What it stopped")).to_contain_text(re.compile("encrypted.*rejected in review"))
+    expect(card(page, "To take it back")).to_contain_text("factstore undo")
+    follow(page, "Runs", "Move")
+    expect(page.locator("h1 + .meta")).to_contain_text("1 moved")
+    follow(page, "Deploys")
+    expect(card(page, "Evidence and history")).to_contain_text("to Specs and apps/web")

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from factstore.ledger.reading import live_edges
 from factstore.project.locations import Server
 from factstore.records import LISTED, Event, Fact
 from factstore.runtime import Runtime
-from factstore.storage.tables import branches, edges, episodes, events, facts, proposals, runs
+from factstore.storage.tables import branches, edges, episodes, events, facts, proposals, reviews, runs
 
 # The latest of each are kept. The page says when there are more.
 _MOST_EPISODES = 500
@@ -37,6 +38,8 @@ def read(runtime: Runtime) -> tuple[Row, dict[str, list[Row]]]:
         stored = facts.listed(tx, [*LISTED, "undone"]), events.listed(tx), live_edges(tx)
         told, ran = episodes.listed(tx)[:_MOST_EPISODES], list(runs.listed(tx, _ALL))
         refused = [*proposals.held(tx), *proposals.rejected(tx)]
+        dropped = reviews.dropped(tx)
+        refused += [replace(each, run=dropped[each.id]) for each in refused if each.id in dropped]
         changed = changes(tx, EARLIEST)
         links, known = edges.listed(tx), branches.listed(tx).values()
         branch = branches.get(tx, tx.branch)

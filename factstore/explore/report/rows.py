@@ -50,6 +50,7 @@ def event_rows(
     statements = dict(_kinds_of_statement(events))
     effects = {(change.run, change.kind, change.id, change.old_id) for change in changes}
     quotes: Counter[str] = Counter()
+    moves: dict[tuple[str, str], Row] = {}
     found = []
     for event in reversed(events):
         row: Row = {
@@ -66,6 +67,11 @@ def event_rows(
                 row |= {"fact": event.object, "other": fact.id}  # it was the older of the two
             if event.verb == "move":
                 row["moved_to"] = event.section or event.path or "the whole project"
+                if (
+                    move := moves.setdefault((event.run, fact.id), row)
+                ) is not row:  # to a section and a path
+                    move["moved_to"] = f"{row['moved_to']} and {move['moved_to']}"
+                    continue
             if event.verb == "archive" and not event.undone_by:
                 row["idle"] = (event.run, "archived", fact.id, fact.id) not in effects
             row |= {"session": event.session, "author": event.author, "imported": event.imported}

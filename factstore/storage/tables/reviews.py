@@ -28,6 +28,13 @@ def kept_question(tx: Tx, proposal: Proposal) -> str:
     return str(tx.first(tx.select(proposals).where(proposals.c.id == proposal.id)).question)
 
 
+def dropped(tx: Tx) -> dict[int, str]:
+    """Return, for each proposal that a person rejected or edited, the run in which they did."""
+    query = tx.select(proposals, proposals.c.id, proposals.c.reviews).where(proposals.c.reviews.is_not(None))
+    last = {row.id: row.reviews["decisions"][-1] for row in tx.all(query)}
+    return {id: run for id, (run, decision) in last.items() if decision != "accepted"}
+
+
 def take_back(tx: Tx, run: str) -> int:
     """Take back the decisions of a run, and return how many of them dropped a proposal.
 

@@ -60,7 +60,7 @@ function runView({ id }) {
   const row = (event) => changeRow(event, sessions.length > 1 && event.session && sessionLink(event.session));
   changes.sort((a, b) => (a.verb === "reinforce") - (b.verb === "reinforce"));
   const left = run.held + run.rejected - refused.length;
-  const canUndo = changes.length && !run.undone_by && !["undo", "forget"].includes(run.kind);
+  const canUndo = (changes.length || (run.kind === "review" && run.rejected)) && !run.undone_by && !["undo", "forget"].includes(run.kind);
   return [
     h("p.crumb", link("runs", {}, "Runs")),
     h("h1.statement", `${capital(run.kind)}, `, moment(run.started_at)),
