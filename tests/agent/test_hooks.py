@@ -91,6 +91,7 @@ def test_the_briefing_fits_the_agents_and_tells_of_a_stuck_extraction():
         store.ingest(services(2), "a")
         store.extract("none")
     run_sql(".factstore/memory.db", "UPDATE work SET queued_at = 0")
+    run_sql(".factstore/memory.db", "UPDATE runs SET finished_at = 1")  # a run of today would show progress
     run_sql(
         ".factstore/memory.db",
         "UPDATE bookmarks SET hook_message = 9, hook_started_at = 9e15",
