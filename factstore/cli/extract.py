@@ -17,6 +17,7 @@ from factstore.models.choices import choices
 from factstore.project.root import Project
 from factstore.records import Report
 from factstore.records.status import describe_choices
+from factstore.storage.backends.base import hurry_all
 from factstore.store import runtime_of
 from factstore.text.escaping import printable
 
@@ -150,6 +151,7 @@ def _cancelled_by_signals() -> Iterator[threading.Event]:
         if cancel.is_set():
             raise KeyboardInterrupt
         cancel.set()
+        hurry_all()
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

@@ -29,6 +29,8 @@ def _in_utc(time: datetime) -> datetime:
 def _below_the_root(path: str) -> str:
     if not path.isprintable() or {"", ".", ".."} & set(path.split("/")):
         raise ValueError("it is not a path from the project's root, such as apps/web")
+    if len(path.encode()) > LONGEST_PATH:
+        raise ValueError(f"it has over {LONGEST_PATH} bytes")
     return path
 
 
@@ -39,7 +41,7 @@ def _usable(metadata: Metadata) -> Metadata:
         raise ValueError(str(error)) from error
 
 
-FactPath = Annotated[str, Field(max_length=LONGEST_PATH), AfterValidator(_below_the_root)]
+FactPath = Annotated[str, AfterValidator(_below_the_root)]
 UsableMetadata = Annotated[Metadata, AfterValidator(_usable)]
 Id = Annotated[str, Field(pattern=r"^[a-z0-9]{6,32}$")]
 Name = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_NAME)]

@@ -129,7 +129,7 @@ def _paths(folder: str, globs: Sequence[str]) -> list[str | None]:
         return [None] if None in paths else paths
     either = "{" + ",".join(sorted(map(str, paths))) + "}"
     choices = len(paths) * prod(str(path).count(",") + 1 for path in paths)
-    return [either] if len(either) <= LONGEST_PATH and choices <= MOST_ALTERNATIVES else paths
+    return [either] if len(either.encode()) <= LONGEST_PATH and choices <= MOST_ALTERNATIVES else paths
 
 
 def _in_folder(folder: str, glob: str) -> str:

@@ -87,7 +87,7 @@ def write(file: PathLike, text: str) -> None:
     # An open store has a WAL beside it. Do not read one: closing the file would drop this process's locks.
     if (
         not isinstance(path, Path)
-        or (path.is_file() and Path(f"{path}-wal").exists())
+        or (os.path.isfile(path) and os.path.exists(f"{path}-wal"))
         or (old := read(path)).startswith(b"SQLite format 3")
     ):
         raise BadInputError(f"{path} is a database. Name another file.")

@@ -8,7 +8,7 @@ from factstore.errors import BadInputError
 from factstore.project.root import Project
 from factstore.text.paths import fixed_part
 
-LONGEST_PATH = 500  # characters
+LONGEST_PATH = 500  # bytes; with the scope, that fits an entry of a PostgreSQL index
 
 
 def for_a_fact(project: Project | None, path: os.PathLike[str] | str | None) -> str | None:
@@ -27,9 +27,9 @@ def from_root(project: Project | None, path: os.PathLike[str] | str) -> str | No
     Without a project, no file is looked at.
     """
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-    if not isinstance(text, str) or len(text) > LONGEST_PATH or not text.isprintable():
+    if not isinstance(text, str) or not text.isprintable() or len(text.encode()) > LONGEST_PATH:
         raise BadInputError(
-            f"{path!r:.60} cannot be a path. Give one file, folder or glob, such as apps/web."
+            f"{path!r:.60} cannot be a path. Give one file, folder or glob of up to {LONGEST_PATH} bytes, such as apps/web."
         )
     text = text.strip().replace("\\", "/")
     if project and text:

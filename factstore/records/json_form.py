@@ -3,6 +3,7 @@
 import json
 from dataclasses import is_dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from factstore.records.projects import InProject
@@ -25,4 +26,8 @@ def with_total(results: Results[Any]) -> dict[str, Any]:
 
 def as_json(value: object, *, escaped: bool = False) -> str:
     """Return a result as JSON. With `escaped` it is indented and pure ASCII, for a terminal."""
-    return for_json(json.dumps(value, default=_plain, ensure_ascii=escaped, indent=2 if escaped else None))
+    dump = partial(json.dumps, default=_plain, ensure_ascii=escaped, indent=2 if escaped else None)
+    try:
+        return for_json(dump(value, allow_nan=False))
+    except ValueError:  # JSON has no such number, so it becomes the string "Infinity"
+        return for_json(dump(json.loads(dump(value), parse_constant=str)))

@@ -13,6 +13,7 @@ from factstore.clock import Clock, now
 from factstore.errors import BadInputError
 from factstore.project.locations import Location, Server
 from factstore.storage.backends.base import Backend
+from factstore.storage.backends.sqlite import require_recent_sqlite
 from factstore.storage.backends.sqlite_file import File, file_status
 from factstore.storage.backends.sqlite_memory import Memory
 from factstore.storage.backends.sqlite_reader import Reader
@@ -148,6 +149,7 @@ class Tx:
 
 
 def _backend(location: Location | None, read_only: bool, wait: float) -> Backend:
+    require_recent_sqlite()
     if isinstance(location, Server):
         from factstore.storage.backends.postgres import Postgres
 

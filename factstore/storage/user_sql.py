@@ -1,21 +1,19 @@
 """Runs a user's SELECT over read-only views of one scope."""
 
-import secrets
+import os
+import pickle
 import sqlite3
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any
+import subprocess
+import sys
+from pathlib import Path
 
-from factstore.errors import BadInputError
+from factstore.errors import BadInputError, FactStoreError
 from factstore.records import ROLES, Table
+from factstore.storage import sql_process
 from factstore.storage.backends.sqlite import SQLite
 from factstore.storage.database import Database
 from factstore.text.normalise import storable
 
-_SECONDS = 5
-_LONGEST_VALUE = 20_000_000  # bytes
-_MOST_OUTPUT = 50_000_000  # characters
 _STORE_FAULTS = ("SQLITE_CORRUPT", "SQLITE_IOERR", "SQLITE_BUSY")  # the statement is not to blame
 
 _ROLE = (
@@ -57,91 +55,59 @@ def query(db: Database, statement: str, limit: int | None = None) -> Table:
         raise BadInputError(f"{statement!r:.40} cannot be a query. Give one SELECT, as text.")
     if limit is not None and not (isinstance(limit, int) and limit >= 0):
         raise BadInputError(f"{limit!r:.40} cannot be a limit. Give a number of rows, or leave it out.")
-    with db.read() as tx, _restored(tx.driver):
-        _confine(tx.driver, db.scope)
-        try:
-            with closing(tx.driver.execute(storable(statement))) as cursor:
-                return _table(cursor, limit)
-        except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorname", "").startswith(_STORE_FAULTS):
-                raise
-            cause = f"it took over {_SECONDS} s" if "interrupted" in str(error) else str(error).rstrip(".")
+    with db.read() as tx:  # which keeps the WAL's files in place for a process that may not create them
+        result = _ask(_source(tx.driver), _views(db.scope), storable(statement), limit)
+        if isinstance(result, sqlite3.Error):
+            if getattr(result, "sqlite_errorname", "").startswith(_STORE_FAULTS):
+                raise result
             raise BadInputError(
-                f"The query failed: {cause}. It must be one SELECT over: {', '.join(VIEWS)}."
-            ) from error
+                f"The query failed: {str(result).rstrip('.')}. It must be one SELECT over: {', '.join(VIEWS)}."
+            ) from result
+    columns, rows, cut_short = result
+    if cut_short and limit is None:
+        raise BadInputError(
+            f"The result has over {sql_process.MOST_OUTPUT:,} characters. Select fewer columns, or use LIMIT and OFFSET."
+        )
+    return Table(columns, rows, cut_short)
 
 
-def _table(cursor: sqlite3.Cursor, limit: int | None) -> Table:
-    columns = [column[0] for column in cursor.description or ()]
-    rows: list[list[Any]] = []
-    size = 0
-    for row in cursor:
-        values = [value.hex() if isinstance(value, bytes) else value for value in row]
-        size += sum(len(str(value)) + 1 for value in values)
-        if size > _MOST_OUTPUT and limit is None:
-            raise BadInputError(
-                f"The result has over {_MOST_OUTPUT:,} characters. Select fewer columns, or use LIMIT and OFFSET."
-            )
-        if size > _MOST_OUTPUT or len(rows) == limit:
-            return Table(columns, rows, cut_short=True)
-        rows.append(values)
-    return Table(columns, rows, cut_short=False)
+def _source(connection: sqlite3.Connection) -> str | bytes:
+    """Return the URI of the store's file, or the store itself if it has no file."""
+    query = (
+        "SELECT CAST(file AS BLOB) FROM pragma_database_list WHERE name = 'main'"  # a name need not be text
+    )
+    if file := connection.execute(query).fetchone()[0]:
+        return f"{Path(os.fsdecode(file)).as_uri()}?mode=ro"
+    if not hasattr(connection, "serialize"):
+        raise FactStoreError(
+            "`sql` on a store in memory needs SQLite 3.36. Write it to a file with `copy`, and query that."
+        )
+    image = connection.serialize()
+    return b"".join([image[:18], b"\1\1", memoryview(image)[20:]])  # with a header that asks for no WAL
 
 
-@contextmanager
-def _restored(connection: sqlite3.Connection) -> Iterator[None]:
-    """Undo `_confine` afterwards, since the store goes on using the connection."""
-
-    def drop_views() -> None:
-        if connection.in_transaction:  # some errors roll it back themselves
-            connection.execute("ROLLBACK TO confined")
-            connection.execute("RELEASE confined")
-
-    length = sqlite3.SQLITE_LIMIT_LENGTH
-    with ExitStack() as undo:
-        connection.execute("SAVEPOINT confined")
-        undo.callback(drop_views)
-        undo.callback(connection.execute, "PRAGMA query_only=OFF")
-        undo.callback(connection.setlimit, length, connection.getlimit(length))
-        undo.callback(connection.set_progress_handler, None, 0)
-        undo.callback(connection.set_authorizer, None)
-        yield
-
-
-def _confine(connection: sqlite3.Connection, scope: str) -> None:
-    """Let the connection read nothing but the scope's views.
-
-    An authorizer cannot filter rows, so it allows reading a table only from inside a view that does.
-    Those views get random names, since a CTE of the same name would pass for one.
-    """
-    inner = {name: f"{name}_{secrets.token_hex(8)}" for name in VIEWS}
-    quoted = connection.execute("SELECT quote(?)", [scope]).fetchone()[0]
+def _views(scope: str) -> dict[str, str]:
+    quoted = "'" + scope.replace("'", "''") + "'"
+    views = {}
     for name, (columns, condition) in VIEWS.items():
         listed = (
             f"datetime({c} / 1000000, 'unixepoch') AS {c}" if c.endswith("_at") else c
             for c in columns.split(", ")
         )
-        rows = f"SELECT {', '.join(listed)} FROM main.{name} WHERE scope = {quoted} AND {condition}"
-        connection.execute(f"CREATE TEMP VIEW {inner[name]} AS {rows}")
-        connection.execute(f"CREATE TEMP VIEW {name} AS SELECT * FROM {inner[name]}")
-    stored = {row[0] for row in connection.execute("SELECT lower(name) FROM main.sqlite_master")}
+        views[name] = f"SELECT {', '.join(listed)} FROM main.{name} WHERE scope = {quoted} AND {condition}"
+    return views
 
-    def authorize(
-        action: int, table: str | None, column: str | None, schema: str | None, view: str | None
-    ) -> int:
-        allowed = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-        if action == sqlite3.SQLITE_READ:
-            name = (table or "").lower()
-            is_ours = name in VIEWS and (schema or "temp").lower() == "temp"
-            allowed = (
-                view in inner.values()
-                or is_ours
-                or not (name in stored or name.startswith(("sqlite_", "pragma_", "dbstat")))
-            )
-        return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
-    deadline = time.monotonic() + _SECONDS
-    connection.execute("PRAGMA query_only=ON")
-    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
-    connection.set_progress_handler(lambda: time.monotonic() > deadline, 100)
-    connection.set_authorizer(authorize)
+def _ask(*arguments: object) -> sql_process.Rows | sqlite3.Error:
+    argv = [sys.executable, "-I", "-S", sql_process.__file__]
+    try:
+        done = subprocess.run(argv, input=pickle.dumps(arguments), capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        if getattr(error, "returncode", None) == sql_process.TOO_SLOW:
+            return sqlite3.OperationalError(f"it took over {sql_process.SECONDS} s")
+        cause = getattr(error, "stderr", b"").decode(errors="replace").strip().rpartition("\n")[2] or error
+        raise FactStoreError(
+            f"The query's process failed ({cause}). Check that {sys.executable} can be run."
+        ) from error
+    result: sql_process.Rows | sqlite3.Error = pickle.loads(done.stdout)
+    return result

@@ -1,8 +1,13 @@
 """A user's own SQL."""
 
+import json
+import shutil
+from pathlib import Path
+
 import pytest
 
-from factstore import FactStoreError
+from factstore import FactStore, FactStoreError
+from helpers import cli
 
 
 @pytest.mark.only_on("sqlite")
@@ -52,3 +57,23 @@ def test_a_store_is_as_before_after_sql_has_failed(store):
 def test_sql_refuses(store, statement):
     with pytest.raises(FactStoreError, match="one SELECT"):
         store.sql(statement)
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_row_that_is_too_large_for_memory_is_refused(store):
+    with pytest.raises(FactStoreError, match="250 MB of memory"):
+        store.sql(f"SELECT {', '.join(['zeroblob(19000000)'] * 100)}")
+
+
+def test_infinity_is_valid_json():
+    printed = cli("sql", "SELECT 1e999, -1e999, 0.5", "--json").stdout
+    assert json.loads(printed, parse_constant=pytest.fail)["rows"] == [["Infinity", "-Infinity", 0.5]]
+
+
+def test_sql_reads_a_store_in_memory_and_one_in_an_older_format():
+    with FactStore(":memory:") as store:
+        store.remember("Mine")
+        assert store.sql("SELECT content FROM facts").rows == [["Mine"]]
+    shutil.copy(Path(__file__).parents[1] / "formats/1/store.db", "old.db")
+    with FactStore("old.db", scope="user-42", read_only=True) as store:
+        assert store.sql("SELECT content, path FROM facts").rows == [["Prefers tea", None]]

@@ -131,6 +131,9 @@ def sql(store):
     refused("50,000,000", store.sql, endless + "SELECT hex(zeroblob(5000000)) FROM n")
     refused("5 s", store.sql, endless + "SELECT count(*) FROM n")
     refused("too big", store.sql, "SELECT hex(zeroblob(1e9))")
+    refused(
+        "5 s", store.sql, "SELECT instr(printf('%.*c', 4000000, 'a'), printf('%.*c', 2000000, 'a') || 'b')"
+    )
 
 
 def reply(store):

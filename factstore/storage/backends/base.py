@@ -17,6 +17,7 @@ from factstore.project.locations import Location
 from factstore.storage.schema import REVISION, VERSION_TABLE
 
 LONGEST_PHRASE = 16  # terms
+_WAIT_IN_A_HURRY = 2  # seconds, in which a usual write of another process is over
 
 MEMORY: Final = ":memory:"
 
@@ -148,6 +149,10 @@ class Backend(ABC):
         self._closed = True
         self.engine.dispose()
 
+    def hurry(self) -> None:
+        """Cut short the waits for a lock, also those that have begun."""
+        self.wait = min(self.wait, _WAIT_IN_A_HURRY)
+
     def forked(self) -> None:
         """Drop the parent's connections without closing them. Runs in the child after a fork."""
         self.engine.dispose(close=False)
@@ -193,6 +198,12 @@ def no_store_at(location: Name) -> NotFoundError:
 
 
 _open: WeakSet[Backend] = WeakSet()
+
+
+def hurry_all() -> None:
+    """Have each open store wait only briefly for locks, since the process was asked to end."""
+    for backend in list(_open):
+        backend.hurry()
 
 
 def _close_idle_connections() -> None:

@@ -4,7 +4,7 @@ import re
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -54,6 +54,7 @@ class Postgres(Backend):
             )
         self._search_path, self._key = f'"{server.schema}"', _lock_key(server.schema)
         self._was_reached = False
+        self._waiting: set[Any] = set()  # the connections that are beginning a transaction
         engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -132,14 +133,29 @@ class Postgres(Backend):
         return f"BEGIN ISOLATION LEVEL READ COMMITTED; {settings}; SELECT {locks}"
 
     def _begin(self, write: bool, scope: str | None) -> Connection:
-        deadline = time.monotonic() + self.wait  # one for the wait for a connection and that for the lock
+        wait = self.wait
+        deadline = time.monotonic() + wait  # one for the wait for a connection and that for the lock
         connection = self.engine.connect()
+        self._waiting.add(driver := connection.connection.driver_connection)
         try:
             connection.exec_driver_sql(self._opening_sql(write, scope, deadline - time.monotonic()))
-        except BaseException:
+        except BaseException as error:
             connection.close()
-            raise
-        return connection
+            was_hurried = self.wait < wait
+            if not (was_hurried and isinstance(getattr(error, "orig", None), psycopg.errors.QueryCanceled)):
+                raise
+        else:
+            return connection
+        finally:
+            self._waiting.discard(driver)
+        return self._begin(write, scope)
+
+    def hurry(self) -> None:
+        wait = self.wait
+        super().hurry()
+        for driver in list(self._waiting) if self.wait < wait else ():
+            with suppress(psycopg.OperationalError):  # the connection is gone, and so is its wait
+                driver.cancel()
 
     @contextmanager
     def transaction(self, *, write: bool, scope: str | None = None) -> Iterator[Connection]:

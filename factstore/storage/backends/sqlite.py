@@ -1,11 +1,13 @@
 """What is particular to SQLite, in a file or in memory: its errors and FTS5."""
 
 import json
+import re
 import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import cache
 from typing import Any, cast
 
 from sqlalchemy import Connection
@@ -14,8 +16,20 @@ from factstore.clock import Clock
 from factstore.errors import BusyError, FactStoreError, ReadOnlyError
 from factstore.storage.backends.base import Backend, Indexed, TextIndex
 from factstore.storage.backends.stems import FTS5
-from factstore.storage.schema import REVISION, VERSION_TABLE
+from factstore.storage.schema import REVISION, VERSION_TABLE, metadata
 from factstore.text.normalise import shorten
+
+_OLDEST = (3, 33)  # the oldest that the tests were run on
+# Rewrites the indexes and the pages, in which deleted text would otherwise stay.
+DROP_DELETED_TEXT = (
+    *(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')" for name in ("facts", "messages")),
+    "VACUUM",
+)
+# What SQLite says if a byte of the schema or of a text has changed.
+_DAMAGE = re.compile(
+    "Could not decode|malformed database schema|table .* has no column"
+    "|no such (fts5 )?(table|column|module|tokenizer)"
+)
 
 
 class Fts5(TextIndex):
@@ -75,7 +89,7 @@ class SQLite(Backend):
     def _explain(self, error: BaseException) -> FactStoreError:
         cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
         path = self.location
-        if cause == "CORRUPT" or str(error).startswith("Could not decode"):
+        if cause == "CORRUPT" or _DAMAGE.match(str(error)):
             return self._damaged(str(error).partition(" with text")[0])
         if cause == "BUSY":
             return BusyError(f"Another process keeps {path} locked. Try again when it is done.")
@@ -91,6 +105,16 @@ class SQLite(Backend):
         }
         other = f"The store {path} failed: {error}. `factstore status --verify` tells if it is damaged."
         return FactStoreError(messages.get(cause, other))
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            with super().explained():
+                yield
+        except UnicodeDecodeError as error:  # SQLite's message quotes the bad byte, and Python cannot read it
+            if not _DAMAGE.match(message := error.object.decode(errors="replace")):
+                raise
+            raise self._damaged(message) from error
 
     @contextmanager
     def _holding(self, lock: "threading.Lock | threading.RLock") -> Iterator[None]:
@@ -114,6 +138,9 @@ class SQLite(Backend):
     def check(self, connection: Connection) -> None:
         if (found := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()) != "ok":
             raise self._damaged(found)
+        connection.exec_driver_sql("SELECT * FROM sqlite_master").all()  # raises if it is not all text
+        for table in metadata.sorted_tables:
+            connection.execute(table.select().limit(0))  # raises if a name in it has changed
 
     def _damaged(self, cause: object) -> FactStoreError:
         return FactStoreError(
@@ -123,6 +150,23 @@ class SQLite(Backend):
     def copy_into(self, target: sqlite3.Connection) -> None:
         with self.transaction(write=False) as connection:
             driver_of(connection).backup(target)
+
+
+@cache
+def require_recent_sqlite() -> None:
+    """Raise if Python's SQLite lacks what factstore needs. A store in PostgreSQL needs it too, for its stems."""
+    remedy = "Use a Python from python.org, uv or conda-forge."
+    if sqlite3.sqlite_version_info < _OLDEST:
+        raise FactStoreError(
+            f"factstore needs SQLite {_OLDEST[0]}.{_OLDEST[1]} or later, and this Python has {sqlite3.sqlite_version}. {remedy}"
+        )
+    with closing(sqlite3.connect(":memory:")) as db:
+        try:
+            db.execute("SELECT fts5_source_id(), json(1)")
+        except sqlite3.OperationalError as error:
+            raise FactStoreError(
+                f"factstore needs SQLite with FTS5 and JSON, and this Python's lacks one ({error}). {remedy}"
+            ) from error
 
 
 def driver_of(connection: Connection) -> sqlite3.Connection:
@@ -137,10 +181,3 @@ def is_current(driver: sqlite3.Connection) -> bool:
         if str(error).startswith("no such table"):
             return False
         raise
-
-
-def drop_deleted_text(driver: sqlite3.Connection) -> None:
-    """Rewrite the indexes and the pages, in which deleted text would otherwise stay."""
-    for name in ("facts", "messages"):
-        driver.execute(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')")
-    driver.execute("VACUUM")

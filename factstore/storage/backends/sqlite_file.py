@@ -14,10 +14,10 @@ from sqlalchemy import Connection, QueuePool, create_engine
 
 from factstore.errors import BadInputError, FactStoreError, ReadOnlyError
 from factstore.project.places import global_store
-from factstore.storage.backends.base import milliseconds, no_store_at
-from factstore.storage.backends.sqlite import SQLite, driver_of, drop_deleted_text, is_current
+from factstore.storage.backends.base import no_store_at
+from factstore.storage.backends.sqlite import DROP_DELETED_TEXT, SQLite, driver_of, is_current
 
-_PAGE = 4096  # bytes
+_ONE_TRY = 0.1  # seconds that SQLite waits for a lock, during which Python sees no Ctrl-C
 
 
 class _Gone(FactStoreError):
@@ -53,16 +53,29 @@ class File(SQLite):
         mode = "ro" if self.read_only and not self.journal.exists() else "rw"
         uri = f"{self.path.as_uri()}?mode={mode}"
         driver = sqlite3.connect(
-            uri, uri=True, timeout=self.wait, isolation_level=None, check_same_thread=False
+            uri, uri=True, timeout=min(self.wait, _ONE_TRY), isolation_level=None, check_same_thread=False
         )
         try:
-            driver.execute("PRAGMA synchronous=FULL")
+            self._when_free(driver, "PRAGMA synchronous=FULL")  # the first statement reads the schema
             driver.execute("PRAGMA secure_delete=ON")
             driver.execute("PRAGMA cache_size=-8000")  # KB at most: what searches read of 10,000 facts
-        except sqlite3.Error:
+        except BaseException:
             driver.close()
             raise
         return driver
+
+    def _when_free(self, driver: sqlite3.Connection, statement: str, since: float | None = None) -> None:
+        """Run a statement that needs a lock. Try until `wait` has passed, counted from `since` or from now."""
+        since = since or time.monotonic()
+        while True:
+            try:
+                driver.execute(statement).fetchall()
+                return
+            except sqlite3.OperationalError as error:
+                is_busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > since + self.wait:
+                    raise
+                time.sleep(0.01)  # some statements, such as the switch to WAL, do not wait by themselves
 
     def _refuse_if_gone(self) -> os.stat_result:
         """Raise if the file was deleted or replaced. SQLite would go on writing where nobody else can see."""
@@ -78,22 +91,16 @@ class File(SQLite):
 
     def _refuse_if_cut(self) -> None:
         """Raise if the file ends within a page, which SQLite misses. That is normal while the WAL holds pages."""
-        if _size(self.path) % _PAGE and not _size(self.wal):
-            self.revision()  # raises a clearer error if the file is no store at all
-            raise self._damaged("it ends within a page")
+        size = _size(self.path)
+        if not _size(self.wal):
+            with self.transaction(write=False) as connection:
+                if size % driver_of(connection).execute("PRAGMA page_size").fetchone()[0]:
+                    self._revision(connection)  # raises a clearer error if the file is no store at all
+                    raise self._damaged("it ends within a page")
 
     def _prepare(self, revision: str | None) -> None:
-        """Switch to WAL. That ignores the busy timeout, so wait for other writers here."""
-        deadline = time.monotonic() + self.wait
-        with closing(self.engine.raw_connection()) as connection:
-            while True:
-                try:
-                    connection.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
-                    return
-                except sqlite3.OperationalError as error:
-                    if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.01)
+        with self.engine.connect() as connection:
+            self._when_free(driver_of(connection), "PRAGMA journal_mode=WAL")
 
     def _migrate(self, connection: Connection, revision: str | None) -> None:
         from factstore.storage.maintenance import backups
@@ -104,16 +111,19 @@ class File(SQLite):
     @contextmanager
     def _begun(self, write: bool, scope: str | None) -> Iterator[Connection]:
         # A writer takes the lock first: upgrading a read fails at once if another has committed.
-        deadline = time.monotonic() + self.wait  # one for the wait for threads and that for processes
+        since = time.monotonic()  # the wait for threads and that for processes count together
         with self._holding(self._writer) if write else nullcontext():
             try:
                 self._refuse_if_gone()
                 with self.engine.connect() as connection:
                     connection.begin()
                     if write:
-                        self._lock_file(driver_of(connection), deadline)
+                        self._when_free(driver_of(connection), "BEGIN IMMEDIATE", since)
                     else:
                         driver_of(connection).execute("BEGIN")
+                        self._when_free(
+                            driver_of(connection), "PRAGMA schema_version", since
+                        )  # takes the lock
                     if self._is_up_to_date and not is_current(driver_of(connection)):
                         self._revision(connection)  # raises a clearer error if the format is newer
                         raise FactStoreError(f"The store {self.path} changed its format. Open it again.")
@@ -123,13 +133,6 @@ class File(SQLite):
             except _Gone:
                 self._empty_wal_of_replaced_file()
                 raise
-
-    def _lock_file(self, driver: sqlite3.Connection, deadline: float) -> None:
-        driver.execute(f"PRAGMA busy_timeout={milliseconds(deadline - time.monotonic())}")
-        try:
-            driver.execute("BEGIN IMMEDIATE")
-        finally:
-            driver.execute(f"PRAGMA busy_timeout={milliseconds(self.wait)}")
 
     def _empty_wal_of_replaced_file(self) -> None:
         """Keep SQLite from applying the old file's WAL to the file that took its place, and damaging it."""
@@ -146,7 +149,8 @@ class File(SQLite):
 
         self._refuse_if_gone()
         with self.explained(), self._holding(self._writer), self.engine.connect() as connection:
-            drop_deleted_text(driver_of(connection))
+            for statement in DROP_DELETED_TEXT:
+                self._when_free(driver_of(connection), statement)
             is_empty = _empty_wal(connection)
         left = []
         if not is_empty:
@@ -172,7 +176,7 @@ class File(SQLite):
 def _empty_wal(connection: Connection) -> bool:
     """Move the WAL's pages into the file and truncate it. Return False if a reader prevented that."""
     driver = driver_of(connection)
-    connection.detach()  # so that its short timeout goes with it
+    connection.detach()  # so that its timeout goes with it
     driver.execute("PRAGMA busy_timeout=3000")
     return not driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
 
@@ -229,8 +233,17 @@ def new_file(target: Path) -> Iterator[Path]:
             dir=target.parent, prefix=f"{target.name}.", suffix=".part"
         ) as folder:
             yield Path(folder, "copy.db")
-            target.hardlink_to(Path(folder, "copy.db"))
+            _give_name(Path(folder, "copy.db"), target)
     except OSError as error:
         raise FactStoreError(
             f"Cannot copy the store to {target}: {error.strerror}. Name another file."
         ) from error
+
+
+def _give_name(draft: Path, target: Path) -> None:
+    """Raise FileExistsError if the name is taken, where a plain rename would overwrite."""
+    try:
+        target.hardlink_to(draft)
+    except OSError:  # exFAT and many network drives have no hard links
+        target.touch(mode=0o600, exist_ok=False)
+        draft.replace(target)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, StaticPool, create_engine
 
 from factstore.storage.backends.base import MEMORY, Name
-from factstore.storage.backends.sqlite import SQLite, drop_deleted_text
+from factstore.storage.backends.sqlite import DROP_DELETED_TEXT, SQLite
 
 _COPY_IN_MEMORY = 256_000  # KiB
 
@@ -79,7 +79,8 @@ class Memory(SQLite):
 
     def purge(self) -> list[str]:
         with self.explained(), self._holding(self._turn):
-            drop_deleted_text(self.driver)
+            for statement in DROP_DELETED_TEXT:
+                self.driver.execute(statement)
         return []
 
     def forked(self) -> None:

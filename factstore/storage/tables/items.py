@@ -10,7 +10,7 @@ from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import items
 from factstore.storage.tables import vectors
 
-_LONGEST_KEY = 1600  # characters; with the scope, that fits an entry of a PostgreSQL index
+_LONGEST_KEY = 1600  # bytes; with the scope, that fits an entry of a PostgreSQL index
 
 
 class Version(NamedTuple):
@@ -73,10 +73,6 @@ def _drop_vectors(tx: Tx, *where: Condition) -> None:
 
 
 def put(tx: Tx, space: str, key: str, value: Any, searched: Sequence[str] | None = ()) -> None:
-    if len(space) + len(json.dumps(key)) > _LONGEST_KEY:
-        raise BadInputError(
-            f"A key and its namespace have at most {_LONGEST_KEY:,} characters as JSON. Shorten {key[:40]!r}…."
-        )
     try:
         text, time = json.dumps(value), tx.clock()
     except (TypeError, ValueError) as error:
@@ -87,6 +83,11 @@ def put(tx: Tx, space: str, key: str, value: Any, searched: Sequence[str] | None
     new = {"value": text, "searched": None if searched is None else json.dumps(searched), "updated_at": time}
     if tx.update(items, *this, **new):
         vectors.drop(tx, "items", [tx.first(tx.select(items, items.c.id).where(*this)).id])
+    elif len((space + json.dumps(key)).encode()) > _LONGEST_KEY:
+        raise BadInputError(
+            f"A key and its namespace have at most {_LONGEST_KEY:,} bytes as JSON, where a letter beyond ASCII "
+            f"takes up to 12. Shorten {max(key, space, key=len)[:40]!r}…."
+        )
     else:
         tx.insert(items, space=space, key=json.dumps(key), created_at=time, **new)
 
