@@ -77,7 +77,8 @@ def _go_through(call: Call, page: Page, rejected: bool, *, may_ask: bool) -> Non
 
         Walk(Sitting(runtime), items).run()
         return
-    page.show(call, items, "Nothing to review. `factstore changes` shows what was learned.")
+    nothing = "No proposal was rejected" if rejected else "Nothing to review"
+    page.show(call, items, f"{nothing}. `factstore changes` shows what was learned.")
     if can_be_settled:
         say("Settle one with `factstore review accept ID` or `factstore review reject ID`.")
 

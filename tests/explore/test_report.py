@@ -258,3 +258,14 @@ def test_a_move_and_a_rejection_show_in_their_runs(page, store):
     expect(page.locator("h1 + .meta")).to_contain_text("1 moved")
     follow(page, "Deploys")
     expect(card(page, "Evidence and history")).to_contain_text("to Specs and apps/web")
+
+
+def test_a_later_pattern_hides_secrets_and_a_missing_path_keeps_its_case(page):
+    Path("app").mkdir()
+    with FactStore() as store:
+        store.remember("ACME-1 is set in app/urls.py", path="app/ACME-2", metadata={"ACME-3": "ACME-4"})
+    Path(".factstore/config.toml").write_text("redact = ['ACME-[0-9]']")
+    with FactStore() as store:
+        page.goto(report(store))
+    assert "ACME" not in Path("report.html").read_text()
+    expect(card(page, "Needs you")).to_contain_text("app/urls.py is not in the project")

@@ -68,7 +68,7 @@ def read(runtime: Runtime) -> tuple[Row, dict[str, list[Row]]]:
     }
     latest_first = sorted(all_facts, key=lambda fact: fact.said_at)[::-1]
     return overview, {
-        "facts": [rows.fact_row(fact) for fact in latest_first],
+        "facts": [rows.fact_row(fact, runtime.db.redact.mask) for fact in latest_first],
         "events": happened,
         "edges": [picked(edge, "source target relation description") for edge in drawn],
         "episodes": [rows.episode_row(episode) for episode in told],

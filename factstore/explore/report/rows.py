@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -28,7 +28,8 @@ def picked(record: object, names: str) -> Row:
     return {name: getattr(record, name) for name in names.split()}
 
 
-def fact_row(fact: Fact) -> Row:
+def fact_row(fact: Fact, mask: Callable[[str], str]) -> Row:
+    """`mask` is for the keys of its metadata, which `masked` leaves as they are."""
     names = (
         "id content section status reinforcements superseded_by pinned path branch imported by_agent disputed"
     )
@@ -36,7 +37,7 @@ def fact_row(fact: Fact) -> Row:
         "conflicts": tuple(fact.conflicts),
         "said_at": minute(fact.said_at),
         "expires_at": fact.expires_at and minute(fact.expires_at),
-        "metadata": json.dumps(fact.metadata, ensure_ascii=False, indent=1) if fact.metadata else None,
+        "metadata": mask(json.dumps(fact.metadata, ensure_ascii=False, indent=1)) if fact.metadata else None,
     }
 
 

@@ -75,7 +75,8 @@ function reviewRow(item) {
     tag(REVIEW_KINDS[item.kind] ?? capital(item.kind), "warn"),
     h("div",
       ["held", "branch"].includes(item.kind) ? h("p.lines", withFactLinks(item.content)) : factLink(id),
-      h("div.second", withFactLinks(capital(item.reason))),
+      // A stale fact's reason begins with a path or a symbol, whose case matters.
+      h("div.second", withFactLinks(item.kind === "stale" ? item.reason : capital(item.reason))),
       item.quote && quotation(item.quote),
     ),
   );
