@@ -4,6 +4,7 @@ import itertools
 import subprocess
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -14,11 +15,12 @@ from helpers import claude, contents, write_jsonl
 LEAFLET = "We decided to use Leaflet for maps."
 CESIUM = "From now on use Cesium instead of Leaflet."
 VITE = "We decided to use Vite for bundling."
+_GIT = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "maintenance.auto=false"]
 _numbers = itertools.count()
 
 
 def new_repository(root, db, stack):
-    subprocess.run(["git", "init", "-q", "-b", "main", root], check=True)
+    subprocess.run(["git", "init", "-q", "--template=", "-b", "main", root], check=True)
     (made := Worktree(root, db, stack)).commit()
     return made
 
@@ -28,10 +30,13 @@ class Worktree:
 
     def __init__(self, root, db, stack):
         self.root, self.db, self.stack = Path(root), db, stack
-        self.store = stack.enter_context(FactStore(db, project=root))
+
+    @cached_property
+    def store(self):
+        return self.stack.enter_context(FactStore(self.db, project=self.root))
 
     def git(self, *arguments):
-        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *map(str, arguments)]
+        command = [*_GIT, *map(str, arguments)]
         return subprocess.run(command, cwd=self.root, check=True, capture_output=True, text=True).stdout
 
     def commit(self, file=None):

@@ -10,6 +10,7 @@ from typing import cast
 
 from factstore.project import git
 from factstore.project.root import Project
+from factstore.recall.other_branches import OtherBranches
 from factstore.records import Failure, FileChange, Handoff, Message, Note, with_marks
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
@@ -33,7 +34,7 @@ def handoff(runtime: Runtime, only: str | None = None, *, of_worktree: bool = Tr
     project = runtime.working_tree if of_worktree else None
     branch, diff, warning = _from_git(project)
     with runtime.db.read() as tx:
-        recent = [only] if only else activity.recent_sessions(tx, _own_folders(project, activity.folders(tx)))
+        recent = [only] if only else _recent_sessions(tx, project)
         session = only or next((id for id in recent if activity.has_speech(tx, id)), "")
         speech = messages.speech_before(tx, session, 2**62, 60)
         written = notes.listed(tx, git.worktree_name(project.root) if project else None)
@@ -79,6 +80,13 @@ def handoff(runtime: Runtime, only: str | None = None, *, of_worktree: bool = Tr
         warning=warning,
     )
     return cast(Handoff, map_texts(state, runtime.db.redact.mask))
+
+
+def _recent_sessions(tx: Tx, project: Project | None) -> list[str]:
+    """Work that was left off on another branch is not to be taken up on this one."""
+    recent = activity.recent_sessions(tx, _own_folders(project, activity.folders(tx)))
+    others = OtherBranches(tx)
+    return [session for session in recent if not (project and others.of_session(session))]
 
 
 def _own_folders(project: Project | None, folders: list[str]) -> list[str] | None:

@@ -5,13 +5,16 @@ from datetime import datetime
 
 from factstore.ledger.fold import rank
 from factstore.ledger.writer import Details, Ledger
+from factstore.recall.facts import by_words
 from factstore.records import LISTED, Event, Evidence, Message
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, events, facts
 from factstore.storage.tables.branches import Branch
+from factstore.text.corrections import rivals
 
 # What a person says in any other section is a standing rule, which holds on every branch.
 _OF_A_BRANCH = ("Architecture", "Decisions", "Known Issues", "Recent Work")
+_NEAREST = 20  # stored facts among which a correction looks for its fact
 
 
 def said_on(tx: Tx, words: Evidence | Message | None) -> Branch | None:
@@ -22,6 +25,15 @@ def said_on(tx: Tx, words: Evidence | Message | None) -> Branch | None:
 def sections_of(tx: Tx, id: str) -> set[str]:
     """Return the sections of a fact and of its other versions."""
     return {fact.section for fact in facts.family(tx, id) if fact.status in LISTED}
+
+
+def sections_corrected(tx: Tx, evidence: Evidence | None) -> set[str]:
+    """Return the sections of the facts that words on a branch name as replaced, as in "instead of Leaflet"."""
+    if not (evidence and (branch := said_on(tx, evidence))):
+        return set()
+    nearest = {fact.id: fact for fact in by_words(tx.on(branch.id), evidence.quote, _NEAREST)}
+    corrected = rivals(evidence.quote, {id: [fact.content] for id, fact in nearest.items()})
+    return {nearest[id].section for id in corrected}
 
 
 def branch_for(tx: Tx, evidence: Evidence | None, *sections: str) -> Branch | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from math import inf
 
 from factstore.apply.branch_survey import Survey
+from factstore.apply.merge_search import MergeSearch
 from factstore.errors import BadInputError, BusyError, ReadOnlyError
 from factstore.ledger import views
 from factstore.ledger.writer import Ledger, refold
@@ -82,9 +83,8 @@ def follow(runtime: Runtime, refs: Refs | None, names: Collection[str] = ()) -> 
             if (is_complete := _survey(runtime, refs, names)) is not None:
                 return is_complete
     except (GitError, BusyError, ReadOnlyError, OSError) as error:
-        warnings.warn(
-            f"Memory could not follow git's branches, so it may miss a merge. {error}", stacklevel=1
-        )
+        risk = "What is said on a new one holds everywhere, and a merge is not seen."
+        warnings.warn(f"Memory cannot follow git's branches. {risk} {error}", stacklevel=1)
     return False
 
 
@@ -111,12 +111,13 @@ def _survey(runtime: Runtime, refs: Refs, names: Collection[str]) -> bool | None
         runtime.project.root, refs.git, clone, ours, runtime.settings.default_branches, db.clock()
     )
     survey.look(lambda name: _is_a_name(name) and db.redact(name) == name)
-    is_complete = survey.find_merges(with_changes, names, inf if names else _SECONDS)
+    search = MergeSearch(survey, with_changes, names)
+    is_complete = search.run(inf if names else _SECONDS)
     with db.write() as tx:
         if branches.listed(tx) != known:
             return None
         save(tx, known, survey.branches.values())
-        for id in survey.merged:
+        for id in search.merged:
             merge(runtime, Ledger(tx, runs.single(tx, "merge"), GIT), survey.branches[id])
         branches.set_refs_seen(tx, clone, refs.stamp if is_complete else "in part")
     return is_complete

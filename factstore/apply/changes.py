@@ -69,6 +69,8 @@ class Changes:
         """Return the sections of the fact that the action states, and of those that it names or replaces."""
         named = action.id if isinstance(action, Reinforce | Supersede | Archive) else None
         found = belonging.sections_of(self.ledger.tx, named) if named else set()
+        if isinstance(action, Observe):
+            found |= belonging.sections_corrected(self.ledger.tx, evidence)
         if isinstance(action, Observe | Supersede):
             if rule := self._rule_made_fact(action.content, evidence):
                 found |= belonging.sections_of(self.ledger.tx, rule)

@@ -1,4 +1,4 @@
-"""The part of `review` that asks about a branch which is gone, and of which git shows no merge."""
+"""The part of `review` that asks about a branch which is gone, here or on its remote, and of which git shows no merge."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -35,7 +35,8 @@ class Leftover(NamedTuple):
 
     @property
     def why(self) -> str:
-        fate = "was deleted" if self.branch.clone else "is another clone's"
+        deleted = "was deleted" if self.branch.gone_at else "was deleted on its remote"
+        fate = deleted if self.branch.clone else "is another clone's"
         return f"the branch {self.branch.name} {fate}, and git shows no merge"
 
     def only(self, fact: Fact) -> "Leftover":
@@ -70,7 +71,7 @@ class Leftover(NamedTuple):
 def leftovers(tx: Tx) -> Iterator[Leftover]:
     """A branch that an open one includes lives on in that."""
     known = branches.listed(tx)
-    alive = {id for branch in known.values() if not branch.gone_at for id in branch.view}
+    alive = {id for branch in known.values() if not (branch.gone_at or branch.dropped) for id in branch.view}
     dead = branches.with_changes(tx) - alive
     for branch in (branch for branch in known.values() if branch.id in dead):
         changed = list(_changed_facts(tx, branch))

@@ -8,6 +8,7 @@ from pathlib import Path
 from factstore.agents import AGENTS
 from factstore.apply import held
 from factstore.config import Settings
+from factstore.curation.deleted_branches import leftovers
 from factstore.curation.health import problems, transcripts_of
 from factstore.ingest.discovering import Survey
 from factstore.jobs.claims import is_extracting
@@ -65,6 +66,7 @@ def status(runtime: Runtime, *, probe: bool, verify: bool) -> StoreStatus:
             parked=work.parked(tx),
             held=len(held.waiting(tx, proposals.held(tx))),
             conflicts=facts.count_conflicts(tx),
+            deleted_branches=len({leftover.branch.id for leftover in leftovers(tx)}),
             extracting=is_extracting(tx),
             troubles=work.troubles(tx),
             last_run=runs.latest(tx, "extract"),

@@ -7,7 +7,6 @@ from factstore.apply import belonging
 from factstore.apply.applier import Applier
 from factstore.extraction.cutting import pieces_of
 from factstore.extraction.rules import commands
-from factstore.extraction.rules.corrections import rivals
 from factstore.extraction.rules.statements import statements
 from factstore.jobs import claims
 from factstore.jobs.run import RunContext
@@ -17,6 +16,7 @@ from factstore.records import LISTED, RULES
 from factstore.storage.database import Tx
 from factstore.storage.tables import activity, events, facts, turns, work
 from factstore.storage.tables.branches import Branch
+from factstore.text.corrections import rivals
 from factstore.text.shell import last_folder
 from factstore.verify.checks import Ruling
 from factstore.verify.quotes import Span

@@ -1,6 +1,6 @@
 """Asks git where branches point, and whether a branch's work has arrived on another."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,28 +22,62 @@ class Tips(NamedTuple):
     defaults: list[str]  # of the default branches, here and of the remotes
     side: dict[str, str]  # of the other local branches, by name
     remote: list[tuple[str, str]]  # of the remotes' branches, each after its name there
+    dropped: set[str]  # the local branches that were pushed, and that their remote has deleted since
 
     @classmethod
     def of(cls, root: Path, default_names: Collection[str]) -> "Tips":
         """A remote's own default branch counts too, whatever it is called."""
-        local, remote, names = {}, [], set(default_names)
-        fields = "--format=%(objectname) %(refname) %(symref)"
+        local, remote, names, pushed = {}, [], set(default_names), set()
+        fields = "--format=%(objectname) %(refname) %(symref) %(upstream)"
         for line in _ask(root, "for-each-ref", fields, "refs/heads", "refs/remotes").split("\n")[:-1]:
-            commit, ref, target = line.split(" ")
+            commit, ref, target, upstream = line.split(" ")
+            name = _name(ref)
             if ref.startswith("refs/heads/"):
-                local[ref.removeprefix("refs/heads/")] = commit
+                local[name] = commit
+                if _name(upstream) == name:
+                    pushed.add(name)
             elif target:
-                names.add(target.split("/", 3)[-1])
+                names.add(_name(target))
             else:
-                remote.append((ref.split("/", 3)[-1], commit))
+                remote.append((name, commit))
         defaults = sorted({tip for name, tip in [*local.items(), *remote] if name in names})
-        return cls(defaults, {name: tip for name, tip in local.items() if name not in names}, remote)
+        side = {name: tip for name, tip in local.items() if name not in names}
+        return cls(defaults, side, remote, pushed.difference(name for name, _ in remote))
 
 
-def side_history(root: Path, defaults: Collection[str]) -> dict[str, list[str]]:
-    """Return the parents of each commit that some local branch has, and none of the `defaults`."""
-    lines = _ask(root, "rev-list", "--parents", "--branches", "--not", *defaults, "--").splitlines()
-    return {commit: parents for commit, *parents in map(str.split, lines)}
+def _name(ref: str) -> str:
+    return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
+
+
+class Commit(NamedTuple):
+    parents: list[str]
+    files: set[str]  # that it changed, if they were asked for
+
+
+def history(
+    root: Path, tips: Iterable[str], without: Iterable[str], *, files: bool = False
+) -> dict[str, Commit]:
+    """Return the commits that lead to the tips, and to none of those in `without`. Lost ones are passed over."""
+    listing = ["--name-only", "-c", *PLAIN_DIFF] if files else []
+    log = ["log", "--format=%x00%H %P", "--no-show-signature", *listing, "--ignore-missing", "--stdin"]
+    wanted = "".join(f"{tip}\n" for tip in tips)
+    text = wanted and _ask(root, *log, input=wanted + "".join(f"^{tip}\n" for tip in without))
+    found = {}
+    for entry in text.split("\0")[1:]:
+        header, *changed = entry.split("\n")
+        commit, *parents = header.split()
+        found[commit] = Commit(parents, set(filter(None, changed)))
+    return found
+
+
+def up_to(tip: str | None, commits: Mapping[str, Commit]) -> set[str]:
+    """Return those of the commits that lead to the tip."""
+    found, open_ = set(), [tip]
+    while open_:
+        if (commit := open_.pop()) in commits and commit not in found:
+            found.add(commit)
+            open_ += commits[commit].parents
+    return found
 
 
 def resolve(root: Path, revision: str) -> str | None:

@@ -20,8 +20,10 @@ class Refs(NamedTuple):
 
     @classmethod
     def of(cls, project: Project) -> "Refs | None":
-        """Return None outside git, and for a shallow clone, whose history cannot show a merge."""
-        if not project.git or os.path.exists(f"{project.git}/shallow"):
+        """Return None outside git, for a shallow clone, which cannot show a merge, and where refs are not files."""
+        if not project.git or any(
+            os.path.exists(f"{project.git}/{name}") for name in ("shallow", "reftable")
+        ):
             return None
         return cls(project.git, checked_out(own_folder(project.root)), _stamp(str(project.git)))
 
@@ -56,8 +58,14 @@ def read(file: Path) -> str:
 
 
 def checked_out(folder: Path) -> str | None:
-    """Return the branch of the worktree that has this git folder, or None if its HEAD is detached."""
-    return read(folder / "HEAD").partition("ref: refs/heads/")[2].strip() or None
+    """Return the branch of the worktree that has this git folder, or None if its HEAD is detached.
+
+    A rebase detaches it only for a while, and is still work on the branch.
+    """
+    for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+        if name := read(folder / file).partition("refs/heads/")[2].strip():
+            return name
+    return None
 
 
 def worktree_folders(git: Path) -> list[Path]:

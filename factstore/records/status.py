@@ -58,6 +58,7 @@ class StoreStatus(Shown):
     parked: int
     held: int
     conflicts: int
+    deleted_branches: int  # those whose facts wait in `review`
     extracting: bool  # an extraction is running now
     troubles: list[Trouble]
     last_run: Run | None
@@ -89,6 +90,7 @@ def _status(status: StoreStatus) -> str:
     transcripts = ", ".join(f"{agent} {count}" for agent, count in status.transcripts.items())
     unknown = [f"{type_} ({count:,})" for type_, count in status.unknown_records.items()]
     errors = status.last_run.errors if status.last_run else []
+    deleted = counted(status.deleted_branches, "deleted branch", "deleted branches")
     return lines(
         f"Store      {status.db} (scope {status.scope})",
         f"Facts      {status.facts:,} active, {status.superseded:,} superseded, {status.archived:,} archived; "
@@ -96,7 +98,12 @@ def _status(status: StoreStatus) -> str:
         f"Sessions   {status.sessions:,}, with {counted(status.messages, 'message')} and "
         + counted(status.episodes, "episode"),
         f"Review     {status.held:,} held, {counted(status.conflicts, 'conflict')}"
-        + ("; `factstore review` lists them" if status.held or status.conflicts else ""),
+        + (f", {deleted}" if status.deleted_branches else "")
+        + (
+            "; `factstore review` lists them"
+            if status.held or status.conflicts or status.deleted_branches
+            else ""
+        ),
         f"Pending    {describe_pending(status.pending, status.parked) if status.pending else 'nothing'}",
         status.seconds_left
         and f"           {rough_duration(status.seconds_left)} at the model's earlier pace",

@@ -155,6 +155,7 @@ branches = _keyed(
     _required("since", Time),
     Column("clone", Text),
     Column("gone_at", Time),
+    _required("dropped", Boolean),
     _required("former_names", JSON),
     _required("includes", JSON),
     *(Column(name, Text) for name in ("tip", "last_move", "commit", "checked", "merged_commit", "merged_by")),

@@ -198,6 +198,7 @@ def _add_branches() -> None:
         Column("since", BigInteger, nullable=False),
         Column("clone", TEXT),
         Column("gone_at", BigInteger),
+        Column("dropped", Boolean, nullable=False),
         Column("former_names", JSON, nullable=False),
         Column("includes", JSON, nullable=False),
         *(Column(name, TEXT) for name in commits),

@@ -61,6 +61,13 @@ def test_the_judge_lets_a_spike_replace_a_decision_only_there(main, section):
     assert main.facts == [LEAFLET]
 
 
+def test_a_correction_of_a_decision_stays_on_the_branch_though_a_model_calls_it_a_new_rule(main):
+    model, spike = Model(observe(CESIUM, section="Constraints")), main.add("spike")
+    spike.store.extract(model, paths=[spike.transcript(CESIUM)], judge="none")
+    assert main.facts == [LEAFLET]
+    assert CESIUM in spike.facts
+
+
 def test_a_models_wording_of_what_the_rules_took_stays_on_the_branch(main, spike):
     reply = observe("Use Cesium instead of Leaflet.", CESIUM, "Constraints")
     main.store.extract(Model(lambda prompt: reply if CESIUM in conversation(prompt) else NOTHING))

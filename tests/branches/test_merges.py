@@ -1,9 +1,12 @@
 """What git does to a branch, and what memory makes of it."""
 
+import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from factstore.project import merges
+from factstore.project.git import GitError
 from factstore.records.text_form import as_text
 from helpers import contents
 from repository import CESIUM, LEAFLET, VITE, Worktree
@@ -78,6 +81,56 @@ def test_a_branch_with_no_commit_of_its_own_is_not_merged(main):
     main.commit()
     spike.git("rebase", "main")
     assert main.facts == [LEAFLET]
+
+
+def test_nor_is_one_that_was_made_from_a_teammates(main):
+    main.git("checkout", "--detach")
+    main.commit()
+    main.git("update-ref", "refs/remotes/origin/theirs", "HEAD")
+    main.git("checkout", "-b", "spike")
+    main.say(CESIUM)
+    main.git("checkout", "main")
+    main.git("merge", "origin/theirs")
+    assert main.facts == [LEAFLET]
+
+
+def test_a_commit_to_other_files_asks_git_nothing_about_a_branch(main, spike, monkeypatch):
+    main.commit()
+    monkeypatch.delattr(merges, "has_arrived")
+    assert main.facts == [LEAFLET]
+
+
+def test_a_branch_that_git_fails_on_does_not_keep_a_new_one_from_being_seen(main, spike, monkeypatch):
+    def too_slow(*_):
+        raise GitError("git took more than 5 seconds.")
+
+    monkeypatch.setattr(merges, "has_arrived", too_slow)
+    spike.commit()
+    with pytest.warns(UserWarning, match="Cannot tell whether spike was merged"):
+        main.add("other").say(VITE)
+    assert main.facts == [LEAFLET]
+
+
+def test_a_branch_holds_while_a_rebase_waits_at_a_conflict(main, spike):
+    for tree in (main, spike):
+        tree.commit("both")
+    with pytest.raises(subprocess.CalledProcessError):
+        spike.git("rebase", "main")
+    assert spike.facts == [CESIUM]
+
+
+def test_review_asks_about_a_branch_that_only_its_remote_has_deleted(main, spike, tmp_path):
+    main.git("init", "--bare", "--template=", tmp_path / "remote")
+    main.git("remote", "add", "origin", tmp_path / "remote")
+    main.git("push", "--set-upstream", "origin", "spike")
+    assert left_over(main) == []
+    main.git("push", "--delete", "origin", "spike")
+    (item,) = left_over(main)
+    assert "was deleted on its remote" in item.reason
+    assert "1 deleted branch; `factstore review`" in as_text(main.store.status(probe=False))
+    assert spike.facts == [CESIUM]
+    main.store.review.accept(item.id)
+    assert main.facts == [CESIUM]
 
 
 def test_a_branch_that_is_reset_to_main_is_not_merged(main, spike):
@@ -166,6 +219,17 @@ def test_a_branch_of_a_branch(main, spike):
     main.git("merge", "--squash", "spike")
     main.git("commit", "-m", "Both")
     assert main.facts == [CESIUM, VITE]
+
+
+def test_a_branch_is_merged_with_the_one_that_took_its_place(main):
+    main.git("checkout", "-b", "spike")
+    main.say(CESIUM)
+    main.git("checkout", "-b", "globe")
+    main.commit()
+    main.git("checkout", "main")
+    main.git("merge", "globe")
+    main.git("branch", "-D", "spike")
+    assert main.facts == [CESIUM]
 
 
 def test_a_branch_is_merged_without_the_one_that_was_made_from_it(main, spike):

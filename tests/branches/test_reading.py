@@ -20,6 +20,15 @@ def test_briefings_leave_out_another_branch_and_mark_a_deleted_one(main, spike):
     assert f"user (on branch spike, not merged): {CESIUM}" in str(main.store.context("Cesium"))
 
 
+def test_the_handoff_leaves_out_the_work_of_another_branch_in_the_same_folder(main):
+    main.say(VITE)
+    main.git("checkout", "-b", "spike")
+    main.say(CESIUM)
+    assert main.store.handoff().task == CESIUM
+    main.git("checkout", "main")
+    assert main.store.handoff().task == VITE
+
+
 @pytest.mark.only_on("sqlite")
 def test_commands_follow_it_and_one_that_only_reads_sees_a_merge(main, spike, db, monkeypatch):
     monkeypatch.setenv("FACTSTORE_DB", str(db))

@@ -23,12 +23,13 @@ class Branch:
     since: datetime  # what was said under its name before then is of an earlier branch
     clone: str | None = None  # the repository that has it; None if it came with an import
     gone_at: datetime | None = None  # when it was found deleted
+    dropped: bool = False  # its remote has deleted it, as after a pull request
     former_names: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()  # the branches that it was made from, or that were merged into it
     tip: str | None = None  # the commit that it pointed at
     last_move: str | None = None  # the last entry of its reflog, by which it is known again
     commit: str | None = None  # its last known commit, if it has one of its own
-    checked: str | None = None  # a digest of the commits among which git last looked for its merge
+    checked: str | None = None  # at the last search for its merge: a digest of it, then the default tips
     merged_commit: str | None = None  # `commit` at its last merge, even if that was undone
     merged_by: str | None = None  # the run of its last merge
     merged_at: datetime | None = None  # None if that was undone
