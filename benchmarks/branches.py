@@ -90,6 +90,8 @@ with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
     compare("context in an open store", interleaved(calls, len(prompts), time.process_time), "none")
 
     def commit_on_main():
-        git(sides["on main"], "commit", "--allow-empty", "-m", "Main moves")
+        (sides["on main"] / "clock").write_text(str(time.time()))
+        git(sides["on main"], "add", "clock")
+        git(sides["on main"], "commit", "-m", "Main moves")
 
-    show("stop, just after a commit on main", "hook", "stop", before=commit_on_main, rounds=3)
+    show("stop, just after a commit on main", "hook", "stop", before=commit_on_main)

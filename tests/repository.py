@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from factstore import FactStore
+from factstore.ledger.writer import out_of_step
+from factstore.store import runtime_of
 from helpers import claude, contents, write_jsonl
 
 LEAFLET = "We decided to use Leaflet for maps."
@@ -77,7 +79,8 @@ def main(store, db, tmp_path):
     with ExitStack() as stack:
         (main := new_repository(tmp_path / "project", db, stack)).store.remember(LEAFLET, "Decisions")
         yield main
-        assert main.store.status(probe=False, verify=True).faults == []
+        with runtime_of(store).db.read() as tx:
+            assert not out_of_step(tx)
 
 
 @pytest.fixture
