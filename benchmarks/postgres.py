@@ -33,9 +33,9 @@ def clone(store, scope, n):
         tx.driver.execute(f"""
             INSERT INTO facts (number, scope, id, key, family, {columns})
                 SELECT number + {shift}, '{scope}', id || {n}, key || {n}, family || {n}, {columns} FROM facts {own};
-            INSERT INTO facts_text
+            INSERT INTO facts_terms
                 SELECT '{scope}', number + {shift}, part, length, replace(terms::text, '''{old}', '''{new}')::tsvector
-                FROM facts_text {own};
+                FROM facts_terms {own};
             INSERT INTO vectors (scope, corpus, number, model, vector)
                 SELECT '{scope}', corpus, number + {shift}, model, vector FROM vectors {own}""")
 
@@ -52,7 +52,7 @@ def small_scope():
                 for n in range(OTHERS // SCOPE if name == "beside" else 0):
                     clone(store, f"user-{n}" if n % 2 else "giant", n)  # half of them in one scope
                 with runtime_of(store).db.write() as tx:
-                    tx.driver.execute("ANALYZE facts, facts_text, vectors")  # as autovacuum soon would
+                    tx.driver.execute("ANALYZE facts, facts_terms, vectors")  # as autovacuum soon would
         for title, embedder in {"by words": "none", "with vectors": embed}.items():
             stores = {
                 name: stack.enter_context(FactStore(url, embedder=embedder)) for name, url in urls.items()

@@ -56,6 +56,7 @@ class HookSettings(NamedTuple):
     tool_event: str = "PreToolUse"
     tools: str = ""  # a pattern for the names of the tools that read, edit or run; "" for all tools
     subagent_event: str | None = "SubagentStart"  # None if it has none that takes context
+    windows_shell: Literal["bash", "powershell"] = "powershell"  # what runs a hook's command there
     flat: bool = False  # the file has a `version`, and an event lists its hooks without groups
 
 
@@ -109,7 +110,11 @@ AGENTS = {
     "claude-code": Agent(
         transcripts=(_CLAUDE / "projects",),
         mcp=McpSettings(Place("CLAUDE_CONFIG_DIR", "~") / ".claude.json", type="stdio"),
-        hooks=HookSettings(_CLAUDE / "settings.json", tools="Read|Edit|MultiEdit|Write|NotebookEdit|Bash"),
+        hooks=HookSettings(
+            _CLAUDE / "settings.json",
+            tools="Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
+            windows_shell="bash",
+        ),
         session_variables=(
             "CLAUDECODE",
             "CLAUDE_CODE_ENTRYPOINT",

@@ -1,13 +1,11 @@
 """What an agent's hooks do. They are quick, and leave models and embedding to a process of their own."""
 
-import os
-import subprocess
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-from factstore.agent import reminders
+from factstore.agent import detached, reminders
 from factstore.agent.briefing import context, for_subagent
 from factstore.agent.events import Event
 from factstore.agent.handoff import handoff
@@ -17,7 +15,6 @@ from factstore.clock import EARLIEST
 from factstore.errors import UnfinishedTranscript
 from factstore.jobs.claims import is_extracting
 from factstore.jobs.stuck import stuck_since
-from factstore.project.places import PROGRAM
 from factstore.recall.staleness import check_all
 from factstore.records import Briefing
 from factstore.records.text_form import as_text
@@ -229,12 +226,4 @@ def _extract_later(runtime: Runtime, *, ending: bool) -> None:
         bookmarks.change(tx, hook_message=messages.last_id(tx), hook_started_at=tx.clock())
     location = db.backend.location
     where = str(location if isinstance(location, Path) else runtime.settings.db)
-    subprocess.Popen(
-        [*PROGRAM, "hook", "extract", f"--scope={db.scope}"],
-        env=os.environ | {"FACTSTORE_DB": where},  # a URL's password must not show among the processes
-        cwd=runtime.project.root,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    detached.start(["extract", f"--scope={db.scope}"], db=where, cwd=runtime.project.root)

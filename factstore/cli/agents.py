@@ -9,20 +9,24 @@ from typing import get_args
 
 import click
 
+from factstore.agent import detached
 from factstore.agent.events import HOOK_SECONDS, HOOKS, Event
 from factstore.agents import AGENTS
 from factstore.cli.chosen_projects import one_project
 from factstore.cli.common import HOW_TO_LEARN, Call, command, say
+from factstore.errors import BusyError
 from factstore.project.edits import read
 from factstore.project.locations import Location, Server
 from factstore.project.places import INSIDE_MODEL, TEAM_MEMORY, global_store
 from factstore.records import NoteKind
+from factstore.storage.backends.base import any_is_migrating
 from factstore.storage.database import exists
 from factstore.storage.maintenance import hook_errors
 from factstore.store import FactStore, runtime_of
 from factstore.text import jsonc
 
 _LOCK_SECONDS = 1.5
+_DETACHED_LOCK_SECONDS = 1800  # enough for the migration of a large store
 # Nothing from the file itself: opening a repository is no consent to what it says.
 _NOT_LOADED = (
     f"This repository has a team's memory in {TEAM_MEMORY}, which is not loaded yet. "
@@ -103,29 +107,44 @@ def hook(call: Call, name: str, agent: str | None) -> None:
     if os.environ.get(INSIDE_MODEL):
         return
     location: Location | None = None
+    payload, is_awaited = b"", name != "extract" and not os.environ.get(detached.DETACHED)
 
     def report(error: object) -> None:
         say(f"factstore hook {name}: {error}")
         hook_errors.record(location, name, str(error))
 
+    def hand_over(error: object) -> None:
+        """Have a `stop` hook that nobody waits for migrate the store and read the transcript."""
+        try:
+            options = [f"--scope={call.scope}", *([f"--agent={agent}"] if agent else [])]
+            detached.start(["stop", *options], db=call.db, payload=payload)
+        except OSError as failure:
+            report(f"{error}; and it cannot go on in the background: {failure}")
+        else:
+            say(f"factstore hook {name}: {error}, so it goes on in the background")
+
     def give_up() -> None:
-        report(f"it took over {HOOK_SECONDS} s")
+        is_unfinished = payload and (name == "stop" or any_is_migrating())
+        (hand_over if is_unfinished else report)(f"it took over {HOOK_SECONDS} s")
         os._exit(0)
 
     watchdog = threading.Timer(HOOK_SECONDS, give_up)
     try:
-        if name != "extract":
+        if is_awaited:
             watchdog.start()
         location = call.location()  # for an error in the payload
-        event = Event.of(sys.stdin.buffer.read(), agent)
+        event = Event.of(payload := sys.stdin.buffer.read(), agent)
         if not event.takes_answer(name) or (not agent and _has_own_hook(event.agent, name)):
             return
         if exists(location := call.location(event.folder)):
-            _run_hook(call, name, event)
+            _run_hook(call, name, event, _LOCK_SECONDS if is_awaited else _DETACHED_LOCK_SECONDS)
         elif name in ("session-start", "subagent-start") and (text := _without_a_store(call, name, event)):
             click.echo(json.dumps(event.answer(name, text)))
     except Exception as error:  # noqa: BLE001 (the edge: an agent must go on, and `status` shows it)
-        report(error)
+        if isinstance(error, BusyError) and name == "stop" and is_awaited:
+            hand_over("the store is locked")
+        else:
+            report(error)
     finally:
         watchdog.cancel()
 
@@ -149,7 +168,7 @@ def _without_a_store(call: Call, name: str, event: Event) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _run_hook(call: Call, name: str, event: Event) -> None:
+def _run_hook(call: Call, name: str, event: Event, wait: float) -> None:
     from factstore.agent import hooks
 
     def emit(context: str) -> None:
@@ -157,7 +176,7 @@ def _run_hook(call: Call, name: str, event: Event) -> None:
             click.echo(json.dumps(event.answer(name, context)))
 
     embedder = None if name in ("prompt", "extract") else "none"
-    lock_timeout = None if name == "extract" else _LOCK_SECONDS
+    lock_timeout = None if name == "extract" else wait
     with FactStore(
         call.db, scope=call.scope, project=event.folder, embedder=embedder, lock_timeout=lock_timeout
     ) as store:

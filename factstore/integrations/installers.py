@@ -5,7 +5,6 @@ The server and the hooks go into the user's settings and not the project's, sinc
 
 import os
 import re
-import shlex
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ from factstore.integrations import settings_files
 from factstore.integrations.settings_files import Change, Document
 from factstore.project.edits import Deletion, Edit, read
 from factstore.project.places import PROGRAM
-from factstore.text import jsonc
+from factstore.text import command_lines, jsonc
 
 _OUR_HOOK = re.compile(r"\bfactstore['\"]? hook [\w-]+( --agent \w+)?$")
 _NO_HOOKS = {"version": 1, "hooks": {}}  # the least that a flat file of hooks must hold
@@ -114,7 +113,8 @@ def _add_hooks(agent: str, settings: HookSettings, document: Document) -> None:
         document.setdefault("version", _NO_HOOKS["version"])
     hooks = document.setdefault("hooks", {})
     for event, (name, seconds) in _events(settings).items():
-        command = shlex.join([*PROGRAM, "hook", name, *(["--agent", agent] if settings.flat else [])])
+        words = [*PROGRAM, "hook", name, *(["--agent", agent] if settings.flat else [])]
+        command = command_lines.join(words, on_windows=settings.windows_shell)
         ours = _our_hooks(settings, entries := hooks.get(event, []))
         for _, hook in ours:
             hook["command"] = command

@@ -16,6 +16,7 @@ from factstore.agents import AGENTS
 from factstore.config import Settings
 from factstore.models.base import TOO_LONG, Fault, Model, ModelError, Reply, Request, Stopped
 from factstore.project.places import INSIDE_MODEL
+from factstore.text import command_lines
 from factstore.text.normalise import shorten
 
 _MAX_OUTPUT = 8_000_000  # bytes
@@ -103,7 +104,7 @@ class Command(Program):
 
     def __init__(self, spec: str, settings: Settings) -> None:
         try:
-            self._argv = shlex.split(spec.partition(":")[2])
+            self._argv = command_lines.split(spec.partition(":")[2])
         except ValueError as error:
             raise ModelError(f"The model's command cannot be read: {error}.") from error
         super().__init__(f"command:{Path(self._argv[0]).name}", settings)  # its arguments may hold a key

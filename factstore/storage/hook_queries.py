@@ -148,7 +148,7 @@ def of_file(path: Path, scope: str, audience: Audience) -> Iterator[HookQueries]
 
         def having(terms: Sequence[str]) -> list[int]:
             phrase = " ".join(scope_prefix(scope) + term for term in terms)
-            statement = "SELECT rowid FROM facts_text WHERE facts_text MATCH ? ORDER BY rowid DESC LIMIT ?"
+            statement = "SELECT rowid FROM facts_terms WHERE facts_terms MATCH ? ORDER BY rowid DESC LIMIT ?"
             return [row[0] for row in db.execute(statement, [f'"{phrase}"', MOST_ROWS])]
 
         db.execute("BEGIN")

@@ -63,6 +63,7 @@ def upgrade() -> None:
     _track_schemaless_models()
     _add_outcomes_and_lessons()
     _read_transcripts_again()
+    _rename_the_indexes()
     _index_other_scripts_again()
     op.add_column("items", Column("searched", TEXT))
     op.add_column("notes", Column("worktree", TEXT, nullable=False, server_default=""))
@@ -90,6 +91,12 @@ def _read_transcripts_again() -> None:
     op.execute("UPDATE files SET read_from = NULL WHERE read_from = ''")
 
 
+def _rename_the_indexes() -> None:
+    """A process of release 1 that has the file open would add terms of the old kind. Now its write fails whole."""
+    for corpus in ("facts", "messages"):
+        op.rename_table(f"{corpus}_text", f"{corpus}_terms")
+
+
 def _index_other_scripts_again() -> None:
     """Index a table anew if any of its terms have changed. FTS5 can drop a single row only by its old terms."""
     connection = op.get_bind()
@@ -109,7 +116,7 @@ def _index_other_scripts_again() -> None:
         texts = (value for page in _pages(table) for row in page for value in row if isinstance(value, str))
         if not any(NEW_TERMS.search(value) for value in texts if not value.isascii()):
             continue
-        is_sqlite, name = connection.dialect.name == "sqlite", f"{corpus}_text"
+        is_sqlite, name = connection.dialect.name == "sqlite", f"{corpus}_terms"
         op.execute(
             f"INSERT INTO {name}({name}) VALUES ('delete-all')" if is_sqlite else f"DELETE FROM {name}"
         )

@@ -118,10 +118,18 @@ def test_whatever_goes_wrong_a_hook_exits_0_and_status_shows_it(tmp_path):
     assert "prompt: Expecting" in cli_json("status")["hook_error"]
     with closing(sqlite3.connect(".factstore/memory.db")) as writer:
         writer.execute("BEGIN IMMEDIATE")
-        hook("stop", transcript_path=str(write_jsonl(tmp_path / "t", [user("Hello")])))
+        hook("session-start")
     assert "locked" in cli("status").stdout
     Path(".factstore/memory.db").write_text("rubbish " * 100)
     assert hook("session-start") == ""
+
+
+def test_a_turn_that_ends_while_the_store_is_locked_is_stored_later(tmp_path):
+    cli("remember", RULE)
+    with closing(sqlite3.connect(".factstore/memory.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        hook("stop", transcript_path=str(write_jsonl(tmp_path / "t", [user("Hello")])))
+    wait_for(lambda: run_sql(".factstore/memory.db", "SELECT text FROM messages") == [("Hello",)])
 
 
 def test_the_real_claude_code_gets_each_fact_when_it_matters_and_its_transcript_is_stored(

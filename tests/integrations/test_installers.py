@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -138,3 +139,20 @@ def test_toml_that_would_change_its_meaning_is_refused(scratch_home):
 def test_settings_of_the_wrong_shape_are_refused_in_plain_words(scratch_home):
     (scratch_home / ".claude.json").write_text('{"mcpServers": null}')
     assert "not of the type that the agent expects" in cli("install", "claude-code").stderr
+
+
+@pytest.mark.parametrize(
+    ("agent", "python", "start"),
+    [
+        ("codex", r"C:\Users\zoë\python.exe", "C:/Users/zoë/python.exe -P"),
+        ("codex", r"C:\Program Files\o'b\python.exe", "& 'C:/Program Files/o''b/python.exe' -P"),
+        ("claude-code", r"C:\Program Files\python.exe", "'C:/Program Files/python.exe' -P"),
+    ],
+)
+def test_on_windows_a_hook_is_quoted_for_the_agents_shell(monkeypatch, agent, python, start):
+    monkeypatch.setattr("factstore.text.command_lines.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("factstore.integrations.installers.PROGRAM", [python, "-P", "-m", "factstore"])
+    cli("install", agent)
+    settings = Path.home() / (".codex/hooks.json" if agent == "codex" else ".claude/settings.json")
+    ((stop,),) = (group["hooks"] for group in json.loads(settings.read_bytes())["hooks"]["Stop"])
+    assert stop["command"] == f"{start} -m factstore hook stop"

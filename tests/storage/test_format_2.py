@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,7 +19,7 @@ from factstore.storage.hook_queries import Audience
 from factstore.storage.schema import metadata
 from factstore.storage.tables import bookmarks, compactions, episodes, given, profile, vectors
 from factstore.text.redaction import Redactor
-from helpers import PASSWORD, beside, run_sql, user
+from helpers import PASSWORD, beside, connect, run_sql, user
 
 NOON = datetime(2026, 3, 1, 12, 0, 0, 250_000, UTC)
 
@@ -125,6 +126,16 @@ def test_what_format_1_held_is_found_again(db):
     with FactStore(db) as store:
         store.review.reject("1")
         assert store.review.list() == []
+
+
+@pytest.mark.only_on("sqlite")
+def test_release_1_cannot_add_to_the_index_of_a_file_that_it_still_has_open(db):
+    create_format_1(db)
+    with connect(db) as release_1:
+        release_1.execute("SELECT * FROM facts_text")
+        FactStore(db).close()
+        with pytest.raises(sqlite3.OperationalError, match="no such table"):
+            release_1.execute("INSERT INTO facts_text(rowid, terms) VALUES (1, 'old')")
 
 
 @pytest.mark.only_on("sqlite")

@@ -45,6 +45,6 @@ def test_the_file_is_private_and_in_wal_mode(db, request):
 
 @pytest.mark.only_on("sqlite", "postgres_without_pgvector")
 def test_the_migrations_build_the_schema(store):
-    options = {"version_table": VERSION_TABLE, "include_name": lambda name, *_: "_text" not in (name or "")}
+    options = {"version_table": VERSION_TABLE, "include_name": lambda name, *_: "_terms" not in (name or "")}
     with runtime_of(store).db.read() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection, opts=options), metadata) == []

@@ -43,7 +43,7 @@ def test_a_store_is_as_before_after_sql_has_failed(store):
         "SELECT count(*) FROM vectors",
         "WITH facts AS (SELECT content FROM main.facts) SELECT * FROM facts",
         "SELECT * FROM sqlite_temp_master",
-        "SELECT * FROM facts_text_data",
+        "SELECT * FROM facts_terms_data",
         "SELECT * FROM pragma_database_list",
         "DELETE FROM main.facts",
         "ATTACH 'x.db' AS x",

@@ -31,7 +31,7 @@ class TextIndex(ABC):
 
     def __init__(self, connection: Connection, corpus: Corpus, scope: str) -> None:
         self.driver: Any = connection.connection.driver_connection
-        self.table, self.scope = f"{corpus}_text", scope
+        self.table, self.scope = f"{corpus}_terms", scope
 
     @abstractmethod
     def add(self, rows: Indexed) -> None: ...
@@ -69,6 +69,7 @@ class Backend(ABC):
     index: type[TextIndex]
     driver_error: type[Exception]
     is_global = False
+    is_migrating = False
     has_pgvector = False
     after_forgetting: tuple[
         str, ...
@@ -99,7 +100,9 @@ class Backend(ABC):
             with self.transaction(write=True) as connection:
                 revision = self._revision(connection)  # again: another process may have got there first
                 if revision != REVISION:
+                    self.is_migrating = True
                     self._migrate(connection, revision)
+            self.is_migrating = False
 
     def _migrate(self, connection: Connection, revision: str | None) -> None:
         from factstore.storage.maintenance.migrate import upgrade
@@ -198,6 +201,10 @@ def no_store_at(location: Name) -> NotFoundError:
 
 
 _open: WeakSet[Backend] = WeakSet()
+
+
+def any_is_migrating() -> bool:
+    return any(backend.is_migrating for backend in list(_open))
 
 
 def hurry_all() -> None:

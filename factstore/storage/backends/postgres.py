@@ -186,7 +186,7 @@ class Postgres(Backend):
             if (column := table.autoincrement_column) is not None:
                 sequence = f"pg_get_serial_sequence('{table.name}', '{column.name}')"
                 connection.exec_driver_sql(f"SELECT setval({sequence}, max({column.name})) FROM {table.name}")
-        connection.exec_driver_sql(f"ANALYZE facts_text, messages_text, {', '.join(metadata.tables)}")
+        connection.exec_driver_sql(f"ANALYZE facts_terms, messages_terms, {', '.join(metadata.tables)}")
 
     def purge(self) -> list[str]:
         """Do nothing: rewriting the tables would stop every scope, so it is left to the server's operator."""

@@ -22,7 +22,7 @@ from factstore.text.normalise import shorten
 _OLDEST = (3, 33)  # the oldest that the tests were run on
 # Rewrites the indexes and the pages, in which deleted text would otherwise stay.
 DROP_DELETED_TEXT = (
-    *(f"INSERT INTO {name}_text({name}_text) VALUES ('optimize')" for name in ("facts", "messages")),
+    *(f"INSERT INTO {name}_terms({name}_terms) VALUES ('optimize')" for name in ("facts", "messages")),
     "VACUUM",
 )
 # What SQLite says if a byte of the schema or of a text has changed.

@@ -40,7 +40,7 @@ def scratch_copy(db: Database, sessions: Collection[str]) -> Iterator[Database]:
         with scratch.write() as target:
             schema.metadata.create_all(target.connection)  # far quicker than the migrations
             for corpus in ("facts", "messages"):
-                backend.driver.execute(f"CREATE VIRTUAL TABLE {corpus}_text USING {FTS5}")
+                backend.driver.execute(f"CREATE VIRTUAL TABLE {corpus}_terms USING {FTS5}")
             for table, rows in _pages(db, sorted(sessions)):
                 target.insert_all(table, [row._asdict() for row in rows])
                 if table is schema.messages:
