@@ -37,7 +37,7 @@ def _overflow(tx: Tx, section: str, ceiling: int) -> tuple[int, list[Fact]]:
 
 
 def _prune_section(context: RunContext, section: str, ceiling: int) -> None:
-    """Ask a model what to archive, again and again as long as each reply archives something."""
+    """Ask a model what to archive, again and again as long as each reply archives something or is overtaken."""
     while True:
         with context.db.read() as tx:
             excess, unpinned = _overflow(tx, section, ceiling)
@@ -66,7 +66,8 @@ def _prune_section(context: RunContext, section: str, ceiling: int) -> None:
             allowed = {fact.id for fact in shown} & {fact.id for fact in unpinned}
             checked = _check(with_ids(parsed.actions, shown), allowed, excess)
             applier.apply(checked)
-        if excess and all(ruling.verdict == "rejected" for _, ruling in checked):
+        is_overtaken = len(allowed) < len(shown)
+        if excess and not is_overtaken and all(ruling.verdict == "rejected" for _, ruling in checked):
             context.errors.append(
                 f"{section} is still {excess} over its ceiling: the model picked none that may go."
             )

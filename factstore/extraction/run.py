@@ -309,7 +309,8 @@ def _do_without_models(context: RunContext, *, model_wanted: bool) -> None:
     chain = context.chain
     # The rules stand in only for a model that could not be reached, and not for one that answered badly.
     if not chain.live and all(error.fault not in ("notice", "refused") for error in chain.down.values()):
-        learn_by_rules(context)
+        with context.stoppable():
+            learn_by_rules(context)
     narrate_by_template(context)
     with context.db.write() as tx:
         used_before = bookmarks.get(tx).model

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from factstore.apply import held
 from factstore.apply.applier import Applier
+from factstore.errors import NotFoundError
 from factstore.jobs import claims
 from factstore.jobs.paid_day import PaidDay
 from factstore.jobs.shared_run import SharedRun
@@ -102,7 +103,13 @@ class RunContext:
         with self._counting:
             self._counts.update(counts)
 
+    def _stop_if_scope_is_gone(self, tx: Tx) -> None:
+        """The run's own record went with it, so nothing more may be written in its name."""
+        if not runs.exists(tx, self.run):
+            raise Stopped(f"The scope {tx.scope!r} was erased or merged into another during the run.")
+
     def applier(self, tx: Tx, author: str, session: str | None) -> Applier:
+        self._stop_if_scope_is_gone(tx)
         return Applier(Ledger(tx, self.run, author, session), self.settings, self.runtime.working_tree)
 
     @contextmanager
@@ -114,9 +121,14 @@ class RunContext:
 
     @contextmanager
     def stoppable(self) -> Iterator[None]:
-        """End the block at a limit or a cancellation, and keep the reason for the report."""
+        """End the block at a limit, a cancellation or the end of the scope, and keep the reason for the report."""
         try:
-            yield
+            try:
+                yield
+            except NotFoundError:
+                with self.db.read() as tx:
+                    self._stop_if_scope_is_gone(tx)
+                raise
         except Stopped as stop:
             self.stopped = self.stopped or stop
 

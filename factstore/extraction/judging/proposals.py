@@ -94,8 +94,7 @@ def settle_held(context: RunContext, judge: Judge) -> None:
             tx = applier.ledger.tx
             if in_order:
                 judges.save(tx, judge.identity, proposal=proposal.id)
-            # It may have been settled or forgotten meanwhile.
-            if not case or proposals.get(tx, proposal.id) != proposal:
+            if not case or not _still_waits(tx, proposal):
                 continue
             action, ruling, _ = case
             if answer == "supports":
@@ -120,18 +119,18 @@ def settle_held(context: RunContext, judge: Judge) -> None:
                 applier.count("rejected")
 
 
+def _still_waits(tx: Tx, proposal: Proposal) -> bool:
+    """It may have been settled or forgotten since it was read, or the facts may have overtaken it."""
+    return proposals.get(tx, proposal.id) == proposal and bool(held.waiting(tx, [proposal]))
+
+
 def _case_of(tx: Tx, proposal: Proposal, personal: bool) -> tuple[Action, Ruling, Window] | None:
     """Return the proposal with its doubts and the words around it, unless it is not for a judge to settle."""
     evidence = proposals.evidence_of(tx, proposal)
     shown = [facts.get(tx, proposal.target, hidden=True)] if proposal.target else []
     for_a_person = held.is_held_with_its_window(proposal) or any(fact.pinned for fact in shown)
     for_a_person |= bool(evidence and evidence.role == "tool" and proposal.type == "supersede")
-    if (
-        evidence is None
-        or for_a_person
-        or proposals.get(tx, proposal.id) != proposal
-        or not held.waiting(tx, [proposal])
-    ):
+    if evidence is None or for_a_person or not _still_waits(tx, proposal):
         return None
     try:
         action = action_of(proposal)

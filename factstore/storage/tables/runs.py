@@ -29,10 +29,14 @@ def single(tx: Tx, kind: str) -> str:
     return id
 
 
+def exists(tx: Tx, id: str) -> bool:
+    return bool(tx.count(runs, runs.c.id == id))
+
+
 def extend(tx: Tx, id: str, kind: str) -> None:
     """Record that a run reaches up to this transaction. Between two of them it counts as finished."""
     time = tx.clock()
-    if tx.count(runs, runs.c.id == id):
+    if exists(tx, id):
         tx.update(runs, runs.c.id == id, finished_at=time)
     else:
         tx.insert(runs, id=id, kind=kind, started_at=time, finished_at=time, errors=[])
