@@ -32,3 +32,10 @@ def test_a_failing_model_does_not_keep_the_worker_busy_or_open(store, caplog):
         wait_for(lambda: "down" in caplog.text)
     assert len(model.prompts) == 1
     assert store.status(probe=False).pending == 1
+
+
+def test_the_worker_writes_an_episode_that_an_earlier_run_left(store):
+    store.ingest(services(1), "s")
+    assert store.extract(Model(note_services, episode=ConnectionError())).pending == 0
+    store.worker(Model()).close()
+    assert store.episodes()[0].title == "A title"

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import func, select, union
+from sqlalchemy import case, func, select, union
 
 from factstore.storage import schema as s
 from factstore.storage.database import Tx
@@ -23,10 +23,13 @@ def every(tx: Tx) -> list[str]:
 
 
 def waiting(tx: Tx) -> list[tuple[str, str, int, datetime]]:
-    """Return each session with pending messages: its scope, its name, their size, and when it last grew."""
+    """Return each session with pending messages or a pending episode: its scope, its name, their size, and when it last grew."""
     work = s.work
-    query = select(work.c.scope, work.c.session, func.sum(work.c.size), func.max(work.c.grown_at))
-    return tx.all(query.where(work.c.kind == "window", ~work.c.parked).group_by(work.c.scope, work.c.session))
+    size = func.sum(case((work.c.kind == "window", work.c.size), else_=0))
+    query = select(work.c.scope, work.c.session, size, func.max(work.c.grown_at))
+    return tx.all(
+        query.where(work.c.kind != "promotion", ~work.c.parked).group_by(work.c.scope, work.c.session)
+    )
 
 
 def last_message_at(tx: Tx) -> datetime | None:
