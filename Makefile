@@ -21,7 +21,7 @@ test-smoke: $(VENV)/.dev
 	$(PYTEST) -m 'not slow' --smoke
 
 campaign: $(VENV)/.dev
-	$(BIN)/python tests/system/campaign
+	scripts/with-postgres $(BIN)/python tests/system/campaign --resume .campaign.jsonl
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

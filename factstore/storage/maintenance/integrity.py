@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Column, exists, func, select, true
+from sqlalchemy import Column, Select, exists, func, select, true
 
 from factstore.storage import schema as s
 from factstore.storage.backends.base import Corpus
@@ -37,14 +38,19 @@ _REFERENCES: list[tuple[Column[Any], Column[Any], Condition]] = [
 _QUOTES = s.evidence.c.message, s.messages.c.id, s.evidence.c.message > 0
 
 
+@cache
+def _count_of_broken(column: Column[Any], target: Column[Any], which: Condition) -> Select[Any]:
+    """Return the query. In a small store, building it takes longer than running it."""
+    other = target.table.alias()
+    found = exists().where(other.c.scope == column.table.c.scope, other.c[target.name] == column)
+    return select(func.count()).select_from(column.table).where(which, column.is_not(None), ~found)
+
+
 def broken_references(tx: Tx) -> Iterator[str]:
     """Yield a message for each column that refers to rows which do not exist."""
     # The messages that the global store quotes are in the projects' stores.
     for column, target, which in _REFERENCES if tx.backend.is_global else [*_REFERENCES, _QUOTES]:
-        other = target.table.alias()
-        found = exists().where(other.c.scope == column.table.c.scope, other.c[target.name] == column)
-        broken = select(func.count()).select_from(column.table).where(which, column.is_not(None), ~found)
-        if count := tx.connection.scalar(broken):
+        if count := tx.connection.scalar(_count_of_broken(column, target, which)):
             yield f"{counted(count, 'row')} of {column.table.name}: `{column.name}` is not in {target.table.name}."
 
 

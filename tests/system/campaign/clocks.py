@@ -3,13 +3,14 @@
 import os
 import signal
 from datetime import timedelta
+from functools import cache
 
 import time_machine
 
-import operations
+from cast import faithful, talk
+from checks import Outcome, differences, memory
 from factstore import FactStore
-from helpers import Model
-from judging import differences, memory, new_store, started, unsound
+from scenes import blank, started
 
 
 def _id(store, word):
@@ -32,9 +33,9 @@ STEPS = [
     (lambda s: s.pin(_id(s, "Friday")), lambda s: s.facts()[0].pinned),
     (lambda s: s.unpin(_id(s, "Friday")), lambda s: not s.facts()[0].pinned),
     (lambda s: s.remember("Deploys are on Monday"), lambda s: "Monday" in s.facts()[0].content),
-    (operations.talk, lambda s: s.sessions()),
+    (lambda s: talk(s, [0]), lambda s: s.sessions()),
     (_dies_holding_a_claim, lambda s: not s.extracting),
-    (lambda s: s.extract(Model(operations.reader)), lambda s: not s.status(probe=False).pending),
+    (lambda s: s.extract(faithful()), lambda s: not s.status(probe=False).pending),
 ]
 
 
@@ -43,24 +44,19 @@ def _play(set_back_at):
         with time_machine.travel(timedelta(days=365 * ahead)), FactStore(db) as store:
             step(store)
 
-    db, lost = new_store(), []
+    db, lost = blank().enter(), []
     for n, (step, holds) in enumerate(STEPS):
         started(perform, step, n < set_back_at).join()
         with FactStore(db, read_only=True) as store:
-            lost += [] if holds(store) else [n]
-    return db, lost
+            lost += [] if holds(store) else [f"step {n}"]
+    return memory(db), lost
 
 
-def trials():
-    calm = memory(_play(0)[0])
-    for at in range(1, len(STEPS)):
-        db, lost = _play(at)
-        yield (
-            "the clock set back",
-            {
-                "struck": True,
-                "unsound": unsound(db),
-                "lost": lost,
-                "unlike calm": differences(memory(db), calm),
-            },
-        )
+@cache
+def _calm():
+    return _play(0)[0]
+
+
+def set_back(at):
+    found, lost = _play(at)
+    return Outcome(found["faults"], lost, differences(found, _calm()))

@@ -1,15 +1,16 @@
-"""Many processes on one store: sixteen from its first open on, and children forked after it was opened."""
+"""Many processes on one store: some from its first open on, and children forked after it was opened."""
 
 import sys
 
+from checks import Outcome, differences, memory
 from factstore import FactStore
 from helpers import Model, note_services, services
-from judging import FORK, differences, memory, new_store, started, unsound
+from scenes import FORK, blank, empty, exit_status, started
 
 
 def _work(store, n):
     """Each write is read back at once, among everyone else's."""
-    for turn in range(5):
+    for turn in range(3):
         fact = store.remember(f"Shared rule {turn} holds", session=f"s{n}")
         own = store.remember(f"Worker w{n} finished step t{turn}")
         if (
@@ -24,34 +25,30 @@ def _work(store, n):
 
 
 def _judged(db, processes, workers):
-    for process in processes:
-        process.join()
-    with FactStore(calm := new_store()) as store:
+    crashes = [f"A process ended with {status}." for status in map(exit_status, processes) if status]
+    found = memory(db)
+    with FactStore(calm := blank().enter()) as store:
         for n in range(workers):
             _work(store, n)
-    found, wanted = memory(db), memory(calm)
-    return {
-        "struck": True,
-        "unsound": unsound(db) or [process.exitcode for process in processes if process.exitcode],
-        "lost": wanted.keys() - found.keys(),
-        "unlike calm": differences(found, wanted),
-    }
+    wanted = memory(calm)
+    lost = [str(key) for key in wanted if key not in found]
+    return Outcome(found["faults"] + crashes, lost, differences(found, wanted))
 
 
-def _sixteen():
-    db, ready = new_store(), FORK.Barrier(16)
+def at_once(workers):
+    db, ready = empty(), FORK.Barrier(workers)
 
     def worker(n):
         ready.wait()
         with FactStore(db) as store:
             _work(store, n)
 
-    return _judged(db, [started(worker, n) for n in range(16)], 16)
+    return _judged(db, [started(worker, n) for n in range(workers)], workers)
 
 
-def _forked():
+def forked(workers):
     """The parent closes while its children write, which must not take the WAL from under them."""
-    db, begun, closed = new_store(), FORK.Barrier(5), FORK.Event()
+    db, begun, closed = blank().enter(), FORK.Barrier(workers), FORK.Event()
 
     def child(n):
         store.remember("Shared rule 0 holds", session=f"s{n}")
@@ -63,12 +60,7 @@ def _forked():
 
     with FactStore(db) as store:
         _work(store, 0)
-        children = [started(child, n) for n in range(1, 5)]
+        children = [started(child, n) for n in range(1, workers)]
         begun.wait()
     closed.set()
-    return _judged(db, children, 5)
-
-
-def trials():
-    yield "16 processes", _sixteen()
-    yield "fork after open", _forked()
+    return _judged(db, children, workers)

@@ -1,79 +1,94 @@
-"""SIGKILL at a random moment of each operation, and a disk that fills at a random size."""
+"""One trial: a fault interrupts an operation, the store is checked, and the operation is run again."""
 
-import resource
+import logging
+import re
 import signal
 import sys
-import time
-from functools import partial
+import warnings
+from contextlib import suppress
+from functools import cache
+from itertools import count
+from random import Random
+from typing import NamedTuple
 
-import operations
-from factstore import FactStore, FactStoreError
-from judging import FORK, differences, memory, new_store, started, unsound
+from checks import Outcome, differences, memory, unsound
+from factstore import FactStore, FactStoreError, NotFoundError
+from faults import DroppedConnection, OnSQLite
+from operations import FirstOpen, Operation
+from scenes import FORK, Scene, ServerScene, blank, exit_status, started
 
-REPORTED = 3  # the exit status of a process that got a FactStoreError
-
-
-def kills(count, chance):
-    def strike(seconds, _, run):
-        process = started(run)
-        time.sleep(chance.uniform(0, seconds))
-        process.kill()
-        return process, -signal.SIGKILL
-
-    return _trials("kill in", count, strike)
+_KILLED = (-signal.SIGKILL, -signal.SIGALRM)
+_STRUCK = "struck"
+_MOST_DRAWS = 30
 
 
-def full_disks(count, chance):
-    """A cap on the size of files stands in, since it needs no privilege."""
+class Rehearsal(NamedTuple):
+    """An operation, and how it goes without a fault."""
 
-    def strike(_, size, run):
-        room = int(chance.uniform(0.2, 1) * size)
-
-        def capped():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-            try:
-                run()
-            except FactStoreError as error:
-                sys.exit(REPORTED if "disk" in str(error) else str(error))
-
-        return started(capped), REPORTED
-
-    return _trials("full disk in", count, strike)
+    operation: Operation
+    scene: Scene
+    steps: list[str]
+    calm: dict
 
 
-def _trials(title, count, strike):
-    """A fault that came too late is judged too, and is not counted towards `count`."""
-    for n, (name, kind) in enumerate(operations.ALL.items()):
-        operation, start = kind(), new_store()
-        operation.prepare(start)
-        with operation.setting():
-            operation.run(calm := new_store(start), int)
-            began = time.perf_counter()
-            started(operation.run, new_store(start), int).join()
-            seconds, wanted = time.perf_counter() - began, memory(calm)
-            left = len(range(n, count, len(operations.ALL)))
-            while left:
-                outcome = _trial(
-                    operation, new_store(start), wanted, partial(strike, seconds, calm.stat().st_size)
-                )
-                left -= outcome["struck"]
-                yield f"{title} {name}", outcome
-
-
-def _trial(operation, db, wanted, strike):
-    acknowledged, done = FORK.Pipe(duplex=False)
-    process, status_if_struck = strike(lambda: operation.run(db, done.send))
-    process.join()
-    outcome = {"struck": process.exitcode == status_if_struck, "lost": []}
-    if process.exitcode and not outcome["struck"]:
-        outcome["unsound"] = "it crashed"
+@cache
+def rehearsed(kind, *, on_server):
+    operation, steps = kind(), []
+    if on_server:
+        scene, watcher = ServerScene(operation.prepare), DroppedConnection
     else:
-        may_be_absent = outcome["struck"] and isinstance(operation, operations.FirstOpen)
-        outcome["unsound"] = unsound(db, may_be_absent=may_be_absent)
-    while acknowledged.poll():
+        scene, watcher = Scene(operation.prepare, blank() if operation.starts_current else None), OnSQLite
+    with watcher(Random(0), None).watching(scene.enter(), steps.append) as db:
+        operation.run(db)
+    return Rehearsal(operation, scene, steps, memory(scene.db))
+
+
+def trial(fault_kind, kind, share, chance):
+    """Strike when that `share` of the steps is done. If that has no effect, judge it too, and draw again."""
+    rehearsal = rehearsed(kind, on_server=fault_kind is DroppedConnection)
+    for _ in range(_MOST_DRAWS):
+        struck, outcome = _attempt(rehearsal, fault_kind, share, Random(chance.random()))
+        if struck or any(outcome):
+            return outcome
+        share = chance.random()
+    raise AssertionError("The fault never took effect.")
+
+
+def _attempt(rehearsal, fault_kind, share, chance):
+    operation, db = rehearsal.operation, rehearsal.scene.enter()
+    inbox, outbox = FORK.Pipe(duplex=False)
+    fault = fault_kind(chance, lambda: outbox.send(_STRUCK))
+    status = exit_status(started(_suffer, fault, rehearsal, share, outbox.send))
+    heard = {inbox.recv() for _ in iter(inbox.poll, False)}
+    returned = sorted(heard - {_STRUCK})
+    faults, lost = [] if status in (0, *_KILLED) else [f"The process ended with {status}."], []
+    try:
         with FactStore(db, read_only=True) as store:
-            outcome["lost"] += [] if operation.holds(store, write := acknowledged.recv()) else [write]
-    operation.run(db, int)
-    return outcome | {
-        "unlike calm": differences(memory(db), wanted) or operation.left_over(db) or unsound(db)
-    }
+            faults += unsound(store)
+            lost = [f"write {n}" for n in returned if not operation.holds(store, n)]
+    except NotFoundError as error:
+        if returned or not isinstance(operation, FirstOpen):
+            lost = [str(error)]
+    operation.run(db)
+    unlike = differences(memory(db), rehearsal.calm) + operation.left_over(db)
+    return _STRUCK in heard or status in _KILLED, Outcome(faults, lost, unlike)
+
+
+def _suffer(fault, rehearsal, share, tell):
+    """In a process of its own. Any error but factstore's is a crash, in the worker's log too."""
+    matches = re.compile(fault.at).match
+    chosen, numbers = int(share * sum(bool(matches(name)) for name in rehearsal.steps)), count()
+    logged = []
+
+    def step(name):
+        if matches(name) and next(numbers) == chosen:
+            fault.strike()
+
+    warnings.filterwarnings("ignore", "Memory could not follow")
+    logging.getLogger("factstore").addFilter(
+        lambda record: record.exc_info and logged.append(record.exc_info[1])
+    )
+    with fault.watching(rehearsal.scene.db, step) as db, suppress(FactStoreError):
+        rehearsal.operation.run(db, tell, lock_timeout=fault.lock_timeout)
+    if crashes := [error for error in logged if not isinstance(error, FactStoreError)]:
+        sys.exit(repr(crashes))

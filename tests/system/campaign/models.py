@@ -1,15 +1,66 @@
-"""A model, behind a real socket, that hangs, drips, floods or lies."""
+"""Bad replies: one among good ones at any call, and a server that hangs, drips, floods, hangs up or lies."""
 
 import json
 import os
 import threading
 from contextlib import suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from unittest.mock import patch
 
-import operations
+from cast import SAID, Meddled, faithful
+from checks import Outcome, differences, memory, unsound
 from factstore import FactStore
-from helpers import Model, action, observe, shown_facts
-from judging import differences, memory, new_store, unsound
+from helpers import action, observe, shown_facts
+from interruptions import rehearsed
+from operations import Extract
+
+
+def _raises(error):
+    def spoil(_):
+        raise error
+
+    return spoil
+
+
+SPOILT = {
+    "empty": lambda _: "",
+    "prose": lambda _: "You have no credit left until Friday.",
+    "cut off": lambda reply: reply[: len(reply) // 2],
+    "doubled": lambda reply: f"{reply}\n{reply}",
+    "with a broken line": lambda reply: f'{reply}\n{{"type":"observe","content":"Service s9 lis',
+    "no text": lambda _: b"\xff",
+    "an error": _raises(ValueError("Bad request")),
+    "an outage": _raises(ConnectionResetError()),
+}
+
+
+def _run(operation, db, meddle):
+    with patch.object(operation, "model", lambda: Meddled(meddle)):
+        operation.run(db)
+
+
+def spoilt_reply(kind, spoil, share):
+    """Spoil the reply that comes when that `share` of the calls is done."""
+    operation, scene, _, calm = rehearsed(kind, on_server=False)
+    chosen, numbers = int(share * _calls(kind)), count()
+    _run(operation, db := scene.enter(), lambda _, reply: spoil(reply) if next(numbers) == chosen else None)
+    assert next(numbers) > chosen
+    with FactStore(db) as store:
+        faults = unsound(store)
+        operation.write(store, int)
+        operation.mend(store)
+    return Outcome(faults, [], differences(memory(db), calm))
+
+
+@cache
+def _calls(kind):
+    operation, scene, *_ = rehearsed(kind, on_server=False)
+    prompts = []
+    _run(operation, scene.enter(), lambda prompt, _: prompts.append(prompt))
+    return len(prompts)
+
 
 over = threading.Event()
 
@@ -26,6 +77,10 @@ def drips(send, _):
 def floods(send, _):
     while not over.is_set():
         send(b"[" * 1_000_000)
+
+
+def hangs_up(send, _):
+    send(b'{"choices": [{"message": {"content": "')
 
 
 def lies(send, prompt):
@@ -60,30 +115,23 @@ def extract_with(store, behave):
         os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{server.server_port}"
         over.clear()
         try:
-            return store.extract("openai:m", call_timeout=1.5 if behave in (hangs, drips) else 60)
+            return store.extract("openai:m", call_timeout=1 if behave in (hangs, drips) else 60)
         finally:
             over.set()
             server.shutdown()
 
 
-def trials():
-    with FactStore(start := new_store()) as store:
-        known = store.remember("Invoices are never deleted")
-        operations.talk(store)
-    with FactStore(calm := new_store(start)) as store:
-        store.extract(Model(operations.reader))
-    for behave in (hangs, drips, floods, lies):
-        with FactStore(db := new_store(start)) as store:
-            report = extract_with(store, behave)
-            outcome = {
-                "struck": report.errors or report.rejected,
-                "unsound": unsound(db) or store.facts() != [known],
-            }
-            # A lie is an answer, and settles its window: the remedy is to have the run read again.
-            requeued = store.undo(report.run, redo=True).requeued if behave is lies else 0
-            outcome["lost"] = report.pending + requeued != operations.SESSIONS
-            store.extract(Model(operations.reader))
-        yield (
-            f"a model that {behave.__name__}",
-            outcome | {"unlike calm": differences(memory(db), memory(calm))},
-        )
+SERVERS = (hangs, drips, floods, hangs_up, lies)
+
+
+def bad_server(behave):
+    _, scene, _, calm = rehearsed(Extract, on_server=False)
+    with FactStore(db := scene.enter()) as store:
+        report = extract_with(store, behave)
+        assert report.errors or report.rejected
+        faults = unsound(store) + [f"It believed: {fact.content}" for fact in store.facts()]
+        # A lie is an answer, and settles its window: the remedy is to have the run read again.
+        left = report.pending + (store.undo(report.run, redo=True).requeued if behave is lies else 0)
+        store.extract(faithful(), retry=True)
+    lost = [] if left == len(SAID) else [f"{len(SAID) - left} windows"]
+    return Outcome(faults, lost, differences(memory(db), calm))

@@ -4,65 +4,51 @@ Each has a store to start from, and `run`, which may be repeated and calls `done
 `holds(store, n)` says whether that write is in the store.
 """
 
-import re
-from contextlib import nullcontext
+import json
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
+from cast import SAID, faithful, listens, talk
 from factstore import FactStore
-from helpers import (
-    Model,
-    action,
-    assistant,
-    claude,
-    contents,
-    conversation,
-    next_format,
-    observe,
-    run_sql,
-    shown_facts,
-    store_bytes,
-    user,
-    write_jsonl,
-)
+from factstore.project.places import global_store
+from helpers import claude, contents, store_bytes, user, write_jsonl
+from repository import CESIUM, LEAFLET, new_repository
 
-SESSIONS = 12
-
-
-def port(n):
-    """The later sessions repeat the first four's facts, or change them."""
-    return f"Service s{n % 6} listens on port {8000 + (n if n % 2 else n % 6)}."
-
-
-def reader(prompt):
-    (said,) = re.findall(r"Service \w+ listens on port \d+\.", conversation(prompt))
-    old = [id for text, id in shown_facts(prompt).items() if text[:11] == said[:11] and text != said]
-    return action("supersede", id=old[0], content=said, quote=said) if old else observe(said)
-
-
-def talk(store):
-    for n in range(SESSIONS):
-        store.ingest([user(port(n), n + 1), assistant(f"Noted for ticket {n}.", n + 1)], f"s{n}")
+FORMAT_1 = Path(__file__).parents[2] / "formats/1"
 
 
 class Operation:
-    setting = nullcontext
+    starts_current = True  # with a store in today's format
 
     def prepare(self, db):
-        FactStore(db).close()
-
-    def run(self, db, done):
         with FactStore(db) as store:
+            self.fill(store)
+
+    def fill(self, store):
+        talk(store)
+        store.extract(faithful())
+
+    def run(self, db, done=int, **settings):
+        with FactStore(db, **settings) as store:
             self.write(store, done)
 
     def left_over(self, db):
-        return None
+        return []
+
+
+class WithAModel(Operation):
+    model = staticmethod(faithful)
+
+    def mend(self, store):
+        """Do what a person is told to after a bad reply, if a rerun is not enough."""
 
 
 class Ingest(Operation):
-    sizes = (40, 2100, 40, 40)  # the second takes two transactions
+    sizes = (10, 50, 10)
 
-    def prepare(self, db):
-        super().prepare(db)
+    def fill(self, store):
         for n, size in enumerate(self.sizes):
             records = [
                 claude(m, "user", f"Message {m} of file {n}", f"s{n}", uuid=f"{n}-{m}") for m in range(size)
@@ -71,68 +57,123 @@ class Ingest(Operation):
 
     def write(self, store, done):
         for n in range(len(self.sizes)):
-            store.ingest(Path(f"transcript-{n}.jsonl"))
+            with patch(
+                "factstore.ingest.writer.BATCH_ENTRIES", 20
+            ):  # so that a short file takes several commits
+                store.ingest(Path(f"transcript-{n}.jsonl"))
             done(n)
 
     def holds(self, store, n):
         return (f"s{n}", self.sizes[n]) in [(s.id, s.user_messages) for s in store.sessions()]
 
 
-class Extract(Operation):
-    def prepare(self, db):
-        with FactStore(db) as store:
-            talk(store)
+class Extract(WithAModel):
+    def fill(self, store):
+        talk(store)
 
     def write(self, store, done):
-        store.extract(Model(reader), progress=lambda read, _: done(read // 2))
+        store.extract(self.model(), retry=True, progress=lambda read, _: done(read // 2))
 
     def holds(self, store, windows):
-        return store.status(probe=False).pending <= SESSIONS - windows
+        return store.scopes.status()[0].pending <= len(SAID) - windows
+
+
+class Judging(WithAModel):
+    """The judge has a held proposal to release, and a new fact to put in place of an old one."""
+
+    def fill(self, store):
+        talk(store, range(2))
+        store.extract(faithful())
+        for n, text in enumerate(["Does service s0 listen on port 9000?", f"By the way. {listens(1, 9001)}"]):
+            store.ingest([user(text, 10 + n)], f"later{n}")
+        store.extract(faithful(opinion=ConnectionError()))
+        assert [item.kind for item in store.review.list()] == ["held", "conflict"]
+
+    def write(self, store, done):
+        if not store.extract(self.model()).errors:
+            done(0)
+
+    def mend(self, store):
+        while waiting := store.review.list():  # a judge is asked only once
+            store.review.accept(waiting[0].id)
+
+    def holds(self, store, _):
+        return sorted(contents(store.facts())) == [listens(n, 9000 + n) for n in (0, 1)]
+
+
+class Promotion(WithAModel):
+    """It writes to two stores, which cannot commit together."""
+
+    def fill(self, store):
+        store.exchange.copy(global_store())
+        talk(store, [0])
+
+    def write(self, store, done):
+        if not store.extract(self.model(), retry=True, global_memory=True).errors:
+            done(0)
+
+    def holds(self, store, _):
+        with FactStore(global_store(), read_only=True) as shared:
+            return contents(shared.facts()) == [SAID[0]]
+
+
+class Worker(WithAModel):
+    def fill(self, store):
+        talk(store.scoped("ann"), [1, 2])
+        talk(store.scoped("bob"), [0])
+
+    def write(self, store, done):
+        store.worker(self.model()).close()
+        for n, scope in enumerate(store.scopes.status()):
+            if not scope.pending:
+                done(n)
+
+    def mend(self, store):
+        for scope in store.scopes.list():
+            store.scoped(scope).extract(faithful(), retry=True)
+
+    def holds(self, store, n):
+        return contents(store.scoped(["ann", "bob"][n]).facts()) == [[SAID[2]], [SAID[0]]][n]
 
 
 class Import(Operation):
-    def prepare(self, db):
-        super().prepare(db)
-        for n in range(3):
-            with FactStore(":memory:") as other:
-                facts = [other.remember(f"Rule {m} of team {n} holds") for m in range(30)]
-                other.connect(
-                    facts[0].id, other.supersede(facts[1].id, f"Team {n} changed a rule").id, "needs"
-                )
-                other.exchange.export(f"export-{n}.jsonl")
+    """An export of format 1, and one of today with its messages."""
+
+    def fill(self, store):
+        super().fill(other := store.scoped("other"))
+        other.connect(*(fact.id for fact in other.facts()), "needs")
+        other.exchange.export("export.jsonl", messages=True)
+        store.scopes.erase("other")
 
     def write(self, store, done):
-        for n in range(3):
-            store.exchange.import_(f"export-{n}.jsonl")
+        for n, file in enumerate([FORMAT_1 / "export.jsonl", "export.jsonl"]):
+            store.exchange.import_(file)
             done(n)
 
     def holds(self, store, n):
-        return len(store.facts()) >= 30 * (n + 1) and len(store.facts()) % 30 == 0
+        return ["Invoices are never deleted", SAID[2]][n] in contents(store.facts())
 
 
 class Undo(Operation):
-    def prepare(self, db):
-        with FactStore(db) as store:
-            self.runs = []
-            for n in range(6):
-                store.ingest([user(port(n), n + 1)], f"s{n}")
-                self.runs.append(store.extract(Model(reader)).run)
+    def fill(self, store):
+        self.runs = []
+        for n in range(2):
+            talk(store, [n])
+            self.runs.append(store.extract(faithful()).run)
 
     def write(self, store, done):
-        for n, run in enumerate(self.runs[:5]):
+        for n, run in enumerate(self.runs):
             store.undo(run, redo=True)
             done(n)
 
     def holds(self, store, n):
-        return port(n) not in contents(store.facts(status="all"))
+        return SAID[n] not in contents(store.facts(status="all"))
 
 
 class Forget(Operation):
-    def prepare(self, db):
-        with FactStore(db) as store:
-            talk(store)
-            store.extract(Model(reader))
-            self.facts = sorted(store.facts(), key=lambda fact: fact.content)[:3]
+    def fill(self, store):
+        super().fill(store)
+        self.facts = sorted(store.facts(), key=lambda fact: fact.content)[:2]
 
     def write(self, store, done):
         for n, fact in enumerate(self.facts):
@@ -143,12 +184,53 @@ class Forget(Operation):
         return store.why(self.facts[n].id).fact.status == "forgotten"
 
     def left_over(self, db):
-        return [fact.content for fact in self.facts if fact.content.encode() in store_bytes(db)]
+        stored = store_bytes(db)
+        return [fact.content for fact in self.facts if fact.content.encode() in stored]
+
+
+class ScopeMerge(Operation):
+    def fill(self, store):
+        talk(store, [0, 1])
+        store.extract(faithful())
+        talk(guest := store.scoped("guest"), [0, 2])
+        guest.extract(faithful())
+        talk(guest, [1])
+
+    def write(self, store, done):
+        store.scopes.merge("guest", "default")
+        done(0)
+
+    def holds(self, store, _):
+        return store.scopes.list() == ["default"] and SAID[2] in contents(store.facts())
+
+
+class BranchMerge(Operation):
+    """Git has merged a branch, and the next command is the first to see that."""
+
+    def prepare(self, db):
+        with ExitStack() as stack:
+            main = new_repository(Path.cwd(), db, stack)
+            main.store.remember(LEAFLET, "Decisions")
+            main.git("checkout", "-b", "spike")
+            main.commit()
+            main.say(CESIUM)
+            main.git("checkout", "main")
+            assert main.facts == [LEAFLET]
+            main.git("merge", "spike")
+
+    def write(self, store, done):
+        if contents(store.facts()) == [CESIUM]:
+            done(0)
+
+    def holds(self, store, _):
+        return contents(store.facts()) == [CESIUM]
 
 
 class FirstOpen(Operation):
+    starts_current = False
+
     def prepare(self, db):
-        """There is no file yet."""
+        """There is no store yet."""
 
     def write(self, store, done):
         store.remember("The first fact", session="s")
@@ -159,33 +241,37 @@ class FirstOpen(Operation):
 
 
 class Migration(Operation):
-    """To a made-up next format, which rebuilds a table and counts how often it was applied."""
-
-    setting = staticmethod(next_format)
+    """Of a store that release 1 wrote. Its facts had returned before the migration began."""
 
     def prepare(self, db):
-        with FactStore(db) as store:
-            talk(store)
-            store.extract(Model(reader))
+        shutil.copy(FORMAT_1 / "store.db", db)
 
-    def write(self, store, done):
+    def run(self, db, done=int, **settings):
         done(0)
+        FactStore(db, **settings).close()
 
     def holds(self, store, _):
-        return len(store.facts()) == 6
+        shown = json.loads((FORMAT_1 / "shown.json").read_text())["facts --status all"]
+        found = store.facts(status="all")
+        return [(f.id, f.content, f.status) for f in found] == [
+            (f["id"], f["content"], f["status"]) for f in shown
+        ]
 
     def left_over(self, db):
-        if list(db.parent.glob("memory.db.format-*")):
-            return "a backup"
-        return run_sql(db, "SELECT DISTINCT migrated FROM facts") != [(1,)] and "a bad migration"
+        return [file.name for file in db.parent.glob("memory.db.format-*")]
 
 
 ALL = {
     "ingest": Ingest,
     "extract": Extract,
+    "judging": Judging,
+    "promotion": Promotion,
+    "the worker": Worker,
     "import": Import,
     "undo": Undo,
     "forget": Forget,
+    "merging scopes": ScopeMerge,
+    "merging a branch": BranchMerge,
     "first open": FirstOpen,
     "migration": Migration,
 }
