@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from factstore.errors import BadInputError
+from factstore.errors import BadInputError, FactStoreError
 from factstore.exchange import reading, rule_files, rule_import, users
 from factstore.exchange.other_stores import claude_memory, mcp_memory, mem0
 from factstore.exchange.rule_files import RuleFile
@@ -11,8 +11,13 @@ from factstore.runtime import Runtime
 
 
 def import_file(runtime: Runtime, path: Path) -> Imported:
-    if imported := _imported(runtime, path):
-        return imported
+    try:
+        if imported := _imported(runtime, path):
+            return imported
+    except OSError as error:
+        raise FactStoreError(
+            f"Cannot read {error.filename or path}: {error.strerror}. Check the path and its permissions."
+        ) from error
     raise BadInputError(f"{path} holds nothing to import. Name an export, or Markdown with rules.")
 
 

@@ -1,7 +1,6 @@
 """The export format: a model for each type of line, and how a line is written."""
 
 import json
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -14,8 +13,9 @@ from factstore.text.escaping import printable
 from factstore.text.metadata import Metadata, plain
 from factstore.text.normalise import LONGEST_NAME
 
-VERSION = 2  # the newest version of the format that can be read
-_YEARS_OF_VERSION_1 = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+# Every file is written with this version, so that an older release refuses it. Its `sync` would drop what it
+# does not know.
+VERSION = 2
 LONGEST_CONTENT, LONGEST_TEXT = 10_000, 20_000
 
 
@@ -137,25 +137,6 @@ def is_pin(line: Line) -> bool:
 
 def given_path(line: Line) -> str | None:
     return line.path if isinstance(line, EventLine) and not line.path_inferred else None
-
-
-def _is_of_version_2(line: Line) -> bool:
-    if isinstance(line, EpisodeLine):
-        return line.outcome_set_at is not None
-    has_a_new_verb = isinstance(line, EventLine) and line.verb in ("dispute", "uphold", "move", "keep")
-    is_link = isinstance(line, EventLine) and not line.weight
-    has_details = isinstance(line, EventLine) and bool(line.only_on or line.expires_at or line.metadata)
-    return is_link or has_details or has_a_new_verb or is_pin(line) or given_path(line) is not None
-
-
-def header_for(lines: Iterable[Line]) -> Header:
-    """Return a header with the lowest version that can hold these lines, so that older releases can read them."""
-    after, before = _YEARS_OF_VERSION_1
-    for line in lines:
-        times = [value for value in vars(line).values() if isinstance(value, datetime)]
-        if _is_of_version_2(line) or not all(after < time < before for time in times):
-            return Header(version=2)
-    return Header(version=1)
 
 
 def dump(line: BaseModel) -> str:

@@ -9,14 +9,15 @@ from factstore.exchange.lines import (
     LONGEST_CONTENT,
     LONGEST_TEXT,
     ORDER,
+    VERSION,
     EdgeLine,
     EpisodeLine,
     EventLine,
     FactLine,
+    Header,
     Line,
     UndoneLine,
     dump,
-    header_for,
 )
 from factstore.ledger import views
 from factstore.records import Event
@@ -39,7 +40,7 @@ def everything(tx: Tx, *, chat: bool) -> list[Line]:
 
 def jsonl(lines: Sequence[Line]) -> dict[str, Line]:
     """Map the text of each line to the line, in the file's order, with the header first."""
-    return in_file_order({dump(line): line for line in (header_for(lines), *lines)})
+    return in_file_order({dump(line): line for line in (Header(version=VERSION), *lines)})
 
 
 def in_file_order(lines: dict[str, Line]) -> dict[str, Line]:

@@ -265,15 +265,10 @@ def test_sync_keeps_scopes_apart(store):
     assert store.scopes.list() == ["alice"]
 
 
-def version(store):
-    return json.loads(store.exchange.export().splitlines()[0])["version"]
-
-
-def test_only_an_export_that_release_1_cannot_read_has_a_higher_version(store):
-    fact = store.remember("Tabs are wide")
-    assert version(store) == 1
-    store.pin(fact.id)
-    assert version(store) == 2
+def test_each_file_has_a_version_that_release_1_refuses(store):
+    store.remember("Tabs are wide")
+    for text in (store.exchange.export(), Path(store.exchange.sync().file).read_text()):
+        assert json.loads(text.splitlines()[0]) == {"type": "factstore", "version": 2}
 
 
 def test_the_calendars_first_date_travels(store, other):
@@ -281,7 +276,6 @@ def test_the_calendars_first_date_travels(store, other):
     store.ingest([user("Invoices are kept.", timestamp=time)], "s")
     store.extract(Model(observe("Invoices are kept")))
     store.remember("Tabs are wide")
-    assert version(store) == 2
     as_release_1_wrote_it = store.exchange.export().replace('"version":2', '"version":1')
     Path("old.jsonl").write_text(as_release_1_wrote_it)
     other.exchange.import_("old.jsonl")

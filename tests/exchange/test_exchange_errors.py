@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from factstore.errors import BadInputError, NotFoundError, TooNewError
+from factstore.errors import BadInputError, FactStoreError, NotFoundError, TooNewError
 
 FAULTS = [
     (b'{"type": "factstore", "version": 99}', TooNewError),
@@ -34,6 +34,13 @@ def test_sync_leaves_a_faulty_file_as_it_is(store, content, error):
 def test_a_missing_file_is_not_found(store):
     with pytest.raises(NotFoundError):
         store.exchange.import_("missing.jsonl")
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_path_that_cannot_be_looked_at_is_named(store):
+    for call in (store.exchange.export, store.exchange.import_):
+        with pytest.raises(FactStoreError, match="Cannot read"):
+            call("x" * 300)  # unlike a folder's permissions, this stops root too
 
 
 @pytest.mark.parametrize("options", [{"format": "xml"}, {"file": "."}])
