@@ -1,10 +1,11 @@
 """A real git repository with worktrees, and conversations on its branches."""
 
 import itertools
+import shutil
 import subprocess
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import pytest
@@ -74,17 +75,49 @@ class Worktree:
         self.git("branch", "-D", branch)
 
 
-@pytest.fixture
-def main(store, db, tmp_path):
+def _set_up(folder, db, with_spike):
     with ExitStack() as stack:
-        (main := new_repository(tmp_path / "project", db, stack)).store.remember(LEAFLET, "Decisions")
-        yield main
-        with runtime_of(store).db.read() as tx:
+        (main := new_repository(folder / "project", db, stack)).store.remember(LEAFLET, "Decisions")
+        if with_spike:
+            main.git("worktree", "add", "-b", "spike", folder / "spike")
+            (spike := Worktree(folder / "spike", db, stack)).commit()
+            spike.say(CESIUM)
+
+
+@pytest.fixture(scope="session")
+def copy_of_set_up(tmp_path_factory, empty_file):
+    """On SQLite, each of the two starting points is made once, and copied for a test."""
+
+    @cache
+    def original(with_spike):
+        folder = tmp_path_factory.mktemp("repository")
+        _set_up(folder, shutil.copy(empty_file, folder / "memory.db"), with_spike)
+        return folder
+
+    def copy(folder, with_spike):
+        shutil.copytree(source := original(with_spike), folder, dirs_exist_ok=True)
+        for link in [*folder.glob("spike/.git"), *folder.glob("project/.git/worktrees/*/gitdir")]:
+            link.write_text(link.read_text().replace(str(source), str(folder)))
+
+    return copy
+
+
+@pytest.fixture
+def main(request, db, tmp_path, copy_of_set_up):
+    """The default branch, which has decided on Leaflet."""
+    with_spike = "spike" in request.fixturenames
+    if isinstance(db, Path):
+        copy_of_set_up(tmp_path, with_spike)
+    else:
+        request.getfixturevalue("store")  # which makes the schema quickly
+        _set_up(tmp_path, db, with_spike)
+    with ExitStack() as stack:
+        yield (main := Worktree(tmp_path / "project", db, stack))
+        with runtime_of(main.store).db.read() as tx:
             assert not out_of_step(tx)
 
 
 @pytest.fixture
 def spike(main):
-    (spike := main.add("spike")).commit()
-    spike.say(CESIUM)
-    return spike
+    """A branch with a commit, which has decided on Cesium."""
+    return Worktree(main.root.parent / "spike", main.db, main.stack)

@@ -6,6 +6,8 @@ time on that.
 
 from sqlalchemy import Dialect, Engine, event
 
+from factstore.storage import database
+
 
 class _Cache(dict):
     """Takes two engines' dialects for the same if they are of the same class."""
@@ -22,7 +24,10 @@ def _for_any_engine(key):
 
 
 def share():
-    cache = _Cache()
+    cache, dialects, prepared_insert = _Cache(), {}, database._prepared_insert
+    database._prepared_insert = lambda dialect, *rest: prepared_insert(
+        dialects.setdefault(type(dialect), dialect), *rest
+    )
     event.listen(
         Engine, "engine_connect", lambda connection: connection.execution_options(compiled_cache=cache)
     )
