@@ -72,7 +72,7 @@ def history(
 
 def up_to(tip: str | None, commits: Mapping[str, Commit]) -> set[str]:
     """Return those of the commits that lead to the tip."""
-    found, open_ = set(), [tip]
+    found, open_ = set(), [tip] if tip else []
     while open_:
         if (commit := open_.pop()) in commits and commit not in found:
             found.add(commit)
