@@ -26,6 +26,7 @@ _EXACT_POOL = 10  # times as many candidates are taken by exact match as by word
 _RARE_POOL = (
     2  # times as many rows as the pool must have a rare word, for the others to be passed over; 1 loses facts
 )
+_FILTERED_POOL = 25  # times as many again, if only a few rows pass a filter
 _WORTH_SKIPPING = 5  # times as many matches as the pool; fewer are all scored
 _MANY_FACTS = 10  # a word that is in nearly all of fewer facts may well be their subject
 _FEWEST_FACTS = 3  # the same for `_SPEAKER`
@@ -145,7 +146,7 @@ class Scorer:
         related = WEIGHTS.related
         if query.mode != "meaning" or self._vectors is None:
             counts = fulltext.counts(tx, corpus, query.words) if 1 < len(query.words) <= _FEW_WORDS else {}
-            needed = rarest = _rarest(counts, pool) if self.among is None else []
+            needed = rarest = _rarest(counts, pool if self.among is None else pool * _FILTERED_POOL)
             if strict and counts and not needed and (needed := _telling(tx, counts)):
                 related = WEIGHTS.related_despite_word
             by_words = fulltext.best(tx, corpus, query.words, pool, needed, self.among)

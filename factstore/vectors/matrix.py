@@ -61,13 +61,17 @@ class Matrix:
             plain, self._along_centre = map(np.concatenate, products)
             self._centre = centre.tobytes()
             self._lengths = np.sqrt(np.maximum(1 - 2 * self._along_centre + centre @ centre, _TINY))
-        else:
+        elif among is None:
             plain = rows @ query
         centred = query - centre
-        places = np.flatnonzero(plain >= least)
-        if among is not None:
-            places = np.intersect1d(places, [self._places.get(n, -1) for n in among]).astype(np.intp)
-        dots = plain[places] - self._along_centre[places] - centre @ centred
+        if among is None:
+            places = np.flatnonzero(plain >= least)
+            plain = plain[places]
+        else:
+            places = np.array([self._places[n] for n in among if n in self._places], np.intp)
+            plain = rows[places] @ query
+            places, plain = places[plain >= least], plain[plain >= least]
+        dots = plain - self._along_centre[places] - centre @ centred
         cosines = dots / self._lengths[places] / max((centred @ centred) ** 0.5, _TINY)
         if len(places) > count:
             kept = cosines >= np.partition(cosines, -count)[-count]
