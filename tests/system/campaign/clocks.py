@@ -46,7 +46,10 @@ def _play(set_back_at):
 
     db, lost = blank().enter(), []
     for n, (step, holds) in enumerate(STEPS):
-        started(perform, step, n < set_back_at).join()
+        if set_back_at or step is _dies_holding_a_claim:
+            started(perform, step, n < set_back_at).join()
+        else:  # a calm run needs no process for each step
+            perform(step, ahead=False)
         with FactStore(db, read_only=True) as store:
             lost += [] if holds(store) else [f"step {n}"]
     return memory(db), lost
@@ -58,5 +61,6 @@ def _calm():
 
 
 def set_back(at):
+    calm = _calm()
     found, lost = _play(at)
-    return Outcome(found["faults"], lost, differences(found, _calm()))
+    return Outcome(found["faults"], lost, differences(found, calm))
