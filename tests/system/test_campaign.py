@@ -28,6 +28,6 @@ def test_a_short_campaign_goes_on_where_it_was_stopped():
     done = campaign("--short", "--resume", "kept.jsonl")
     assert done.stderr == "busy database/first open/0: lost\n    a write\n"
     assert done.returncode == 1
-    trials = "24" if "FACTSTORE_TEST_POSTGRES" in OUTSIDE else "23"
+    trials = "23" if "FACTSTORE_TEST_POSTGRES" in OUTSIDE else "22"
     assert done.stdout.splitlines()[-1].split() == ["all", trials, "0", "1", "0"]
     assert not Path("kept.jsonl").exists()

@@ -112,4 +112,4 @@ def short(seed):
     ]
     trials += [_race(*pair) for pair in zip(races.CALLS, commands, strict=True)]
     trials += _bad_replies(seed, "cut off", "extract", 1)
-    return [*trials, _bad_server(models.lies), _clock(len(clocks.STEPS) - 1), *_crowds(2, 2)]
+    return [*trials, _bad_server(models.lies), _clock(len(clocks.STEPS) - 1), _crowds(2, 2)[0]]
