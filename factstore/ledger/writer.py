@@ -7,7 +7,7 @@ from typing import Any
 
 from factstore.clock import EARLIEST, just_after
 from factstore.errors import BadInputError
-from factstore.ledger import disputes, moves, views
+from factstore.ledger import disputes, moves, shortcuts, views
 from factstore.ledger.fold import Standing
 from factstore.ledger.reading import current_versions, histories, live_edges, versions
 from factstore.records import AGENT, GIT, Edge, Event, Evidence, Fact, Verb
@@ -122,9 +122,9 @@ class Ledger:
                         f"{version.content} Ask them before you bring it back."
                     )
                 self._append("supersede", fact.id, version.id, evidence)
-        self._append("state", fact.id, None, evidence)
+        event = self._append("state", fact.id, None, evidence)
         self._settle_for(fact, evidence)
-        return refold(self.tx, fact.id)
+        return (event and shortcuts.after_repeat(self.tx, fact, event)) or refold(self.tx, fact.id)
 
     def _may_only_dispute(self, fact: Fact) -> bool:
         return self.author == AGENT and disputes.is_protected(self.tx, fact)
@@ -171,10 +171,8 @@ class Ledger:
         if only_disputes:
             return self.relate("dispute", new.id, old.id)
         self._pass_on_disputes(old, new, evidence)
-        self.relate("supersede", new.id, old.id, evidence)
-        if old.pinned and evidence is None:
-            self._append("pin", new.id, None, None)
-        return refold(self.tx, new.id)
+        new = self.relate("supersede", new.id, old.id, evidence)
+        return self.mark("pin", new.id) if old.pinned and evidence is None else new
 
     def _pass_on_disputes(self, old: Fact, new: Fact, evidence: Evidence | None) -> None:
         """The agent's rewording goes on disputing. A person's new rule replaces the agent's proposal too."""
@@ -203,8 +201,11 @@ class Ledger:
 
     def relate(self, verb: Verb, id: str, other: str, evidence: Evidence | None = None) -> Fact:
         """Record that a fact supersedes another, conflicts with it, or no longer does. Return the first."""
+        family = facts.family(self.tx, id)
         facts.join_families(self.tx, id, other)
-        self._append(verb, id, other, evidence)
+        event = self._append(verb, id, other, evidence)
+        if event and verb == "supersede" and len(family) == 1:
+            return shortcuts.after_supersession(self.tx, family[0], event) or refold(self.tx, id)
         return refold(self.tx, id)
 
     def mark(self, verb: Verb, id: str, evidence: Evidence | None = None) -> Fact:
@@ -212,8 +213,8 @@ class Ledger:
         fact = facts.get(self.tx, id, hidden=verb == "forget")
         if verb == "archive" and self._may_only_dispute(fact):
             verb = "dispute"
-        self._append(verb, fact.id, None, evidence)
-        return refold(self.tx, id)
+        event = self._append(verb, fact.id, None, evidence)
+        return (event and shortcuts.after_mark(self.tx, fact, event)) or refold(self.tx, id)
 
     def move_to_section(self, fact: Fact, section: str) -> None:
         if section != fact.section:
@@ -268,18 +269,17 @@ class Ledger:
 
     def _append(
         self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None, **place: Any
-    ) -> None:
+    ) -> Event | None:
+        """Write an event and return it, unless the same message has given it before."""
         if evidence is None:
             # A direct call always takes effect, even against evidence from a clock that ran ahead.
             after = just_after(events.last_said_of_family(self.tx, subject) or EARLIEST)
-            self._write(verb, subject, object, None, max(self.tx.clock(), self.not_before, after), **place)
-        elif not any(
-            (e.verb, e.object, e.session, e.evidence.message)
-            == (verb, object, evidence.session, evidence.message)
-            for e in events.about(self.tx, [subject])
-            if e.evidence and not e.undone_by
-        ):
-            self._write(verb, subject, object, evidence, evidence.said_at)
+            said_at = max(self.tx.clock(), self.not_before, after)
+            return self._write(verb, subject, object, None, said_at, **place)
+        earlier = events.live(self.tx, subject, verb, evidence.session)
+        if any(e.object == object and e.evidence and e.evidence.message == evidence.message for e in earlier):
+            return None
+        return self._write(verb, subject, object, evidence, evidence.said_at)
 
     def _details(self, verb: Verb, subject: str, object: str | None, evidence: Evidence | None) -> Details:
         """Return an event's details. A statement takes its message's metadata, and a new version the old one's."""
@@ -300,7 +300,7 @@ class Ledger:
         evidence: Evidence | None,
         said_at: datetime,
         **place: Any,
-    ) -> None:
+    ) -> Event:
         branch = None if verb in ("connect", "forget") else self.branch
         event = Event(
             run=self.run,
@@ -328,6 +328,7 @@ class Ledger:
         ):
             # It was said before the merge and is read after it. Undoing the merge must take it along.
             Ledger(self.tx, branch.merged_by, GIT).on(branch).merge_facts([subject], branch.merged_at)
+        return event
 
     def merge_facts(self, ids: Iterable[str], until: datetime) -> None:
         """Make what the ledger's branch has said of these facts until a time count everywhere."""

@@ -30,6 +30,13 @@ _FAMILY = select(_VERSION.c.id).where(
 _LAST_SAID = select(func.max(events.c.said_at)).where(
     events.c.scope == bindparam("scope"), events.c.subject.in_(_FAMILY), events.c.undone_by.is_(None)
 )
+_BRANCH_OR_EXPIRY = select(
+    exists().where(
+        events.c.scope == bindparam("scope"),
+        events.c.subject.in_(_FAMILY),
+        events.c.branch.is_not(None) | events.c.branch_id.is_not(None) | events.c.expires_at.is_not(None),
+    )
+)
 _TAUGHT = (
     select(facts.c.id, facts.c.status, facts.c.superseded_by, evidence.c.message, facts.c.expires_at)
     .select_from(evidence)
@@ -76,6 +83,14 @@ def listed(tx: Tx) -> list[Event]:
 
 def about(tx: Tx, subjects: Collection[str]) -> list[Event]:
     return _where(tx, events.c.subject.in_(subjects))
+
+
+def live(tx: Tx, subject: str, verb: Verb, session: str | None = None) -> list[Event]:
+    """Return a fact's events of one verb that are not undone, from any session or from one."""
+    in_session = [] if session is None else [events.c.session == session]
+    return _where(
+        tx, events.c.subject == subject, events.c.verb == verb, events.c.undone_by.is_(None), *in_session
+    )
 
 
 def of_session(tx: Tx, session: str) -> list[Event]:
@@ -159,6 +174,10 @@ def stated_within(tx: Tx, spans: Collection[tuple[datetime, datetime]]) -> dict[
 def last_said_of_family(tx: Tx, fact: str) -> datetime | None:
     said_at: datetime | None = tx.fetch(_LAST_SAID, fact=fact)[0][0]
     return said_at
+
+
+def family_has_branch_or_expiry(tx: Tx, fact: str) -> bool:
+    return bool(tx.fetch(_BRANCH_OR_EXPIRY, fact=fact)[0][0])
 
 
 def between(tx: Tx, first: int, last: int) -> list[Event]:

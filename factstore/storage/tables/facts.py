@@ -48,6 +48,18 @@ _IN_SCOPE = select(*_COLUMNS).where(facts.c.scope == bindparam("scope"))
 _MEMBER = facts.alias("member")
 _BY_ID = _IN_SCOPE.where(facts.c.id == bindparam("id"))
 _BY_KEY = _IN_SCOPE.where(facts.c.key == bindparam("key"))
+_VERSIONS = _IN_SCOPE.with_only_columns(facts.c.id).where(
+    facts.c.family
+    == select(_MEMBER.c.family)
+    .where(_MEMBER.c.scope == bindparam("scope"), _MEMBER.c.id == bindparam("id"))
+    .scalar_subquery()
+)
+_SUPERSEDED_BY = _VERSIONS.where(facts.c.superseded_by == bindparam("id"))
+_RIVAL = _VERSIONS.where(
+    facts.c.id.not_in([bindparam("id"), bindparam("but")]),
+    facts.c.status != "undone",
+    facts.c.superseded_by.is_(None) | (facts.c.said_at >= bindparam("said_at")),
+).limit(1)
 _PATHS = _IN_SCOPE.with_only_columns(facts.c.path).where(facts.c.path.is_not(None)).distinct()
 _COUNT_UP_TO = select(
     *(
@@ -310,6 +322,16 @@ def _family_of(tx: Tx, id: str) -> Any:
 def family(tx: Tx, id: str) -> Results[Fact]:
     """Return every version of a fact, itself included."""
     return _where(tx, facts.c.family == _family_of(tx, id))
+
+
+def superseded_by(tx: Tx, id: str) -> list[str]:
+    """Return the ids of the facts that name this one as their successor, on the default branch."""
+    return [row.id for row in tx.fetch(_SUPERSEDED_BY, id=id)]
+
+
+def has_rival(tx: Tx, fact: Fact, but: Fact) -> bool:
+    """Whether another of its family, apart from `but`, is not superseded or was said no earlier."""
+    return bool(tx.fetch(_RIVAL, id=fact.id, but=but.id, said_at=fact.said_at))
 
 
 def families(tx: Tx) -> list[list[Fact]]:
