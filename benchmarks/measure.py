@@ -7,6 +7,7 @@ import resource
 import secrets
 import subprocess
 import sys
+import tempfile
 import time
 import zlib
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+
+CACHE = Path(os.environ.get("FACTSTORE_TEST_CACHE", Path(tempfile.gettempdir(), "factstore-test-cache")))
 
 
 def interleaved(contenders, rounds, clock=time.perf_counter):
@@ -85,6 +88,17 @@ def remember_all(store, facts, paths=None):
         ledger = Ledger(tx, runs.single(tx, "remember"))
         for text, section in facts:
             ledger.stating(Details(paths and next(paths))).state(text, section)
+
+
+def kept(name, build):
+    """Return a store to copy. `build` makes it at a path, once: delete it when the format changes."""
+    path = CACHE / "stores" / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            build(Path(folder, name))
+            Path(folder, name).rename(path)
+    return path
 
 
 @cache

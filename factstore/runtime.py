@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -63,6 +63,9 @@ class Runtime:
     vectors: VectorIndex
     author: str | None = None  # of direct writes: "agent" for a tool's, and None for the user's
     global_store: GlobalStore = field(default_factory=GlobalStore)
+    facts_like: dict[Hashable, list[int]] = field(
+        default_factory=dict
+    )  # searches that recall/shared.py keeps
 
     @property
     def clock(self) -> Clock:

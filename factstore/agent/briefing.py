@@ -91,7 +91,7 @@ class _FactParts:
     """Makes parts of facts. Each fact goes into the first part that is given it."""
 
     def __init__(self, runtime: Runtime, budget: int) -> None:
-        self._files, self._redact = runtime.project_files(), runtime.db.redact
+        self._runtime, self._files, self._redact = runtime, runtime.project_files(), runtime.db.redact
         self._budget, self._room = budget, budget * CHARACTERS_PER_TOKEN
         self._used: set[str] = set()
         self._failed_claims: set[str] = set()
@@ -131,7 +131,7 @@ class _FactParts:
         """Return the parts for the rules and for the relevant facts, without those that `tx` overrules."""
 
         def holds(fact: Fact) -> bool:
-            if is_overruled(tx, fact):
+            if is_overruled(self._runtime, tx, fact):
                 self._overruled.add(fact.id)
             return fact.id not in self._overruled
 

@@ -59,7 +59,7 @@ def _from_global(runtime: Runtime, audience: Audience, read: Callable[[Runtime, 
         lambda other: read(other, lambda tx: given.queries(tx, audience).knowing(known)), News()
     )
     with runtime.db.read() as tx:
-        kept = [fact for fact in relevant if not is_overruled(tx, fact)]
+        kept = [fact for fact in relevant if not is_overruled(runtime, tx, fact)]
     return News(kept[:_MOST_GLOBAL], gone[:_MOST_GLOBAL])
 
 

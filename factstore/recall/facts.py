@@ -201,7 +201,7 @@ def in_global_store(
     while True:
         found = search(limit)
         with runtime.db.read() as tx:
-            kept = [fact for fact in found if not shared.is_overruled(tx, fact)]
+            kept = [fact for fact in found if not shared.is_overruled(runtime, tx, fact)]
         dropped = len(found) - len(kept)
         if len(kept) >= paging.end or len(found) < limit:
             break

@@ -1,6 +1,7 @@
 """How two facts stand to each other, as far as their words can tell."""
 
 import re
+from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import Literal
 
@@ -130,6 +131,7 @@ def _qualifiers(text: str) -> set[str]:
     return set(_QUALIFIERS.split()).intersection(terms(text)) | set(_SIGNED.findall(text))
 
 
+@lru_cache(maxsize=1000)  # one text is compared with several, and global rules at each query
 def _gist(text: str) -> list[str]:
     return [root for root in roots(cue("negation").sub(" ", text)) if root not in _FILLER]
 

@@ -11,7 +11,7 @@ from factstore.jobs.run import RunContext
 from factstore.ledger.disputes import is_protected, is_stated_by_a_person
 from factstore.ledger.writer import Ledger
 from factstore.recall.facts import ON_ANY_BRANCH, Filter, rank
-from factstore.records import RULES, Event, Fact, in_words
+from factstore.records import Event, Fact, in_words
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.tables import branches, events, facts, judges, proposals
@@ -35,10 +35,8 @@ def _uncompared(tx: Tx) -> list[Event]:
     """Return the events in which a model first stated a fact, and that no judge has got to."""
     return [
         event
-        for event in events.between(tx, judges.compared_until(tx) + 1, events.last_id(tx))
-        if event.verb == "state" and event.evidence and event.author != RULES and not event.imported
-        if event.evidence.role != "tool"  # that a command works ends no other fact
-        if events.about(tx, [event.subject])[0].id == event.id
+        for event in events.first_stated_by_models(tx, after=judges.compared_until(tx))
+        if event.evidence and event.evidence.role != "tool"  # that a command works ends no other fact
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Row, bindparam, exists, func, or_, select
 
-from factstore.records import LISTED, Event, Evidence, Status, Verb
+from factstore.records import LISTED, RULES, Event, Evidence, Status, Verb
 from factstore.records.facts import status_at
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import events, evidence, facts, runs
@@ -182,6 +182,18 @@ def family_has_branch_or_expiry(tx: Tx, fact: str) -> bool:
 
 def between(tx: Tx, first: int, last: int) -> list[Event]:
     return _where(tx, events.c.id.between(first, last))
+
+
+def first_stated_by_models(tx: Tx, after: int) -> list[Event]:
+    """Return the events after that one in which a model of this store was the first to state a fact."""
+    other = events.alias()
+    earlier = exists().where(
+        other.c.scope == events.c.scope, other.c.subject == events.c.subject, other.c.id < events.c.id
+    )
+    by_a_model = (
+        evidence.c.message.is_not(None) & events.c.author.is_distinct_from(RULES) & ~events.c.imported
+    )
+    return _where(tx, events.c.id > after, events.c.verb == "state", by_a_model, ~earlier)
 
 
 def last_id(tx: Tx) -> int:
