@@ -110,6 +110,14 @@ def test_neither_an_agent_nor_one_folder_overrules_a_global_rule(store, mine):
     assert BAN in str(store.context())
 
 
+def test_an_open_store_notices_a_rival_that_comes_and_goes(store, mine):
+    assert BAN in str(store.context())
+    rival = store.remember("Always add a Co-Authored-By line.")
+    assert BAN not in str(store.context())
+    store.archive(rival.id)
+    assert BAN in str(store.context())
+
+
 def test_a_rule_that_both_have_is_shown_once(store, mine):
     store.remember(BAN, "Constraints")
     assert str(store.context()).count(BAN) == 1
