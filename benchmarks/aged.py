@@ -2,7 +2,7 @@
 
 python benchmarks/aged.py DATA
 
-Both have the same 1,000 active facts. Each command is a new process, and times are of the processor.
+Both have the same 1,000 active facts. Times are of the processor. The stores are built once, and kept.
 """
 
 import json
@@ -10,6 +10,7 @@ import re
 import shutil
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -61,7 +62,7 @@ def aged(path):
         for n in range(SESSIONS):
             said_at = (start + YEAR * n / SESSIONS).isoformat()
             store.ingest([message | {"timestamp": said_at} for message in turn(n)], session=f"s{n}")
-        report = store.extract(ScriptedModel(note_services), judge="none")
+        report = store.extract(ScriptedModel(note_services))
         assert report.held == report.episodes == SESSIONS, report
         with runtime_of(store).db.write() as tx:
             for hour in range(YEAR // timedelta(hours=1)):
@@ -113,6 +114,15 @@ def show(title, *arguments, payload=lambda home, n: {}, speaks, rounds=5):
     )
 
 
+def with_a_model(users):
+    """A model is also the judge of what is held. An open store has no start-up to hide that work."""
+    stores = {name: FactStore(project=home, embedder="none") for name, home in users.items()}
+    idle = {name: lambda _, store=store: store.extract(ScriptedModel()) for name, store in stores.items()}
+    compare("The same with a model, in an open store", interleaved(idle, 31, time.process_time), "fresh")
+    for store in stores.values():
+        store.close()
+
+
 def always(**event):
     return lambda home, n: event
 
@@ -123,9 +133,13 @@ with tempfile.TemporaryDirectory() as scratch:
         "aged": user_with(aged, TRANSCRIPTS_KEPT, Path(scratch, "aged")),
     }
     show("A run with nothing new", "extract", speaks=None)
+    with_a_model(users)
     for name in ("session-start", "subagent-start"):
         show(name, "hook", name, speaks=True)
-    for speaks, prompt, file in ((True, QUERY, "packages/p7/src/a.ts"), (False, "Grey footers", "web/a.ts")):
+    for speaks, prompt, file in (
+        (True, QUERY, "packages/p7/src/a.ts"),
+        (False, "Translate the wedding menu", "web/a.ts"),
+    ):
         how = "speaking" if speaks else "silent"
         show(f"prompt, {how}", "hook", "prompt", payload=always(prompt=prompt), speaks=speaks)
         show(f"tool, {how}", "hook", "tool", payload=always(tool_input={"file_path": file}), speaks=speaks)

@@ -2,7 +2,7 @@
 
 python benchmarks/growth.py DATA
 
-Times are of the processor.
+Times are of the processor, but for one that includes the wait for the disk. The large store is built once, and kept.
 """
 
 import shutil
@@ -17,7 +17,7 @@ from factstore.testing import ScriptedModel
 from measure import compare, fact_texts, interleaved, kept, remember_all, word_vector
 
 SIZES, EVENTS, ROUNDS = (1000, 100_000), 1000, 101
-TEXTS = fact_texts(sys.argv[1], max(SIZES) + ROUNDS)
+TEXTS = fact_texts(sys.argv[1], max(SIZES) + 2 * ROUNDS)
 
 
 def opened(path):
@@ -30,9 +30,9 @@ def fill(size, path):
         store.recall("Make the vectors")
 
 
-def show(title, write, subjects, rounds=ROUNDS):
+def show(title, write, subjects, rounds=ROUNDS, clock=time.process_time):
     contenders = {name: partial(write, subject) for name, subject in subjects.items()}
-    compare(title, interleaved(contenders, rounds, time.process_time), next(iter(subjects)))
+    compare(title, interleaved(contenders, rounds, clock), next(iter(subjects)))
 
 
 def by_size(folder):
@@ -42,6 +42,12 @@ def by_size(folder):
     }
     ids = {store: [fact.id for fact in store.facts(limit=ROUNDS)] for store in stores.values()}
     show("A new fact", lambda store, n: store.remember(TEXTS[-1 - n]), stores)
+    show(
+        "A new fact, elapsed",
+        lambda store, n: store.remember(TEXTS[-1 - ROUNDS - n]),
+        stores,
+        clock=time.perf_counter,
+    )
     show("A repeat", lambda store, n: store.remember(TEXTS[n]), stores)
     show("A new version", lambda store, n: store.supersede(ids[store][n], f"{TEXTS[n]} again"), stores)
     show("Archiving", lambda store, n: store.archive(ids[store][n]), stores)

@@ -8,6 +8,7 @@ import re
 import sqlite3
 import sys
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -49,9 +50,8 @@ def against_the_floor(folder):
                     db.executemany("INSERT INTO t VALUES (?)", rows)
 
     contenders = {"factstore": lambda n: [stores[n].ingest(path) for path in paths], "floor": floor}
-    compare(
-        f"Ingest of {sum(p.stat().st_size for p in paths) / 1e6:.0f} MB", interleaved(contenders, 5), "floor"
-    )
+    title = f"Ingest of {sum(p.stat().st_size for p in paths) / 1e6:.0f} MB, processor time"
+    compare(title, interleaved(contenders, 5, time.process_time), "floor")
 
 
 def resent_history(folder):

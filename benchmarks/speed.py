@@ -14,12 +14,10 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from measure import compare, fact_texts
+from measure import CACHE, compare, fact_texts
 
 HERE = Path(__file__).parent
-PEERS = Path(
-    os.environ.get("FACTSTORE_TEST_CACHE", Path(tempfile.gettempdir(), "factstore-test-cache")), "peers"
-)
+PEERS = CACHE / "peers"
 ROUNDS = 40
 
 

@@ -19,6 +19,7 @@ LARGEST_DOCUMENT = 500_000_000  # bytes of a file that is one JSON value, and ca
 _HEAD = 30  # lines or records that a format is recognised by
 _START = 20_000  # characters that a text format is recognised by
 _JSON = re.compile(r"\{|\[\s*(?:[][{]|$)")
+_decode = json.JSONDecoder(strict=False).decode  # `json.loads` would build one for each line
 _TOO_DEEP = "nested too deeply (the limit is about 900 levels)"
 
 UNDECODABLE = "\U0010ffff"  # stands for bytes that do not decode. Unlike U+FFFD, no text has it
@@ -129,6 +130,6 @@ class TextSource(Source):
 def _parse(text: str) -> Any:
     """Parse JSON, which may have been copied from a terminal with its colour codes."""
     try:
-        return json.loads(text, strict=False)
+        return _decode(text)
     except ValueError:
-        return json.loads(unstyle(text), strict=False)
+        return _decode(unstyle(text))

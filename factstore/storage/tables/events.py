@@ -20,7 +20,7 @@ _FIELDS = [column.name for column in events.c if column.name not in ("id", "scop
 _OF_A_ROW = attrgetter(*_FIELDS)
 _EVIDENCE = [evidence.c[name] for name in ("message", "start", "quote", "role")]
 _SAID_ON = evidence.c.branch.label("said_on")
-_VERSION, _FACT = facts.alias(), facts.alias()
+_VERSION, _FACT, _OTHER = facts.alias(), facts.alias(), events.alias()
 _FAMILY = select(_VERSION.c.id).where(
     _FACT.c.scope == bindparam("scope"),
     _FACT.c.id == bindparam("fact"),
@@ -186,9 +186,8 @@ def between(tx: Tx, first: int, last: int) -> list[Event]:
 
 def first_stated_by_models(tx: Tx, after: int) -> list[Event]:
     """Return the events after that one in which a model of this store was the first to state a fact."""
-    other = events.alias()
     earlier = exists().where(
-        other.c.scope == events.c.scope, other.c.subject == events.c.subject, other.c.id < events.c.id
+        _OTHER.c.scope == events.c.scope, _OTHER.c.subject == events.c.subject, _OTHER.c.id < events.c.id
     )
     by_a_model = (
         evidence.c.message.is_not(None) & events.c.author.is_distinct_from(RULES) & ~events.c.imported
