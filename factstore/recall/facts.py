@@ -26,6 +26,7 @@ _LONGEST_PHRASE = 4  # terms; a longer query is not looked for word for word
 _POOL = 100  # candidates to start with
 _CONFIDENCE_DIGITS = 3  # a smaller difference breaks no tie
 _BATCH = 500  # facts read at a time
+_FEW_MATCHES = 5000  # of a `where`, which are then ranked alone; with more, the candidates are sifted
 _SPARE = 2  # read beyond the limit at first, in case the filter drops some
 
 
@@ -96,13 +97,16 @@ def find(
     with scorer.read() as tx:
         when, test = times.asked(query.text, tx.clock(), lambda words: _time_of(tx, words)), wanted.test(tx)
         if wanted.where:
-            scorer.among = metadata_index.matching_facts(tx, wanted.where)
+            scorer.among = metadata_index.few_facts(tx, wanted.where, _FEW_MATCHES)
 
         def scores(pool: int) -> Scores:
             if when is None:
                 found = scorer.scores(tx, pool, strict=True)
             else:
                 found = _in_time(tx, scorer, pool * times.POOL_GROWTH, when)
+            if wanted.where and scorer.among is None:
+                kept = metadata_index.facts_among(tx, wanted.where, list(found.own))
+                found = Scores({n: found.own[n] for n in kept}, found.exact & kept, found.more)
             return favouring(tx, wanted.in_hand, found) if wanted.in_hand else found
 
         hits = counted = stale_lower(

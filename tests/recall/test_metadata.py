@@ -60,8 +60,10 @@ def test_a_range_compares_as_python_does(store):
     compares()
 
 
-@pytest.mark.parametrize("mode", ["words", "meaning"])
-def test_the_filter_applies_before_the_limit(store, db, mode):
+@pytest.mark.parametrize(("mode", "few"), [("words", 5), ("meaning", 5), ("both", 1)])
+def test_the_filter_applies_before_the_limit(store, db, mode, few, monkeypatch):
+    monkeypatch.setattr("factstore.recall.facts._FEW_MATCHES", few)
+    monkeypatch.setattr("factstore.recall.facts._POOL", 2)
     with FactStore(db, embedder=topics) as store:
         wanted = store.remember("One more invoice goes out with each of the quarter's bills", metadata=PRO)
         store.ingest([user("Where is that invoice that I asked you for?")], "first", metadata=PRO)

@@ -10,6 +10,8 @@ from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import facts, messages, metadata_index
 from factstore.text.metadata import Metadata, Selector, entries
 
+_PAGE = 500  # rows
+
 
 def add(tx: Tx, corpus: Corpus, variants: Mapping[int, Sequence[Metadata]]) -> None:
     """Index the metadata of the rows with these numbers."""
@@ -23,7 +25,7 @@ def add(tx: Tx, corpus: Corpus, variants: Mapping[int, Sequence[Metadata]]) -> N
         tx.insert_all(metadata_index, rows)
 
 
-def _numbers(scope: str | Column[str], corpus: Corpus, selector: Selector) -> Select[Any]:
+def _numbers(scope: object, corpus: Corpus, selector: Selector) -> Select[Any]:
     """Select the number of each row of which one variant has all that is wanted."""
     rows = [metadata_index.alias() for _ in selector.wanted]
     query = select(rows[0].c.number)
@@ -36,8 +38,16 @@ def _numbers(scope: str | Column[str], corpus: Corpus, selector: Selector) -> Se
     return query
 
 
-def matching_facts(tx: Tx, selector: Selector) -> set[int]:
-    return set(tx.connection.scalars(_numbers(tx.scope, "facts", selector)).all())
+def few_facts(tx: Tx, selector: Selector, most: int) -> set[int] | None:
+    """Return the numbers of the facts that match, or None if there may be more than `most`."""
+    found = tx.connection.scalars(_numbers(tx.scope, "facts", selector).limit(most)).all()
+    return set(found) if len(found) < most else None
+
+
+def facts_among(tx: Tx, selector: Selector, numbers: Sequence[int]) -> set[int]:
+    query = tx.select(facts, facts.c.number).where(_matches(facts.c.number, "facts", selector))
+    pages = (numbers[at : at + _PAGE] for at in range(0, len(numbers), _PAGE))
+    return {row.number for page in pages for row in tx.all(query.where(facts.c.number.in_(page)))}
 
 
 def fact_matches(tx: Tx, selector: Selector | None) -> list[Condition]:
@@ -55,8 +65,13 @@ def fact_is_not_for_others(tx: Tx, selector: Selector | None) -> list[Condition]
 
 
 def message_matches(selector: Selector) -> Condition:
-    query = _numbers(messages.c.scope, "messages", selector)
-    return query.where(query.selected_columns.number == messages.c.id).exists()
+    return _matches(messages.c.id, "messages", selector)
+
+
+def _matches(number: Column[int], corpus: Corpus, selector: Selector) -> Condition:
+    """The row matches. This looks it up by its number, and so suits a query for a few rows."""
+    query = _numbers(number.table.c.scope, corpus, selector)
+    return query.where(query.selected_columns.number == number).exists()
 
 
 def drop(tx: Tx, corpus: Corpus, numbers: Collection[int]) -> None:
