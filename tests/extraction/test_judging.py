@@ -227,6 +227,16 @@ def test_a_weak_yes_retires_a_fact_only_if_nothing_but_a_value_differs(store, se
 
 
 @pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize(("alike", "conflicts"), [("Yes", 1), ("No", 0)])
+def test_a_changed_value_that_the_judge_cannot_settle_goes_to_review(store, alike, conflicts):
+    store.remember("Always start the names of branches with 'w-'.")
+    said = "From now on, please start branch names with 'x-' as a prefix."
+    say(store, f"U: {said}", observe(said), opinion=judge("Hm.", REPEATS=alike))
+    assert [len(fact.conflicts) for fact in store.facts()] == [conflicts, conflicts]
+    assert len(store.review.list()) == conflicts
+
+
+@pytest.mark.only_on("sqlite")
 def test_the_judge_cannot_merge_rules_that_spell_out_different_names(store):
     store.remember("Put '@retry' on each network call")
     said = "Put '@timed' on each network call"

@@ -116,6 +116,8 @@ def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
     )
     answers = (judge.ask(question, item, retires=True) for question in on_replacing(new.content, old.content))
     replaces = "unsure" if repeats else next((each for each in answers if each != "supports"), "supports")
+    # "Start names with a_" ends "with b_", and "supports Polish" does not end "French". A person can tell.
+    in_doubt = replaces == "unsure" and not repeats and judge.finds_one_value_changed(item)
     with context.applying(judge.name, event.session) as applier:
         ledger = applier.ledger.on(branches.get(applier.ledger.tx, event.branch_id))
         added_now = "added" if event.run == context.run else None
@@ -128,7 +130,7 @@ def _settle(context: RunContext, judge: Judge, event: Event, old: Fact) -> None:
             for proposal in proposals.of_run(ledger.tx, event.run):
                 if proposal.fact == new.id:
                     proposals.change(ledger.tx, proposal.id, fact=old.id, reason="said again in other words")
-        elif replaces == "supports" and _would_end_a_persons_rule(ledger.tx, old, new):
+        elif in_doubt or (replaces == "supports" and _would_end_a_persons_rule(ledger.tx, old, new)):
             if old.id not in new.conflicts:
                 ledger.relate("conflict", new.id, old.id, event.evidence)
         elif replaces == "supports":

@@ -87,11 +87,11 @@ class Judge:
         place = (score - scale[0]) / (scale[1] - scale[0])
         if place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
             return "supports"
-        if place >= _SUPPORTS_FROM and question is REPLACES and self._differ_only_in_a_value(item):
+        if place >= _SUPPORTS_FROM and question is REPLACES and self.finds_one_value_changed(item):
             return "supports"
         return "refutes" if score < _CLEAR_NO and place < _SUPPORTS_FROM else "unsure"
 
-    def _differ_only_in_a_value(self, item: Item) -> bool:
+    def finds_one_value_changed(self, item: Item) -> bool:
         """A small model cannot see past two values to what they are for, so it is asked without them."""
         blanked = without_their_values(item.note, item.other)
         return blanked is not None and self.ask(REPEATS, Item("", *blanked)) == "supports"
