@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from rapidfuzz.distance import OSA
 from Stemmer import Stemmer
 
 from factstore.text.cues import FRAMING, OPPOSITES, cue, has, words
@@ -78,6 +77,8 @@ def _is_variant(a: str, b: str) -> bool:
     shorter = min(len(a), len(b))
     if a[0] != b[0] or shorter < _SHORTEST_PREFIX or not (a + b).isalpha():
         return False
+    from rapidfuzz.distance import OSA
+
     return a[:shorter] == b[:shorter] or (shorter >= _SHORTEST_TYPO and OSA.distance(a, b) == 1)
 
 

@@ -10,7 +10,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana
 _WORD = re.compile(
     r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0e7f]+(?:\+\+|#)?|[\u2600-\u27bf\U0001f300-\U0001faff]"
 )
-_RUNS = re.compile(f"([{_UNSPACED}]+)")
+_RUNS = f"([{_UNSPACED}]+)"  # this and `_SHORT_KOREAN` are slow to compile, and a hook seldom needs them
 _PARTS = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Arabic's vowel marks and its stretching stroke, and Hebrew's vowel points. Most writers leave them out.
@@ -22,9 +22,7 @@ _PLAIN = str.maketrans(
     {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
 # A Korean word of one syllable, with its particles. A longer word is found by its pairs of characters.
-_SHORT_KOREAN = re.compile(
-    "[\uac00-\ud7af](?:에서|에게|으로|부터|까지|처럼|보다|[은는이가을를에의도로와과만]){1,2}"
-)
+_SHORT_KOREAN = "[\uac00-\ud7af](?:에서|에게|으로|부터|까지|처럼|보다|[은는이가을를에의도로와과만]){1,2}"
 _LONGEST_WORD = 80  # longer runs are encoded data
 
 STOP_WORDS = frozenset(
@@ -39,10 +37,10 @@ STOP_WORDS = frozenset(
 def _expand(word: str) -> list[str]:
     """Return a word's terms: an identifier whole and in parts, and scripts without spaces as pairs of characters."""
     found: list[str] = []
-    for n, run in enumerate(_RUNS.split(word) if not word.isascii() else [word]):
+    for n, run in enumerate(re.split(_RUNS, word) if not word.isascii() else [word]):
         if n % 2:
             found += [a + b for a, b in pairwise(run)] or [run]
-            if _SHORT_KOREAN.fullmatch(run):
+            if re.fullmatch(_SHORT_KOREAN, run):
                 found.append(run[0])
         elif len(run) <= _LONGEST_WORD:
             is_plain = run.isascii()
