@@ -88,7 +88,7 @@ def main(given):
 
 given = options()
 statement_cache.share()
-logging.getLogger("factstore").addHandler(logging.NullHandler())  # a worker logs each bad reply
+logging.getLogger().addHandler(logging.NullHandler())  # the worker and the driver log the faults
 gc.freeze()  # or a forked process would copy all that is imported, only to look for garbage in it
 gc.set_threshold(20_000)
 with tempfile.TemporaryDirectory(dir=_IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None) as folder:

@@ -84,7 +84,7 @@ def _suffer(fault, rehearsal, share, tell):
         if matches(name) and next(numbers) == chosen:
             fault.strike()
 
-    warnings.filterwarnings("ignore", "Memory could not follow")
+    warnings.filterwarnings("ignore", "Memory .* follow git")
     logging.getLogger("factstore").addFilter(
         lambda record: record.exc_info and logged.append(record.exc_info[1])
     )
