@@ -9,7 +9,7 @@ from factstore.apply import branching
 from factstore.apply.folders import Statement
 from factstore.errors import BadInputError
 from factstore.ledger import views
-from factstore.ledger.writer import Details, Ledger
+from factstore.ledger.writer import LONGEST_FACT, Details, Ledger
 from factstore.project import paths
 from factstore.project.git import worktree_name
 from factstore.project.locations import PathLike
@@ -127,6 +127,8 @@ def move(runtime: Runtime, id: str, section: str | None, path: PathLike | None) 
 
 
 def connect(runtime: Runtime, source: str, target: str, relation: str, description: str) -> Edge:
+    if len(one_line(description or "")) > LONGEST_FACT:
+        raise BadInputError(f"An edge's description has at most {LONGEST_FACT:,} characters. Shorten it.")
     with _ledger(runtime, "connect") as ledger:
         here = ledger.on(branches.get(ledger.tx, runtime.db.branch))  # where its facts must be active
         source, target = (fact_id(runtime, ledger.tx, end) for end in (source, target))

@@ -50,7 +50,8 @@ def note(store):
 
 def relation(store):
     a, b = store.remember("One thing").id, store.remember("Another").id
-    assert store.connect(a, b, "a" * 80, "x" * 10**6).description == "x" * 10_000
+    assert store.connect(a, b, "a" * 80, "x" * 10_000).description == "x" * 10_000
+    refused("10,000", store.connect, a, b, "a", "x" * 10**6)
     refused("short relation", store.connect, a, b, "a" * 81)
 
 
