@@ -9,6 +9,7 @@ from factstore.text.ids import as_id
 Record = dict[str, Any]
 
 _FACT_TYPES = ("fact", "applicable_fact")
+_LISTED_CONDITIONS = ("platforms", "workspaces", "revisions", "components")
 
 
 def fact_times(records: Iterable[Record]) -> dict[str, str]:
@@ -39,6 +40,15 @@ def _event(record: Record, verb: str, subject: str, at: str, **more: Any) -> Rec
     }
 
 
+def _conditions(record: Record) -> str:
+    """Return the words to put after a fact that does not always apply, which would be wrong without them."""
+    applicability = record.get("applicability") or {}
+    given = applicability.get("constraints", applicability)
+    parts = [f"{key}: {', '.join(given[key])}" for key in _LISTED_CONDITIONS if given.get(key)]
+    parts += [f"{end} {when}" for end in ("from", "until") if (when := given.get(f"valid_{end}"))]
+    return f" (applies only: {'; '.join(parts)})" if parts else ""
+
+
 def _fact(record: Record) -> Iterator[Record]:
     id, created = record["id"], record["created_at"]
     usage = record.get("operational") or record
@@ -47,7 +57,7 @@ def _fact(record: Record) -> Iterator[Record]:
         "type": "fact",
         "id": as_id(id),
         "section": record["section"],
-        "content": record["content"],
+        "content": record["content"] + _conditions(record),
         "created_at": created,
     }
     yield _event(record, "state", id, created)

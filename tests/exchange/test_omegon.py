@@ -54,6 +54,14 @@ def test_the_lines_of_the_current_exporter(store, tmp_path):
     assert contents(map(store.get, (kept.source, kept.target))) == ["Use uv", "Use apt"]
 
 
+def test_a_fact_keeps_the_conditions_under_which_it_applies(store, tmp_path):
+    given = {"platforms": ["linux", "freebsd"], "components": [], "valid_until": "2030-01-01T00:00:00Z"}
+    imported(store, tmp_path, fact("apt", _type="applicable_fact", applicability={"constraints": given}))
+    assert contents(store.facts()) == [
+        "Use apt (applies only: platforms: linux, freebsd; until 2030-01-01T00:00:00Z)"
+    ]
+
+
 @pytest.mark.parametrize("record", [edge("1", source_id="uv"), {"_type": "fact", "id": "x"}, [1], 7])
 def test_a_broken_record_is_named_by_its_line(store, tmp_path, record):
     with pytest.raises(FactStoreError, match="line 2"):
