@@ -11,7 +11,7 @@ capped = pytest.importorskip("capped", reason="needs POSIX resource limits")
 
 
 def test_every_limit_in_the_docs_has_a_trial():
-    table = (Path(__file__).parents[2] / "docs/limits.md").read_text("utf-8")
+    table = (Path(__file__).parents[2] / "docs/limits.md").read_text("utf-8").partition("\n## ")[0]
     assert re.findall(r"^\| (.+?) \|", table, re.MULTILINE)[1:] == list(capped.LIMITS)
 
 
