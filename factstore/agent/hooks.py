@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from factstore.agent import detached, reminders
-from factstore.agent.briefing import context, for_subagent
+from factstore.agent.briefing.context import context, for_subagent
 from factstore.agent.events import Event
 from factstore.agent.handoff import handoff
 from factstore.agent.reminders import News
@@ -107,10 +107,11 @@ def stop(runtime: Runtime, event: Event, emit: Emit) -> None:
 def extract(runtime: Runtime, event: Event, emit: Emit) -> None:
     """Run as the detached process. Go round again for what hooks stored meanwhile, and then end."""
     from factstore.extraction import run
+    from factstore.extraction.options import ExtractOptions
 
     runtime = runtime.for_one_run({"timeout": runtime.settings.timeout or _LONGEST_EXTRACTION})
     for _ in range(3):
-        run.extract(runtime, run.ExtractOptions.of(runtime.settings))
+        run.extract(runtime, ExtractOptions.of(runtime.settings))
         with runtime.db.write() as tx:
             if (last := messages.last_id(tx)) == bookmarks.get(tx).reported:
                 bookmarks.change(tx, hook_message=last, hook_started_at=tx.clock() - _STARTING)
@@ -179,8 +180,9 @@ def _catch_up(runtime: Runtime, event: Event) -> None:
         unread = work.uncovered(tx, "window")
     if 0 < len(unread) <= _FEW_SESSIONS:
         from factstore.extraction import run
+        from factstore.extraction.options import ExtractOptions
 
-        run.extract(runtime, run.ExtractOptions.of(runtime.settings, "none", "none", "none"))
+        run.extract(runtime, ExtractOptions.of(runtime.settings, "none", "none", "none"))
 
 
 def _stuck_notice(runtime: Runtime) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from factstore.agent.briefing import durable
+from factstore.agent.briefing.durable import durable
 from factstore.project import instruction_block
 from factstore.project.edits import Edit
 from factstore.runtime import Runtime

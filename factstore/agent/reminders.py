@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from factstore.agent.briefing import fact_line
+from factstore.agent.briefing.parts import fact_line
 from factstore.agent.prompt_match import PromptMatch
 from factstore.agent.tool_match import ToolCall
 from factstore.recall.shared import is_overruled

@@ -81,6 +81,7 @@ def extract(call: Call, project: tuple[str, ...], all_projects: bool, quiet: boo
     The limits hold for all the projects of a run together.
     """
     from factstore.extraction import run
+    from factstore.extraction.options import ExtractOptions
     from factstore.jobs.shared_run import SharedRun
 
     paths, sessions, dry_run = arguments["paths"], arguments.pop("session") or None, arguments["dry_run"]
@@ -102,7 +103,7 @@ def extract(call: Call, project: tuple[str, ...], all_projects: bool, quiet: boo
             limits
         )
         with _progress_bar(shown=sys.stderr.isatty() and not quiet) as progress:
-            options = run.ExtractOptions.of(runtime.settings, progress=progress, **arguments)
+            options = ExtractOptions.of(runtime.settings, progress=progress, **arguments)
             report = run.extract(runtime, options, cancel)
         if report.model == "none" and report.pending:
             without_model.append(config.for_one_run(runtime.settings, {"model": arguments["model"] or None}))

@@ -62,7 +62,7 @@ def _named(store: FactStore, paths: tuple[Path, ...], arguments: dict[str, Any])
 
 
 def _discovered(store: FactStore) -> Ingested:
-    from factstore.extraction.run import why_not_discover
+    from factstore.extraction.reading_in import why_not_discover
     from factstore.ingest.discovering import Survey, read_project
     from factstore.ingest.intake import Intake
 

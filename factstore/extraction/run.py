@@ -1,105 +1,48 @@
 """One extraction: read transcripts in, do each kind of pending job, and report."""
 
 import logging
-import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from math import inf
-from pathlib import Path
-from typing import Any, Self
 
-from factstore.agents import AGENTS
 from factstore.apply import branching
 from factstore.clock import EARLIEST
-from factstore.config import Settings
-from factstore.errors import BadInputError, NotFoundError
 from factstore.extraction.applying_rules import learn_by_rules
 from factstore.extraction.dry_run import Listener, about_the_judge, as_estimate
 from factstore.extraction.episodes import narrate, narrate_by_template
 from factstore.extraction.judging.judge import Judge
 from factstore.extraction.judging.stage import choose_judge, goes_first, judging_waits, take_turn
+from factstore.extraction.options import ExtractOptions, Progress
 from factstore.extraction.promotion import promote, promotion_waits
 from factstore.extraction.pruning import prune_to_ceilings, pruning_waits
+from factstore.extraction.reading_in import choose_sessions, read_in
 from factstore.extraction.windows import learn
-from factstore.ingest.discovering import read_project
-from factstore.ingest.intake import Intake
 from factstore.ingest.retention import expire
 from factstore.jobs import pace
 from factstore.jobs.run import RunContext
-from factstore.jobs.shared_run import SharedRun
 from factstore.models.base import Stopped
-from factstore.models.specs import Spec, is_named, listed
-from factstore.project.locations import PathLike
+from factstore.models.specs import is_named
 from factstore.records import Planned, Report
 from factstore.runtime import Runtime
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import scratch
-from factstore.storage.tables import bookmarks, messages, sessions, work
-from factstore.text.normalise import counted, session_name, shorten
-from factstore.text.times import parse_since
-from factstore.transcripts import message_list
+from factstore.storage.tables import bookmarks, messages, work
+from factstore.text.normalise import counted
 from factstore.vectors.index import VectorIndex
-
-Progress = Callable[[int, int], object]  # messages read by the model, and all that were pending
 
 _WINDOWS_A_TURN = 2
 _FEW_SESSIONS, _FEW_MESSAGES = 4, 200  # the most of a backlog that is read oldest first
-
-
-@dataclass(frozen=True, slots=True)
-class ExtractOptions:
-    """What an extraction was asked to do."""
-
-    models: Sequence[Spec]
-    episode_models: Sequence[Spec]
-    judges: Sequence[Spec] = ()  # none given: the model itself
-    paths: Sequence[Path] = ()
-    sessions: Sequence[str] | None = None  # none given: those of `paths`, or else all
-    discover: bool = False
-    since: datetime | None = None
-    retry: bool = False
-    dry_run: bool = False
-    progress: Progress | None = None
-    turn: Sequence[str] = ()  # a worker's: only these sessions, and a few windows of each
-    shared: SharedRun | None = None  # with the other projects of the run
-
-    @classmethod
-    def of(
-        cls,
-        settings: Settings,
-        model: object = None,
-        episode_model: object = None,
-        judge: object = None,
-        *,
-        paths: PathLike | Iterable[PathLike] = (),
-        session: str | Iterable[str] | None = None,
-        since: str | date | None = None,
-        **others: Any,
-    ) -> Self:
-        """Read the arguments of `FactStore.extract`. Take the models from the settings, where none are given."""
-        if len(judges := listed(judge or settings.judge)) > 1:
-            raise BadInputError("A judge has no fallback: what it cannot be asked waits for it. Name one.")
-        named = [session] if isinstance(session, str) else session
-        return cls(
-            listed(model or settings.model),
-            listed(episode_model or settings.episode_model),
-            judges,
-            [Path(p).expanduser() for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)],
-            None if named is None else list(map(session_name, named)),
-            since=parse_since(since) if since else None,
-            **others,
-        )
 
 
 def extract(runtime: Runtime, options: ExtractOptions, cancel: threading.Event | None = None) -> Report:
     if options.dry_run:
         return _dry_run(runtime, options, cancel)
     context = RunContext(runtime, cancel, shared=options.shared)
-    _choose_sessions(context, options, _read_in(context, options))
+    choose_sessions(context, options, read_in(context, options))
     branching.follow_for_pending_messages(runtime)
     return _process_pending(context, options)
 
@@ -111,7 +54,7 @@ def _dry_run(runtime: Runtime, options: ExtractOptions, cancel: threading.Event 
     with scratch.scratch_copy(runtime.db, _sessions_in_play(runtime, options, cancel)) as copy:
         context = RunContext(runtime, cancel, copy, options.shared)
         context.wrap_model = lambda model: Listener(model, planned)
-        _choose_sessions(context, options, _read_in(context, options))
+        choose_sessions(context, options, read_in(context, options))
         pending = context.report().pending
         report = _process_pending(context, replace(options, judges=["none"]))
         if planned and any(map(is_named, options.judges)):
@@ -132,55 +75,9 @@ def _sessions_in_play(runtime: Runtime, options: ExtractOptions, cancel: threadi
         if not (options.paths or options.discover) or not messages.last_id(tx):
             return pending
     with scratch.scratch_copy(runtime.db, ()) as empty:
-        _read_in(RunContext(runtime, cancel, empty), options)
+        read_in(RunContext(runtime, cancel, empty), options)
         with runtime.db.read() as tx, empty.read() as incoming:
             return pending | scratch.sessions_related_to(tx, incoming)
-
-
-def why_not_discover(runtime: Runtime) -> str | None:
-    """Keep the developer's coding sessions out of the memory of an app's user."""
-    if runtime.settings.personal:
-        return "This store is about people"
-    if runtime.db.scope == "default":
-        return None
-    with runtime.db.read() as tx:
-        agents = sessions.agents(tx)
-    # A store of people may have no record of being one, so go by what the scope holds.
-    if message_list.AGENT in agents and agents.isdisjoint(AGENTS):
-        return f"The scope {runtime.db.scope!r} holds an app's conversations"
-    return None
-
-
-def _read_in(context: RunContext, options: ExtractOptions) -> set[str]:
-    """Ingest the transcripts, and return the sessions that they hold."""
-    reason = why_not_discover(context.runtime) if options.discover else None
-    intake = Intake(context.db, options.since, context.meter.cancel)
-    if options.paths:
-        intake.read_paths(options.paths)
-    if reason:
-        context.notes.append(f"{reason}, so no coding agent's sessions were looked for.")
-    elif options.discover:
-        read_project(intake, context.runtime.project, context.runtime.environment, context.shared.survey)
-    context.errors += intake.errors
-    context.notes += intake.notes
-    if intake.unknown:
-        kinds = ", ".join(
-            f"{shorten(kind, 40) or 'untyped'} ({n})" for kind, n in intake.unknown.most_common(5)
-        )
-        context.notes.append(f"Passed over records of unknown types: {kinds}.")
-    return intake.in_files
-
-
-def _choose_sessions(context: RunContext, options: ExtractOptions, in_files: set[str]) -> None:
-    """Keep the run to the sessions that were named, by their ids or by their files."""
-    if options.sessions is not None:
-        with context.runtime.db.read() as tx:
-            for session in options.sessions:
-                if session not in in_files and not sessions.exists(tx, session):
-                    raise NotFoundError(f"There is no session {session!r}. `sessions` lists them.")
-        context.sessions = set(options.sessions)
-    elif options.paths and not options.discover:
-        context.sessions = in_files
 
 
 def _process_pending(context: RunContext, options: ExtractOptions) -> Report:

@@ -9,7 +9,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from factstore.extraction.run import ExtractOptions, extract
+from factstore.extraction.options import ExtractOptions
+from factstore.extraction.run import extract
 from factstore.runtime import Runtime
 from factstore.storage.tables import scopes
 from factstore.storage.tables.work import ENOUGH

@@ -4,7 +4,8 @@ import inspect
 from typing import Any
 
 from factstore.errors import needs_extra
-from factstore.integrations.tools import READERS, RETIRERS, Tools, failing_as, unknown_arguments
+from factstore.integrations.tool_errors import failing_as, unknown_arguments
+from factstore.integrations.tools import READERS, RETIRERS, Tools
 
 with needs_extra("mcp"):
     from mcp.server import MCPServer

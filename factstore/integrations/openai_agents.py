@@ -8,7 +8,8 @@ from typing import Any
 
 from factstore.errors import needs_extra
 from factstore.ingest.reading import read_list, take_back
-from factstore.integrations.tools import Tools, unknown_arguments
+from factstore.integrations.tool_errors import unknown_arguments
+from factstore.integrations.tools import Tools
 from factstore.storage.tables import items as stored
 from factstore.store import FactStore, runtime_of
 from factstore.text.ids import new_id

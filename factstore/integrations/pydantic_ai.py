@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from factstore.errors import needs_extra
-from factstore.integrations.tools import Tools, failing_as, unknown_arguments
+from factstore.integrations.tool_errors import failing_as, unknown_arguments
+from factstore.integrations.tools import Tools
 from factstore.store import FactStore
 from factstore.text import wrapper
 from factstore.transcripts.entry import text_of

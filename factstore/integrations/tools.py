@@ -1,8 +1,7 @@
 """factstore as an agent's tools: plain typed functions, for the MCP server and the frameworks."""
 
 import functools
-import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -63,32 +62,6 @@ def _why_global(runtime: Runtime, id: str) -> Why | None:
         return None
 
     return runtime.from_global(read, None)
-
-
-def failing_as(exception: Callable[[str], Exception], function: Callable[..., str]) -> Callable[..., str]:
-    """Raise our errors as `exception`, since a framework shows the model only its own kind."""
-
-    @functools.wraps(function)
-    def call(**arguments: Any) -> str:
-        try:
-            return function(**arguments)
-        except FactStoreError as error:
-            raise exception(str(error)) from error
-
-    return call
-
-
-def unknown_arguments(tool: str, known: Collection[str], given: object) -> str | None:
-    """Say which arguments, in a dict or in JSON, the tool does not have. Frameworks drop them, or name no others."""
-    try:
-        arguments = json.loads(given) if isinstance(given, str | bytes) else given
-    except ValueError:
-        return None  # the framework reports broken JSON
-    unknown = [name for name in arguments if name not in known] if isinstance(arguments, Mapping) else []
-    if not unknown:
-        return None
-    wrong, right = shorten(", ".join(map(repr, unknown)), 200), ", ".join(known) or "none"
-    return f"`{tool}` has no argument {wrong}, so nothing was done. Its arguments: {right}."
 
 
 class Tools:

@@ -92,7 +92,8 @@ class Learning(HasRuntime):
             BadInputError: A model, a date or a setting is not valid, or none of `paths` can be read.
             NotFoundError: There is no such session.
         """
-        from factstore.extraction.run import ExtractOptions, extract
+        from factstore.extraction.options import ExtractOptions
+        from factstore.extraction.run import extract
 
         options = ExtractOptions.of(
             self._runtime.settings,
@@ -128,7 +129,7 @@ class Learning(HasRuntime):
         Raises:
             BadInputError: The model is not valid.
         """
-        from factstore.extraction.run import ExtractOptions
+        from factstore.extraction.options import ExtractOptions
         from factstore.extraction.worker import Worker
 
         return Worker(self._runtime, ExtractOptions.of(self._runtime.settings, model), float(idle))

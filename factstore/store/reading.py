@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from factstore.agent import briefing
+from factstore.agent.briefing.context import context
 from factstore.ledger import reading
 from factstore.project.locations import PathLike
 from factstore.project.paths import in_hand
@@ -321,9 +321,7 @@ class Reading(HasRuntime):
             A briefing, whose `str()` goes into the prompt. It is empty if there is nothing to say.
             In a project's default scope it has facts of your global store too.
         """
-        return briefing.context(
-            self._runtime, query or "", budget, exclude_session, path, include_scope, where
-        )
+        return context(self._runtime, query or "", budget, exclude_session, path, include_scope, where)
 
     def handoff(self) -> Handoff:
         """Sum up where work left off in this worktree, from the messages, the notes and git.
