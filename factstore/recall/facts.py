@@ -224,8 +224,9 @@ def recall(
     *,
     connected: bool,
     include_global: bool,
+    other_branches: bool = True,
 ) -> Results[Fact]:
-    if "active" in wanted.statuses:
+    if other_branches and "active" in wanted.statuses:
         wanted = replace(wanted, statuses=[*wanted.statuses, "unmerged"])
     from_the_start = Paging(paging.end, total=paging.total)
     found = find(runtime, text, from_the_start, wanted, mode)

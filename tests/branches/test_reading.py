@@ -20,6 +20,12 @@ def test_briefings_leave_out_another_branch_and_mark_a_deleted_one(main, spike):
     assert f"user (on branch spike, not merged): {CESIUM}" in str(main.store.context("Cesium"))
 
 
+def test_ask_answers_from_no_fact_of_another_branch(main, spike):
+    for worktree, holds in ((main, LEAFLET), (spike, CESIUM)):
+        cited = worktree.store.ask("Leaflet or Cesium for maps?", "none").citations
+        assert [source.text for source in cited if source.kind == "fact"] == [holds]
+
+
 def test_the_handoff_leaves_out_the_work_of_another_branch_in_the_same_folder(main):
     main.say(VITE)
     main.git("checkout", "-b", "spike")

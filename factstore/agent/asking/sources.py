@@ -37,6 +37,7 @@ def search(runtime: Runtime, text: str, room: int) -> list[Source]:
         "both",
         connected=False,
         include_global=runtime.sees_global,
+        other_branches=False,
     )
     facts = (_of_fact(runtime, fact) for fact in found)
     said = map(_of_passage, passages.find(runtime, Query.of(text), room))
