@@ -5,7 +5,6 @@ python benchmarks/branches.py DATA
 Each branch has a commit, ten facts of its own and two replacements. Times are of the processor.
 """
 
-import json
 import os
 import shutil
 import subprocess
@@ -17,9 +16,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from factstore import FactStore
-from measure import children_time, compare, fact_texts, interleaved, python, remember_all, rows
+from hook_cases import Comparison
+from measure import compare, fact_texts, interleaved, remember_all, rows
 
-QUERY = "How does the memory extension fall back to keyword search?"
 BRANCHES = [f"spike/{n}" for n in range(50)]
 
 
@@ -61,29 +60,8 @@ with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
     sides = make_projects(Path(home))
     prompts = [row["text"] for row in rows("prompts.jsonl")][::50]
 
-    def show(title, *arguments, payload=lambda n: {}, speaks=None, rounds=7, before=lambda: None):
-        def on(side):
-            def run(n):
-                before()
-                event = json.dumps({"session_id": f"{title} {side} {n}", **payload(n)})
-                said = python("-m", "factstore", *arguments, home=home, cwd=sides[side], input=event)
-                assert speaks in (None, bool(said)), (title, said)
-
-            return run
-
-        compare(title, interleaved({side: on(side) for side in sides}, rounds, children_time), "none")
-
-    def tool(**arguments):
-        return lambda _: {"tool_input": arguments}
-
-    show("context", "context", QUERY, speaks=True)
-    for name in ("session-start", "subagent-start"):
-        show(name, "hook", name, speaks=True)
-    show("stop", "hook", "stop", speaks=False)
-    show("tool, speaking", "hook", "tool", payload=tool(file_path="packages/p7/src/index.ts"), speaks=True)
-    show("prompt, speaking", "hook", "prompt", payload=lambda _: {"prompt": QUERY}, speaks=True)
-    show("tool, silent", "hook", "tool", payload=tool(command="yarn build ."), speaks=False, rounds=31)
-    show("prompt, real", "hook", "prompt", payload=lambda n: {"prompt": prompts[n]}, rounds=len(prompts))
+    comparison = Comparison({side: {"home": home, "cwd": at} for side, at in sides.items()}, rounds=7)
+    comparison.show_all(prompts)
 
     stores = {side: stack.enter_context(FactStore(project=at, embedder="none")) for side, at in sides.items()}
     calls = {side: lambda n, store=store: store.context(prompts[n]) for side, store in stores.items()}
@@ -94,4 +72,4 @@ with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
         git(sides["on main"], "add", "clock")
         git(sides["on main"], "commit", "-m", "Main moves")
 
-    show("stop, just after a commit on main", "hook", "stop", before=commit_on_main)
+    comparison.show("stop, just after a commit on main", "hook", "stop", before=commit_on_main)

@@ -5,7 +5,6 @@ python benchmarks/global_memory.py DATA
 Both stores are made of the same real facts, so most queries match in both. Times are of the processor.
 """
 
-import json
 import os
 import sys
 import tempfile
@@ -13,9 +12,9 @@ import time
 from itertools import cycle, islice
 
 from factstore import FactStore
-from measure import children_time, compare, fact_texts, interleaved, python, remember_all, rows
+from hook_cases import Comparison
+from measure import compare, fact_texts, interleaved, remember_all, rows
 
-QUERY = "How does the memory extension fall back to keyword search?"
 SIDES = ("without", "with")
 
 
@@ -32,30 +31,8 @@ with tempfile.TemporaryDirectory() as folder:
         remember_all(store, facts[9000:], paths=(f"packages/p{n // 4}/src" for n in range(1000)))
         remember_all(shared, zip(fact_texts(sys.argv[1], 1000), (r["section"] for r in real), strict=False))
 
-    def show(title, *arguments, payload=lambda n: {}, speaks=None, rounds=9):
-        def on(side):
-            def run(n):
-                event = json.dumps({"session_id": f"{title} {side} {n}", **payload(n)})
-                said = python(
-                    "-m", "factstore", *arguments, home=folder, input=event, XDG_DATA_HOME=f"{folder}/{side}"
-                )
-                assert speaks in (None, bool(said)), (title, said)
-
-            return run
-
-        compare(title, interleaved({side: on(side) for side in SIDES}, rounds, children_time), "without")
-
-    def tool(**arguments):
-        return lambda _: {"tool_input": arguments}
-
-    show("context", "context", QUERY, speaks=True)
-    for name in ("session-start", "subagent-start"):
-        show(name, "hook", name, speaks=True)
-    show("stop", "hook", "stop", speaks=False)
-    show("tool, speaking", "hook", "tool", payload=tool(file_path="packages/p7/src/index.ts"), speaks=True)
-    show("prompt, speaking", "hook", "prompt", payload=lambda _: {"prompt": QUERY}, speaks=True)
-    show("tool, silent", "hook", "tool", payload=tool(command="yarn build ."), speaks=False, rounds=31)
-    show("prompt, real", "hook", "prompt", payload=lambda n: {"prompt": prompts[n]}, rounds=len(prompts))
+    sides = {side: {"home": folder, "XDG_DATA_HOME": f"{folder}/{side}"} for side in SIDES}
+    Comparison(sides, rounds=9).show_all(prompts)
 
     with (
         FactStore(project=folder, embedder="none", read_global=False) as alone,

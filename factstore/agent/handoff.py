@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from factstore.project import git
+from factstore.project.paths import innermost
 from factstore.project.root import Project
 from factstore.recall.other_branches import OtherBranches
 from factstore.records import Failure, FileChange, Handoff, Message, Note, with_marks
@@ -93,11 +94,11 @@ def _own_folders(project: Project | None, folders: list[str]) -> list[str] | Non
     """Choose the folders whose sessions are this worktree's, or None for all."""
     if project is None or not project.git:
         return None
-    innermost_first = sorted(project.worktrees(), key=lambda root: -len(root.parts))
+    worktrees = project.worktrees()
     own, above, unknown = [], [], []
     for folder in folders:
         path = Path(os.path.realpath(folder))
-        worktree = next((root for root in innermost_first if path.is_relative_to(root)), None)
+        worktree = innermost(worktrees, path)
         if worktree == project.root and os.path.isdir(path):
             own.append(folder)
         elif worktree is None and project.root.is_relative_to(path):

@@ -14,7 +14,7 @@ from factstore.cli.common import (
     refuse_unknown_scope,
     say,
 )
-from factstore.cli.extract import MODEL_HELP
+from factstore.cli.extract import model_option
 from factstore.cli.paging import Page, paged
 from factstore.storage.database import exists
 from factstore.store import runtime_of
@@ -152,7 +152,7 @@ def unarchive(call: Call, id: str | tuple[str, ...]) -> None:
     type=click.IntRange(0),
     help="The most facts a section may keep. Default: [ceilings] in the config file.",
 )
-@click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
+@model_option
 def prune(call: Call, **arguments: Any) -> None:
     """Archive the least useful facts of sections that have too many. With no model, only suggest them."""
     call.show(report := call.open(write=True).prune(**arguments))

@@ -21,9 +21,12 @@ from factstore.storage.backends.base import hurry_all
 from factstore.store import runtime_of
 from factstore.text.escaping import printable
 
-MODEL_HELP = (
-    "auto (the default), none, ollama:NAME, openai:NAME, anthropic:NAME, claude-cli:NAME, command:ARGV and more. "
-    "Repeat it for a fallback."
+model_option = click.option(
+    "--model",
+    multiple=True,
+    metavar="SPEC",
+    help="auto (the default), none, ollama:NAME, openai:NAME, anthropic:NAME, claude-cli:NAME, command:ARGV and more. "
+    "Repeat it for a fallback.",
 )
 POSITIVE = click.FloatRange(0, min_open=True)
 
@@ -46,7 +49,7 @@ POSITIVE = click.FloatRange(0, min_open=True)
     help="Skip what was said before DATE, such as 2026-03-01 or 30d. "
     "Later runs without a PATH remember this limit; `--since all` lifts it.",
 )
-@click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
+@model_option
 @click.option(
     "--episode-model", multiple=True, metavar="SPEC", help="The model for episodes. Default: --model."
 )

@@ -73,4 +73,4 @@ def _discovered(store: FactStore) -> Ingested:
     runtime.vectors.catch_up(runtime.db, "messages")
     for note in intake.notes:
         say(note)
-    return Ingested(intake.messages, list(intake.sessions), intake.errors, dict(intake.unknown))
+    return intake.result()

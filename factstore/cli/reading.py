@@ -6,7 +6,7 @@ import click
 
 from factstore.cli.chosen_projects import ChosenProjects, all_projects
 from factstore.cli.common import PARTLY_DONE, Call, command, refuse_unknown_scope, say
-from factstore.cli.extract import MODEL_HELP
+from factstore.cli.extract import model_option
 from factstore.cli.facts import section, status
 from factstore.cli.metadata import where
 from factstore.cli.projects import find
@@ -131,7 +131,7 @@ def context(call: Call, **arguments: Any) -> None:
 
 @command('ask "why did we drop Redis?"', 'ask "who owns billing?" --model ollama:qwen3:8b')
 @click.argument("question")
-@click.option("--model", multiple=True, metavar="SPEC", help=MODEL_HELP)
+@model_option
 @click.option(
     "--budget", type=int, default=2500, show_default=True, help="Tokens of facts and messages in a request."
 )

@@ -8,7 +8,8 @@ from factstore.errors import BadInputError
 from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine, given_path
 from factstore.ledger.merging import Merge
 from factstore.ledger.stamps import said_by_then
-from factstore.records import BLANK, FROM_FILE, TEMPLATE, Episode, Event, Evidence, Imported
+from factstore.records import BLANK, TEMPLATE, Episode, Event, Evidence, Imported
+from factstore.records.facts import is_from_a_file
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, outcomes, runs, sessions
 from factstore.text.metadata import redacted
@@ -75,9 +76,7 @@ def merge_lines(tx: Tx, lines: Sequence[Line]) -> Imported:
         elif isinstance(line, UndoneLine):
             merge.take_back(line.id)
     # A Markdown file's events have no ids to know them by, so count each file only once for a fact.
-    from_files = {
-        (e.subject, e.session) for e in merge.known.values() if (e.session or "").startswith(FROM_FILE)
-    }
+    from_files = {(e.subject, e.session) for e in merge.known.values() if is_from_a_file(e.session)}
     withdrawn = episodes.withdrawn(tx)
     said_at = said_by_then((event.said_at, event.recorded_at) for event in event_lines)
     for event in sorted(event_lines, key=lambda event: (event.recorded_at, -count_blanks(event))):

@@ -14,6 +14,7 @@ from factstore.exchange.rule_files import Rule, RuleFile
 from factstore.ledger.fold import rank
 from factstore.ledger.merging import Merge
 from factstore.records import FROM_FILE, Event, Imported, Verb
+from factstore.records.facts import is_from_a_file
 from factstore.storage.database import Tx
 from factstore.storage.tables import events, facts, runs
 from factstore.text.ids import new_id
@@ -60,7 +61,7 @@ class _Import:
             archivings = [event for event in history if event.verb == "archive" and not event.undone_by]
             # A file's words have no date, so they overrule only what a file did.
             is_overruled = known.superseded_by or (
-                known.status == "archived" and not (archivings and _is_from_a_file(archivings[-1]))
+                known.status == "archived" and not (archivings and is_from_a_file(archivings[-1].session))
             )
             if is_overruled or session in _supporters(history) or self._was_undone(history, session, "state"):
                 return known.id
@@ -127,10 +128,6 @@ class _Import:
                 metadata=redacted(rule.metadata, self.tx.redact) if rule and rule.metadata else {},
             )
         )
-
-
-def _is_from_a_file(event: Event) -> bool:
-    return (event.session or "").startswith(FROM_FILE)
 
 
 def _supporters(history: Sequence[Event]) -> set[str | None]:

@@ -47,7 +47,7 @@ def ingest(
         return read_file(db, path, session, append=append, metadata=given)
     intake = Intake(db, metadata=given)
     intake.read_paths([path])
-    return Ingested(intake.messages, list(intake.sessions), intake.errors, dict(intake.unknown))
+    return intake.result()
 
 
 @dataclass(slots=True)
@@ -64,6 +64,9 @@ class Intake:
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unknown: Counter[str] = field(default_factory=Counter)  # records, by their type
+
+    def result(self) -> Ingested:
+        return Ingested(self.messages, list(self.sessions), self.errors, dict(self.unknown))
 
     def read_paths(self, paths: Iterable[Path]) -> None:
         """Read files and folders. Raise TranscriptError only if none of them can be read."""

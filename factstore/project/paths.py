@@ -59,10 +59,14 @@ def in_hand(project: Project | None, path: os.PathLike[str] | str | None) -> str
 
 
 def within(project: Project, absolute: str) -> str | None:
-    """Return a path from the root of the worktree that it is in, or None. One worktree may lie inside another."""
-    roots = sorted(project.worktrees(), key=lambda root: -len(root.parts))
+    """Return a path from the root of the worktree that it is in, or None."""
+    roots = project.worktrees()
     for path in (Path(os.path.normpath(absolute)), Path(os.path.realpath(absolute))):
-        for root in roots:
-            if path.is_relative_to(root):
-                return "/".join(path.relative_to(root).parts)
+        if root := innermost(roots, path):
+            return "/".join(path.relative_to(root).parts)
     return None
+
+
+def innermost(worktrees: list[Path], path: Path) -> Path | None:
+    """Return the worktree that a path is in. One may lie inside another."""
+    return max(filter(path.is_relative_to, worktrees), key=lambda root: len(root.parts), default=None)

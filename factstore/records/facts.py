@@ -105,8 +105,12 @@ def status_at(time: datetime, status: Status, expires_at: datetime | None) -> St
     return "expired" if expires_at and expires_at < time and status in ("active", "unmerged") else status
 
 
+def is_from_a_file(session: str | None) -> bool:
+    return (session or "").startswith(FROM_FILE)
+
+
 def _origin(session: str) -> str:
-    if session.startswith(FROM_FILE):
+    if is_from_a_file(session):
         return f" by the {session}"
     return (
         f" in {session.removeprefix(FROM_STORE)}" if session.startswith(FROM_STORE) else " in another store"

@@ -40,7 +40,12 @@ CLINE_RESULT = re.compile(r"\s*\[([a-z]+(?:_[a-z]+)+|condense)(?: .*?)?\] Result
 # Only at the very start of a result, since further on it may be part of a file that the tool read.
 _FEEDBACK = re.compile(r"The user [^\n]*feedback[^\n]*\n<(feedback)>")
 _ANSWER = re.compile(r"(?:\[The user [^\n]*\s*)?<(answer|user_message)>")
-_CLINE_QUESTIONS = ("ask_followup_question", "plan_mode_respond", "plan_mode_response", "attempt_completion")
+CLINE_TALK = {  # the tools by which the assistant talks to the user, and the argument that has its words
+    "attempt_completion": "result",
+    "ask_followup_question": "question",
+    "plan_mode_respond": "response",
+    "plan_mode_response": "response",
+}
 
 
 def split(text: str, wrapped_by: Wrapper = None) -> tuple[str, str]:
@@ -62,7 +67,7 @@ def masked(text: str) -> str:
 
 def cline_reply(tool: str, result: str, start: int = 0) -> Span | None:
     """Return where a Cline tool's result, which begins at `start`, has the user's answer or feedback."""
-    opening = _FEEDBACK.match(result, start) or (tool in _CLINE_QUESTIONS and _ANSWER.match(result, start))
+    opening = _FEEDBACK.match(result, start) or (tool in CLINE_TALK and _ANSWER.match(result, start))
     end = result.find(f"</{opening[1]}>", opening.end()) if opening else -1
     return (opening.end(), end) if opening and end >= 0 else None
 

@@ -12,8 +12,8 @@ _REST = r"""([^\s"'`]{1,200})"""
 _QUOTED = r"""["']([^"'\n]{1,200})["']"""
 
 
-def _flag(flags: str, subcommand: str = "") -> str:
-    return rf"[\w.-]{{0,12}}(?=\s){subcommand}{_LATER}(?:{flags}){_ARGUMENT}"
+def _flag(flags: str) -> str:
+    return rf"[\w.-]{{0,12}}(?=\s){_LATER}(?:{flags}){_ARGUMENT}"
 
 
 def _is_credential(value: str) -> bool:

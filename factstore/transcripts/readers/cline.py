@@ -28,20 +28,17 @@ AGENT = "cline"
 
 _HISTORY = "api_conversation_history.json"
 _CWD = re.compile(r"^# Current (?:Working|Workspace) Directory \((.+)\) Files", re.MULTILINE)
-_TOOLS = """
+_TOOLS = (
+    """
     execute_command read_file write_to_file replace_in_file apply_diff apply_patch insert_content edit_file
     search_and_replace search_files list_files list_code_definition_names codebase_search browser_action
     web_fetch use_mcp_tool access_mcp_resource new_task switch_mode update_todo_list fetch_instructions
-    summarize_task condense ask_followup_question attempt_completion plan_mode_respond plan_mode_response
+    summarize_task condense
 """.split()
+    + list(typed.CLINE_TALK)
+)
 _XML_CALL = re.compile(rf"<({'|'.join(_TOOLS)})>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _XML_ARGUMENT = re.compile(r"<(\w+)>(.*?)(?:</\1>|\Z)", re.DOTALL)
-_SPOKEN = {  # the tools by which the assistant talks to the user, and the argument that has its words
-    "attempt_completion": "result",
-    "ask_followup_question": "question",
-    "plan_mode_respond": "response",
-    "plan_mode_response": "response",
-}
 _FAILED = re.compile(
     r"The tool execution failed|The user denied|Command (?:failed|execution was not successful)"
     r'|.{0,200}\bExit code: -?[1-9]|\{"status": ?"(?:error|denied)"'
@@ -133,7 +130,7 @@ def _assistant(blocks: list[Record], calls: dict[str, Call]) -> Iterator[Entry]:
     calls |= made
     yield Entry("prose", _XML_CALL.sub("", text).strip())
     for call in made.values():
-        words = as_record(call.arguments).get(_SPOKEN.get(call.name, ""))
+        words = as_record(call.arguments).get(typed.CLINE_TALK.get(call.name, ""))
         yield Entry("prose", text_of(words)) if words else call.entry()
 
 
