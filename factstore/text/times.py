@@ -1,4 +1,4 @@
-"""Parses the dates that users give as filters and as expiries."""
+"""Parses the dates that users give as filters and as expiries, and writes a day for a reader."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -74,3 +74,7 @@ def parse_range(
     since: str | date | None, until: str | date | None
 ) -> tuple[datetime | None, datetime | None]:
     return parse_since(since) if since else None, parse_until(until) if until else None
+
+
+def with_weekday(day: date) -> str:
+    return f"{day:%A} {day}"

@@ -4,6 +4,7 @@ from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supe
 from factstore.records import Evidence, in_words
 from factstore.text.escaping import for_model
 from factstore.text.likeness import may_be_two_things
+from factstore.text.times import with_weekday
 from factstore.verify.checks import Ruling
 from factstore.verify.questions import (
     AGREED,
@@ -17,7 +18,7 @@ from factstore.verify.questions import (
     Item,
     Question,
 )
-from factstore.verify.window import Piece, Window, day_of, speaker_of
+from factstore.verify.window import Piece, Window, speaker_of
 
 REPLACING = (SAME_THING, REPLACES)
 RETIRING = (ENDED, *REPLACING)
@@ -79,5 +80,5 @@ def _passage(evidence: Evidence, window: Window, question: Question) -> str:
 
 
 def _header(piece: Piece, question: Question) -> str:
-    day = f", {day_of(piece.message)}" if question is DATE else ""
+    day = f", {with_weekday(piece.message.said_on)}" if question is DATE else ""
     return speaker_of(piece.message) + day

@@ -8,6 +8,7 @@ from factstore.text.budget import head, tokens
 from factstore.text.escaping import for_model
 from factstore.text.normalise import shorten
 from factstore.text.shell import Step
+from factstore.text.times import with_weekday
 
 Position = tuple[int, int]  # a message's id, and a character of its text
 
@@ -43,16 +44,13 @@ class Piece:
         if not self.spoken:
             return "[the tool call failed]"
         continued = ", continued" if self.start else ""
-        return f"\n[{speaker_of(message)}, {day_of(message)}{continued}]\n{for_model(self.text)}"
+        return (
+            f"\n[{speaker_of(message)}, {with_weekday(message.said_on)}{continued}]\n{for_model(self.text)}"
+        )
 
 
 def speaker_of(message: Message) -> str:
     return _SPEAKERS[message.kind] + (f" {_name(message.name, 40)}" if message.name else "")
-
-
-def day_of(message: Message) -> str:
-    """Return the speaker's own weekday and date."""
-    return f"{message.said_on:%A} {message.said_on}"
 
 
 def _name(text: str, width: int) -> str:

@@ -13,6 +13,7 @@ from factstore.records import Citation
 from factstore.text.dates import meant_dates, stated_dates
 from factstore.text.identifiers import identifiers
 from factstore.text.normalise import one_line, storable
+from factstore.text.times import with_weekday
 
 # Marks that a model puts in the text itself. Only those that code adds may stand there.
 _MARKS = re.compile(r" (?:\[[FM]?\d+(?:, ?[FM]?\d+)*\])+| \([FM]\d+(?:, ?[FM]\d+)*\)")
@@ -55,7 +56,7 @@ def _dated(claim: str, cited: Iterable[Source]) -> str:
         phrases = (claim[each.start : each.end] for each in meant_dates(claim, source.day))
         is_repeated = any(phrase.casefold() in source.line.casefold() for phrase in phrases)
         if is_repeated and not stated_dates(claim, source.day):
-            return f"{claim} (said on {source.day:%A} {source.day})"
+            return f"{claim} (said on {with_weekday(source.day)})"
     return claim
 
 

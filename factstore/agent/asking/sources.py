@@ -13,7 +13,7 @@ from factstore.records import GLOBAL_STORE, Citation, Fact, in_words
 from factstore.runtime import Runtime
 from factstore.text.budget import characters, fit
 from factstore.text.escaping import printable
-from factstore.verify.window import day_of
+from factstore.text.times import with_weekday
 
 _MOST_FACTS = 15
 _FACTS_SHARE = 3  # they take at most a third of the room, since the messages have the reasons and details
@@ -58,7 +58,7 @@ def _of_passage(passage: passages.Passage) -> Source:
     citation = Citation(
         "message", said.id, passage.text, said.said_at, passage.speaker, said.session, said.message_id, is_old
     )
-    return Source(citation, passage.line, said.said_on, f"On {day_of(said)}:")
+    return Source(citation, passage.line, said.said_on, f"On {with_weekday(said.said_on)}:")
 
 
 def in_turn(rankings: Iterable[Iterable[Source]]) -> list[Source]:
