@@ -168,6 +168,10 @@ def test_the_reference_gives_each_method_with_the_arguments_of_its_docstring():
         listed = re.search(rf"`{re.escape(name)}\((.*?)\)`", reference)
         assert listed, name
         assert re.findall(r"[*\w]+", listed[1]) == documented_arguments(method), name
+        by_keyword = [
+            p.name for p in inspect.signature(method).parameters.values() if p.kind is p.KEYWORD_ONLY
+        ]
+        assert re.findall(r"(\w+)=", listed[1]) == by_keyword, name
 
 
 def test_the_reference_has_every_command_setting_and_error():
