@@ -1,8 +1,10 @@
 """Blanks facts, their quotes and the copies of both in the rows of one store."""
 
+from collections.abc import Iterable
+
 from factstore.extraction.episodes import retell
-from factstore.ledger.writer import Ledger
-from factstore.records import BLANK, PROMOTED_FROM, Evidence
+from factstore.ledger.writer import Ledger, refold
+from factstore.records import BLANK, PROMOTED_FROM, Event, Evidence
 from factstore.storage.database import Tx
 from factstore.storage.maintenance import traces
 from factstore.storage.tables import edges, events, facts, messages, proposals
@@ -65,6 +67,26 @@ def erase_facts(ledger: Ledger, ids: list[str], texts: list[str]) -> None:
             )
     for session in sessions:
         _rewrite_accounts(tx, session)
+
+
+def erase_inherited_metadata(tx: Tx, session: str) -> None:
+    """Take out of later versions the metadata that they have only from what this session taught."""
+    for id in {event.subject for event in events.of_session(tx, session) if event.metadata}:
+        history = events.about(tx, [fact.id for fact in facts.family(tx, id)])
+        links = {(event.run, event.subject) for event in history if event.verb == "supersede"}
+        # A direct call puts the old keys on its statement too.
+        heirs = [e for e in history if (e.run, e.subject) in links and not (e.verb == "state" and e.evidence)]
+        sources = [event for event in history if event not in heirs]
+        gone = _pairs(e for e in sources if e.session == session)
+        gone -= _pairs(e for e in sources if e.session != session and not e.undone_by)
+        for event in heirs:
+            kept = {key: value for key, value in event.metadata.items() if (key, repr(value)) not in gone}
+            events.set_metadata(tx, event.id, kept)
+        refold(tx, id)
+
+
+def _pairs(history: Iterable[Event]) -> set[tuple[str, str]]:
+    return {(key, repr(value)) for event in history for key, value in event.metadata.items()}
 
 
 def blank_replaced(tx: Tx, replaced: list[messages.Replaced]) -> None:

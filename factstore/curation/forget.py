@@ -4,7 +4,13 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from factstore.curation import kept_files
-from factstore.curation.erasing import blank_replaced, erase_facts, same_words_elsewhere, texts_of
+from factstore.curation.erasing import (
+    blank_replaced,
+    erase_facts,
+    erase_inherited_metadata,
+    same_words_elsewhere,
+    texts_of,
+)
 from factstore.curation.versions import Versions, other_versions
 from factstore.errors import BadInputError, FactStoreError, NotFoundError
 from factstore.jobs import claims
@@ -48,6 +54,8 @@ def forget(
         texts = texts_of(tx, ids)
         if versions:
             blank_replaced(tx, others.messages)
+        if session is not None:
+            erase_inherited_metadata(tx, session)
         erase_facts(ledger, ids, texts)
         if session is not None:
             _erase_session(ledger, session, ids)

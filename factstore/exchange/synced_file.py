@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from factstore.errors import BadInputError
@@ -11,6 +11,7 @@ from factstore.exchange.importing import count_blanks, episode_rank
 from factstore.exchange.lines import EdgeLine, EpisodeLine, EventLine, FactLine, Line, UndoneLine, dump
 from factstore.project.edits import Edit, read
 from factstore.project.places import TEAM_MEMORY
+from factstore.records import Event
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, facts
 from factstore.text.ids import as_id
@@ -96,15 +97,24 @@ def without(
     written = reading.jsonl(path, reading.decode(path, old))
     lines = [line for _, line in written]
     gone = _ids_in_file(tx, ids, lines)
+    ours = {e.uid: e for verb in ("state", "supersede") for e in events.of_verb(tx, verb)} if session else {}
     kept = {
         text if cleaned == line else dump(cleaned): cleaned
         for text, line in written
-        if (cleaned := _cleaned(line, gone, blank, session))
+        if (cleaned := _cleaned(_with_our_keys(line, ours), gone, blank, session))
     }
     kept |= {dump(line): line for line in _forget_lines(tx, gone, session, lines)}
     if kept.keys() == {text for text, _ in written}:
         return Edit(path, old, old)
     return Edit(path, old, "".join(f"{text}\n" for text in writing.in_file_order(kept)).encode())
+
+
+def _with_our_keys(line: Line, ours: Mapping[str, Event]) -> Line:
+    """A later version loses the metadata that it had from a forgotten session."""
+    if not (isinstance(line, EventLine) and line.id in ours):
+        return line
+    kept = {key: value for key, value in line.metadata.items() if key in ours[line.id].metadata}
+    return line.model_copy(update={"metadata": kept})
 
 
 def _ids_in_file(tx: Tx, ids: Collection[str], lines: Sequence[Line]) -> dict[str, str]:

@@ -5,6 +5,7 @@ import pickle
 import sqlite3
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 from factstore.errors import BadInputError, FactStoreError
@@ -56,7 +57,7 @@ def query(db: Database, statement: str, limit: int | None = None) -> Table:
     if limit is not None and not (isinstance(limit, int) and limit >= 0):
         raise BadInputError(f"{limit!r:.40} cannot be a limit. Give a number of rows, or leave it out.")
     with db.read() as tx:  # which keeps the WAL's files in place for a process that may not create them
-        result = _ask(_source(tx.driver), _views(db.scope), storable(statement), limit)
+        result = _ask(_source(tx.driver), _views(db.scope, tx.clock()), storable(statement), limit)
         if isinstance(result, sqlite3.Error):
             if getattr(result, "sqlite_errorname", "").startswith(_STORE_FAULTS):
                 raise result
@@ -86,12 +87,14 @@ def _source(connection: sqlite3.Connection) -> str | bytes:
     return b"".join([image[:18], b"\1\1", memoryview(image)[20:]])  # with a header that asks for no WAL
 
 
-def _views(scope: str) -> dict[str, str]:
+def _views(scope: str, now: datetime) -> dict[str, str]:
     quoted = "'" + scope.replace("'", "''") + "'"
+    has_expired = f"status = 'active' AND expires_at / 1e6 < {now.timestamp()}"
+    computed = {"status": f"CASE WHEN {has_expired} THEN 'expired' ELSE status END AS status"}
     views = {}
     for name, (columns, condition) in VIEWS.items():
         listed = (
-            f"datetime({c} / 1000000, 'unixepoch') AS {c}" if c.endswith("_at") else c
+            f"datetime({c} / 1000000, 'unixepoch') AS {c}" if c.endswith("_at") else computed.get(c, c)
             for c in columns.split(", ")
         )
         views[name] = f"SELECT {', '.join(listed)} FROM main.{name} WHERE scope = {quoted} AND {condition}"

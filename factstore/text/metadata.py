@@ -1,12 +1,15 @@
 """An app's own keys and values on facts and messages, and the filter that chooses by them."""
 
 import json
+import re
 import struct
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from math import isfinite
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from factstore.errors import BadInputError
 from factstore.text.normalise import digest, storable
@@ -21,10 +24,11 @@ _DEEPEST = 20  # levels of lists and objects
 _MOST_ASKED = 500  # values in a filter
 _BOUNDS = ("gt", "gte", "lt", "lte")
 _SIGN = 1 << 63
+_DAY = re.compile(r"t\d{4}-\d\d-\d\d")  # as the index has it
 
 
 def as_metadata(given: object) -> Metadata:
-    """Return it as plain JSON values, or raise BadInputError. A date becomes ISO text."""
+    """Return it as plain JSON values, or raise BadInputError. A date or a UUID becomes text."""
     if given is None:
         return {}
     if not isinstance(given, Mapping):
@@ -55,8 +59,13 @@ def _key(key: object) -> str:
 def _single(value: object) -> str | float | None:
     if isinstance(value, str):
         return storable(value)
+    if isinstance(value, UUID):
+        return str(value)
+    if isinstance(value, datetime) and value.tzinfo:
+        with suppress(OverflowError):  # datetime.min and max, as the ends of a range
+            value = value.astimezone(UTC)
     if isinstance(value, date):
-        return (value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
+        return value.isoformat()
     if (isinstance(value, int) and abs(value) < 2**64) or (isinstance(value, float) and isfinite(value)):
         return value
     if value is not None:
@@ -149,6 +158,11 @@ def _wanted(key: str, asked: object) -> Wanted:
     if isinstance(asked, Mapping):
         return _range(key, asked)
     values = asked if isinstance(asked, list | tuple | set | frozenset) else [asked]
+    if any(isinstance(value, Mapping | list) for value in values):
+        raise BadInputError(
+            f"`where` cannot be read for {key!r}. A list holds plain values, of which any may match. "
+            "There is no AND, OR or NOT: every key must match."
+        )
     return Wanted(key, tuple(_sortable(_single(value)) for value in values))
 
 
@@ -162,7 +176,11 @@ def _range(key: str, asked: Mapping[Any, object]) -> Wanted:
     if (types := {bound[0] for bound in bounds.values()}) not in ({"t"}, {"n"}):
         raise BadInputError(f"The range for {key!r} must be of numbers, of texts or of dates.")
     (letter,) = types
-    # No text holds a NUL, so nothing lies between a value and the same with \x01 after it.
-    edges = {name: bound + ("\x01" if name in ("gt", "lte") else "") for name, bound in bounds.items()}
+    edges = {name: _just_after(bound) if name in ("gt", "lte") else bound for name, bound in bounds.items()}
     low = max(edges.get(name, letter) for name in ("gt", "gte"))
     return Wanted(key, None, low, min(edges.get(name, chr(ord(letter) + 1)) for name in ("lt", "lte")))
+
+
+def _just_after(bound: str) -> str:
+    """No text holds a NUL, so \\x01 is the least that can follow. A day takes in its times, which begin with T."""
+    return bound + ("U" if _DAY.fullmatch(bound) else "\x01")

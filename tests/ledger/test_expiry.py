@@ -32,6 +32,14 @@ def test_an_expired_fact_leaves_recall_and_context_and_stays_in_history(store):
     assert (again.id, again.status, again.expires_at) == (fact.id, "active", None)
 
 
+def test_sql_shows_that_a_fact_has_expired():
+    with FactStore(":memory:") as store:
+        store.remember("Over", expires="2020-01-01")
+        store.remember("Still", expires="2d")
+        rows = store.sql("SELECT content, status FROM facts ORDER BY content").rows
+    assert list(map(tuple, rows)) == [("Over", "expired"), ("Still", "active")]
+
+
 def test_a_day_counts_whole_and_a_new_version_keeps_it(store):
     fact = store.remember("The sale is on", expires="2999-01-31")
     assert fact.expires_at == datetime(2999, 1, 31, 23, 59, 59, 999_999, UTC)

@@ -2,8 +2,9 @@
 
 import json
 import operator
-from datetime import date
+from datetime import UTC, date, datetime, timedelta, timezone
 from pathlib import Path
+from uuid import UUID
 
 import pytest
 from hypothesis import given
@@ -121,6 +122,40 @@ def test_it_is_redacted_scrubbed_and_forgotten(store, db, tmp_path):
     assert "Zanzibar" not in synced.read_text()
     for gone in (KEY, "Tr0ub4dor", "Zanzibar", "Timbuktu", "room-4711"):
         assert gone.encode() not in store_bytes(db)
+
+
+def test_a_forgotten_session_leaves_no_metadata_on_later_versions(store, db):
+    store.ingest([user("The office is in Oslo")], "s", metadata={"mail": "zyxheron", "plan": "pro"})
+    store.extract(Model(observe("The office is in Oslo")))
+    first = store.remember("The office is in Oslo", metadata=PRO)
+    store.ingest([user("The office is in Oslo")], "s", append=True, metadata={"mail": "zyxheron"} | PRO)
+    store.extract(Model(observe("The office is in Oslo")))
+    second = store.supersede(first.id, "The office is in Bergen", metadata={"floor": 2})
+    third = store.supersede(second.id, "The office is in Narvik")
+    assert third.metadata == {"mail": "zyxheron", "plan": "pro", "floor": 2}
+    store.exchange.sync()
+    store.forget(session="s")
+    assert [fact.metadata for fact in store.facts(where=PRO)] == [{"plan": "pro", "floor": 2}]
+    assert b"zyxheron" not in store_bytes(db) + Path(".factstore/memory.jsonl").read_bytes()
+    assert store.status(probe=False, verify=True).faults == []
+
+
+def test_a_day_as_a_bound_takes_in_its_times(store):
+    store.remember("Ann", metadata={"at": datetime(2026, 3, 1, 12, tzinfo=UTC)})
+    store.remember("Bob", metadata={"at": datetime(2026, 3, 2, tzinfo=UTC)})
+    for day in (date(2026, 3, 1), "2026-03-01"):
+        assert contents(store.facts(where={"at": {"gte": day, "lte": day}})) == ["Ann"]
+        assert contents(store.recall("Ann Bob", where={"at": {"gt": day}})) == ["Bob"]
+    earliest = datetime.min.replace(tzinfo=timezone(timedelta(hours=5)))
+    assert len(store.facts(where={"at": {"gt": earliest}})) == 2
+
+
+def test_a_uuid_is_text_and_mem0s_operators_are_explained(store):
+    fact = store.remember("Ann", metadata={"ticket": UUID(int=7)})
+    assert store.facts(where={"ticket": UUID(int=7)}) == [fact]
+    assert fact.metadata == {"ticket": str(UUID(int=7))}
+    with pytest.raises(BadInputError, match="no AND, OR or NOT"):
+        store.facts(where={"AND": [PRO]})
 
 
 def test_a_context_keeps_the_rules_that_are_not_for_others(store):

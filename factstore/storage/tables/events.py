@@ -212,6 +212,10 @@ def erase_details(tx: Tx, fact: str) -> None:
     tx.update(events, events.c.subject == fact, path=None, path_inferred=False, metadata={})
 
 
+def set_metadata(tx: Tx, id: int, metadata: dict[str, Any]) -> None:
+    tx.update(events, events.c.id == id, metadata=metadata)
+
+
 def restore(tx: Tx, run: str) -> list[Event]:
     """Make the events that a run undid count again, and return them."""
     found = _where(tx, events.c.undone_by == run, events.c.run != run)
