@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -95,6 +95,7 @@ class Call:
         new_scope: bool = False,
         merges: bool = False,
         project: str | None = None,
+        profile: Literal["project", "person"] | None = None,
     ) -> FactStore:
         """Open the store until the command ends. If there is none, one in memory stands in.
 
@@ -105,6 +106,7 @@ class Call:
             new_scope: Accept a scope that the store does not have. Otherwise that is taken for a typing error.
             merges: The command merges the team's file itself, so a new store starts empty.
             project: A folder of the project. Default: the working folder.
+            profile: What the store is about. Default: as the settings or the store say.
         """
         location = self.location(project)
         write = write or (embed and _is_writable(location))
@@ -112,7 +114,10 @@ class Call:
         if is_new:
             self.mention_unused_stores(project, nearby=False)
         if create or exists(location):
-            store = FactStore(self.db, scope=self.scope, project=project, read_only=not (create or write))
+            read_only = not (create or write)
+            store = FactStore(
+                self.db, scope=self.scope, project=project, read_only=read_only, profile=profile
+            )
             click.get_current_context().with_resource(store)
             if not (create or new_scope):
                 refuse_unknown_scope(store, self.scope)

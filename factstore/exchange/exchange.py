@@ -43,7 +43,7 @@ class Exchange:
             file: Also write the export here. An existing file is replaced.
             format: "jsonl" keeps everything. "markdown" is for reading, and leaves out the history.
             chat: Include the quotes and the episodes.
-            messages: Include the conversations, as when a user asks for their data.
+            messages: Include the conversations, the notes and what frameworks stored, as when a user asks for their data.
             all_scopes: Export every scope. `import_` puts each back in its own.
 
         Returns:
@@ -62,11 +62,9 @@ class Exchange:
         if all_scopes and self._runtime.db.scope != "default":
             raise BadInputError("Export either one scope, or all of them from the default scope.")
         with self._runtime.db.read() as tx:
-            if messages or all_scopes:
+            if format == "jsonl":
                 names = scopes.listed(tx) if all_scopes else None
                 lines = list(users.export(tx, names, chat=chat, with_messages=messages))
-            elif format == "jsonl":
-                lines = list(writing.jsonl(writing.everything(tx, chat=chat)))
             else:
                 lines = writing.markdown(tx, chat=chat)
         text = "\n".join([*lines, ""])

@@ -13,7 +13,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from factstore.errors import BadInputError
-from factstore.exchange import reading, their_branches, writing
+from factstore.exchange import belongings, reading, their_branches, writing
+from factstore.exchange.belongings import NoteLine, ValueLine
 from factstore.exchange.importing import merge_lines
 from factstore.exchange.lines import VERSION, Header, Line, Name, Session, Time, UsableMetadata, dump
 from factstore.ingest.writer import Writer
@@ -21,12 +22,16 @@ from factstore.records import ROLES, Imported, Kind, Role
 from factstore.runtime import Runtime
 from factstore.storage import schema
 from factstore.storage.database import Database, Tx
-from factstore.storage.tables import messages, sessions, work
+from factstore.storage.tables import messages, profile, sessions, work
 from factstore.text.metadata import redacted
 from factstore.transcripts.entry import Entry
 
 _AS_STORED = ("session", "said_at", "message_id", "kind", "key", "failed", "subagent")
 _COUNTS = ("facts", "events", "episodes", "messages")
+
+
+class PeopleHeader(Header):
+    profile: Literal["person"] = "person"
 
 
 class ScopeLine(BaseModel):
@@ -57,18 +62,19 @@ class Part(NamedTuple):
 
     lines: list[Line]
     messages: list[MessageLine]
+    belongings: list[NoteLine | ValueLine]
 
 
 def export(tx: Tx, names: Sequence[str] | None, *, chat: bool, with_messages: bool) -> Iterator[str]:
     """Yield the export of these scopes, each after a line with its name. With None, that of `tx` alone."""
-    yield dump(Header(version=VERSION))
+    yield dump((PeopleHeader if profile.is_personal(tx) else Header)(version=VERSION))
     for name in [None] if names is None else names:
         if name:
             yield dump(ScopeLine(name=name))
         own = replace(tx, scope=name) if name else tx
         lines = writing.jsonl(writing.everything(own, chat=chat))
         yield from (text for text, line in lines.items() if not isinstance(line, Header))
-        yield from map(dump, _message_lines(own) if with_messages else ())
+        yield from map(dump, [*_message_lines(own), *belongings.lines(own)] if with_messages else ())
 
 
 def _message_lines(tx: Tx) -> Iterator[MessageLine]:
@@ -88,15 +94,23 @@ def _message_lines(tx: Tx) -> Iterator[MessageLine]:
             )
 
 
+def is_of_people(path: Path, text: str) -> bool:
+    _, _, header = next(reading.records(path, text.lstrip().partition("\n")[0]))
+    return header.get("profile") == "person"
+
+
 def read(path: Path, text: str) -> dict[str | None, Part]:
     """Return an export's parts by scope. What comes before any scope's name is under None."""
-    parts: dict[str | None, Part] = {None: (part := Part([], []))}
+    parts: dict[str | None, Part] = {None: (part := Part([], [], []))}
     for number, _, record in reading.records(path, text):
         with reading.at_line(path, number):
             if record.get("type") == "scope":
-                part = parts.setdefault(ScopeLine.model_validate(record).name, Part([], []))
+                part = parts.setdefault(ScopeLine.model_validate(record).name, Part([], [], []))
             elif record.get("type") == "message":
                 part.messages.append(MessageLine.model_validate(reading.storable_fields(record)))
+            elif record.get("type") in ("note", "value"):
+                kind = NoteLine if record["type"] == "note" else ValueLine
+                part.belongings.append(kind.model_validate(record))
             else:
                 part.lines.append(reading.validate(path, record))
     return parts
@@ -113,12 +127,14 @@ def import_parts(runtime: Runtime, parts: dict[str | None, Part]) -> Imported:
     done: dict[str, Imported] = {}
     with db.write_all_scopes() if is_of_many else db.write() as whole:
         for name, part in parts.items():
-            if name is None and is_of_many and not (part.lines[1:] or part.messages):
+            if name is None and is_of_many and not (part.lines[1:] or part.messages or part.belongings):
                 continue  # only the header
             own = targets[name].db
             tx = replace(whole, scope=own.scope)
             restored = _restore(replace(own, within=tx), part.messages)
             done[own.scope] = replace(merge_lines(tx, part.lines), messages=restored)
+            named = {line.session for line in part.messages}
+            belongings.restore(tx, done[own.scope].run, part.belongings, named)
     for name, part in parts.items():
         their_branches.settle(targets[name], part.lines)
     if not is_of_many:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from factstore import BadInputError, FactStore
-from helpers import cli, contents, put, write_jsonl
+from helpers import cli, cli_json, contents, put, write_jsonl
 
 MEM0 = Path(__file__).with_name("mem0.json")
 MARCH = datetime(2026, 3, 1, tzinfo=UTC)
@@ -133,6 +133,23 @@ def test_the_command_says_when_mem0_may_have_more():
     printed = cli("import", saved(hosted)).stdout
     assert printed.startswith("Imported 1 fact and 1 event into 2 scopes:\n  user-1  run ")
     assert "page" not in printed
+
+
+def test_the_command_makes_an_empty_store_one_of_people():
+    def sections(*options):
+        found = cli_json("facts", "--scope", "user-1", *options)
+        return {fact["section"] for fact in found}
+
+    assert "--profile" not in cli("import", str(MEM0), "--db", "people.db").stdout
+    assert sections("--db", "people.db") == {"Profile"}
+    cli("export", "all.jsonl", "--all-scopes", "--db", "people.db")
+    cli("import", "all.jsonl", "--db", "restored.db")
+    assert "Always keep in mind" in cli("context", "--scope", "user-1", "--db", "restored.db").stdout
+
+    cli("import", str(MEM0), "--db", "code.db", "--profile", "project")
+    assert sections("--db", "code.db") == {"Architecture"}
+    assert "--profile person" in cli("import", str(MEM0)).stdout  # the project's own store stays a project's
+    assert sections() == {"Architecture"}
 
 
 def test_the_mcp_servers_graph_becomes_facts_and_edges_and_follows_its_file(store, tmp_path):

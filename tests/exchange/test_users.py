@@ -1,5 +1,6 @@
 """Exports for an app: with a user's messages, and of all users."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -39,6 +40,28 @@ def test_a_users_export_has_their_messages_and_restores_them_once(store, elsewhe
     assert elsewhere.status(probe=False).pending == 1
     ola.forget(session="waiting")
     assert ola.exchange.import_("ola.jsonl").messages == 0
+
+
+def test_a_users_export_has_their_notes_and_what_frameworks_stored(store, elsewhere):
+    graph = pytest.importorskip("factstore.integrations.langgraph").LangGraphStore
+    session = pytest.importorskip("factstore.integrations.openai_agents").AgentSession
+    ola, value = store.scoped("ola"), {"city": "Łódź\ud800", "limit": float("inf"), "none": None}
+    ola.note("todo", "Call her back")
+    graph(ola).put(("profile",), "home", value)
+    asyncio.run(session(ola, "s").add_items([user("My locker is zyxheron")]))
+    store.scoped("jan").note("todo", "Not hers")
+    text = ola.exchange.export("ola.jsonl", messages=True)
+    assert "Not hers" not in text
+
+    for _ in range(2):
+        elsewhere.exchange.import_("ola.jsonl")
+    assert elsewhere.exchange.export(messages=True) == text
+    assert graph(elsewhere).get(("profile",), "home").value == value
+    assert [hit.text for hit in elsewhere.search("call back")] == ["Call her back"]
+    assert asyncio.run(session(elsewhere, "s").get_items()) == [user("My locker is zyxheron")]
+    ola.forget(session="s")
+    ola.exchange.import_("ola.jsonl")
+    assert "zyxheron" not in ola.exchange.export(messages=True)
 
 
 def test_all_scopes_go_into_one_file_and_come_back_each_to_its_own(store, db, elsewhere):

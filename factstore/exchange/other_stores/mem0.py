@@ -37,6 +37,7 @@ _ID = "mem0_id"  # the key of the metadata that holds mem0's own id
 _KEPT = ("agent_id", "app_id", "run_id", "actor_id", "role", "attributed_to", "categories")  # as metadata
 _DEFAULT_PAGE = 20  # memories that `get_all` gives unless it is asked for more
 _SIGNS = re.compile(r'\s*[\[{].*?"(?:results|memory)"\s*:', re.DOTALL)
+_USER = re.compile(r'"user_id"\s*:\s*["\d]')
 _VALUE = re.compile(r"\S")
 
 _Time = Annotated[datetime | None, BeforeValidator(lambda given: parse_since(given) if given else None)]
@@ -62,6 +63,10 @@ class Memory(BaseModel):
 
 def is_its(text: str) -> bool:
     return bool(_SIGNS.match(text))
+
+
+def has_users(text: str) -> bool:
+    return bool(_USER.search(text))
 
 
 def import_memories(runtime: Runtime, path: Path, text: str) -> Imported:
@@ -183,10 +188,8 @@ def _state(merge: Merge, memory: Memory, event: Event, settings: Settings) -> li
     ids, text = [], one_line(merge.tx.redact(memory.memory))  # half a secret would not be recognised
     for n, part in enumerate(textwrap.wrap(text, LONGEST_CONTENT)):
         uid = as_id(event.uid, n) if n else event.uid
-        section, created_at = (
-            section_for([], [part], settings),
-            min(memory.created_at or LATEST, event.said_at),
-        )
+        section = section_for([], [part], settings)
+        created_at = min(memory.created_at or LATEST, event.said_at)
         ids.append(merge.fact(as_id(uid), part, section, created_at, stated_by=(), path=None, apart=False))
         merge.event(replace(event, subject=ids[-1], uid=uid))
     return ids

@@ -92,6 +92,11 @@ def put(tx: Tx, space: str, key: str, value: Any, searched: Sequence[str] | None
         tx.insert(items, space=space, key=json.dumps(key), created_at=time, **new)
 
 
+def set_times(tx: Tx, space: str, key: str, created_at: datetime, updated_at: datetime) -> None:
+    this = items.c.space == space, items.c.key == json.dumps(key)
+    tx.update(items, *this, created_at=created_at, updated_at=updated_at)
+
+
 def remove(tx: Tx, space: str, key: str | None = None) -> None:
     with_key = [] if key is None else [items.c.key == json.dumps(key)]
     _drop_vectors(tx, items.c.space == space, *with_key)

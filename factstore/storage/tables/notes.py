@@ -1,5 +1,7 @@
 """The notes that an agent leaves for the next one."""
 
+from datetime import datetime
+
 from sqlalchemy import bindparam, select
 
 from factstore.errors import BadInputError
@@ -9,7 +11,7 @@ from factstore.storage.schema import notes, runs
 from factstore.text.normalise import one_line
 
 _KINDS = ("task", "failure", "todo", "next", "resolved")
-_LONGEST = 1000  # characters
+LONGEST = 1000  # characters
 _MOST = 200
 _LIVE = (
     select(*notes.c["id", "kind", "text", "created_at"])
@@ -19,14 +21,14 @@ _LIVE = (
 )
 
 
-def add(tx: Tx, run: str, kind: str, text: str, worktree: str) -> Note:
-    note = Note(kind, one_line(tx.redact(text)), tx.clock())
+def add(tx: Tx, run: str, kind: str, text: str, worktree: str, at: datetime | None = None) -> Note:
+    note = Note(kind, one_line(tx.redact(text)), at or tx.clock())
     if kind not in _KINDS:
         raise BadInputError(
             f"There is no kind of note {kind!r}. Use one of: decision, constraint, {', '.join(_KINDS)}."
         )
-    if not 0 < len(note.text) <= _LONGEST:
-        raise BadInputError(f"A note is 1 to {_LONGEST:,} characters of text.")
+    if not 0 < len(note.text) <= LONGEST:
+        raise BadInputError(f"A note is 1 to {LONGEST:,} characters of text.")
     tx.insert(notes, run=run, kind=kind, text=note.text, created_at=note.created_at, worktree=worktree)
     return note
 
@@ -35,6 +37,11 @@ def listed(tx: Tx, worktree: str | None) -> list[Note]:
     """Return the latest notes of a worktree, or of all, oldest first. Those of undone runs are left out."""
     query = _LIVE if worktree is None else _LIVE.where(notes.c.worktree == worktree)
     return [Note(row.kind, row.text, row.created_at) for row in tx.fetch(query.limit(_MOST))][::-1]
+
+
+def times(tx: Tx) -> set[datetime]:
+    """Return when each note was written, even one that is undone."""
+    return {row.created_at for row in tx.all(tx.select(notes, notes.c.created_at))}
 
 
 def as_messages(tx: Tx) -> list[Message]:
