@@ -42,8 +42,8 @@ def _event(record: Record, verb: str, subject: str, at: str, **more: Any) -> Rec
 
 def _conditions(record: Record) -> str:
     """Return the words to put after a fact that does not always apply, which would be wrong without them."""
-    applicability = record.get("applicability") or {}
-    given = applicability.get("constraints", applicability)
+    applicability: Record = record.get("applicability") or {}
+    given: Record = applicability.get("constraints") or applicability
     parts = [f"{key}: {', '.join(given[key])}" for key in _LISTED_CONDITIONS if given.get(key)]
     parts += [f"{end} {when}" for end in ("from", "until") if (when := given.get(f"valid_{end}"))]
     return f" (applies only: {'; '.join(parts)})" if parts else ""
