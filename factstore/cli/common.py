@@ -64,9 +64,11 @@ def main() -> None:
     Exit status: 0 done, 1 error, 2 usage, 3 partly done.
     """
     warnings.showwarning = lambda message, *_: say(str(message))
+    # On Windows a pipe would get the code page, which lacks most characters.
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # cron's locale may not have every character
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def say(text: str) -> None:

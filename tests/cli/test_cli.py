@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from factstore import FactStore
 from factstore.cli import main
@@ -174,6 +175,19 @@ def test_bad_arguments(command, words):
 def test_every_command_has_examples_and_is_in_the_reference(name):
     assert f"factstore {name}" in cli(name, "--help").stdout
     assert f"`{name}" in (ROOT / "docs/reference.md").read_text()
+
+
+def test_a_pipe_gets_utf_8_on_windows(monkeypatch):
+    class Windows:
+        platform = "win32"
+
+        def __getattr__(self, name):
+            return getattr(sys, name)
+
+    cli("remember", "The office is in Łódź")
+    monkeypatch.setattr("factstore.cli.common.sys", Windows())
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    assert "Łódź".encode() in CliRunner(charset="cp1252").invoke(main, ["facts"]).stdout_bytes
 
 
 def test_the_demo():
