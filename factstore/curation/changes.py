@@ -10,10 +10,9 @@ from factstore.ledger.fold import Rank, rank
 from factstore.records import Event, Fact, Proposal, Results
 from factstore.records.changes import ChangeKind, FactChange
 from factstore.records.shown import results_of
+from factstore.storage.batches import batches
 from factstore.storage.database import Tx
 from factstore.storage.tables import episodes, events, facts, proposals, runs
-
-_PAGE = 500  # facts that are read at once
 
 
 class _Step(NamedTuple):
@@ -68,8 +67,8 @@ def _histories(tx: Tx, recent: list[Event], older: set[str]) -> dict[str, list[E
     """Return the events of the facts that `recent` names. Only the `older` facts can have any that it lacks."""
     ids = list(older & {id for event in recent for id in (event.subject, event.object)})
     found = [event for event in recent if event.subject not in older]
-    for at in range(0, len(ids), _PAGE):
-        found += events.about(tx, ids[at : at + _PAGE])
+    for batch in batches(ids):
+        found += events.about(tx, batch)
     history = defaultdict(list)
     for event in (event for event in found if not event.undone_by):
         history[event.subject].append(event)

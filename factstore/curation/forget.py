@@ -12,7 +12,7 @@ from factstore.curation.erasing import (
     texts_of,
 )
 from factstore.curation.versions import Versions, other_versions
-from factstore.errors import BadInputError, FactStoreError, NotFoundError
+from factstore.errors import BadInputError, FactStoreError
 from factstore.jobs import claims
 from factstore.ledger.merging import Merge
 from factstore.ledger.undoing import undo_events
@@ -86,7 +86,7 @@ def _check_means_a_fact(tx: Tx, start: str) -> None:
 def _taught_only_by(tx: Tx, session: str) -> list[str]:
     stated = dict.fromkeys(event.subject for event in events.of_session(tx, session) if event.verb == "state")
     if not stated and not sessions.exists(tx, session):
-        raise NotFoundError(f"There is no session {session!r}. `sessions` lists them.")
+        raise sessions.not_found(session)
     return [
         id
         for id in stated

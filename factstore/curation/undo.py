@@ -1,6 +1,6 @@
 """`undo`: reverts a run, or all that a session taught."""
 
-from factstore.errors import BadInputError, NotFoundError
+from factstore.errors import BadInputError
 from factstore.extraction.episodes import retell
 from factstore.jobs import claims
 from factstore.ledger.undoing import undo_events
@@ -26,7 +26,7 @@ def undo(runtime: Runtime, run: str | None, session: str | None, *, redo: bool) 
             chosen, proposed = events.of_session(tx, session), proposals.of_session(tx, session)
             narrated = []
             if not chosen and not sessions.listed(tx, session):
-                raise NotFoundError(f"There is no session {session!r}. `sessions` lists them.")
+                raise sessions.not_found(session)
         undoing = runs.single(tx, "undo")
         reverted, kept = undo_events(tx, chosen, undoing)
         if reverted:  # a model that is answering now may have been shown these facts

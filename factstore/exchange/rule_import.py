@@ -41,7 +41,7 @@ def import_rules(tx: Tx, file: RuleFile) -> Imported:
     for id, by in dict.fromkeys((e.subject, e.session) for e in [*before, *_of_release_1(tx, file)]):
         run.withdraw(id, by)
     run.merge.finish()
-    return Imported(run.merge.run, run.merge.new_facts, run.merge.new_events, 0, run.retired)
+    return Imported(run.merge.run, run.merge.new_facts, run.merge.new_events, 0, run.archived)
 
 
 def has_imported(tx: Tx, file: RuleFile) -> bool:
@@ -50,7 +50,7 @@ def has_imported(tx: Tx, file: RuleFile) -> bool:
 
 class _Import:
     def __init__(self, tx: Tx, author: str | None) -> None:
-        self.tx, self.merge, self.retired = tx, Merge(tx, runs.single(tx, "import")), 0
+        self.tx, self.merge, self.archived = tx, Merge(tx, runs.single(tx, "import")), 0
         self._author = author
 
     def state(self, rule: Rule, session: str) -> str:
@@ -98,7 +98,7 @@ class _Import:
                     self.merge.take_back(event.uid)
         elif fact.content and not fact.pinned:
             self._append("archive", id, session)
-            self.retired += fact.status == "active"
+            self.archived += fact.status == "active"
 
     def _history(self, id: str) -> list[Event]:
         return sorted(events.about(self.tx, [id]), key=rank)

@@ -1,7 +1,6 @@
 """An extraction's first step: store the transcripts, and choose the sessions to work on."""
 
 from factstore.agents import AGENTS
-from factstore.errors import NotFoundError
 from factstore.extraction.options import ExtractOptions
 from factstore.ingest.discovering import read_project
 from factstore.ingest.intake import Intake
@@ -52,7 +51,7 @@ def choose_sessions(context: RunContext, options: ExtractOptions, in_files: set[
         with context.runtime.db.read() as tx:
             for session in options.sessions:
                 if session not in in_files and not sessions.exists(tx, session):
-                    raise NotFoundError(f"There is no session {session!r}. `sessions` lists them.")
+                    raise sessions.not_found(session)
         context.sessions = set(options.sessions)
     elif options.paths and not options.discover:
         context.sessions = in_files

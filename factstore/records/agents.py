@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from factstore.records.shown import Shown
+from factstore.records.shown import PRIVATE, Shown
 from factstore.records.text_form import as_text, lines, remarks
 
 NoteKind = Literal["task", "decision", "constraint", "failure", "todo", "next", "resolved"]
@@ -18,7 +18,7 @@ class Briefing:
     text: str
     facts: list[str]  # the ids of the facts in the text
     left_out: int  # how many facts are not in it
-    shared: list[str] = field(default_factory=list)  # those of the ids that are global, or of a shared scope
+    shared: list[str] = field(default_factory=list, metadata=PRIVATE)  # the ids from another store or scope
 
     def __str__(self) -> str:
         return self.text

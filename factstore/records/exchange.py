@@ -15,7 +15,7 @@ class Imported(Shown):
     facts: int
     events: int
     episodes: int
-    retired: int = 0  # facts that were archived, since the rule file no longer says them
+    archived: int = 0  # facts that the rule file no longer says
     scopes: dict[str, str] = field(default_factory=dict)  # if it wrote to other scopes: the run in each
     notes: list[str] = field(default_factory=list)  # what may be missing
     messages: int = 0
@@ -32,7 +32,7 @@ def _imported(imported: Imported) -> str:
     return lines(
         summary,
         imported.messages and f"Restored {counted(imported.messages, 'message')}.",
-        imported.retired and f"Archived {counted(imported.retired, 'fact')} that the file no longer says.",
+        imported.archived and f"Archived {counted(imported.archived, 'fact')} that the file no longer says.",
         *imported.notes,
     )
 

@@ -174,7 +174,7 @@ def test_the_mcp_servers_graph_becomes_facts_and_edges_and_follows_its_file(stor
     assert changes_nothing(store, write_jsonl(file, GRAPH))
 
     shorter = [GRAPH[0] | {"observations": ["Retries twice"]}, GRAPH[1]]
-    assert store.exchange.import_(write_jsonl(file, shorter)).retired == 3
+    assert store.exchange.import_(write_jsonl(file, shorter)).archived == 3
     assert store.edges() == []
     store.exchange.import_(write_jsonl(file, GRAPH))
     assert (len(store.facts()), len(store.edges())) == (6, 1)
@@ -206,7 +206,7 @@ def test_claude_codes_notes_stay_whole_and_follow_their_folder(store, tmp_path):
     assert changes_nothing(store, folder)
 
     (folder / "release.md").unlink()
-    assert store.exchange.import_(folder).retired == 6
+    assert store.exchange.import_(folder).archived == 6
     put(folder / "long.md", f"---\ndescription: {'word ' * 3000}\n---\n")
     with pytest.raises(BadInputError, match=r"long\.md is too long"):
         store.exchange.import_(folder)

@@ -109,7 +109,7 @@ def test_importing_again_follows_the_file(store):
     before = store.exchange.export()
     imported(store, "- Use npm\n- Lint")
     assert store.exchange.export() == before
-    assert imported(store, "- Use pnpm\n- Lint").retired == 1
+    assert imported(store, "- Use pnpm\n- Lint").archived == 1
     assert said(store, status="archived") == ["Use npm"]
     imported(store, "- Use npm")
     assert said(store) == ["Use npm"]

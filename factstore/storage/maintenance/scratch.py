@@ -10,6 +10,7 @@ from sqlalchemy import Table, func, select
 from factstore.storage import schema
 from factstore.storage.backends.sqlite_memory import Memory
 from factstore.storage.backends.stems import FTS5
+from factstore.storage.batches import batches
 from factstore.storage.database import Database, Tx
 from factstore.storage.tables import bookmarks, fulltext, lists, messages
 
@@ -26,7 +27,7 @@ _LEFT_OUT = (
     "notes",
     "items",
 )
-_PAGE = 500  # rows, or values in one statement
+_PAGE = 500  # rows
 
 
 @contextmanager
@@ -60,14 +61,10 @@ def _pages(db: Database, sessions: list[str]) -> Iterator[tuple[Table, list[Any]
             session = table.c.id if table is schema.sessions else table.c.get("session")
             whole = tx.select(table)
             for query in (
-                [whole] if session is None else (whole.where(session.in_(s)) for s in _batches(sessions))
+                [whole] if session is None else (whole.where(session.in_(s)) for s in batches(sessions))
             ):
                 for rows in tx.connection.execute(query.execution_options(yield_per=_PAGE)).partitions():
                     yield table, list(rows)
-
-
-def _batches(values: list[str]) -> Iterator[list[str]]:
-    return (values[at : at + _PAGE] for at in range(0, len(values), _PAGE))
 
 
 def _sessions_of(tx: Tx, table: Table, *where: Any) -> set[str]:
@@ -89,7 +86,7 @@ def sessions_related_to(tx: Tx, incoming: Tx) -> set[str]:
     """Return the sessions that the messages in `incoming` may continue, repeat or have been forked from."""
     rows = incoming.all(incoming.select(schema.messages, *schema.messages.c["session", "key"]))
     related = {row.session for row in rows}
-    for keys in _batches([row.key for row in rows]):
+    for keys in batches([row.key for row in rows]):
         related |= {known.session for known in messages.known(tx, keys).values()}
     for mark in {row.key.partition(":")[0] for row in rows if row.session.startswith(lists.UNNAMED)}:
         related |= lists.unnamed_sessions_with(tx, mark)

@@ -10,11 +10,11 @@ from sqlalchemy import Row, bindparam, exists, func, or_, select
 
 from factstore.records import LISTED, RULES, Event, Evidence, Status, Verb
 from factstore.records.facts import status_at
+from factstore.storage.batches import batches
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import events, evidence, facts, runs
 from factstore.storage.tables.branches import in_view
 
-_PAGE = 500  # rows
 _WITH_EVIDENCE = (evidence.c.scope == events.c.scope) & (evidence.c.event == events.c.id)
 _FIELDS = [column.name for column in events.c if column.name not in ("id", "scope")]
 _OF_A_ROW = attrgetter(*_FIELDS)
@@ -162,8 +162,9 @@ def was_stated(spans: Collection[tuple[datetime, datetime]]) -> Condition:
 def stated_among(tx: Tx, spans: Collection[tuple[datetime, datetime]], numbers: Sequence[int]) -> set[int]:
     """Return those of the facts' numbers that were said within any of the spans."""
     query = tx.select(facts, facts.c.number).where(was_stated(spans))
-    pages = (numbers[at : at + _PAGE] for at in range(0, len(numbers), _PAGE))
-    return {row.number for page in pages for row in tx.all(query.where(facts.c.number.in_(page)))}
+    return {
+        row.number for batch in batches(numbers) for row in tx.all(query.where(facts.c.number.in_(batch)))
+    }
 
 
 def stated_within(tx: Tx, spans: Collection[tuple[datetime, datetime]]) -> dict[int, str]:

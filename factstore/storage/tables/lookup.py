@@ -9,6 +9,7 @@ from sqlalchemy import case, func, or_
 
 from factstore.errors import BadInputError
 from factstore.records import ROLES, SPEECH, Kind, Message
+from factstore.storage.batches import batches
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 from factstore.storage.tables.messages import as_message
@@ -80,8 +81,8 @@ class Where:
 def outlines(tx: Tx, ids: Sequence[int], where: Where) -> Iterator[Outline]:
     """Yield those of the messages that match `where`."""
     query = tx.select(messages, *_OUTLINE).where(*where.conditions())
-    for at in range(0, len(ids), _PAGE):
-        yield from map(Outline._make, tx.fetch(query.where(messages.c.id.in_(ids[at : at + _PAGE]))))
+    for batch in batches(ids):
+        yield from map(Outline._make, tx.fetch(query.where(messages.c.id.in_(batch))))
 
 
 def said_within(tx: Tx, spans: Sequence[tuple[datetime, datetime]], where: Where, limit: int) -> list[int]:

@@ -9,6 +9,7 @@ from sqlalchemy import Row, Select, bindparam, case, func, select
 
 from factstore.records import ROLES, SPEECH, Evidence, Message
 from factstore.records.messages import local_date
+from factstore.storage.batches import batches
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import messages
 from factstore.storage.tables import fulltext, metadata_index, vectors
@@ -16,7 +17,6 @@ from factstore.text import typed
 from factstore.text.metadata import Metadata
 
 _TOOL_CHARACTERS = 2000  # all that is read of tool traffic, which is only ever shown as one line
-_IDS_IN_A_QUERY = 500
 _MONTHS = "January February March April May June July August September October November December".split()
 _IS_SPEECH = messages.c.kind.in_(SPEECH)
 # A prompt in which nothing was typed keeps its place in a list, and is no turn.
@@ -252,5 +252,5 @@ def mark_dropped(tx: Tx, session: str, kept: Collection[str]) -> None:
         )
     )
     ids = [row.id for row in rows if row.key.partition(":")[0] not in kept]
-    for at in range(0, len(ids), _IDS_IN_A_QUERY):
-        tx.update(messages, messages.c.id.in_(ids[at : at + _IDS_IN_A_QUERY]), dropped=True)
+    for batch in batches(ids):
+        tx.update(messages, messages.c.id.in_(batch), dropped=True)

@@ -6,11 +6,10 @@ from typing import Any
 from sqlalchemy import Column, Select, exists, select
 
 from factstore.storage.backends.base import Corpus
+from factstore.storage.batches import batches
 from factstore.storage.database import Condition, Tx
 from factstore.storage.schema import facts, messages, metadata_index
 from factstore.text.metadata import Metadata, Selector, entries
-
-_PAGE = 500  # rows
 
 
 def add(tx: Tx, corpus: Corpus, variants: Mapping[int, Sequence[Metadata]]) -> None:
@@ -46,8 +45,9 @@ def few_facts(tx: Tx, selector: Selector, most: int) -> set[int] | None:
 
 def facts_among(tx: Tx, selector: Selector, numbers: Sequence[int]) -> set[int]:
     query = tx.select(facts, facts.c.number).where(_matches(facts.c.number, "facts", selector))
-    pages = (numbers[at : at + _PAGE] for at in range(0, len(numbers), _PAGE))
-    return {row.number for page in pages for row in tx.all(query.where(facts.c.number.in_(page)))}
+    return {
+        row.number for batch in batches(numbers) for row in tx.all(query.where(facts.c.number.in_(batch)))
+    }
 
 
 def fact_matches(tx: Tx, selector: Selector | None) -> list[Condition]:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import func
 
+from factstore.errors import NotFoundError
 from factstore.records import Results, Session
 from factstore.storage.database import Tx
 from factstore.storage.schema import messages, sessions
@@ -60,6 +61,10 @@ def extend(tx: Tx, id: str, times: list[datetime], *, agent: str, cwd: str | Non
     else:
         span = {"started_at": min(row.started_at, *times), "ended_at": max(row.ended_at, *times)}
         tx.update(sessions, sessions.c.id == id, cwd=row.cwd or cwd, **span)
+
+
+def not_found(id: str) -> NotFoundError:
+    return NotFoundError(f"There is no session {id!r}. `sessions` lists them.")
 
 
 def exists(tx: Tx, id: str) -> bool:

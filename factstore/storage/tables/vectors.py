@@ -7,12 +7,12 @@ from sqlalchemy import Select, bindparam, exists, func, select
 
 from factstore.records import SPEECH
 from factstore.storage.backends.base import Corpus
+from factstore.storage.batches import batches
 from factstore.storage.database import Tx
 from factstore.storage.schema import embedded_until, facts, messages, vectors
 
 Embedded = Corpus | Literal["items"]
 
-_IDS_IN_A_QUERY = 500
 EMBEDDED_CHARACTERS = 2000  # of a text; models read no further
 _OURS = (
     (vectors.c.scope == bindparam("scope"))
@@ -49,8 +49,8 @@ def since(tx: Tx, corpus: Corpus, model: str, after: int) -> list[tuple[int, int
 def of_rows(tx: Tx, corpus: Embedded, model: str, numbers: Sequence[int]) -> dict[int, bytes]:
     """Return the vectors that these rows have."""
     found: dict[int, bytes] = {}
-    for at in range(0, len(numbers), _IDS_IN_A_QUERY):
-        chosen = vectors.c.number.in_(numbers[at : at + _IDS_IN_A_QUERY])
+    for batch in batches(numbers):
+        chosen = vectors.c.number.in_(batch)
         query = select(vectors.c.number, vectors.c.vector).where(_OURS, chosen)
         found.update(tx.fetch(query, corpus=corpus, model=model))
     return found
