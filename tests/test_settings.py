@@ -174,7 +174,9 @@ def takes_effect(key, level, monkeypatch, empty_file):
         file.write_text(tomlkit.dumps({key: value}))
     if level == "variable":
         monkeypatch.setenv(f"FACTSTORE_{key.upper()}", value if isinstance(value, str) else json.dumps(value))
-    arguments = {"db": None if key == "db" else "memory.db"} | ({key: value} if level == "store" else {})
+    arguments = {"db": None if key in ("db", "read_global") else "memory.db"} | (
+        {key: value} if level == "store" else {}
+    )
     if key == "embedder" and level == "run":
         arguments["embedder"] = "none"
     with FactStore(**arguments) as store:

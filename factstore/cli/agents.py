@@ -13,7 +13,7 @@ from factstore.agent import detached
 from factstore.agent.events import HOOK_SECONDS, HOOKS, Event
 from factstore.agents import AGENTS
 from factstore.cli.chosen_projects import one_project
-from factstore.cli.common import HOW_TO_LEARN, Call, command, say
+from factstore.cli.common import HOW_TO_LEARN, Call, UsersStore, command, say
 from factstore.errors import BusyError
 from factstore.project.edits import read
 from factstore.project.locations import Location, Server
@@ -68,7 +68,7 @@ def mcp(call: Call, read_only: bool, project: str | None) -> None:
         real = write or is_there
         with lock:
             if real not in stores:
-                opened = FactStore(
+                opened = UsersStore(
                     call.db if real else ":memory:",
                     scope=call.scope,
                     project=project,
@@ -163,7 +163,7 @@ def _without_a_store(call: Call, name: str, event: Event) -> str:
     if os.path.exists(global_store()):
         from factstore.agent import hooks
 
-        with FactStore(":memory:", scope=call.scope, project=event.folder, embedder="none") as empty:
+        with UsersStore(":memory:", scope=call.scope, project=event.folder, embedder="none") as empty:
             parts.append(hooks.global_rules(runtime_of(empty)))
     return "\n".join(filter(None, parts))
 
@@ -177,7 +177,7 @@ def _run_hook(call: Call, name: str, event: Event, wait: float) -> None:
 
     embedder = None if name in ("prompt", "extract") else "none"
     lock_timeout = None if name == "extract" else wait
-    with FactStore(
+    with UsersStore(
         call.db, scope=call.scope, project=event.folder, embedder=embedder, lock_timeout=lock_timeout
     ) as store:
         runtime_of(store).vectors.catches_up = name == "extract"

@@ -41,6 +41,12 @@ _GROUPS = {
 }
 
 
+class UsersStore(FactStore):
+    """A store that the user opens for themselves, so that it gets their global facts even with `--db`."""
+
+    _may_serve_other_people = False
+
+
 class _Grouped(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _GROUPS.items():
@@ -117,7 +123,7 @@ class Call:
             self.mention_unused_stores(project, nearby=False)
         if create or exists(location):
             read_only = not (create or write)
-            store = FactStore(
+            store = UsersStore(
                 self.db, scope=self.scope, project=project, read_only=read_only, profile=profile
             )
             click.get_current_context().with_resource(store)
@@ -133,7 +139,7 @@ class Call:
         )
         say(f"There is no store at {location} yet. {creators} creates it.")
         self.mention_unused_stores(project, nearby=True)
-        store = FactStore(":memory:", scope=self.scope, project=project)
+        store = UsersStore(":memory:", scope=self.scope, project=project)
         if not write:  # a change to it would be lost
             self.load_team_memory(store, project)
         return click.get_current_context().with_resource(store)

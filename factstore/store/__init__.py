@@ -37,6 +37,8 @@ class FactStore(Writing, Reading, Learning, Tending):
         TooNewError: A newer factstore wrote the store.
     """
 
+    _may_serve_other_people = True
+
     def __init__(
         self,
         db: PathLike | None = None,
@@ -47,6 +49,8 @@ class FactStore(Writing, Reading, Learning, Tending):
         read_only: bool = False,
         **settings: Unpack[StoreSettings],
     ) -> None:
+        if db is not None and self._may_serve_other_people and settings.get("read_global") is None:
+            settings["read_global"] = False  # global facts are the developer's own
         self._opened = open_runtime(
             db, scope=scope, embedder=embedder, folder=project, read_only=read_only, given=settings
         )

@@ -76,19 +76,21 @@ def _single(value: object) -> str | float | None:
     return None
 
 
-def redacted(value: Any, redact: Redactor, key: str = "") -> Any:
-    """Return metadata without its secrets. A value may be known for one by its key alone, as with "password"."""
+def redacted(value: Any, redact: Redactor, keys: tuple[str, ...] = ()) -> Any:
+    """Return metadata without its secrets. A value may be known for one only by a key above it, such as "password"."""
     if isinstance(value, dict):
         return {
-            redact.mask(name)[:_LONGEST_KEY]: redacted(item, redact, name) for name, item in value.items()
+            redact.mask(name)[:_LONGEST_KEY]: redacted(item, redact, (name, *keys))
+            for name, item in value.items()
         }
     if isinstance(value, list):
-        return [redacted(item, redact, key) for item in value]
+        return [redacted(item, redact, keys) for item in value]
     if value is None or isinstance(value, bool):
         return value
-    lead = f'{redact.mask(key)} = "'
-    whole = redact(f'{lead}{value}"')
-    text = whole.removeprefix(lead.lstrip()).removesuffix('"')
+    text = str(value)
+    for key in keys or [""]:
+        lead = f'{redact.mask(key)} = "'
+        text = redact(f'{lead}{text}"').removeprefix(lead.lstrip()).removesuffix('"')
     return value if text == str(value) else text
 
 

@@ -30,12 +30,25 @@ def mine(empty_file):
 
 
 @pytest.fixture
+def store(store, db):
+    with FactStore(db, read_global=True) as opened:
+        yield opened
+
+
+@pytest.fixture
 def at(db, store):
     return lambda name, **payload: hook(name, "--db", str(db), **payload)
 
 
 def is_silent(db, name, **payload):
     return has_nothing_to_say(name, ["--db", str(db)], json.dumps({"session_id": "s", **payload}).encode())
+
+
+def test_a_program_that_names_its_store_gets_no_global_facts_unasked(mine):
+    with FactStore("app.db") as app, FactStore() as project:
+        assert BAN not in str(app.context(ASKS))
+        assert BAN in str(project.context(ASKS))
+    assert BAN in cli("context", "--db", "app.db").stdout
 
 
 def test_a_rule_is_in_every_context_and_a_lesson_where_it_is_relevant(store, mine):
@@ -51,7 +64,10 @@ def test_a_rule_is_in_every_context_and_a_lesson_where_it_is_relevant(store, min
 @pytest.mark.only_on("sqlite")
 def test_a_lesson_is_found_by_meaning_and_names_no_lost_file(db, store, mine):
     Path("docs").mkdir()
-    with FactStore(":global:", embedder=topics) as shared, FactStore(db, embedder=topics) as project:
+    with (
+        FactStore(":global:", embedder=topics) as shared,
+        FactStore(db, embedder=topics, read_global=True) as project,
+    ):
         shared.remember("Ship with docs/steps.md at hand.")
         text = str(project.context("prepare the release"))
     assert "Ship with" in text

@@ -201,3 +201,11 @@ def test_on_the_command_line():
     assert len(cli_json("search", "exports", "--where", "plan=free", "--where", "plan=pro")) == 1
     assert "Exports" not in cli("context", "exports", "--where", "plan=free").stdout
     assert cli("facts", "--where", "plan!=pro").exit_code == 2
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_secret_is_redacted_at_any_depth_below_its_name(store):
+    fact = store.remember(
+        "The portal has a login.", metadata={"password": {"value": "plum tree"}, "a": {"b": 1}}
+    )
+    assert fact.metadata == {"password": {"value": "[REDACTED]"}, "a": {"b": 1}}
