@@ -1,6 +1,7 @@
 """`review` in one sitting, as a real process on a real pseudo-terminal."""
 
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -16,7 +17,12 @@ def hold(store, text):
 
 def sit(columns=100):
     review = pexpect.spawn(
-        sys.executable, ["-m", "factstore", "review"], dimensions=(50, columns), encoding="utf-8", timeout=60
+        sys.executable,
+        ["-m", "factstore", "review"],
+        dimensions=(50, columns),
+        encoding="utf-8",
+        timeout=60,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     )
     review.delaybeforesend = None
     return review
