@@ -12,7 +12,7 @@ from factstore.errors import BadInputError
 from factstore.ledger.writer import Ledger
 from factstore.project.root import Project
 from factstore.records import BLANK, Evidence, Proposal
-from factstore.storage.tables import proposals
+from factstore.storage.tables import facts, proposals
 from factstore.text.normalise import shorten
 from factstore.verify.checks import Ruling, check
 from factstore.verify.expiry import ends_at, expiry_of, local_time
@@ -117,6 +117,13 @@ class Applier:
         proposals.change(tx, proposal.id, verdict=outcome.verdict, reason=reason, fact=outcome.fact)
         return outcome
 
+    def add_only_the_text(self, action: Supersede, evidence: Evidence | None) -> None:
+        """Add a replacement as a fact of its own, in the section that it would have had."""
+        old = facts.get(self.ledger.tx, action.id, hidden=True)
+        section = self.settings.find_section(action.section) or old.section
+        addition = Observe(action.content, section, action.quote, action.ref, action.expires)
+        self.apply([(addition, Ruling("applied", evidence=evidence))])
+
     def reject_lines(self, invalid: Iterable[tuple[str, str]]) -> None:
         for line, reason in invalid:
             proposal = self._as_proposal(Observe(line), Ruling("rejected"), Outcome("rejected", reason))
@@ -138,8 +145,7 @@ class Applier:
             # It will replace nothing, so only doubts about its text count.
             return action, replace(ruling, verdict="applied") if ruling.text_holds else ruling
         if ruling.text_holds:
-            addition = Observe(action.content, action.section, action.quote, action.ref, action.expires)
-            self.apply([(addition, Ruling("applied", evidence=ruling.evidence))])
+            self.add_only_the_text(action, ruling.evidence)
         return action, ruling
 
     def _is_held_already(self, proposal: Proposal, evidence: Evidence | None) -> bool:

@@ -12,7 +12,7 @@ _CTRL_D = b"\x04"
 
 def key_after(prompt: str) -> str:
     """Print the prompt and wait for a key. What was typed before is dropped, and a paste comes as one string."""
-    if sys.platform == "win32":
+    if os.name == "nt":
         click.echo(prompt, nl=False)
         return click.getchar()
     import termios

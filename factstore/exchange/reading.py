@@ -28,9 +28,10 @@ _EXPORTED_LINE = re.compile(r"^## (?P<heading>.+)|^### For (?P<path>.+)|^- (?P<b
 
 
 def text_of(path: Path) -> str:
-    if not path.exists():
+    content = read(path)  # first, since it says why a file cannot be looked at
+    if not content and not path.exists():
         raise NotFoundError(f"There is no file {path}. Check the path.")
-    return decode(path, read(path))
+    return decode(path, content)
 
 
 def modified_at(path: Path) -> datetime:

@@ -81,12 +81,13 @@ def test_a_limit_that_is_reached_while_judging_loses_no_reply(store):
 
 def test_a_replacement_that_the_judge_refutes_keeps_both_facts(store):
     old, said = (
-        store.remember("Die Tests laufen mit Jest."),
+        store.remember("Die Tests laufen mit Jest.", "Decisions"),
         "Neue Tests laufen auch mit Vitest, sagt das Team.",
     )
     reply = action("supersede", id=old.id, content="Tests also run with Vitest.", quote=said)
     say(store, f"U: {said}", reply, opinion=judge("Yes", REPLACES="No", REPEATS="No"))
     assert contents(store.facts()) == [old.content, "Tests also run with Vitest."]
+    assert {fact.section for fact in store.facts()} == {"Decisions"}
 
 
 @pytest.mark.parametrize(("answer", "left"), [("Yes", ["300"]), ("No", ["30", "300"])])

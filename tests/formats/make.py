@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).parents[1]))
@@ -16,7 +17,8 @@ sys.path.insert(1, str(Path(__file__).parents[1]))
 import samples
 from factstore import FactStore
 from factstore.integrations.langgraph import LangGraphStore
-from helpers import Model, action, assistant, cli_json, observe, topics, user
+from helpers import Model, action, assistant, cli_json, contents, observe, topics, user
+from repository import new_repository
 
 
 def fill(store):
@@ -44,10 +46,26 @@ def fill(store):
         store.ingest([user(f"The request timeout is {limit} seconds.", 3 + n)], f"timeout-{n}")
         store.extract(Model(observe(f"The request timeout is {limit} seconds")))
     store.review.reject(next(item.id for item in store.review.list() if item.kind == "conflict"))
+    cart = store.remember("Totals are in cents", path="web", metadata={"team": "cart"}, expires="2999-01-31")
+    store.move(cart.id, "Decisions", path="web/cart")
+    store.set_outcome("march", "succeeded")
     store.note("next", "Ship the export")
     store.ingest([user("Service s1 listens on port 8001.", 9)], "pending")
     store.scoped("user-42").remember("Prefers tea")
     LangGraphStore(store).put(("users", "42"), "drink", {"name": "tea"})
+
+
+def decide_on_branches(db):
+    """One branch that is merged, and one that is still open."""
+    with ExitStack() as stack:
+        main = new_repository(Path("shop").absolute(), db, stack)
+        for branch, decision in (("maps", "Maps are drawn by Cesium"), ("queue", "Jobs wait in Kafka")):
+            main.git("switch", "-c", branch, "main")
+            main.commit()
+            main.store.remember(decision, "Decisions", branch=branch)
+        main.git("switch", "main")
+        main.git("merge", "maps")
+        assert "Maps are drawn by Cesium" in contents(main.store.facts())
 
 
 def shown(db):
@@ -79,6 +97,7 @@ if __name__ == "__main__":
         os.environ.update(HOME=folder, FACTSTORE_EMBEDDER="none")
         with FactStore("memory.db", embedder=topics) as store:
             fill(store)
+            decide_on_branches(Path("memory.db").absolute())
             store.exchange.copy(target / "store.db")
             store.exchange.export(target / "export.jsonl")
         (target / "shown.json").write_text(json.dumps(shown("memory.db"), indent=1) + "\n")

@@ -106,14 +106,7 @@ def settle_held(context: RunContext, judge: Judge) -> None:
                 and isinstance(action, Supersede)
                 and not facts.with_key(tx, sameness(action.content))
             ):
-                applier.apply(
-                    [
-                        (
-                            Observe(action.content, action.section, expires=action.expires),
-                            Ruling("applied", evidence=ruling.evidence),
-                        )
-                    ]
-                )
+                applier.add_only_the_text(action, ruling.evidence)
             if answer == "refutes" and question:
                 proposals.change(tx, proposal.id, verdict="rejected", reason=_refusal(question))
                 applier.count("rejected")
