@@ -21,7 +21,7 @@ for path in sorted(DATA.glob("transcripts/claude-code/*.jsonl")):
     before, after = before + done.tokens_before, after + done.tokens_after
 print(f"Offloading: {before:,} to {after:,} tokens, {1 - after / before:.0%} saved")
 
-with tempfile.TemporaryDirectory() as folder, FactStore(Path(folder, "m.db"), embedder="none") as store:
+with tempfile.TemporaryDirectory() as folder, FactStore(project=folder, embedder="none") as store:
     with (DATA / "omegon-facts.jsonl").open(encoding="utf-8") as lines:
         facts = [
             store.remember(row["content"]).content for row in map(json.loads, lines) if row["_type"] == "fact"

@@ -22,6 +22,7 @@ class Question:
     refusal: str  # what a No means
     supported: Item  # the control items
     refuted: Item
+    reworded: str = ""  # also asked of a model that is in doubt, since it errs elsewhere on each wording
 
 
 MEANING = Question(
@@ -121,8 +122,9 @@ ENDED = Question(
 REPLACES = Question(
     "Is the old one outdated now?",
     "the old fact still holds",
-    Item("", "We release every Thursday.", "Releases go out on Tuesdays."),
+    Item("", "We use Vitest for unit tests.", "We use Jest for unit tests."),
     Item("", "Commit messages start with the ticket number.", "Commit messages are written in English."),
+    "Does the new one replace the old one?",
 )
 SAME_THING = Question(
     "Are both about the same thing?",

@@ -6,6 +6,7 @@ import pytest
 
 import wire
 from factstore import FactStore, FactStoreError
+from factstore.verify.questions import REPLACES
 from helpers import ASKED, Model, action, assistant, contents, judge, observe, say, user
 
 SAID = "Invoices are kept for ten years."
@@ -206,21 +207,20 @@ def judge_at(serve, opinion, fails_on="no such words"):
 
 
 @pytest.mark.only_on("sqlite")
-@pytest.mark.parametrize(
-    ("said", "left"), [("From now on, start branch names with 'x-'.", 1), ("End branch names with '-x'.", 2)]
-)
-def test_a_weak_yes_retires_a_fact_only_if_nothing_but_a_value_differs(store, serve, said, left):
+@pytest.mark.parametrize(("reworded", "left"), [(0.99, 1), (0.01, 2)])
+def test_a_judge_in_doubt_retires_a_fact_only_if_a_second_wording_agrees(store, serve, reworded, left):
     def answer(_, body):
         prompt = body["messages"][-1]["content"]
-        repeats = "Yes" if prompt.lower().count("start branch names with x.") == 2 else "No"
-        word = judge("Weakly", REPEATS=repeats, SAME_THING="Yes")(prompt)
-        yes = {"Yes": 0.999, "No": 0.001, "Weakly": 0.8}[word]
+        first = prompt.replace(REPLACES.reworded, REPLACES.text)
+        word = judge("No", REPLACES="Likely", SAME_THING="Yes")(first)
+        yes = {"Yes": 0.999, "No": 0.001, "Likely": 0.99 if prompt == first else reworded}[word]
         odds = [{"token": "Yes", "logprob": math.log(yes)}, {"token": "No", "logprob": math.log(1 - yes)}]
         reply = wire.openai("Yes")
         reply[1]["choices"][0]["logprobs"] = {"content": [{**odds[0], "top_logprobs": odds}]}
         return reply
 
     store.remember("Start branch names with 'w-'.")
+    said = "From now on, start branch names with 'x-'."
     store.ingest([user(said)])
     store.extract(Model(observe(said)), judge="openai:m", env={"OPENAI_BASE_URL": serve(answer).url})
     assert len(store.facts()) == left

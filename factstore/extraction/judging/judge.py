@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal
 
 from factstore.jobs import prompts
@@ -18,12 +19,13 @@ from factstore.storage.tables import judges
 from factstore.text.escaping import for_model
 from factstore.text.likeness import without_their_values
 from factstore.text.normalise import digest, shorten
-from factstore.verify.questions import MEANING, REPEATS, REPLACES, Item, Question
+from factstore.verify.questions import MEANING, REPEATS, Item, Question
 
 Answer = Literal["supports", "refutes", "unsure"]
 
 _WORD = re.compile(r"\W*(?:answer\W+)?(yes|no)\b(?! \w)", re.IGNORECASE)  # "No idea" is no answer
 _CERTAIN = 15.0  # the score of an answer that comes with no probability
+_SURE = 10.0  # a score that no other wording would turn
 _LEAST_GAP = 1.0  # between the scores of a question's two control items, for the judge to be believed
 # Where a score stands between those of the control items, from 0 for the refuted to 1 for the supported.
 _SUPPORTS_FROM, _RETIRES_FROM = 0.5, 0.7
@@ -72,8 +74,7 @@ class Judge:
     def ask(self, question: Question, item: Item, *, retires: bool = False) -> Answer:
         """Return the answer, which is "unsure" if the judge is not believed on this question.
 
-        An answer that `retires` a fact must be clearer, or be borne out by a second question.
-        Raises ModelError if the call fails.
+        An answer that `retires` a fact must be clearer. Raises ModelError if the call fails.
         """
         if not (self._scale(MEANING) and (scale := self._scale(question))):
             return "unsure"
@@ -86,8 +87,6 @@ class Judge:
             return "unsure"
         place = (score - scale[0]) / (scale[1] - scale[0])
         if place >= (_RETIRES_FROM if retires else _SUPPORTS_FROM):
-            return "supports"
-        if place >= _SUPPORTS_FROM and question is REPLACES and self.finds_one_value_changed(item):
             return "supports"
         return "refutes" if score < _CLEAR_NO and place < _SUPPORTS_FROM else "unsure"
 
@@ -120,6 +119,13 @@ class Judge:
 
     def _try(self, question: Question, item: Item) -> float | None:
         """Return the score, or None if the reply is no answer."""
+        score = self._call(question, item)
+        if score is None or not question.reworded or abs(score) >= _SURE:
+            return score
+        again = self._call(replace(question, text=question.reworded), item)
+        return None if again is None else (score + again) / 2
+
+    def _call(self, question: Question, item: Item) -> float | None:
         try:
             call = Call(self._chain, prompts.instructions("judge"))
             return call.ask(request(question, item), _score, wants_odds=True)[0]
