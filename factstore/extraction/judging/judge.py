@@ -97,7 +97,9 @@ class Judge:
 
     def _scale(self, question: Question) -> list[float]:
         """Return the scores of the refuted and the supported control item, or nothing if it fails them."""
-        key = digest(*request(question, question.refuted), *request(question, question.supported))
+        key = digest(
+            question.reworded, *request(question, question.refuted), *request(question, question.supported)
+        )
         with self._lock:
             if key not in self._controls:
                 refuted = self._try(question, question.refuted)
