@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from factstore.actions import Action, Archive, Connect, Observe, Reinforce, Supersede
 from factstore.records import Evidence, Verdict
+from factstore.text.claims import clauses
 from factstore.verify import commands, exact, expiry, lasting, meaning, speakers, stored, wording
 from factstore.verify.grounds import Doubt, Grounds
 from factstore.verify.quotes import find_support, locate
@@ -146,6 +147,8 @@ def _rule(action: Action, window: Window, doubts: Sequence[Doubter]) -> Ruling:
     if isinstance(action, Connect):
         return Ruling("applied")
     claim = shown[action.id] if isinstance(action, Reinforce | Archive) else action.content
+    if not clauses(claim):
+        return Ruling("rejected", "its text states nothing")
     speech = [piece for piece in window.speech if piece.is_typed or not window.personal]
     old = shown[action.id] if isinstance(action, Supersede) else ""
     quote = (

@@ -217,3 +217,13 @@ def test_chat_around_the_json_is_no_obstacle(store):
         ).added
         == 1
     )
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize("content", [" ", "\n", ",", " ; ", ", but ", "...", "-"])
+def test_a_fact_with_no_words_is_not_stored_and_stops_no_run(store, content):
+    store.ingest([user("Good morning.")])
+    fact = {"quote": "Good morning.", "kind": "rule", "content": content, "section": "Decisions"}
+    report = store.extract(Model(json.dumps({"facts": [fact], "links": []})))
+    assert report.held + report.rejected > 0
+    assert store.facts() == []
