@@ -34,7 +34,7 @@ from helpers import (
 )
 
 TOLD = "I am allergic to walnuts."
-WRONG_CALLS = {"why": {"id": "x"}, "recall": {"query": "cake", "category": "Profile"}}
+WRONG_CALLS = {"why": {"id": "nope"}, "recall": {"query": "cake", "category": "Profile"}}
 scopes = map(str, count())
 
 
